@@ -10,13 +10,19 @@ using Count = Chooser::Count;
 constexpr Count kHeldBytes = 64;
 constexpr Count kMostHeldBytes = 160;
 constexpr Count kTileBytes = 32 * 1024;
+constexpr Count kShortPartBytes = 16 * 1024;
 
 /// Rows too short to peel, which as a whole tile still move as full vectors.
 bool wants_tile(const Chooser& c) {
+  constexpr Count kLeastPeeledColumns = 128;
   const Domain& domain = c.domain;
   const Count row_bytes = domain.columns * (domain.load_bytes + domain.store_bytes);
+  const Count width = c.column_vector();
+  // Each pass pays for the peeled ends, so with several a row must be longer to be worth it.
+  const bool peels_badly = domain.passes > 1 && c.is_large() && domain.columns % width != 0 &&
+                           domain.columns < kLeastPeeledColumns && c.is_left_open();
   return domain.lead.is_dense() && !domain.reduces_across_rows &&
-         c.column_vector() * domain.widest_bytes < kVectorBytes && !is_pow2(domain.columns) &&
+         (width * domain.widest_bytes < kVectorBytes || peels_badly) && !is_pow2(domain.columns) &&
          row_bytes * c.warp() <= kTileBytes && c.draft.map() == RowMap::automatic;
 }
 
@@ -95,6 +101,25 @@ Count threads_for_streaming(Chooser& c) {
   return std::clamp(threads, std::min(least_threads(c), c.warp()), c.warp());
 }
 
+/// A block that takes a long row of heavy states lives so long that the last wave leaves SMs idle.
+bool wants_short_parts(const Chooser& c) {
+  const Domain& domain = c.domain;
+  return domain.has_heavy_state && c.is_large() && domain.rows >= 4 * c.target.sm_count &&
+         domain.bytes() / domain.rows >= 3 * kShortPartBytes && c.is_left_open();
+}
+
+void choose_short_parts(Chooser& c) {
+  const Domain& domain = c.domain;
+  c.set_threads(Chooser::kBlockThreads / 2);
+  c.set(&Schedule::unroll, c.slots_in_flight());
+  c.fill_block(Chooser::kBlockThreads / 2);
+  const Count split =
+      c.set(&Schedule::split, std::min(ceil_div(domain.bytes() / domain.rows, kShortPartBytes),
+                                       ceil_div(domain.columns, c.schedule.tile_columns())));
+  c.because("{} small blocks share each row of {}, so that the last wave is short", split,
+            domain.columns);
+}
+
 /// Rows that pass through: a single pass, or passes that read them again.
 void choose_streaming(Chooser& c) {
   constexpr Count kPartBytes = 128 * 1024;
@@ -104,7 +129,10 @@ void choose_streaming(Chooser& c) {
   // Where the threads fill the device several times over, fewer registers are the better deal.
   const bool is_plentiful =
       c.domain.rows * threads >= 2 * c.resident_threads() && threads > c.warp();
-  c.set(&Schedule::unroll, per_thread <= slots + 1 ? per_thread : is_plentiful ? slots / 2 : slots);
+  // With little data the time is the latency of a thread's trips, and its registers are free.
+  const bool has_own_sm = !c.is_large() && c.domain.rows <= c.target.sm_count;
+  const bool takes_one_trip = per_thread <= (has_own_sm ? 2 * slots : slots + 1);
+  c.set(&Schedule::unroll, takes_one_trip ? per_thread : is_plentiful ? slots / 2 : slots);
   unroll_rows(c, slots);
   c.fill_block(Chooser::kBlockThreads);
   if (c.domain.passes > 1) return;
@@ -200,8 +228,10 @@ void choose_along_rows(Chooser& c) {
     choose_tile(c);
     return;
   }
+  // Narrower vectors spread the states of columns over the threads more evenly.
+  const bool narrows = c.domain.reduces_across_rows && c.is_left_open();
+  const Count width = std::min<Count>(c.column_vector(), narrows ? 4 : kVectorBytes);
   // One thread cannot take all the columns at a row's ends.
-  const Count width = c.column_vector();
   const bool can_peel = c.draft.map() != RowMap::thread;
   c.set(&Schedule::vector, can_peel ? width : c.aligned_vector(Lanes::columns, width));
   if (c.domain.reduces_across_rows) {
@@ -209,7 +239,7 @@ void choose_along_rows(Chooser& c) {
     return;
   }
   if (c.domain.passes == 1) {
-    choose_streaming(c);
+    wants_short_parts(c) ? choose_short_parts(c) : choose_streaming(c);
     return;
   }
   const Residency residency = c.draft.propose(&Schedule::residency, residency_by_size(c));

@@ -59,6 +59,14 @@ Count rows_of_streaming_tile(const Chooser& c) {
   return std::clamp(ceil_pow2(domain.rows / c.target.sm_count), shortest, longest);
 }
 
+Count widest_streaming_vector(const Chooser& c, Count tile_rows) {
+  const Domain& domain = c.domain;
+  if (!c.is_large()) return tile_rows / kLeastTeams;
+  // Fewer heavy states leave a thread the registers for more loads, if its rows have that many.
+  const bool narrows = domain.has_heavy_state && domain.columns >= 2 * c.warp() && c.is_left_open();
+  return narrows ? std::min<Count>(tile_rows, std::max(4 / domain.widest_bytes, 2)) : tile_rows;
+}
+
 /// A thread takes several slots of rows if they are narrow, or short and plentiful.
 Count streaming_row_slots(const Chooser& c) {
   const Domain& domain = c.domain;
@@ -97,10 +105,10 @@ void split_streaming(Chooser& c, Bulk bulk) {
 
 void choose_strided_streaming(Chooser& c) {
   constexpr Count kMostTeams = 128;
+  constexpr Count kMostBriefSlots = 16;
   const Domain& domain = c.domain;
   const Count rows = rows_of_streaming_tile(c);
-  const Count width =
-      c.set(&Schedule::vector, row_vector(c, c.is_large() ? rows : rows / kLeastTeams));
+  const Count width = c.set(&Schedule::vector, row_vector(c, widest_streaming_vector(c, rows)));
   const Count row_slots =
       c.set(&Schedule::row_unroll, std::min(streaming_row_slots(c), floor_pow2(rows / width)));
   const Count slots = std::max<Count>(c.slots_in_flight() / row_slots, 1);
@@ -117,7 +125,9 @@ void choose_strided_streaming(Chooser& c) {
   set_teams(c, wanted == 1 && c.is_large() ? Chooser::kBlockThreads : teams, block);
   const Count threads = set_threads_in_block(c, wanted, block);
   const Count columns = ceil_div(domain.columns, threads);
-  c.set(&Schedule::unroll, columns <= slots + 1 ? columns : slots);
+  const bool is_brief = bulk == Bulk::light && !c.is_large() && !domain.has_heavy_state;
+  const Count one_trip = std::max(slots + 1, is_brief ? kMostBriefSlots / row_slots : 0);
+  c.set(&Schedule::unroll, columns <= one_trip ? columns : slots);
   c.because("the rows are strided, so lanes take neighbouring rows and {} share each", threads);
 
   if (domain.stages == 0) {

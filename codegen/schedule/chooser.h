@@ -44,6 +44,10 @@ class Chooser {
     reasons.push_back(fmt::format(text, std::forward<Arguments>(arguments)...));
   }
 
+  /// Whether the user has left the shape of the work open. Refinements that a given knob could make
+  /// illegal apply only then.
+  bool is_left_open() const;
+
   Count warp() const { return target.warp_width; }
   Count resident_threads() const { return target.resident_warps() * warp(); }
   /// Vectors in a row.

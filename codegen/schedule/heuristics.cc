@@ -16,6 +16,14 @@ bool has_strided_rows(const Domain& domain) {
 
 }  // namespace
 
+bool Chooser::is_left_open() const {
+  const auto knobs = {&Schedule::vector, &Schedule::threads,    &Schedule::teams,
+                      &Schedule::unroll, &Schedule::row_unroll, &Schedule::split};
+  return std::ranges::none_of(knobs, [&](auto knob) { return draft.is_given(knob); }) &&
+         !draft.is_given(&Schedule::residency) && !draft.is_given(&Schedule::finish) &&
+         draft.map() == RowMap::automatic;
+}
+
 Chooser::Count Chooser::column_vector() const {
   const Footprint& lead = domain.lead;
   const Count widest =
