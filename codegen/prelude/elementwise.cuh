@@ -1,28 +1,49 @@
 // What the ops' device expressions call. Each chunk is copied only into source that names it.
-// Integer arithmetic goes through an unsigned type, where overflow wraps; the compiler narrows it.
+// Integer arithmetic goes through an unsigned type, where overflow wraps.
+
+//@ kw_wrap cuda
+// The empty `asm` keeps the arithmetic from being narrowed to 16 bits. ptxas 13.0 widens the results
+// of `neg.s16` and `abs.s16` without wrapping them, so that -(-32768) would be 32768.
+template <class T>
+__device__ __forceinline__ T kw_wrap(unsigned long long result) {
+  if constexpr (sizeof(T) == 8) {
+    asm("" : "+l"(result));
+    return (T)result;
+  } else {
+    unsigned low = (unsigned)result;
+    asm("" : "+r"(low));
+    return (T)low;
+  }
+}
+
+//@ kw_wrap hip
+template <class T>
+__device__ __forceinline__ T kw_wrap(unsigned long long result) {
+  return (T)result;
+}
 
 //@ kw_add
 template <class T>
 __device__ __forceinline__ T kw_add(T a, T b) {
-  return (T)((unsigned long long)a + (unsigned long long)b);
+  return kw_wrap<T>((unsigned long long)a + (unsigned long long)b);
 }
 
 //@ kw_subtract
 template <class T>
 __device__ __forceinline__ T kw_subtract(T a, T b) {
-  return (T)((unsigned long long)a - (unsigned long long)b);
+  return kw_wrap<T>((unsigned long long)a - (unsigned long long)b);
 }
 
 //@ kw_multiply
 template <class T>
 __device__ __forceinline__ T kw_multiply(T a, T b) {
-  return (T)((unsigned long long)a * (unsigned long long)b);
+  return kw_wrap<T>((unsigned long long)a * (unsigned long long)b);
 }
 
 //@ kw_negative
 template <class T>
 __device__ __forceinline__ T kw_negative(T a) {
-  return (T)(0ull - (unsigned long long)a);
+  return kw_wrap<T>(0ull - (unsigned long long)a);
 }
 
 //@ kw_below_zero
@@ -35,7 +56,8 @@ __device__ __forceinline__ bool kw_below_zero(T a) {
 //@ kw_abs
 template <class T>
 __device__ __forceinline__ T kw_abs(T a) {
-  return kw_below_zero(a) ? kw_negative(a) : a;
+  const T negated = kw_negative(a);
+  return kw_below_zero(a) ? negated : a;
 }
 
 //@ kw_sign

@@ -60,6 +60,25 @@ TEST_P(Division, ByALiteralFloorsToo) {
 INSTANTIATE_TEST_SUITE_P(, Division, testing::ValuesIn(on_each_device({"i8", "i16", "i32", "i64"})),
                          testing::PrintToStringParamName());
 
+using Negation = Typed;
+
+// A vendor's compiler may narrow any of these to a 16-bit negation, and then lose its overflow.
+TEST_P(Negation, WrapsAtBit15) {
+  const TestKernel negate = typed_kernel(R"(kernel negate(x: i32[2], a: f32[2]) {
+    t = cast(x, T)
+    negated = cast(cast(-t, i16), i32)
+    absolute = cast(cast(abs(t), i16), i64)
+    subtracted = cast(cast(0 - t, i16), i32)
+    chosen = where(((-t >> 15) & 1) != 0, a, 3)
+    return negated, absolute, subtracted, chosen
+  })");
+  EXPECT_TRUE(negate.gives({{-32768, 0}, {7, 7}}, {{-32768, 0}, {-32768, 0}, {-32768, 0}, {7, 3}}));
+}
+
+INSTANTIATE_TEST_SUITE_P(, Negation,
+                         testing::ValuesIn(on_each_device({"i16", "u16", "i32", "i64"})),
+                         testing::PrintToStringParamName());
+
 constexpr const char* kCasts = R"(kernel casts(x: T[5]) {
   to_i8 = cast(x, i8)
   to_u16 = cast(x, u16)
