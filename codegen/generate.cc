@@ -43,11 +43,12 @@ Lowered lower_graph(const Graph& graph, const CodegenOptions& options) {
   const std::vector<Override> overrides = parse_overrides(options.schedule);
   Lowered lowered{plan_launches(fuse(expand_composites(graph)), target, overrides)};
   auto& [buffers, launches] = lowered.plan;
+  Scratch scratch(buffers);
   for (std::size_t i = 0; i < launches.size(); ++i) {
     const kir::Neighbours neighbours{
         .follows_early = launches[i].schedule.overlap,
         .is_followed_early = i + 1 < launches.size() && launches[i + 1].schedule.overlap};
-    kir::Function kernel = kir::lower(launches[i], target, neighbours, buffers);
+    kir::Function kernel = kir::lower(launches[i], target, neighbours, scratch);
     kernel.name = kir::derived_name(graph.name, i == 0 ? "kernel" : fmt::format("kernel{}", i + 1));
     kernel.header = {summarize(launches[i], lowered.plan, target), to_string(launches[i].schedule)};
     if (kernel.shared_bytes > target.shared_bytes_per_block) {

@@ -6,10 +6,10 @@
 #include <map>
 #include <optional>
 #include <ranges>
-#include <unordered_set>
 #include <utility>
 
 #include "codegen/fusion/merge.h"
+#include "codegen/fusion/scratch.h"
 #include "codegen/fusion/trace.h"
 #include "ir/check.h"
 #include "ir/signature.h"
@@ -23,7 +23,6 @@ constexpr int kMergeCandidates = 16;
 class Fuser {
  public:
   explicit Fuser(const Graph& graph) : source_(graph), buffers_(argument_buffers(graph)) {
-    for (const Buffer& buffer : buffers_) names_.insert(buffer.name);
     for (BufferId buffer = 0; buffer < graph.inputs.size(); ++buffer) {
       const Input& input = graph.inputs[buffer];
       source_.stored[input.node] = {buffer, {input.strides, input.offset}, input.by_value};
@@ -36,7 +35,7 @@ class Fuser {
       if (place.elements == 0) continue;
       if (output.into) {
         overwrites_.push_back(
-            {new_scratch("new_" + place.name, place.dtype, place.elements), buffer});
+            {scratch_.add("new_" + place.name, place.dtype, place.elements), buffer});
         buffer = overwrites_.back().scratch;
       }
       roots_[output.node].push_back(buffer);
@@ -79,17 +78,6 @@ class Fuser {
   }
 
  private:
-  /// `add_scratch` searches every buffer, so it gets only the names that are taken.
-  BufferId new_scratch(const std::string& name, DType dtype, std::int64_t elements) {
-    if (names_.contains(name)) {
-      add_scratch(buffers_, name, dtype, elements);
-    } else {
-      buffers_.push_back({name, BufferRole::scratch, dtype, elements});
-    }
-    names_.insert(buffers_.back().name);
-    return buffers_.size() - 1;
-  }
-
   FramedGroup trace_root(NodeId node, const std::vector<BufferId>& buffers) {
     while (true) {
       Frame frame = frame_of(source_.graph, node, buffers);
@@ -106,7 +94,7 @@ class Fuser {
     std::vector<BufferId>& buffers = roots_[cut.node];
     if (buffers.empty()) {
       const std::string name = node.name.empty() ? std::string(node.op->name) : node.name;
-      buffers.push_back(new_scratch(name, node.type.dtype, element_count(node.type.shape)));
+      buffers.push_back(scratch_.add(name, node.type.dtype, element_count(node.type.shape)));
     }
     const Storage storage{buffers[0], {contiguous_strides(node.type.shape)}};
     check(source_.stored.emplace(cut.node, storage).second, "a node is cut only once");
@@ -128,7 +116,7 @@ class Fuser {
 
   CutGraph source_;
   std::vector<Buffer> buffers_;
-  std::unordered_set<std::string> names_;
+  Scratch scratch_{buffers_};
   std::vector<Overwrite> overwrites_;
   /// Last node first, so that a sweep also visits the roots that it adds.
   std::map<NodeId, std::vector<BufferId>, std::greater<>> roots_;

@@ -147,14 +147,4 @@ std::vector<ValuePlace> place_values(const Group& group) {
   return placements;
 }
 
-BufferId add_scratch(std::vector<Buffer>& buffers, const std::string& name, DType dtype,
-                     std::int64_t elements) {
-  std::string unique = name;
-  while (std::ranges::find(buffers, unique, &Buffer::name) != buffers.end()) {
-    unique += "_" + std::to_string(buffers.size());
-  }
-  buffers.push_back({unique, BufferRole::scratch, dtype, elements});
-  return buffers.size() - 1;
-}
-
 }  // namespace kw

@@ -122,8 +122,4 @@ struct ValuePlace {
 
 std::vector<ValuePlace> place_values(const Group& group);
 
-/// Adds a scratch buffer with a name that no other buffer has.
-BufferId add_scratch(std::vector<Buffer>& buffers, const std::string& name, DType dtype,
-                     std::int64_t elements);
-
 }  // namespace kw

@@ -34,7 +34,7 @@ void reshape_for_merging(Group& group, const PartialLayout& layout) {
 
 }  // namespace
 
-std::pair<Group, Group> split_first_stage(const Group& group, std::vector<Buffer>& buffers) {
+std::pair<Group, Group> split_first_stage(const Group& group, Scratch& scratch) {
   const std::vector<ValuePlace> places = place_values(group);
   const auto is_early_row_value = [&](ValueId id) {
     return places[id].stage == 1 && !places[id].varies_by_column;
@@ -55,8 +55,8 @@ std::pair<Group, Group> split_first_stage(const Group& group, std::vector<Buffer
       rest, [&](ValueId id, ValueTable& table, const auto& /*renamed*/) -> std::optional<ValueId> {
         if (!crosses[id] || !is_early_row_value(id)) return {};
         const Value& value = group.values[id];
-        const BufferId buffer = add_scratch(buffers, value.name.empty() ? "reduced" : value.name,
-                                            value.dtype, group.rows());
+        const BufferId buffer =
+            scratch.add(value.name.empty() ? "reduced" : value.name, value.dtype, group.rows());
         first.stores.push_back({buffer, row, id});
         return table.load(buffer, value.dtype, row);
       });
@@ -64,7 +64,7 @@ std::pair<Group, Group> split_first_stage(const Group& group, std::vector<Buffer
 }
 
 std::pair<Group, Group> split_partials(const Group& group, const PartialLayout& layout,
-                                       std::vector<Buffer>& buffers) {
+                                       Scratch& scratch) {
   const std::vector<ValuePlace> places = place_values(group);
   Group first = group;
   Group rest = take_stores(first, [&](const Store& store) {
@@ -89,8 +89,8 @@ std::pair<Group, Group> split_partials(const Group& group, const PartialLayout& 
         Value merged{.kind = ValueKind::state, .dtype = state.dtype, .reducer = state.reducer};
         for (const auto& [name, identity] : state.reducer.fields()) {
           const BufferId buffer =
-              add_scratch(buffers, fmt::format("partial_{}_{}", state.reducer.name(), name),
-                          identity.dtype, results * layout.parts);
+              scratch.add(fmt::format("partial_{}_{}", state.reducer.name(), name), identity.dtype,
+                          results * layout.parts);
           first.stores.push_back(
               {buffer, written, static_cast<ValueId>(first.values.size()), part_stride});
           first.values.push_back({.kind = ValueKind::result,

@@ -2,15 +2,15 @@
 
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 #include "codegen/fusion/group.h"
+#include "codegen/fusion/scratch.h"
 
 // Ways to make two launches of one group. Each adds the scratch buffers that join them.
 namespace kw {
 
 /// The first round of reductions, and the rest, which loads their results.
-std::pair<Group, Group> split_first_stage(const Group& group, std::vector<Buffer>& buffers);
+std::pair<Group, Group> split_first_stage(const Group& group, Scratch& scratch);
 
 struct PartialLayout {
   std::int64_t parts = 1;
@@ -22,6 +22,6 @@ struct PartialLayout {
 
 /// A group that stores each part's states, and one that merges them and does what follows.
 std::pair<Group, Group> split_partials(const Group& group, const PartialLayout& layout,
-                                       std::vector<Buffer>& buffers);
+                                       Scratch& scratch);
 
 }  // namespace kw

@@ -206,13 +206,14 @@ void Combiner::merge_across_lanes(std::span<const Array> states) {
 void Combiner::merge_by_ticket(std::span<const Array> states, const std::function<void()>& then) {
   const Schedule& schedule = map_.schedule;
   const std::int64_t rows = map_.domain.rows;
-  const auto add_buffer = [&](const std::string& name, DType dtype, std::int64_t elements) {
-    const BufferId buffer = add_scratch(builder_.buffers(), name, dtype, elements);
+  const auto add_buffer = [&](const std::string& name, DType dtype, std::int64_t elements,
+                              BufferRole role = BufferRole::scratch) {
+    const BufferId buffer = builder_.scratch().add(name, dtype, elements, role);
     builder_.mark_shared_with_others(buffer);
     return builder_.write_to(buffer);
   };
-  const Expr tickets = add_buffer("tickets", DType::u32, row_tiles(map_.domain, schedule));
-  builder_.buffers().back().role = BufferRole::zeroed;
+  const Expr tickets =
+      add_buffer("tickets", DType::u32, row_tiles(map_.domain, schedule), BufferRole::zeroed);
   std::vector<std::vector<Expr>> fields;
   for (const Array& state : states) {
     fields.emplace_back();

@@ -32,8 +32,8 @@ Expr Array::at(std::initializer_list<Expr> indices) const {
   return part;
 }
 
-FunctionBuilder::FunctionBuilder(std::vector<Buffer>& buffers, DType index)
-    : buffers_(buffers), index_(index), scopes_(1) {}
+FunctionBuilder::FunctionBuilder(Scratch& scratch, DType index)
+    : scratch_(scratch), index_(index), scopes_(1) {}
 
 Expr FunctionBuilder::new_variable(std::string_view name, Type type, bool lasts) {
   // A name that lasts is declared at the top, where any name of an inner scope would hide it.
@@ -49,7 +49,7 @@ Expr FunctionBuilder::new_variable(std::string_view name, Type type, bool lasts)
 Parameter& FunctionBuilder::parameter(BufferId buffer) {
   Parameter& entry = parameters_[buffer];
   if (!entry.variable) {
-    const Buffer& memory = buffers_[buffer];
+    const Buffer& memory = buffers()[buffer];
     entry = {new_variable(derived_name(memory.name, "ptr"), pointer(memory.dtype), true), buffer};
   }
   return entry;
@@ -63,7 +63,7 @@ Expr FunctionBuilder::write_to(BufferId buffer) {
 }
 
 Expr FunctionBuilder::argument(BufferId buffer) {
-  const Buffer& input = buffers_[buffer];
+  const Buffer& input = buffers()[buffer];
   // A type that no register has comes as its bits.
   const bool is_encoded = input.dtype != compute_type(input.dtype) || input.dtype == DType::boolean;
   const DType bits = size_of(input.dtype) == 1 ? DType::u8 : DType::u16;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "codegen/fusion/group.h"
+#include "codegen/fusion/scratch.h"
 #include "codegen/lower/kernel_ir.h"
 
 namespace kw::kir {
@@ -26,10 +27,11 @@ struct Array {
 class FunctionBuilder {
  public:
   /// `index` is the type of positions and loop counters.
-  FunctionBuilder(std::vector<Buffer>& buffers, DType index);
+  FunctionBuilder(Scratch& scratch, DType index);
 
   DType index() const { return index_; }
-  std::vector<Buffer>& buffers() { return buffers_; }
+  const std::vector<Buffer>& buffers() const { return scratch_.buffers(); }
+  Scratch& scratch() { return scratch_; }
 
   /// The parameter for a buffer, added on first use.
   Expr read_from(BufferId buffer);
@@ -71,7 +73,7 @@ class FunctionBuilder {
   Parameter& parameter(BufferId buffer);
   void close_scope(Stmt owner);
 
-  std::vector<Buffer>& buffers_;
+  Scratch& scratch_;
   DType index_;
   Function function_;
   std::map<BufferId, Parameter> parameters_;

@@ -145,9 +145,9 @@ void order_with_neighbours(FunctionBuilder& builder, const Group& group, Neighbo
 }  // namespace
 
 Function lower(const PlannedLaunch& launch, const Target& target, Neighbours neighbours,
-               std::vector<Buffer>& buffers) {
+               Scratch& scratch) {
   const Schedule& schedule = launch.schedule;
-  FunctionBuilder builder(buffers, index_type(launch));
+  FunctionBuilder builder(scratch, index_type(launch));
   ThreadMap map(builder, launch, target);
   Combiner combiner(map);
   combiner.prepare();

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <vector>
-
+#include "codegen/fusion/scratch.h"
 #include "codegen/lower/kernel_ir.h"
 #include "codegen/schedule/plan.h"
 
@@ -17,6 +16,6 @@ struct Neighbours {
 
 /// The kernel of one launch, not yet named. Adds the scratch that a ticket needs to `buffers`.
 Function lower(const PlannedLaunch& launch, const Target& target, Neighbours neighbours,
-               std::vector<Buffer>& buffers);
+               Scratch& scratch);
 
 }  // namespace kw::kir

@@ -87,7 +87,7 @@ class Planner {
     const Domain domain(group);
     if (schedule.residency == Residency::launches && domain.passes > 1 &&
         !domain.reduces_across_rows) {
-      auto [first, rest] = split_first_stage(group, plan_.buffers);
+      auto [first, rest] = split_first_stage(group, scratch_);
       first.notes.insert(first.notes.end(), reasons.begin(), reasons.end());
       add(std::move(first));
       add(std::move(rest));
@@ -114,10 +114,10 @@ class Planner {
     std::optional<Group> merging;
     if (domain.reduces_across_rows) {
       const PartialLayout layout{std::int64_t{schedule.blocks} * schedule.teams, true};
-      std::tie(group, merging) = split_partials(group, layout, plan_.buffers);
+      std::tie(group, merging) = split_partials(group, layout, scratch_);
     } else if (finishes_by(Finish::launch, domain, schedule)) {
       const PartialLayout layout{schedule.split, false, schedule.lanes == Lanes::columns};
-      std::tie(group, merging) = split_partials(group, layout, plan_.buffers);
+      std::tie(group, merging) = split_partials(group, layout, scratch_);
     }
     plan_.launches.push_back({std::move(group), domain, schedule, std::move(reasons), depth});
     if (!merging) return;
@@ -152,6 +152,7 @@ class Planner {
   }
 
   Plan plan_;
+  Scratch scratch_{plan_.buffers};
   std::vector<Overwrite> overwrites_;
   bool is_copying_ = false;
   const Target& target_;
