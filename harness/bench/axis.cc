@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "harness/files/number_text.h"
 #include "harness/report/table.h"
 #include "ir/dtype.h"
 #include "ir/suggest.h"

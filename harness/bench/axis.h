@@ -1,6 +1,5 @@
 #pragma once
 
-#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -58,14 +57,5 @@ std::string to_string(const Point& point);
 Record point_record(const Point& point);
 /// Back from a result's details.
 Point point_of(const Record& details);
-
-/// Null unless all of `text` is a T.
-template <class T>
-std::optional<T> parse_number(std::string_view text) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
 
 }  // namespace kw

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "harness/bench/axis.h"
+#include "harness/files/number_text.h"
 #include "harness/report/table.h"
 
 namespace kw {

@@ -7,6 +7,7 @@
 
 #include "harness/bench/axis.h"
 #include "harness/bench/timing_options.h"
+#include "harness/files/number_text.h"
 #include "ir/suggest.h"
 #include "kernwright/error.h"
 

@@ -6,6 +6,7 @@
 
 #include "harness/api/program_for.h"
 #include "harness/bench/benchmark.h"
+#include "harness/files/number_text.h"
 #include "ir/dtype.h"
 #include "ir/suggest.h"
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "harness/bench/axis.h"
+#include "harness/files/number_text.h"
 #include "ir/suggest.h"
 #include "kernwright/error.h"
 

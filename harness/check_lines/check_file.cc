@@ -9,7 +9,7 @@
 #include "harness/emit/stage_text.h"
 #include "harness/files/text_lines.h"
 #include "harness/report/excerpts.h"
-#include "harness/tune/settings.h"
+#include "harness/run/settings.h"
 #include "ir/limits.h"
 #include "ir/parser.h"
 #include "ir/text.h"

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "harness/report/stage_result.h"
-#include "harness/tune/settings.h"
+#include "harness/run/settings.h"
 #include "ir/graph.h"
 #include "ir/target.h"
 

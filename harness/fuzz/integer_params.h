@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/tune/settings.h"
+#include "harness/run/settings.h"
 #include "ir/diagnostic.h"
 
 namespace kw {

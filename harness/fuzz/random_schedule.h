@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/fuzz/dice.h"
-#include "harness/tune/settings.h"
+#include "harness/run/settings.h"
 #include "ir/graph.h"
 #include "ir/target.h"
 

@@ -9,7 +9,7 @@
 
 #include "harness/files/text_lines.h"
 #include "harness/golden/code_change.h"
-#include "harness/tune/settings.h"
+#include "harness/run/settings.h"
 #include "ir/check.h"
 #include "ir/rules.h"
 

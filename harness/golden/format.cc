@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <set>
 
+#include "harness/files/digest.h"
 #include "harness/files/text_lines.h"
-#include "harness/tune/digest.h"
 #include "ir/check.h"
 #include "ir/implementation.h"
 #include "runtime/foreign/cpp_tokens.h"

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/files/digest.h"
 #include "harness/golden/change.h"
 #include "harness/golden/diff.h"
 #include "harness/golden/folder.h"
 #include "harness/golden/report.h"
 #include "harness/golden/resources.h"
 #include "harness/run/make_program.h"
-#include "harness/tune/digest.h"
 #include "harness/tune/lookup.h"
 #include "harness/worker/shared_session.h"
 #include "ir/suggest.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/bench/axis.h"
+#include "harness/files/number_text.h"
 #include "harness/profile/diagnosis.h"
 #include "harness/report/table.h"
 #include "ir/text.h"

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "harness/files/file_lock.h"
-#include "harness/tune/settings.h"
+#include "harness/run/settings.h"
 #include "harness/tune/trial_result.h"
 
 namespace kw {

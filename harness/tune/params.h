@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "harness/tune/settings.h"
+#include "harness/run/settings.h"
 #include "ir/graph.h"
 
 namespace kw {

@@ -5,7 +5,7 @@
 
 #include "codegen/schedule/legality.h"
 #include "codegen/schedule/order.h"
-#include "harness/tune/digest.h"
+#include "harness/files/digest.h"
 #include "harness/tune/schedule_moves.h"
 #include "kernwright/error.h"
 #include "ops/expand.h"

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "codegen/generate.h"
+#include "harness/run/settings.h"
 #include "harness/tune/database.h"
-#include "harness/tune/settings.h"
+#include "harness/tune/search_axis.h"
 
 namespace kw {
 

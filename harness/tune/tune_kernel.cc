@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "harness/bench/bench_program.h"
-#include "harness/tune/digest.h"
+#include "harness/files/digest.h"
 #include "harness/tune/finals.h"
 #include "harness/tune/params.h"
 #include "kernwright/error.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/tune/digest.h"
+#include "harness/files/digest.h"
 #include "ir/implementation.h"
 
 namespace kw {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/files/digest.h"
 #include "harness/shard/own_gpu.h"
-#include "harness/tune/digest.h"
 #include "harness/tune/tuning_key.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"

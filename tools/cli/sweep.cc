@@ -10,6 +10,7 @@
 #include "codegen/schedule/schedule.h"
 #include "harness/bench/axis.h"
 #include "harness/bench/timing_options.h"
+#include "harness/files/number_text.h"
 #include "harness/report/destinations.h"
 #include "ir/dtype.h"
 #include "ir/parser.h"

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/tune/settings.h"
+#include "harness/run/settings.h"
+#include "harness/tune/search_axis.h"
 #include "tools/cli/kernels.h"
 
 namespace kw::cli {

@@ -1,4 +1,4 @@
-#include "harness/tune/settings.h"
+#include "harness/run/settings.h"
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringRef.h>

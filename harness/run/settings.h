@@ -3,7 +3,6 @@
 #include <map>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace kw {
 
@@ -18,11 +17,5 @@ Settings parse_settings(std::string_view text);
 
 /// `base`, with the values of `changes` in place of its own.
 Settings merged(Settings base, const Settings& changes);
-
-/// The values to try for one knob or param. An empty one leaves it to its default.
-struct SearchAxis {
-  std::string name;
-  std::vector<std::string> values;
-};
 
 }  // namespace kw

@@ -1,4 +1,4 @@
-#include "harness/tune/digest.h"
+#include "harness/files/digest.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/BLAKE3.h>
