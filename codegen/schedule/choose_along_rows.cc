@@ -129,8 +129,9 @@ void choose_streaming(Chooser& c) {
   // Where the threads fill the device several times over, fewer registers are the better deal.
   const bool is_plentiful =
       c.domain.rows * threads >= 2 * c.resident_threads() && threads > c.warp();
-  // With little data the time is the latency of a thread's trips, and its registers are free.
-  const bool has_own_sm = !c.is_large() && c.domain.rows <= c.target.sm_count;
+  // With little data the time is the latency of a thread's trips. Heavy states would spill.
+  const bool has_own_sm = !c.is_large() && c.domain.rows <= c.target.sm_count &&
+                          !c.domain.has_heavy_state && c.is_left_open();
   const bool takes_one_trip = per_thread <= (has_own_sm ? 2 * slots : slots + 1);
   c.set(&Schedule::unroll, takes_one_trip ? per_thread : is_plentiful ? slots / 2 : slots);
   unroll_rows(c, slots);

@@ -125,7 +125,8 @@ void choose_strided_streaming(Chooser& c) {
   set_teams(c, wanted == 1 && c.is_large() ? Chooser::kBlockThreads : teams, block);
   const Count threads = set_threads_in_block(c, wanted, block);
   const Count columns = ceil_div(domain.columns, threads);
-  const bool is_brief = bulk == Bulk::light && !c.is_large() && !domain.has_heavy_state;
+  const bool is_brief =
+      bulk == Bulk::light && !c.is_large() && !domain.has_heavy_state && c.is_left_open();
   const Count one_trip = std::max(slots + 1, is_brief ? kMostBriefSlots / row_slots : 0);
   c.set(&Schedule::unroll, columns <= one_trip ? columns : slots);
   c.because("the rows are strided, so lanes take neighbouring rows and {} share each", threads);

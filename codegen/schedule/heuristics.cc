@@ -18,7 +18,8 @@ bool has_strided_rows(const Domain& domain) {
 
 bool Chooser::is_left_open() const {
   const auto knobs = {&Schedule::vector, &Schedule::threads,    &Schedule::teams,
-                      &Schedule::unroll, &Schedule::row_unroll, &Schedule::split};
+                      &Schedule::unroll, &Schedule::row_unroll, &Schedule::split,
+                      &Schedule::blocks, &Schedule::occupancy};
   return std::ranges::none_of(knobs, [&](auto knob) { return draft.is_given(knob); }) &&
          !draft.is_given(&Schedule::residency) && !draft.is_given(&Schedule::finish) &&
          draft.map() == RowMap::automatic;

@@ -50,7 +50,9 @@ TunedKernel apply_entry(const TuningEntry& entry, const Graph& graph, CodegenOpt
   if (implementation_digest(tuned) != entry.source) {
     throw InputError("the source or the implement block has changed since it was tuned");
   }
-  return {std::move(tuned), std::move(options)};
+  return {.graph = std::move(tuned),
+          .options = std::move(options),
+          .params = parse_settings(entry.choice)};
 }
 
 TunedKernel look_up(const std::string& path, const Graph& graph, const CodegenOptions& options,

@@ -4,6 +4,7 @@
 
 #include "codegen/generate.h"
 #include "harness/report/stage_result.h"
+#include "harness/run/settings.h"
 #include "harness/tune/database.h"
 
 namespace kw {
@@ -16,6 +17,8 @@ struct TunedKernel {
   std::string state = {};
   /// The same as a sentence, with the reason.
   std::string note = {};
+  /// Those of a foreign kernel's entry, which `graph` already has.
+  Settings params = {};
 };
 
 /// The kernel with the entry's schedule or params. `set` holds the user's own params. Throws

@@ -35,11 +35,13 @@ TEST(Refinements, NarrowTheVectorsOfHeavyStridedStates) {
 }
 
 TEST(Refinements, ShareAnOperandInSquarerTilesOnlyIfRowsFillThem) {
-  const auto bias = [](const std::string& columns) {
-    return first_schedule(kernel_text("x: bf16[60000, " + columns + "], b: bf16[" + columns + "]",
-                                      "y = gelu(x + b)"));
+  const auto bias = [](const std::string& columns, const std::string& knobs = {}) {
+    return first_schedule(
+        kernel_text("x: bf16[60000, " + columns + "], b: bf16[" + columns + "]", "y = gelu(x + b)"),
+        knobs);
   };
   EXPECT_EQ(bias("1024").row_unroll, 2);
+  EXPECT_EQ(bias("1024", "vector=8").row_unroll, 4);
   EXPECT_EQ(bias("1032").row_unroll, 4);
 }
 
@@ -48,6 +50,23 @@ TEST(Refinements, LoadLittleDataInOneTrip) {
     const PlannedLaunch launch = planned(kernel_text("x: f32[2048, 1024]", sum)).launches.at(0);
     EXPECT_EQ(launch.schedule.split, 1) << sum;
     EXPECT_EQ(trip_count(launch.domain, launch.schedule), 1) << sum;
+  }
+}
+
+TEST(Refinements, LeaveRegistersForHeavyStatesAndForRowsThatTheUserUnrolls) {
+  const std::string inputs = "x: bf16[64, 65536]";
+  const std::string sum = kernel_text(inputs, "y = sum(x, axis=1)");
+  EXPECT_EQ(first_schedule(sum).unroll, 8);
+  EXPECT_EQ(first_schedule(sum, "row_unroll=8").unroll, 4);
+  EXPECT_EQ(first_schedule(kernel_text(inputs, "y = logsumexp(x, axis=1)")).unroll, 4);
+}
+
+TEST(Refinements, NarrowTheVectorsWhereColumnsAreReducedToo) {
+  const std::string both =
+      kernel_text("x: f16[4096, 768]", "y = sum(x, axis=1); z = sum(x, axis=0)", "y, z");
+  EXPECT_EQ(first_schedule(both).vector, 4);
+  for (const char* knob : {"unroll=1", "blocks=64", "occupancy=2"}) {
+    EXPECT_EQ(first_schedule(both, knob).vector, 8) << knob;
   }
 }
 

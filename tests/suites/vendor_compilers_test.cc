@@ -1,10 +1,11 @@
 // The real NVRTC and hipRTC accept what we generate. Neither needs a GPU.
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "codegen/generate.h"
 #include "runtime/compiler.h"
 #include "tests/suites/catalog.h"
+#include "tests/support/kernels.h"
 
 namespace kw::test {
 namespace {
@@ -71,6 +72,22 @@ INSTANTIATE_TEST_SUITE_P(Ops, Compiles, testing::ValuesIn(for_both_compilers(op_
 INSTANTIATE_TEST_SUITE_P(Names, Compiles,
                          testing::ValuesIn(for_both_compilers(awkwardly_named_kernels())),
                          testing::PrintToStringParamName());
+
+// ptxas loses their overflow, which only a GPU would show.
+TEST(Nvrtc, IsGivenNoWayToNegateIn16Bits) {
+  const CompilerStatus status = compiler_status(Dialect::cuda);
+  if (!status.available) GTEST_SKIP() << "needs NVRTC or hipRTC: " << status.reason;
+  for (const char* dtype : {"i16", "u16", "i32"}) {
+    const std::string text = std::string("kernel k(x: ") + dtype + R"([1], f: f32[1]) {
+      a = where(((-x >> 15) & 1) != 0, f, 3)
+      b = cast(abs(x), i64)
+      return a, b
+    })";
+    EXPECT_THAT(assembly_text(generate(parse_kernel(text), {.target = find_target("sm_90")})),
+                testing::Not(testing::ContainsRegex("(neg|abs)\\.s16")))
+        << dtype;
+  }
+}
 
 }  // namespace
 }  // namespace kw::test

@@ -136,8 +136,8 @@ TEST_F(DatabaseFile, EveryCommandUsesTheEntry) {
   const std::string header = R"({"x":{"dtype":"F32","shape":[2,3],"data_offsets":[0,24]}})";
   write("in.safetensors",
         static_cast<char>(header.size()) + std::string(7, '\0') + header + std::string(24, '\0'));
-  for (const std::string command :
-       {"verify --quick", "run --inputs in.safetensors --outputs out", "bench --counts"}) {
+  for (const std::string command : {"verify --quick", "run --inputs in.safetensors --outputs out",
+                                    "bench --counts", "fuzz --shrink --quick"}) {
     const Outcome outcome = tool(command + flags + "--device emulator --db t.kwdb");
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_THAT(outcome.out, HasSubstr("the entry in 't.kwdb' is used")) << command;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,6 +30,8 @@ struct Command {
   std::string_view description;
   std::vector<std::string_view> flags;
   Exit (*run)(Files files) = nullptr;
+  /// Help for the flags that mean something else here than in other commands.
+  std::map<std::string_view, std::string_view> flag_help = {};
 };
 
 Command verify_command();

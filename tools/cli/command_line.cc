@@ -117,7 +117,9 @@ std::string command_help(const Command& command) {
                                  command.arguments, command.description);
   for (const std::string_view name : command.flags) {
     const auto info = gflags::GetCommandLineFlagInfoOrDie(std::string(name).c_str());
-    text += fmt::format("  --{:<13} {}", name, info.description);
+    const auto own = command.flag_help.find(name);
+    text += fmt::format("  --{:<13} {}", name,
+                        own != command.flag_help.end() ? own->second : info.description);
     if (info.type != "bool" && !info.default_value.empty()) {
       text += fmt::format(" (default: {})", info.default_value);
     }

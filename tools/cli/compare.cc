@@ -174,7 +174,8 @@ one cannot be told.
                              kNewSideFlags,
                              kKernelFlags,
                              {"json", "markdown", "csv"}}),
-      .run = compare};
+      .run = compare,
+      .flag_help = {{"samples", "pairs before the first look at their ratios (default: 80)"}}};
 }
 
 }  // namespace kw::cli

@@ -123,7 +123,7 @@ Exit finish(const Record& device, std::span<const StageResult> results) {
 }
 
 Exit run_drawn_cases() {
-  refuse_flags({"kernel", "generated", "set", "schedule"}, "is for --shrink");
+  refuse_flags({"kernel", "generated", "set", "schedule", "db"}, "is for --shrink");
   check_range("cases", FLAGS_cases, 1, kMostCases);
   check_range("first", FLAGS_first, 0, std::numeric_limits<std::int64_t>::max() - kMostCases);
   check_range("max-elements", FLAGS_max_elements, 1, kMostElements);
@@ -192,10 +192,12 @@ it takes your own failing kernel, and looks for smaller params with which it fai
   kernwright fuzz --cases 1000 --seed 1
   kernwright fuzz --seed 1 --first 417 --cases 1
   kernwright fuzz --shrink mine.kw --kernel softmax)",
-      .flags = {"cases", "first", "seed", "max-elements", "jobs", "save", "device", "target",
-                "math", "quick", "without", "shard", "timeout", "json", "shrink", "kernel",
-                "generated", "set", "schedule"},
-      .run = fuzz};
+      .flags = {"cases",  "first",  "seed",      "max-elements", "jobs",     "save",    "device",
+                "target", "math",   "quick",     "without",      "shard",    "timeout", "json",
+                "shrink", "kernel", "generated", "set",          "schedule", "db"},
+      .run = fuzz,
+      .flag_help = {
+          {"target", "such as sm_90 or gfx942; by default the GPU's own, else every one"}}};
 }
 
 }  // namespace kw::cli

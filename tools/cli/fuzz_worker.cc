@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "harness/files/folders.h"
+#include "harness/tune/lookup.h"
 #include "harness/worker/kernel_text.h"
 #include "ir/files.h"
 #include "ir/printer.h"
@@ -163,13 +164,16 @@ StageResult FuzzWorker::run(const FuzzCase& drawn, const std::function<bool()>& 
 }
 
 StageResult FuzzWorker::shrink(const SelectedKernel& kernel) {
-  const FuzzCase given{kernel.graph, target_of(device()), math_flag(),
-                       parse_settings(FLAGS_schedule), FLAGS_seed};
+  const TunedKernel tuned = look_up(
+      FLAGS_db, kernel.graph, {target_of(device()), math_flag(), FLAGS_schedule}, kernel.settings);
+  const FuzzCase given{tuned.graph, target_of(device()), math_flag(),
+                       parse_settings(tuned.options.schedule), FLAGS_seed};
   StageResult result = verify(given);
   if (result.status == Status::fail) {
     Shrinker shrinker(given, result, verifier());
     const auto file = kernel.graph.nodes.at(0).location.file;
-    const Settings params = shrinker.shrink_params(file, parse_settings(kernel.settings));
+    const Settings params =
+        shrinker.shrink_params(file, merged(parse_settings(kernel.settings), tuned.params));
     const std::string command = repeat_command(kernel.file, shrinker.smallest(), params);
     if (!kernel.graph.implementation) shrinker.shrink_case();
     result = shrunk_result(shrinker);
@@ -181,6 +185,7 @@ StageResult FuzzWorker::shrink(const SelectedKernel& kernel) {
   } else if (result.passed()) {
     result.notes.emplace_back("it does not fail, so there is nothing to shrink");
   }
+  report_tuning(tuned, result);
   result.details.insert(result.details.begin(), {"file", kernel.file});
   return result;
 }

@@ -94,7 +94,8 @@ same change are shown together. --target takes a list, is sm_90 by default, and 
       .flags = {"dir", "update", "remove-orphans", "kernel", "generated", "set", "target",
                 "schedule", "math", "db", "no-resources", "verify-limit", "seed", "timeout",
                 "json"},
-      .run = run_golden};
+      .run = run_golden,
+      .flag_help = {{"target", "such as sm_90, h100 or gfx942; by default sm_90"}}};
 }
 
 }  // namespace kw::cli

@@ -56,7 +56,9 @@ twice, it says which and writes nothing.
   kernwright merge results.*-of-4.json --json results.json
   kernwright merge node1.kwdb node2.kwdb --db tuning.kwdb)",
       .flags = {"json", "db"},
-      .run = merge};
+      .run = merge,
+      .flag_help = {{"db", "the tuning database to add the files to"},
+                    {"json", "where to write the merged results, or - for stdout"}}};
 }
 
 }  // namespace kw::cli

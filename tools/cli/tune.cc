@@ -165,7 +165,8 @@ was killed. It needs a GPU.
       .flags = {"db", "budget", "strategy", "axis", "same-bits", "jobs", "kernel", "generated",
                 "set", "device", "target", "schedule", "math", "seed", "quick", "without", "shard",
                 "timeout", "json"},
-      .run = tune};
+      .run = tune,
+      .flag_help = {{"db", "the tuning database to store the winners in; it is made if need be"}}};
 }
 
 }  // namespace kw::cli
