@@ -2,8 +2,8 @@
 // Integer arithmetic goes through an unsigned type, where overflow wraps.
 
 //@ kw_wrap cuda
-// The empty `asm` keeps the arithmetic from being narrowed to 16 bits. ptxas 13.0 widens the results
-// of `neg.s16` and `abs.s16` without wrapping them, so that -(-32768) would be 32768.
+// The empty `asm` keeps the arithmetic from being narrowed to 16 bits. ptxas 13.0 widens the
+// results of `neg.s16` and `abs.s16` without wrapping them, so that -(-32768) would be 32768.
 template <class T>
 __device__ __forceinline__ T kw_wrap(unsigned long long result) {
   if constexpr (sizeof(T) == 8) {
