@@ -26,7 +26,13 @@ class LimitsTest(ToolTest):
 
     def frugally(self, command: str, status: int, *phrases: str) -> None:
         """A large allocation would fail, and so give another message."""
-        self.expect(command, status, *phrases, preexec_fn=limited(resource.RLIMIT_DATA, GIB // 2))
+        limit = limited(resource.RLIMIT_DATA, GIB // 2)
+        if os.environ.get("KW_SANITIZE"):
+            # A sanitizer's shadow memory would count, so its own limit takes the system's place.
+            limit = None
+            for name in ("ASAN_OPTIONS", "TSAN_OPTIONS"):
+                self.environment[name] = os.environ.get(name, "") + ":max_allocation_size_mb=512"
+        self.expect(command, status, *phrases, preexec_fn=limit)
 
     def sparse(self, name: str, size: int, start: bytes = b"") -> None:
         os.truncate(self.write(name, start), size)
