@@ -9,10 +9,14 @@ endif()
 # The emulator drops fibers without returning from their functions. So its code is built with
 # kw_fiber_flags, which keep a sanitizer from recording stack frames.
 set(kw_fiber_flags "")
+# UBSan checks an indirect call by reading the bytes before the function. Code that we compile at run
+# time may start a page, so its callers are built with kw_jit_caller_flags.
+set(kw_jit_caller_flags "")
 if(KW_SANITIZE STREQUAL "address")
   # vptr needs the type information of LLVM's classes, which a build of LLVM may lack.
   set(kw_sanitizer_flags -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
   set(kw_fiber_flags "SHELL:-mllvm -asan-stack=0")
+  set(kw_jit_caller_flags -fno-sanitize=function)
 elseif(KW_SANITIZE STREQUAL "thread")
   set(kw_sanitizer_flags -fsanitize=thread)
   set(kw_fiber_flags "SHELL:-mllvm -tsan-instrument-func-entry-exit=0")

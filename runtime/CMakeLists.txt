@@ -8,6 +8,7 @@ kw_layer(runtime ${sources} cuda/nvrtc.cc cuda/toolkit.cc)
 kw_embed(kw_runtime foreign_headers ${headers})
 kw_embed(kw_runtime export_sources export/launcher.ll export/cuda.ll export/hip.ll)
 target_link_libraries(kw_runtime PRIVATE kw_llvm ${CMAKE_DL_LIBS})
+target_compile_options(kw_runtime PRIVATE ${kw_jit_caller_flags})
 set_property(SOURCE vendor_library.cc PROPERTY COMPILE_DEFINITIONS
              "KW_CUDA_ROOT=\"${KW_CUDA_ROOT}\"" "KW_HIP_ROOT=\"${KW_HIP_ROOT}\""
              "KW_MULTIARCH=\"${CMAKE_LIBRARY_ARCHITECTURE}\"")

@@ -7,7 +7,7 @@ file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR
 kw_layer(emulator ${sources})
 kw_embed(kw_emulator emulator_headers ${headers})
 target_link_libraries(kw_emulator PRIVATE kw_llvm Boost::context)
-target_compile_options(kw_emulator PRIVATE ${kw_fiber_flags})
+target_compile_options(kw_emulator PRIVATE ${kw_fiber_flags} ${kw_jit_caller_flags})
 
 # Cached objects are valid only for the code that made them.
 file(GLOB translator CONFIGURE_DEPENDS compile/* ptx/* kernel_record.h)
