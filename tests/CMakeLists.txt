@@ -17,10 +17,17 @@ if(KW_LOCALEDEF AND EXISTS /usr/share/i18n/locales/de_DE)
   list(APPEND kw_test_environment "LOCPATH=${locales}")
 endif()
 
+set(kw_test_seconds 1800)
+if(KW_SANITIZE)
+  # The instrumented emulator is several times slower.
+  set(kw_test_seconds 10800)
+endif()
+
 # kw_add_test(NAME COMMAND...) registers a command that CTest runs from the repository's root.
 function(kw_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${kw_test_environment}" TIMEOUT 1800)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${kw_test_environment}"
+                                          TIMEOUT ${kw_test_seconds})
 endfunction()
 
 # kw_test(NAME SOURCE...) builds the GoogleTest program NAME_test and registers it with CTest.
