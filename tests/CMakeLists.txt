@@ -41,6 +41,14 @@ function(kw_test name)
               "--gtest_output=xml:${PROJECT_BINARY_DIR}/test-results/${name}.xml")
 endfunction()
 
+# A stand-in for a vendor's library is also loaded by programs that have no sanitizer, such as Python.
+function(kw_never_sanitize target)
+  if(KW_SANITIZE)
+    target_compile_options(${target} PRIVATE -fno-sanitize=all)
+    target_link_options(${target} PRIVATE -fno-sanitize=all)
+  endif()
+endfunction()
+
 # kw_numpy_test(NAME MODULE [VARIABLE=VALUE...]) registers Python tests of the tool.
 set(KW_TEST_PYTHON "" CACHE FILEPATH "A Python 3.11 with NumPy, ml_dtypes and safetensors")
 function(kw_numpy_test name module)

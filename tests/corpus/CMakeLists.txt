@@ -10,6 +10,7 @@ get_target_property(cuda_folders kw_cuda_headers INTERFACE_INCLUDE_DIRECTORIES)
 if(cuda_folders)
   add_library(recording_driver MODULE recording_driver.cc)
   target_link_libraries(recording_driver PRIVATE kw_options kw_cuda_headers)
+  kw_never_sanitize(recording_driver)
   set_target_properties(
     recording_driver PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME libcuda.so.1
                                 LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/driver")

@@ -1,6 +1,7 @@
 kw_test(export object_test.cc standalone_test.cc)
 add_library(manual_kernels SHARED manual_kernels.cc)
 target_link_libraries(manual_kernels PRIVATE kw_options stand_in_gpu)
+kw_never_sanitize(manual_kernels)
 target_link_libraries(export_test PRIVATE stand_in_gpu ${CMAKE_DL_LIBS})
 
 get_target_property(cuda_folders kw_cuda_headers INTERFACE_INCLUDE_DIRECTORIES)

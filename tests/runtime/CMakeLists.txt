@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 kw_test(runtime ${sources})
+target_compile_options(runtime_test PRIVATE ${kw_jit_caller_flags})
 
 # They rename the vendors' words with macros, which must not reach the next file.
 file(GLOB stand_in_sources stand_ins/*.cc)
@@ -10,6 +11,7 @@ target_sources(stand_in_gpu PRIVATE stand_ins/node.cc)
 set_property(SOURCE stand_ins/node.cc PROPERTY COMPILE_OPTIONS -O2)
 target_link_libraries(stand_in_gpu PRIVATE kw_options)
 target_compile_options(stand_in_gpu PRIVATE -O0)
+kw_never_sanitize(stand_in_gpu)
 target_link_libraries(runtime_test PRIVATE stand_in_gpu ${CMAKE_DL_LIBS})
 target_compile_definitions(runtime_test PRIVATE "KW_STAND_INS=\"${CMAKE_CURRENT_BINARY_DIR}\"")
 
@@ -22,6 +24,7 @@ function(kw_stand_in name root file source)
   add_library(stand_in_${name} MODULE stand_ins/${source})
   target_link_libraries(stand_in_${name} PRIVATE kw_options stand_in_gpu)
   target_compile_options(stand_in_${name} PRIVATE -O0)
+  kw_never_sanitize(stand_in_${name})
   set_target_properties(
     stand_in_${name} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${file}
                                 LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${root}/lib")

@@ -1,7 +1,9 @@
 #include "runtime/cuda/counters/cupti_profiler.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <exception>
 #include <filesystem>
 
 #include "kernwright/error.h"
@@ -34,11 +36,20 @@ std::string_view fix_for(CUptiResult result) {
   }
 }
 
+struct SanitizerConflict : std::exception {};
+
+bool has_sanitizer() {
+  return dlsym(RTLD_DEFAULT, "__asan_init") != nullptr ||
+         dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
+}
+
 /// CUPTI opens its helpers by name alone, so they must be loaded already or on the loader's path.
 std::string with_helpers_loaded(std::string path) {
   for (const char* name : {"libnvperf_host.so", "libnvperf_target.so"}) {
     const std::filesystem::path helper = std::filesystem::path(path).replace_filename(name);
-    if (std::filesystem::exists(helper)) const SharedLibrary loaded(helper);
+    if (!std::filesystem::exists(helper)) continue;
+    if (has_sanitizer()) throw SanitizerConflict();
+    const SharedLibrary loaded(helper);
   }
   return path;
 }
@@ -49,6 +60,10 @@ const CuptiProfiler& CuptiProfiler::get() {
   try {
     return load_once<CuptiProfiler>(
         find_vendor_library(Dialect::cuda, "CUPTI", {"libcupti.so.13", "libcupti.so.12"}));
+  } catch (const SanitizerConflict&) {
+    throw UnavailableError(
+        "CUPTI's counters need a program built without ASan or TSan: it opens its helpers with "
+        "RTLD_DEEPBIND, on which they end the process");
   } catch (const UnavailableError& error) {
     throw UnavailableError(fmt::format(
         "{}; counters need CUPTI 12.6 or later: set KW_CUDA_ROOT to a CUDA toolkit that has it",
