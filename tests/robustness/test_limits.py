@@ -26,12 +26,12 @@ class LimitsTest(ToolTest):
 
     def frugally(self, command: str, status: int, *phrases: str) -> None:
         """A large allocation would fail, and so give another message."""
-        limit = limited(resource.RLIMIT_DATA, GIB // 2)
-        if os.environ.get("KW_SANITIZE"):
+        sanitized = os.environ.get("KW_SANITIZE")
+        if sanitized:
             # A sanitizer's shadow memory would count, so its own limit takes the system's place.
-            limit = None
             for name in ("ASAN_OPTIONS", "TSAN_OPTIONS"):
                 self.environment[name] = os.environ.get(name, "") + ":max_allocation_size_mb=512"
+        limit = None if sanitized else limited(resource.RLIMIT_DATA, GIB // 2)
         self.expect(command, status, *phrases, preexec_fn=limit)
 
     def sparse(self, name: str, size: int, start: bytes = b"") -> None:
