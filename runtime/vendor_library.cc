@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <link.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <climits>
@@ -112,6 +113,13 @@ SharedLibrary::Address SharedLibrary::require(const std::string& name) const {
     throw UnavailableError(fmt::format("{} is too old: it has no {}", path_, name));
   }
   return address;
+}
+
+bool load_beside(const std::string& library, std::string_view name) {
+  const std::string path = fmt::format("{}/{}", library.substr(0, library.rfind('/')), name);
+  if (access(path.c_str(), R_OK) != 0) return false;
+  load_once<SharedLibrary>(path);
+  return true;
 }
 
 }  // namespace kw

@@ -53,6 +53,10 @@ class SharedLibrary {
   void* handle_ = nullptr;
 };
 
+/// Loads the file `name` from the folder of `library`, or returns false if there is none. Vendors
+/// open their helpers by name alone, which may find them only if they are already loaded.
+bool load_beside(const std::string& library, std::string_view name);
+
 /// The one `Api` made from the library at `path`. It is never destroyed, so that objects with
 /// static storage may use it.
 template <class Api>

@@ -1,7 +1,6 @@
 #include "runtime/cuda/nvrtc.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -26,11 +25,7 @@ class Nvrtc final : public Rtc {
     architectures_.resize(count);
     list_architectures(architectures_.data());
 
-    // NVRTC opens its builtins by name alone, which finds them only if they are already loaded.
-    const std::string builtins =
-        fmt::format("{}/libnvrtc-builtins.so.{}.{}", path.substr(0, path.rfind('/')),
-                    version_.first, version_.second);
-    if (access(builtins.c_str(), R_OK) == 0) load_once<SharedLibrary>(builtins);
+    load_beside(path, fmt::format("libnvrtc-builtins.so.{}.{}", version_.first, version_.second));
   }
 
   std::string version() const override {

@@ -1,7 +1,6 @@
 #include "runtime/hip/hiprtc.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -61,20 +60,13 @@ class Hiprtc final : public Rtc {
   RtcOutput compile(const std::string& source, std::vector<std::string> options) const override {
     // Recent versions take a global lock themselves; the older ones need it.
     const std::lock_guard lock(mutex_);
-    load_comgr();
+    // hipRTC's own search path does not count in a program that wraps `dlopen`, as sanitizers do.
+    load_beside(library().path(),
+                version_ < Version{6, 4} ? "libamd_comgr.so.2" : "libamd_comgr.so.3");
     return run(source, "kernel.hip", options, "Code");
   }
 
  private:
-  /// hipRTC opens its compiler by name alone. Its own search path does not count in a program that
-  /// wraps `dlopen`, as sanitizers do, but a library that is already loaded is found.
-  void load_comgr() const {
-    const std::string& path = library().path();
-    const std::string comgr = fmt::format("{}/libamd_comgr.so.{}", path.substr(0, path.rfind('/')),
-                                          version_ < Version{6, 4} ? 2 : 3);
-    if (access(comgr.c_str(), R_OK) == 0) load_once<SharedLibrary>(comgr);
-  }
-
   Version version_;
   mutable std::mutex mutex_;
 };

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <exception>
-#include <filesystem>
 
 #include "kernwright/error.h"
 
@@ -43,13 +42,9 @@ bool has_sanitizer() {
          dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
 }
 
-/// CUPTI opens its helpers by name alone, so they must be loaded already or on the loader's path.
 std::string with_helpers_loaded(std::string path) {
   for (const char* name : {"libnvperf_host.so", "libnvperf_target.so"}) {
-    const std::filesystem::path helper = std::filesystem::path(path).replace_filename(name);
-    if (!std::filesystem::exists(helper)) continue;
-    if (has_sanitizer()) throw SanitizerConflict();
-    const SharedLibrary loaded(helper);
+    if (load_beside(path, name) && has_sanitizer()) throw SanitizerConflict();
   }
   return path;
 }
