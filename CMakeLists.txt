@@ -34,7 +34,7 @@ target_link_options(kernwright PRIVATE "LINKER:--version-script=${kw_symbols}" L
                     LINKER:--as-needed)
 set_property(TARGET kernwright PROPERTY LINK_DEPENDS "${kw_symbols}")
 
-foreach(layer ir ops codegen runtime runtime/emulator harness tools)
+foreach(layer support ir ops codegen runtime emulator harness api tools)
   add_subdirectory(${layer})
 endforeach()
 

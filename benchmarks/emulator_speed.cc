@@ -10,10 +10,10 @@
 
 #include "codegen/generate.h"
 #include "harness/run/program_buffers.h"
-#include "harness/verify/verify_program.h"
-#include "ir/parser.h"
+#include "harness/correctness/verify/verify_program.h"
+#include "ir/syntax/parser.h"
 #include "ops/registry.h"
-#include "runtime/emulator/emulator.h"
+#include "emulator/emulator.h"
 
 namespace kw {
 namespace {

@@ -7,5 +7,5 @@ root=$(readlink -f -- "$(dirname -- "${BASH_SOURCE[0]}")/..")
 TIMEFORMAT='%R s'
 for _ in 1 2 3 4 5; do
   time "${1:-$root/build/bin/kernwright}" golden "$root/examples/reductions.kw" \
-    "$root/benchmarks/workloads.kw" --dir "$root/tests/golden/goldens" --target sm_90,gfx942
+    "$root/benchmarks/workloads.kw" --dir "$root/tests/harness/golden/goldens" --target sm_90,gfx942
 done

@@ -15,9 +15,9 @@
 #include <utility>
 
 #include "codegen/generate.h"
-#include "ir/parser.h"
-#include "ir/printer.h"
-#include "ir/text.h"
+#include "ir/syntax/parser.h"
+#include "ir/syntax/printer.h"
+#include "support/text.h"
 #include "ops/registry.h"
 
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "harness/api/program_for.h"
-#include "harness/bench/statistics.h"
-#include "runtime/device_access.h"
-#include "runtime/vendor_library.h"
+#include "api/cpp/program_for.h"
+#include "harness/timing/bench/statistics.h"
+#include "runtime/device/device_access.h"
+#include "runtime/device/vendor_library.h"
 
 namespace kw {
 namespace {

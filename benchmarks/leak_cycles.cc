@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "kernwright/kernwright.h"
-#include "runtime/vendor_library.h"
+#include "runtime/device/vendor_library.h"
 
 namespace kw {
 namespace {

@@ -15,11 +15,11 @@
 
 #include "benchmarks/launch_cost.h"
 #include "examples/bench/kernels.h"
-#include "harness/api/program_for.h"
-#include "harness/bench/bench_program.h"
-#include "harness/bench/gpu_sampler.h"
-#include "harness/compare/interleave.h"
-#include "runtime/device_access.h"
+#include "api/cpp/program_for.h"
+#include "harness/timing/bench/bench_program.h"
+#include "harness/timing/bench/gpu_sampler.h"
+#include "harness/timing/compare/interleave.h"
+#include "runtime/device/device_access.h"
 
 namespace kw {
 namespace {

@@ -7,7 +7,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
     string(APPEND entries "      {\"${name}\", R\"kw_embedded(${text})kw_embedded\"},\n")
   endforeach()
   file(WRITE "${OUTPUT}"
-       "#include <span>\n\n#include \"ir/embedded_file.h\"\n\nnamespace kw {\n\n"
+       "#include <span>\n\n#include \"support/embedded_file.h\"\n\nnamespace kw {\n\n"
        "std::span<const EmbeddedFile> ${FUNCTION}() {\n"
        "  static const EmbeddedFile kFiles[] = {\n${entries}  };\n  return kFiles;\n}\n\n}\n")
   return()

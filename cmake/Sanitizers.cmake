@@ -1,4 +1,4 @@
-# Instruments everything that this project builds. tools/sanitize sets these options.
+# Instruments everything that this project builds. scripts/sanitize sets these options.
 set(KW_SANITIZE "" CACHE STRING "address (with UBSan), or thread")
 option(KW_LIBFUZZER "Build fuzz_parsers, and instrument the library for it" OFF)
 

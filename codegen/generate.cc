@@ -10,7 +10,7 @@
 #include "codegen/lower/lower.h"
 #include "codegen/schedule/legality.h"
 #include "codegen/schedule/plan.h"
-#include "ir/check.h"
+#include "support/check.h"
 #include "ops/expand.h"
 
 namespace kw {

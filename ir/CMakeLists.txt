@@ -1,2 +1,2 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 kw_layer(ir ${sources})

@@ -1,6 +1,6 @@
 #include "ir/float_formats.h"
 
-#include "ir/check.h"
+#include "support/check.h"
 
 namespace kw {
 

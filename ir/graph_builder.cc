@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/check.h"
+#include "support/check.h"
 #include "ir/in_place.h"
-#include "ir/limits.h"
+#include "support/limits.h"
 #include "ir/rules.h"
-#include "ir/suggest.h"
+#include "support/suggest.h"
 
 namespace kw {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "ir/check.h"
-#include "ir/files.h"
+#include "support/check.h"
+#include "support/files.h"
 
 namespace kw {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/check.h"
+#include "support/check.h"
 
 namespace kw {
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <vector>
 
-#include "ir/suggest.h"
+#include "support/suggest.h"
 #include "kernwright/error.h"
 
 namespace kw {

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "ir/check.h"
+#include "support/check.h"
 #include "ir/decimal.h"
 #include "ir/dtype.h"
 #include "ir/float_formats.h"

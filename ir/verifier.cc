@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "ir/check.h"
+#include "support/check.h"
 #include "ir/in_place.h"
 #include "ir/rules.h"
 

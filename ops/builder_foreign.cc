@@ -4,7 +4,7 @@
 
 #include <type_traits>
 
-#include "ir/implement_parser.h"
+#include "ir/syntax/implement_parser.h"
 #include "ir/rules.h"
 #include "kernwright/foreign.h"
 #include "ops/registry.h"

@@ -1,6 +1,6 @@
 // The public ways to read kernels from text. They are here because ir/ does not know the ops.
 
-#include "ir/parser.h"
+#include "ir/syntax/parser.h"
 #include "kernwright/kernel.h"
 #include "ops/registry.h"
 

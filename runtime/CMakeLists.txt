@@ -2,14 +2,15 @@ set(KW_CUDA_ROOT "" CACHE PATH "A CUDA toolkit, searched before the usual places
 set(KW_HIP_ROOT "" CACHE PATH "A ROCm installation, searched before the usual places")
 option(KW_USE_CUDA_HEADERS "Support NVIDIA GPUs if CUDA's headers are found" ON)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc counters/*.cc export/*.cc foreign/*.cc hip/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS compile/*.cc device/*.cc device/counters/*.cc export/*.cc
+     foreign/*.cc hip/*.cc launch/*.cc)
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" foreign/headers/*)
 kw_layer(runtime ${sources} cuda/nvrtc.cc cuda/toolkit.cc)
 kw_embed(kw_runtime foreign_headers ${headers})
 kw_embed(kw_runtime export_sources export/launcher.ll export/cuda.ll export/hip.ll)
 target_link_libraries(kw_runtime PRIVATE kw_llvm ${CMAKE_DL_LIBS})
 target_compile_options(kw_runtime PRIVATE ${kw_jit_caller_flags})
-set_property(SOURCE vendor_library.cc PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE device/vendor_library.cc PROPERTY COMPILE_DEFINITIONS
              "KW_CUDA_ROOT=\"${KW_CUDA_ROOT}\"" "KW_HIP_ROOT=\"${KW_HIP_ROOT}\""
              "KW_MULTIARCH=\"${CMAKE_LIBRARY_ARCHITECTURE}\"")
 

@@ -60,7 +60,7 @@ function(kw_numpy_test name module)
               "${KW_TEST_PYTHON}" -B -m unittest ${module})
 endfunction()
 
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory("${folder}")
@@ -69,7 +69,7 @@ endforeach()
 # Never built. It gives clang-tidy the flags of the files that only other builds compile.
 set(other_builds ../runtime/cuda/without_cuda.cc ../runtime/cuda/without_cupti.cc
                  ../runtime/cuda/without_cupti_counters.cc
-                 ../examples/consumer/consumer_test.cc package/other_llvm/main.cc)
+                 ../examples/consumer/consumer_test.cc end_to_end/package/other_llvm/main.cc)
 add_library(kw_only_linted OBJECT EXCLUDE_FROM_ALL ${other_builds})
 target_link_libraries(kw_only_linted PRIVATE kernwright kw_options)
 target_include_directories(kw_only_linted SYSTEM PRIVATE /usr/lib/llvm-14/include)

@@ -3,7 +3,7 @@ set(GFLAGS_SHARED OFF)
 set(GFLAGS_NOTHREADS OFF)
 find_package(gflags REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(kernwright_tool ${sources})
 add_executable(kernwright::tool ALIAS kernwright_tool)
 target_link_libraries(kernwright_tool PRIVATE kernwright kw_options gflags_static)

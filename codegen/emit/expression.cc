@@ -7,7 +7,7 @@
 #include <map>
 #include <span>
 
-#include "ir/check.h"
+#include "support/check.h"
 #include "ir/decimal.h"
 #include "ir/dtype.h"
 

@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "ir/embedded_file.h"
+#include "support/embedded_file.h"
 #include "ir/rules.h"
 
 namespace kw {

@@ -11,7 +11,7 @@
 #include "codegen/fusion/merge.h"
 #include "codegen/fusion/scratch.h"
 #include "codegen/fusion/trace.h"
-#include "ir/check.h"
+#include "support/check.h"
 #include "ir/signature.h"
 
 namespace kw {

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "ir/check.h"
+#include "support/check.h"
 #include "ops/registry.h"
 
 namespace kw {

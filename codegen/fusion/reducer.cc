@@ -4,7 +4,7 @@
 #include <array>
 #include <limits>
 
-#include "ir/check.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "ir/check.h"
+#include "support/check.h"
 #include "ir/dtype.h"
 
 namespace kw {

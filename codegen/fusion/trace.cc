@@ -8,7 +8,7 @@
 
 #include "codegen/fusion/reductions.h"
 #include "codegen/fusion/views.h"
-#include "ir/check.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

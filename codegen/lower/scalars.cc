@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "ir/check.h"
+#include "support/check.h"
 #include "ir/dtype.h"
 
 namespace kw::kir {

@@ -12,7 +12,7 @@
 #include "codegen/schedule/heuristics.h"
 #include "codegen/schedule/in_place.h"
 #include "codegen/schedule/legality.h"
-#include "ir/check.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

@@ -8,8 +8,8 @@
 #include <span>
 #include <type_traits>
 
-#include "ir/suggest.h"
-#include "ir/text.h"
+#include "support/suggest.h"
+#include "support/text.h"
 #include "kernwright/error.h"
 
 namespace kw {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "ir/limits.h"
+#include "support/limits.h"
 #include "kernwright/error.h"
-#include "runtime/host_memory.h"
+#include "runtime/device/host_memory.h"
 
 namespace kw {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/graph.h"
-#include "runtime/device_backend.h"
+#include "runtime/device/device_backend.h"
 
 // Sizes are doubles, since a sum of legal tensors can overflow an integer.
 namespace kw {

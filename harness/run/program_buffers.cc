@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "harness/run/memory_needs.h"
-#include "ir/check.h"
+#include "support/check.h"
 #include "ir/signature.h"
 
 namespace kw {

@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
-#include "harness/reference/host_tensor.h"
-#include "runtime/handles.h"
-#include "runtime/loaded_program.h"
+#include "harness/oracle/reference/host_tensor.h"
+#include "runtime/device/handles.h"
+#include "runtime/launch/loaded_program.h"
 
 namespace kw {
 

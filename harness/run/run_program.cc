@@ -1,9 +1,9 @@
 #include "harness/run/run_program.h"
 
-#include "harness/inputs/families.h"
+#include "harness/oracle/inputs/families.h"
 #include "harness/run/memory_needs.h"
 #include "harness/run/program_buffers.h"
-#include "ir/check.h"
+#include "support/check.h"
 
 namespace kw {
 

@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "harness/reference/host_tensor.h"
+#include "harness/oracle/reference/host_tensor.h"
 #include "ir/program.h"
-#include "runtime/device_backend.h"
+#include "runtime/device/device_backend.h"
 
 namespace kw {
 

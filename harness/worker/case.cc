@@ -1,6 +1,6 @@
 #include "harness/worker/case.h"
 
-#include "ir/check.h"
+#include "support/check.h"
 
 namespace kw {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "harness/report/record.h"
+#include "harness/results/record.h"
 #include "kernwright/types.h"
 
 namespace kw {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "ir/implementation.h"
-#include "ir/parser.h"
+#include "ir/syntax/parser.h"
 #include "ops/registry.h"
 
 namespace kw {

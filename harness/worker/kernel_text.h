@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "harness/report/record.h"
+#include "harness/results/record.h"
 #include "ir/graph.h"
 
 namespace kw {

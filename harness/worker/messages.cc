@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "harness/report/json.h"
-#include "harness/report/report.h"
+#include "harness/results/json.h"
+#include "harness/results/report.h"
 
 namespace kw {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "harness/report/stage_result.h"
+#include "harness/results/stage_result.h"
 #include "harness/worker/case.h"
 
 // What passes between a session and its worker. Both are the same library, so there is no version.

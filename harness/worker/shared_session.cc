@@ -5,7 +5,7 @@
 
 #include "harness/worker/kernel_text.h"
 #include "harness/worker/session.h"
-#include "ir/printer.h"
+#include "ir/syntax/printer.h"
 
 namespace kw {
 

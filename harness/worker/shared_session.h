@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/report/stage_result.h"
+#include "harness/results/stage_result.h"
 #include "harness/worker/case.h"
 #include "ir/graph.h"
 #include "kernwright/executable.h"

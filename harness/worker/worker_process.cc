@@ -12,7 +12,7 @@
 #include <cstring>
 #include <thread>
 
-#include "ir/check.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

@@ -5,13 +5,13 @@
 #include <array>
 
 #include "kernwright/error.h"
-#include "runtime/compiler.h"
+#include "runtime/compile/compiler.h"
 #include "runtime/cuda/counters/cupti_counters.h"
 #include "runtime/cuda/cuda_links.h"
 #include "runtime/cuda/cuda_module.h"
 #include "runtime/cuda/driver.h"
-#include "runtime/gpu_fill.h"
-#include "runtime/gpu_model.h"
+#include "runtime/device/gpu_fill.h"
+#include "runtime/device/gpu_model.h"
 
 namespace kw {
 namespace {

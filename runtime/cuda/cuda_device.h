@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/device_backend.h"
+#include "runtime/device/device_backend.h"
 
 namespace kw {
 

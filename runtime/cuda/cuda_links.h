@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "runtime/cuda/driver.h"
-#include "runtime/links.h"
+#include "runtime/device/links.h"
 
 namespace kw {
 

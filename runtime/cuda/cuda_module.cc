@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "kernwright/error.h"
-#include "runtime/compiler.h"
+#include "runtime/compile/compiler.h"
 
 namespace kw {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "runtime/cuda/driver.h"
-#include "runtime/device_backend.h"
+#include "runtime/device/device_backend.h"
 
 namespace kw {
 

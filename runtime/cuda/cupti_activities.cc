@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "kernwright/error.h"
-#include "runtime/vendor_library.h"
+#include "runtime/device/vendor_library.h"
 
 namespace kw {
 namespace {

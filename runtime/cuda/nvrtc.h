@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/compiler.h"
-#include "runtime/rtc.h"
+#include "runtime/compile/compiler.h"
+#include "runtime/compile/rtc.h"
 
 namespace kw {
 

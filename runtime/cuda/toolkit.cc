@@ -8,7 +8,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "ir/files.h"
+#include "support/files.h"
 #include "kernwright/error.h"
 
 namespace kw {

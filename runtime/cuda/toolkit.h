@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/compiler_folder.h"
-#include "runtime/rtc.h"
+#include "runtime/compile/compiler_folder.h"
+#include "runtime/compile/rtc.h"
 
 // The programs of the CUDA toolkit, which only foreign kernels need.
 namespace kw {

@@ -13,11 +13,11 @@
 #include <algorithm>
 #include <span>
 
-#include "ir/check.h"
-#include "ir/embedded_file.h"
-#include "runtime/host_abi.h"
-#include "runtime/host_codegen.h"
-#include "runtime/host_module.h"
+#include "support/check.h"
+#include "support/embedded_file.h"
+#include "runtime/launch/host_abi.h"
+#include "runtime/compile/host_codegen.h"
+#include "runtime/launch/host_module.h"
 
 namespace kw {
 

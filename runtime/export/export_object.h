@@ -4,7 +4,7 @@
 #include <string>
 
 #include "ir/program.h"
-#include "runtime/binary.h"
+#include "runtime/device/binary.h"
 
 namespace kw {
 

@@ -8,8 +8,8 @@
 #include "ir/attribute.h"
 #include "ir/dtype.h"
 #include "runtime/foreign/cpp_types.h"
-#include "runtime/host_module.h"
-#include "runtime/launch_checks.h"
+#include "runtime/launch/host_module.h"
+#include "runtime/device/launch_checks.h"
 
 namespace kw::foreign {
 namespace {

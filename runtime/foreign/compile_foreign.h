@@ -1,8 +1,8 @@
 #pragma once
 
 #include "ir/program.h"
-#include "runtime/compiler.h"
-#include "runtime/disk_cache.h"
+#include "runtime/compile/compiler.h"
+#include "runtime/compile/disk_cache.h"
 
 namespace kw::foreign {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "ir/text.h"
+#include "support/text.h"
 
 namespace kw::foreign {
 namespace {

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/emulator/kernel_record.h"
+#include "emulator/kernel_record.h"
 #include "runtime/foreign/cpp_tokens.h"
 #include "runtime/hip/code_object.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/device_backend.h"
+#include "runtime/device/device_backend.h"
 #include "runtime/foreign/probe.h"
 
 namespace kw::foreign {

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "ir/suggest.h"
+#include "support/suggest.h"
 #include "kernwright/error.h"
 
 namespace kw::foreign {

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-#include "ir/files.h"
+#include "support/files.h"
 #include "ir/implementation.h"
 #include "runtime/foreign/cpp_tokens.h"
 #include "runtime/foreign/cpp_types.h"
 #include "runtime/foreign/probe.h"
-#include "runtime/host_module.h"
+#include "runtime/launch/host_module.h"
 
 namespace kw::foreign {
 namespace {

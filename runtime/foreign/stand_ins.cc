@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "ir/embedded_file.h"
+#include "support/embedded_file.h"
 
 namespace kw {
 std::span<const EmbeddedFile> foreign_headers();

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "ir/files.h"
+#include "support/files.h"
 #include "kernwright/error.h"
 
 namespace kw {

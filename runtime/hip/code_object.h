@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/compiler.h"
+#include "runtime/compile/compiler.h"
 
 namespace kw {
 

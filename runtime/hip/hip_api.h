@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/vendor_library.h"
+#include "runtime/device/vendor_library.h"
 
 namespace kw {
 

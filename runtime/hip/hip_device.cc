@@ -7,9 +7,9 @@
 #include <mutex>
 
 #include "kernwright/error.h"
-#include "runtime/compiler.h"
-#include "runtime/gpu_fill.h"
-#include "runtime/gpu_model.h"
+#include "runtime/compile/compiler.h"
+#include "runtime/device/gpu_fill.h"
+#include "runtime/device/gpu_model.h"
 #include "runtime/hip/counters/hip_counters.h"
 #include "runtime/hip/hip_api.h"
 #include "runtime/hip/hip_links.h"

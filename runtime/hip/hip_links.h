@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "runtime/hip/hip_api.h"
-#include "runtime/links.h"
+#include "runtime/device/links.h"
 
 namespace kw {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/compiler.h"
-#include "runtime/rtc.h"
+#include "runtime/compile/compiler.h"
+#include "runtime/compile/rtc.h"
 
 namespace kw {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "harness/fuzz/dice.h"
+#include "harness/correctness/fuzz/dice.h"
 #include "ir/graph.h"
 
 namespace kw::test {

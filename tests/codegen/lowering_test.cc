@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "runtime/compiler.h"
+#include "runtime/compile/compiler.h"
 #include "tests/codegen/helpers.h"
 #include "tests/support/device_test.h"
 

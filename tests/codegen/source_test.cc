@@ -4,11 +4,11 @@
 #include <locale>
 
 #include "codegen/emit/prelude.h"
-#include "harness/fuzz/random_graph.h"
-#include "harness/fuzz/random_schedule.h"
-#include "ir/printer.h"
+#include "harness/correctness/fuzz/random_graph.h"
+#include "harness/correctness/fuzz/random_schedule.h"
+#include "ir/syntax/printer.h"
 #include "ir/rules.h"
-#include "runtime/compiler.h"
+#include "runtime/compile/compiler.h"
 #include "tests/codegen/helpers.h"
 
 namespace kw::test {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "kernwright/error.h"
-#include "runtime/emulator/emulator.h"
-#include "runtime/handles.h"
+#include "emulator/emulator.h"
+#include "runtime/device/handles.h"
 
 namespace kw {
 

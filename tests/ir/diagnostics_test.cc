@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "ir/files.h"
-#include "ir/suggest.h"
+#include "support/files.h"
+#include "support/suggest.h"
 #include "ops/registry.h"
 #include "tests/ir/helpers.h"
 

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "ir/check.h"
-#include "ir/printer.h"
+#include "support/check.h"
+#include "ir/syntax/printer.h"
 #include "ir/verifier.h"
 #include "ops/registry.h"
 

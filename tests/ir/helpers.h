@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "ir/parser.h"
+#include "ir/syntax/parser.h"
 
 namespace kw::ir_test {
 

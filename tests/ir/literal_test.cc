@@ -4,7 +4,7 @@
 #include <locale>
 #include <random>
 
-#include "ir/printer.h"
+#include "ir/syntax/printer.h"
 #include "tests/ir/helpers.h"
 
 namespace kw::ir_test {

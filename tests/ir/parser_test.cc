@@ -1,7 +1,7 @@
-#include "ir/parser.h"
+#include "ir/syntax/parser.h"
 
-#include "ir/files.h"
-#include "ir/printer.h"
+#include "support/files.h"
+#include "ir/syntax/printer.h"
 #include "kernwright/kernel.h"
 #include "ops/registry.h"
 #include "tests/ir/helpers.h"

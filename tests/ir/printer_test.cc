@@ -1,6 +1,6 @@
-#include "ir/printer.h"
+#include "ir/syntax/printer.h"
 
-#include "ir/files.h"
+#include "support/files.h"
 #include "ir/graph_builder.h"
 #include "ir/verifier.h"
 #include "ops/expand.h"

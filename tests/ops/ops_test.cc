@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "ir/files.h"
-#include "ir/parser.h"
+#include "support/files.h"
+#include "ir/syntax/parser.h"
 #include "ir/rules.h"
 #include "ops/expand.h"
 #include "ops/meaning.h"

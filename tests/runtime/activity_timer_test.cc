@@ -1,9 +1,9 @@
-#include "runtime/activity_timer.h"
+#include "runtime/device/activity_timer.h"
 
 #include <array>
 
-#include "runtime/loaded_program.h"
-#include "runtime/open_device.h"
+#include "runtime/launch/loaded_program.h"
+#include "harness/run/open_device.h"
 #include "tests/runtime/test_support.h"
 
 namespace kw {

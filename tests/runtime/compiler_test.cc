@@ -1,13 +1,13 @@
-#include "runtime/compiler.h"
+#include "runtime/compile/compiler.h"
 
 #include <filesystem>
 #include <future>
 
-#include "ir/files.h"
-#include "runtime/host_abi.h"
-#include "runtime/host_module.h"
-#include "runtime/module_image.h"
-#include "runtime/object_jit.h"
+#include "support/files.h"
+#include "runtime/launch/host_abi.h"
+#include "runtime/launch/host_module.h"
+#include "runtime/compile/module_image.h"
+#include "runtime/compile/object_jit.h"
 #include "tests/runtime/test_support.h"
 
 namespace kw {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "runtime/compiler.h"
-#include "runtime/open_device.h"
+#include "runtime/compile/compiler.h"
+#include "harness/run/open_device.h"
 #include "tests/runtime/test_support.h"
 
 namespace kw {

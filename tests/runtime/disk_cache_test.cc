@@ -1,9 +1,9 @@
-#include "runtime/disk_cache.h"
+#include "runtime/compile/disk_cache.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "ir/files.h"
+#include "support/files.h"
 #include "tests/runtime/test_support.h"
 
 namespace kw {

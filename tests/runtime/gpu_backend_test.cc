@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "runtime/loaded_program.h"
-#include "runtime/open_device.h"
+#include "runtime/launch/loaded_program.h"
+#include "harness/run/open_device.h"
 #include "tests/runtime/stand_ins/gpu.h"
 #include "tests/runtime/test_support.h"
 

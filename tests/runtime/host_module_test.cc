@@ -1,7 +1,7 @@
-#include "runtime/host_module.h"
+#include "runtime/launch/host_module.h"
 
-#include "runtime/host_abi.h"
-#include "runtime/object_jit.h"
+#include "runtime/launch/host_abi.h"
+#include "runtime/compile/object_jit.h"
 #include "tests/runtime/test_support.h"
 
 namespace kw {

@@ -1,4 +1,4 @@
-#include "runtime/loaded_program.h"
+#include "runtime/launch/loaded_program.h"
 
 #include <array>
 #include <cstring>

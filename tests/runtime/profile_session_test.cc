@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "kernwright/kernwright.h"
-#include "runtime/device_access.h"
+#include "runtime/device/device_access.h"
 #include "tests/runtime/stand_ins/gpu.h"
 #include "tests/runtime/test_support.h"
 

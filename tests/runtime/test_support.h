@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "kernwright/error.h"
-#include "runtime/handles.h"
+#include "runtime/device/handles.h"
 
 namespace kw {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/device_backend.h"
+#include "runtime/device/device_backend.h"
 #include "tests/support/kernels.h"
 
 namespace kw::test {

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "codegen/generate.h"
-#include "harness/reference/reference.h"
+#include "harness/oracle/reference/reference.h"
 #include "harness/run/run_program.h"
-#include "harness/verify/verify_program.h"
-#include "ir/check.h"
-#include "ir/parser.h"
+#include "harness/correctness/verify/verify_program.h"
+#include "support/check.h"
+#include "ir/syntax/parser.h"
 #include "ops/registry.h"
 
 namespace kw::test {

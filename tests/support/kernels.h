@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "harness/reference/host_tensor.h"
+#include "harness/oracle/reference/host_tensor.h"
 #include "ir/program.h"
-#include "runtime/device_backend.h"
+#include "runtime/device/device_backend.h"
 #include "tests/support/values.h"
 
 namespace kw::test {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ir/files.h"
+#include "support/files.h"
 
 namespace kw::test {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "ir/check.h"
+#include "support/check.h"
 #include "ir/dtype.h"
 
 namespace kw::test {

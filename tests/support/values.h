@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "harness/reference/host_tensor.h"
+#include "harness/oracle/reference/host_tensor.h"
 
 namespace kw::test {
 

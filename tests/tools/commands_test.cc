@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "harness/files/npy.h"
-#include "harness/files/tensor_files.h"
-#include "runtime/compiler.h"
+#include "harness/oracle/tensor_files/npy.h"
+#include "harness/oracle/tensor_files/tensor_files.h"
+#include "runtime/compile/compiler.h"
 #include "tests/support/kernels.h"
-#include "tests/tools/tool_test.h"
+#include "tests/support/tool_test.h"
 
 namespace kw::test {
 namespace {

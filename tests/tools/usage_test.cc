@@ -1,4 +1,4 @@
-#include "tests/tools/tool_test.h"
+#include "tests/support/tool_test.h"
 
 namespace kw::test {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "runtime/counters/counters.h"
-#include "runtime/device_backend.h"
+#include "runtime/device/counters/counters.h"
+#include "runtime/device/device_backend.h"
 
 namespace kw {
 

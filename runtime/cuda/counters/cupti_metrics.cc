@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ir/suggest.h"
+#include "support/suggest.h"
 #include "kernwright/error.h"
 
 namespace kw {

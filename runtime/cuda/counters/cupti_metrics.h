@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/counters/counters.h"
+#include "runtime/device/counters/counters.h"
 #include "runtime/cuda/counters/cupti_profiler.h"
 
 // CUPTI's host side, which needs no GPU.

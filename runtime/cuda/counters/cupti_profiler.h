@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/vendor_library.h"
+#include "runtime/device/vendor_library.h"
 
 /// Zeroed but for their size, as CUPTI wants them.
 #define KW_CUPTI_PARAMS(Type) \

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "runtime/cuda/counters/cupti_metrics.h"
-#include "runtime/device_backend.h"
+#include "runtime/device/device_backend.h"
 
 namespace kw {
 

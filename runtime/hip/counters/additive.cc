@@ -4,7 +4,7 @@
 #include <cctype>
 #include <string_view>
 
-#include "ir/text.h"
+#include "support/text.h"
 
 namespace kw {
 namespace {

@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "kernwright/error.h"
-#include "runtime/counters/range_tally.h"
+#include "runtime/device/counters/range_tally.h"
 #include "runtime/hip/counters/metric_set.h"
 
 namespace kw {

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <memory>
 
-#include "runtime/counters/counters.h"
+#include "runtime/device/counters/counters.h"
 #include "runtime/hip/counters/counter_agent.h"
 
 namespace kw {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "runtime/counters/counters.h"
+#include "runtime/device/counters/counters.h"
 
 namespace kw {
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <string_view>
 
-#include "ir/suggest.h"
+#include "support/suggest.h"
 #include "kernwright/error.h"
 #include "runtime/hip/counters/additive.h"
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "runtime/counters/counters.h"
+#include "runtime/device/counters/counters.h"
 #include "runtime/hip/counters/counter_agent.h"
 
 namespace kw {

@@ -5,8 +5,8 @@
 #include <iostream>
 
 #include "runtime/hip/counters/hip_counters.h"
-#include "runtime/open_device.h"
-#include "runtime/vendor_library.h"
+#include "harness/run/open_device.h"
+#include "runtime/device/vendor_library.h"
 #include "tests/runtime/stand_ins/rocprofiler.h"
 #include "tests/runtime/test_support.h"
 

@@ -26,7 +26,7 @@ void atomicMax(unsigned long long* to, unsigned long long value) { *to = std::ma
 }  // namespace
 
 #define __global__
-#include "harness/health/pattern.cu"
+#include "harness/hardware/health/pattern.cu"
 
 namespace kw::stand_in {
 namespace {

@@ -21,7 +21,7 @@ void atomicMax(unsigned long long* to, unsigned long long value) { *to = std::ma
 
 #define __device__
 #define __global__
-#include "harness/tune/device_checks.cu"
+#include "harness/timing/tune/device_checks.cu"
 
 namespace kw::stand_in {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "runtime/hip/counters/counter_agent.h"
-#include "runtime/vendor_library.h"
+#include "runtime/device/vendor_library.h"
 
 namespace kw::rocprofiler {
 

@@ -1,0 +1,102 @@
+#include "api/cpp/dlpack_tensor.h"
+
+#include <dlpack/dlpack.h>
+#include <fmt/core.h>
+
+#include "ir/dtype.h"
+#include "ir/graph.h"
+#include "ir/rules.h"
+
+namespace kw {
+namespace {
+
+using Described = LaunchArgument::Described;
+
+// Newer than some of the headers that we are built with.
+constexpr std::uint64_t kReadOnlyFlag = 1;
+constexpr int kBoolCode = 6;
+constexpr int kFloat8E4m3Code = 10;
+constexpr int kFloat8E5m2Code = 12;
+
+int type_code(DType dtype) {
+  if (dtype == DType::boolean) return kBoolCode;
+  if (dtype == DType::bf16) return kDLBfloat;
+  if (is_fp8(dtype)) return dtype == DType::f8e4m3 ? kFloat8E4m3Code : kFloat8E5m2Code;
+  if (is_float(dtype)) return kDLFloat;
+  return is_signed_integer(dtype) ? kDLInt : kDLUInt;
+}
+
+DType dtype_of(const Described& tensor) {
+  for (const DType dtype : all_dtypes()) {
+    if (tensor.type_code == type_code(dtype) && tensor.bits == 8 * size_of(dtype) &&
+        tensor.lanes == 1) {
+      return dtype;
+    }
+  }
+  throw InputError(fmt::format("no dtype has DLPack's type code {} with {} bits and {} lane(s)",
+                               tensor.type_code, tensor.bits, tensor.lanes));
+}
+
+std::string place_name(int device_type, int device_id) {
+  if (device_type == kDLCPU) return "the CPU";
+  if (device_type == kDLCUDA) return fmt::format("cuda:{}", device_id);
+  if (device_type == kDLROCM) return fmt::format("hip:{}", device_id);
+  return fmt::format("DLPack's device type {}", device_type);
+}
+
+void check_place(const Described& tensor, const DeviceInfo& device) {
+  const int given = tensor.device_type;
+  int own = kDLCPU;
+  bool is_reachable = given == kDLCPU;
+  if (device.kind != DeviceKind::emulator) {
+    const bool cuda = device.kind == DeviceKind::cuda;
+    own = cuda ? kDLCUDA : kDLROCM;
+    is_reachable = (given == own && tensor.device_id == device.ordinal) ||
+                   (cuda ? given == kDLCUDAManaged || given == kDLCUDAHost : given == kDLROCMHost);
+  }
+  if (is_reachable) return;
+  throw InputError(fmt::format("it is on {}, but the kernel runs on {}",
+                               place_name(given, tensor.device_id),
+                               place_name(own, device.ordinal)));
+}
+
+void check_strides(const Described& tensor, const TensorSpec& spec) {
+  const Shape& shape = spec.type.shape;
+  const IntList strides = tensor.strides != nullptr
+                              ? IntList(tensor.strides, tensor.strides + tensor.rank)
+                              : contiguous_strides(shape);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    // Frameworks give an axis of one element any stride.
+    if (shape[axis] == 1 || strides[axis] == spec.strides[axis]) continue;
+    throw InputError(fmt::format("its strides must be {}, but are {}", format_list(spec.strides),
+                                 format_list(strides)));
+  }
+}
+
+}  // namespace
+
+bool is_read_only(const Described& tensor) { return (tensor.flags & kReadOnlyFlag) != 0; }
+
+void* dlpack_storage(const Described& tensor, const TensorSpec& spec, const DeviceInfo& device) {
+  if (tensor.major_version != 1) {
+    throw InputError(fmt::format("it is of DLPack's version {}, not 1", tensor.major_version));
+  }
+  if (static_cast<std::size_t>(tensor.rank) > kMaxRank ||
+      (tensor.rank > 0 && tensor.shape == nullptr)) {
+    throw InputError(fmt::format("it must be {}, but has rank {}{}", to_string(spec.type),
+                                 tensor.rank, tensor.shape == nullptr ? " and no shape" : ""));
+  }
+  const TensorType type{dtype_of(tensor), Shape(tensor.shape, tensor.shape + tensor.rank)};
+  if (type != spec.type) {
+    throw InputError(
+        fmt::format("it must be {}, but is {}", to_string(spec.type), to_string(type)));
+  }
+  if (spec.storage_elements == 0) return nullptr;
+  check_place(tensor, device);
+  check_strides(tensor, spec);
+  if (tensor.data == nullptr) return nullptr;
+  return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(tensor.data) +
+                                 tensor.byte_offset - spec.offset * size_of(type.dtype));
+}
+
+}  // namespace kw

@@ -1,0 +1,36 @@
+#include "kernwright/kernel.h"
+
+#include "support/check.h"
+#include "ir/syntax/printer.h"
+
+namespace kw {
+
+Kernel::Kernel(std::shared_ptr<const Graph> graph) : graph_(std::move(graph)) {
+  check(graph_ != nullptr, "a kernel has a graph");
+}
+
+const std::string& Kernel::name() const { return graph_->name; }
+
+std::vector<TensorSpec> Kernel::inputs() const {
+  std::vector<TensorSpec> specs;
+  for (const Input& input : graph_->inputs) {
+    const Node& node = graph_->nodes[input.node];
+    specs.push_back({node.name, node.type, input.strides, input.offset,
+                     storage_elements(*graph_, input), input.by_value});
+  }
+  return specs;
+}
+
+std::vector<TensorSpec> Kernel::outputs() const {
+  std::vector<TensorSpec> specs;
+  for (const Output& output : graph_->outputs) {
+    const TensorType& type = graph_->nodes[output.node].type;
+    specs.push_back({output.name, type, contiguous_strides(type.shape), 0,
+                     element_count(type.shape), false, output.into});
+  }
+  return specs;
+}
+
+std::string to_string(const Kernel& kernel) { return to_string(kernel.graph()); }
+
+}  // namespace kw

@@ -1,0 +1,126 @@
+// The public functions that run one stage.
+
+#include "kernwright/stages.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "harness/correctness/check_lines/check_file.h"
+#include "harness/artifacts/emit/stage_text.h"
+#include "harness/correctness/golden/golden_stage.h"
+#include "harness/correctness/golden/report.h"
+#include "harness/hardware/profile/metric_records.h"
+#include "harness/hardware/profile/profile_settings.h"
+#include "harness/results/table.h"
+#include "harness/timing/tune/lookup.h"
+#include "harness/worker/session.h"
+#include "harness/worker/shared_session.h"
+#include "kernwright/profile.h"
+#include "kernwright/verify.h"
+#include "harness/run/open_device.h"
+
+namespace kw {
+namespace {
+
+Result public_part(const StageResult& result) {
+  rethrow_mistake(result);
+  Result part = static_cast<const Result&>(result);
+  if (!result.summary.empty()) part.notes.insert(part.notes.begin(), result.summary);
+  return part;
+}
+
+template <class Options>
+StageResult run_on_device(Case job, const Options& options) {
+  const Placement placement{to_string(parse_device_spec(options.device)), options.target,
+                            job.stage == Stage::profile};
+  job.any_device = placement.device == "auto";
+  job.seed = options.seed;
+  return run_in_shared_session(placement, job, options.timeout_seconds);
+}
+
+}  // namespace
+
+Result verify(const Kernel& kernel, const VerifyOptions& options) {
+  Case job = case_for(Stage::verify, kernel.graph(), options.codegen);
+  job.quick = options.quick;
+  job.thorough = options.thorough;
+  job.without = options.without;
+  job.inputs = options.inputs;
+  job.outputs = options.save;
+  return public_part(run_on_device(std::move(job), options));
+}
+
+std::string emit_stage(const Kernel& kernel, std::string_view stage, const TargetOptions& options) {
+  const auto& [math, schedule, database] = options.codegen;
+  const TunedKernel tuned =
+      look_up(database, kernel.graph(), {find_target(options.target), math, schedule});
+  return stage_text(stage, tuned.graph, tuned.options);
+}
+
+CompileResult compile_kernel(const Kernel& kernel, const TargetOptions& options) {
+  constexpr double kTimeoutSeconds = 600;
+  const StageResult compiled = run_in_shared_session(
+      {"", find_target(options.target).name},
+      case_for(Stage::compile, kernel.graph(), options.codegen), kTimeoutSeconds);
+  CompileResult result{public_part(compiled)};
+  if (!compiled.passed()) return result;
+  for (const Record& function : compiled.detail<std::vector<Record>>("kernels")) {
+    const auto count = [&](std::string_view key) { return field<std::int64_t>(function, key); };
+    result.functions.push_back({field<std::string>(function, "name"), count("registers"),
+                                count("shared_bytes"), count("stack_bytes"), count("spill_bytes")});
+  }
+  return result;
+}
+
+BenchResult bench_kernel(const Kernel& kernel, const BenchOptions& options) {
+  const StageResult timed =
+      run_on_device(case_for(Stage::bench, kernel.graph(), options.codegen), options);
+  const auto figure = [&](std::string_view key) {
+    return find_number(timed.details, key).value_or(0);
+  };
+  return {public_part(timed), figure("kernel_us"), figure("gb_per_s"), figure("efficiency")};
+}
+
+ProfileResult profile_kernel(const Kernel& kernel, const ProfileOptions& options) {
+  Case job = case_for(Stage::profile, kernel.graph(), options.codegen);
+  job.settings = ProfileSettings{.metrics = fmt::to_string(fmt::join(options.metrics, ",")),
+                                 .expect = options.expect,
+                                 .whole_call = options.whole_call}
+                     .to_record();
+  const StageResult profiled = run_on_device(std::move(job), options);
+  ProfileResult result{public_part(profiled)};
+  if (find_field(profiled.details, "ranges") != nullptr) {
+    result.ranges = read_ranges(profiled.detail<std::vector<Record>>("ranges"));
+  }
+  if (const Field::Value* diagnosis = find_field(profiled.details, "diagnosis")) {
+    result.limit = field<std::string>(std::get<Record>(*diagnosis), "limit");
+    result.diagnosis = field<std::string>(std::get<Record>(*diagnosis), "summary");
+    for (const auto& [name, value] : std::get<Record>(*diagnosis)) {
+      if (const auto* figure = std::get_if<double>(&value)) result.figures[name] = *figure;
+    }
+  }
+  return result;
+}
+
+GoldenResults check_goldens(const std::vector<Kernel>& kernels, const GoldenOptions& options) {
+  std::vector<const Graph*> graphs(kernels.size());
+  std::ranges::transform(kernels, graphs.begin(), [](const Kernel& one) { return &one.graph(); });
+  const std::vector<StageResult> results = golden::golden_stage(graphs, options);
+  GoldenResults checked{.report = golden::report_text(results)};
+  for (const StageResult& result : results) checked.results.push_back(public_part(result));
+  return checked;
+}
+
+std::vector<FileEntry> load_entries(const std::string& path, const Params& params) {
+  return CheckFile(path, params).entries();
+}
+
+Result check_entry(const std::string& path, const std::string& name, const Params& params,
+                   const TargetOptions& options) {
+  return public_part(CheckFile(path, params).check(name, options));
+}
+
+}  // namespace kw

@@ -1,0 +1,10 @@
+"""Lets `python3 benchmarks/corpus` run the package."""
+
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    sys.path[0] = str(Path(__file__).resolve().parent.parent)
+    from corpus.command import main
+
+    sys.exit(main(sys.argv[1:]))

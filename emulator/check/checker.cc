@@ -1,0 +1,225 @@
+#include "emulator/check/checker.h"
+
+#include <bit>
+#include <cstring>
+
+namespace kw::emulator {
+namespace {
+
+bool is_write(Use use) { return use >= Use::write; }
+bool is_atomic(Use use) { return use == Use::atomic || use == Use::near_atomic; }
+bool is_volatile(Use use) { return use == Use::volatile_read || use == Use::volatile_write; }
+/// These replace a cell's value whatever it was, so the cell forgets what came before.
+bool is_store(Use use) { return is_write(use) && !is_atomic(use); }
+
+Use use_of(Access access) {
+  if (access.kind == AccessKind::read) {
+    if (access.has(kObserves)) return Use::poll;
+    return access.has(kVolatile) ? Use::volatile_read : Use::read;
+  }
+  if (access.has(kAtomic)) return access.has(kNearScope) ? Use::near_atomic : Use::atomic;
+  return access.has(kVolatile) ? Use::volatile_write : Use::write;
+}
+
+/// Flags and atomics are made to be used at the same time.
+bool may_meet(Use a, Use b) {
+  const auto synchronizes = [](Use use) { return use == Use::poll || is_atomic(use); };
+  return (synchronizes(a) && (synchronizes(b) || b == Use::volatile_write)) ||
+         (synchronizes(b) && a == Use::volatile_write);
+}
+
+template <class Visit>
+void for_cells(const Place& place, Visit visit) {
+  const std::uint64_t end = place.offset + place.bytes;
+  for (std::uint64_t offset = place.offset; offset < end;) {
+    ShadowPage& page = place.shadow.page_at(offset);
+    page.fit(offset | end);
+    const std::uint64_t bytes = page.cell_bytes();
+    visit(Place{place.region, place.shadow, place.address + (offset - place.offset), offset, bytes},
+          page);
+    offset += bytes;
+  }
+}
+
+}  // namespace
+
+Shadow& Checker::shadow_of(std::uint64_t address, std::uint64_t bytes, bool defined) {
+  return shadows_.try_emplace(address, bytes, defined, &budget_).first->second;
+}
+
+void Checker::begin_launch(const Grid& grid) {
+  warp_width_ = grid.target.warp_width;
+  launches_.push_back(
+      {&grid.kernel, grid.shape, padded_block_size(grid.shape, grid.target), ++now_});
+  ordering_.emplace(grid, now_);
+}
+
+void Checker::access(Thread& thread, const Place& place, Access access) {
+  const Use use = use_of(access);
+  if (access.kind != AccessKind::write && !place.shadow.is_defined(place.offset, place.bytes)) {
+    report_undefined(thread, place, use);
+  }
+  if (access.kind != AccessKind::read) place.shadow.define(place.offset, place.bytes);
+  stamp(thread, place, use, access.has(kObserves));
+  if (access.traits != 0) synchronize(thread, place.address, access);
+}
+
+void Checker::synchronize(Thread& thread, std::uint64_t address, Access access) {
+  // A volatile read that does not look like a poll may still be one.
+  if (access.has(kObserves) || access.kind == AccessKind::read) ordering_->observe(thread, address);
+  if (access.has(kAcquires)) ordering_->acquire(thread);
+  if (access.has(kReleases)) {
+    ordering_->release(thread, access.has(kNearScope) ? Scope::cluster : Scope::device);
+  }
+  if (access.kind != AccessKind::read) {
+    ordering_->signal(thread, address, access.kind == AccessKind::update);
+  }
+}
+
+void Checker::start_copy(Thread& thread, const Place& place) {
+  place.shadow.define(place.offset, place.bytes);
+  stamp(thread, place, Use::copy, false);
+}
+
+void Checker::finish_copy(const Thread& thread, const Place& place, std::uint32_t site) {
+  settle();
+  for_cells(place, [&](const Place& cell, ShadowPage& page) {
+    page.write_at(cell.offset % ShadowPage::kBytes) = Stamp{thread.id, now_, Use::write, site};
+  });
+}
+
+void Checker::stamp(Thread& thread, const Place& place, Use use, bool observes) {
+  settle();
+  budget_.enforce();
+  thread.clock.last_access = now_;
+  const Stamp now{thread.id, now_, use, thread.site};
+  for_cells(place, [&](const Place& cell, ShadowPage& page) {
+    stamp_cell(thread, cell, page, now, observes);
+  });
+}
+
+void Checker::stamp_cell(const Thread& thread, const Place& cell, ShadowPage& page, Stamp now,
+                         bool observes) {
+  const std::uint64_t offset = cell.offset % ShadowPage::kBytes;
+  // Each cluster finds the stamps of the one before it in its shared memory.
+  const Time oldest = cell.region.is_shared ? thread.team->clock.started : 1;
+  const auto conflict_with = [&](const Stamp& earlier) {
+    return Conflict{&cell.region, cell.offset, earlier, now};
+  };
+
+  Stamp& write = page.write_at(offset);
+  const bool depends_on_value = write.time >= oldest && judge(thread, conflict_with(write));
+  if (depends_on_value) {
+    const auto* memory = std::bit_cast<const std::byte*>(cell.address);
+    overwrites_.push_back({conflict_with(write), &write, memory, cell.bytes});
+    std::memcpy(overwrites_.back().before.data(), memory, cell.bytes);
+  }
+  if (observes && write.use == Use::volatile_write) write.observed = true;
+
+  if (Sharers* sharers = page.sharers_at(offset)) {
+    for (Stamp& sharer : *sharers) {
+      if (sharer.time < oldest) {
+        sharer = Stamp();
+      } else if (!depends_on_value && (is_write(now.use) || is_atomic(sharer.use))) {
+        judge(thread, conflict_with(sharer));
+        if (observes && is_atomic(sharer.use)) sharer.observed = true;
+      }
+    }
+    if (is_store(now.use)) *sharers = Sharers();
+  }
+  if (is_store(now.use)) {
+    write = now;
+  } else if (now.use != Use::poll) {
+    if (page.sharers_at(offset) == nullptr) page.add_sharers();
+    share(thread, *page.sharers_at(offset), now);
+  }
+}
+
+/// A later write that is unordered with any of many reads is mostly so with the first or the last.
+void Checker::share(const Thread& thread, Sharers& sharers, Stamp now) {
+  const Stamp& first = sharers[0];
+  const bool superseded =
+      first.time < launches_.back().started || first.observed ||
+      (first.thread == thread.id && first.use == now.use) ||
+      (ordering_->same_block(thread, first.thread) && first.time < thread.block->clock.synced);
+  sharers[superseded ? 0 : 1] = now;
+}
+
+bool Checker::judge(const Thread& thread, const Conflict& conflict) {
+  const Stamp& earlier = conflict.earlier;
+  const Use later = conflict.later.use;
+  if (earlier.time < launches_.back().started) {
+    judge_across_launches(thread, conflict);
+    return false;
+  }
+  if (earlier.use == Use::copy) {
+    report(Severity::failure, conflict, "the copy has not been waited for");
+    return false;
+  }
+  const bool out_of_scope = (earlier.use == Use::near_atomic || later == Use::near_atomic) &&
+                            !ordering_->same_cluster(thread, earlier.thread);
+  if (!out_of_scope && (earlier.observed || may_meet(earlier.use, later))) return false;
+
+  const Order order = ordering_->order(thread, earlier.thread, earlier.time);
+  if (order == Order::ordered) return false;
+  const bool any_volatile = is_volatile(earlier.use) || is_volatile(later);
+  if (order == Order::unacquired) {
+    if (later == Use::read) {
+      report(Severity::warning, conflict,
+             "only the writer has a fence, so the read could be served from a stale cache; make it "
+             "volatile, or fence after seeing the flag");
+    }
+  } else if (order == Order::met) {
+    report(Severity::warning, conflict,
+           "only a shuffle or vote lies between them, and those are not promised to order memory; "
+           "add __syncwarp()");
+  } else if (any_volatile && ordering_->same_warp(thread, earlier.thread) &&
+             earlier.time < thread.warp->clock.step) {
+    report(Severity::failure, conflict,
+           "this relies on a warp's lanes running in lockstep, which is not promised; add "
+           "__syncwarp()");
+  } else if (is_store(earlier.use) && is_store(later) && later != Use::copy) {
+    return true;
+  } else if (earlier.repeated && !is_write(later)) {
+    report(Severity::warning, conflict, "nothing orders them, but all writers wrote one value");
+  } else if (!out_of_scope && any_volatile && (is_atomic(earlier.use) || is_atomic(later))) {
+    report(Severity::warning, conflict, "the read may or may not see the atomic's result");
+  } else if (out_of_scope && is_atomic(earlier.use) && is_atomic(later)) {
+    report(Severity::failure, conflict, "the atomic's scope does not reach the other block");
+  } else {
+    report_unordered(conflict);
+  }
+  return false;
+}
+
+void Checker::judge_across_launches(const Thread& thread, const Conflict& conflict) {
+  if (launches_.back().shape.dependence != Dependence::overlapped ||
+      thread.clock.knowledge.awaited_last_launch) {
+    return;
+  }
+  const LaunchRecord& last = launches_[launches_.size() - 2];
+  if (conflict.earlier.time < last.started) return;
+  // Unless it says otherwise, a launch has made its reads when the next starts; its writes may
+  // still be on their way.
+  if (!is_write(conflict.earlier.use) && !last.released_next) return;
+  if (may_meet(conflict.earlier.use, conflict.later.use)) return;
+  report(Severity::failure, conflict,
+         "the launches overlap, and the thread has not passed griddepcontrol.wait");
+}
+
+void Checker::judge_overwrites() {
+  const auto is_same = [](const Overwrite& overwrite) {
+    return std::memcmp(overwrite.memory, overwrite.before.data(), overwrite.bytes) == 0;
+  };
+  const auto changed = std::ranges::find_if_not(overwrites_, is_same);
+  if (changed != overwrites_.end()) {
+    report_unordered(changed->conflict);
+  } else {
+    for (const Overwrite& overwrite : overwrites_) overwrite.stamp->repeated = true;
+    report(Severity::warning, overwrites_[0].conflict,
+           "nothing orders them, but they write the same value");
+  }
+  overwrites_.clear();
+}
+
+}  // namespace kw::emulator

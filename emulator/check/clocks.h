@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "emulator/check/history.h"
+
+// What the race checker keeps in each thread, warp, block and cluster. Each Time says that what
+// those threads did before it is ordered before what they do now.
+namespace kw::emulator {
+
+/// What a thread has learnt from others, and passes on at each barrier.
+struct Knowledge {
+  /// Released to it through flags and atomics, and the part of that which it has fenced since.
+  Past seen = 0;
+  Past acquired = 0;
+  /// Fenced for the cluster and for the device: what its next flag or atomic releases.
+  Past fenced_near = 0;
+  Past fenced_far = 0;
+  bool awaited_last_launch = false;
+};
+
+/// A thread may be two phases of the cluster's barrier ahead of another, so a few are kept.
+template <class T>
+using ByPhase = std::array<T, 4>;
+
+struct ThreadClock {
+  Knowledge knowledge;
+  Time last_access = 0;
+  Time last_fence = 0;
+  /// Its last `__syncwarp`, and its last shuffle or vote.
+  Time synced = 0;
+  Time met = 0;
+  /// Its last wait at the cluster's barrier.
+  Time cluster_synced = 0;
+  std::uint32_t cluster_phase = 0;
+  ByPhase<Time> cluster_released = {};
+};
+
+struct WarpClock {
+  Time synced = 0;
+  /// When lanes in lockstep last began an instruction.
+  Time step = 0;
+  /// For each pair of lanes, once some have synchronised without the others.
+  std::vector<Time> pairs;
+};
+
+struct BlockClock {
+  Time synced = 0;
+  ByPhase<Time> cluster_released = {};
+};
+
+struct ClusterClock {
+  Time started = 0;
+  ByPhase<Time> opened = {};
+  ByPhase<Knowledge> knowledge = {};
+};
+
+}  // namespace kw::emulator

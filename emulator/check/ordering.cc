@@ -1,0 +1,201 @@
+#include "emulator/check/ordering.h"
+
+#include <algorithm>
+
+namespace kw::emulator {
+namespace {
+
+template <class Phases>
+auto& at_phase(Phases& phases, std::uint32_t phase) {
+  return phases[phase % phases.size()];
+}
+
+}  // namespace
+
+Ordering::Ordering(const Grid& grid, Time& now)
+    : now_(now),
+      always_in_lockstep_(grid.target.dialect == Dialect::hip),
+      warp_width_(grid.target.warp_width),
+      block_size_(padded_block_size(grid.shape, grid.target)),
+      cluster_size_(block_size_ * grid.shape.cluster.volume()),
+      history_({1, warp_width_, block_size_, cluster_size_}) {}
+
+Order Ordering::order_beyond_barriers(const Thread& thread, ThreadId other, Time time) {
+  const bool in_warp = same_warp(thread, other);
+  const std::uint32_t other_lane = other % warp_width_;
+  if (in_warp) {
+    const WarpClock& warp = thread.warp->clock;
+    if (time < warp.synced) return Order::ordered;
+    if (always_in_lockstep_ && time < warp.step) return Order::ordered;
+    if (!warp.pairs.empty() &&
+        time < warp.pairs[thread.get(Register::lane) * warp_width_ + other_lane]) {
+      return Order::ordered;
+    }
+  }
+  if (ordered_by_cluster(thread, other, time)) return Order::ordered;
+  const Knowledge& knowledge = thread.clock.knowledge;
+  if (history_.holds(knowledge.acquired, other, time)) return Order::ordered;
+  if (history_.holds(knowledge.seen, other, time)) {
+    // A block's threads share one cache, so there is nothing stale for a fence to drop.
+    return same_block(thread, other) ? Order::ordered : Order::unacquired;
+  }
+  if (in_warp && time < std::min(thread.clock.met, thread.warp->lanes[other_lane].clock.met)) {
+    return Order::met;
+  }
+  return Order::unordered;
+}
+
+bool Ordering::ordered_by_cluster(const Thread& thread, ThreadId other, Time time) const {
+  const std::uint32_t phase = thread.clock.cluster_phase;
+  if (phase == 0 || !same_cluster(thread, other)) return false;
+  const Team& team = *thread.team;
+  const std::uint32_t index = other - team.threads[0].id;
+  const Block& block = team.blocks[index / block_size_];
+  const Thread& earlier = block.threads[index % block_size_];
+  // The barrier did not wait for a thread that had exited.
+  if (earlier.cluster_arrivals < phase) return true;
+  return time < std::max(at_phase(earlier.clock.cluster_released, phase),
+                         at_phase(block.clock.cluster_released, phase));
+}
+
+void Ordering::merge(Knowledge& into, const Knowledge& from) {
+  const auto join_pair = [&](Past Knowledge::* first, Past Knowledge::* second) {
+    const bool equal = into.*first == into.*second && from.*first == from.*second;
+    into.*first = history_.join(into.*first, from.*first);
+    into.*second = equal ? into.*first : history_.join(into.*second, from.*second);
+  };
+  join_pair(&Knowledge::seen, &Knowledge::acquired);
+  join_pair(&Knowledge::fenced_near, &Knowledge::fenced_far);
+  into.awaited_last_launch |= from.awaited_last_launch;
+}
+
+void Ordering::start(Team& team) {
+  team.clock = {.started = ++now_};
+  for (Block& block : team.blocks) block.clock = {};
+  for (Thread& thread : team.threads) thread.clock = {};
+  // The times in a warp's clock are all before this, so they order nothing new.
+}
+
+void Ordering::share(Warp& warp, LaneMask lanes) {
+  if (!any_knowledge_) return;
+  Knowledge all;
+  for_lanes(warp, lanes, [&](const Thread& lane) { merge(all, lane.clock.knowledge); });
+  for_lanes(warp, lanes, [&](Thread& lane) { lane.clock.knowledge = all; });
+}
+
+void Ordering::sync_pairs(Warp& warp, LaneMask lanes) const {
+  std::vector<Time>& pairs = warp.clock.pairs;
+  pairs.resize(std::size_t{warp_width_} * warp_width_);
+  const auto row = [&](const Thread& lane) {
+    return std::span(pairs).subspan(std::size_t{lane.get(Register::lane)} * warp_width_,
+                                    warp_width_);
+  };
+  std::array<Time, 64> known = {};
+  for_lanes(warp, lanes, [&](const Thread& lane) {
+    std::ranges::transform(row(lane), known, known.begin(), std::ranges::max);
+  });
+  for_lanes(warp, lanes, [&](const Thread& lane) { known[lane.get(Register::lane)] = now_; });
+  for_lanes(warp, lanes, [&](const Thread& lane) {
+    std::copy_n(known.begin(), warp_width_, row(lane).begin());
+  });
+}
+
+void Ordering::warp_operation(Warp& warp, LaneMask lanes, WarpOp op) {
+  ++now_;
+  share(warp, lanes);
+  const bool syncs = op == WarpOp::sync;
+  for_lanes(warp, lanes,
+            [&](Thread& lane) { (syncs ? lane.clock.synced : lane.clock.met) = now_; });
+  if (!syncs) return;
+  if (lanes == warp.live) {
+    warp.clock.synced = now_;
+  } else {
+    sync_pairs(warp, lanes);
+  }
+}
+
+void Ordering::lockstep(Warp& warp, LaneMask lanes) {
+  warp.clock.step = ++now_;
+  // Lanes that a branch has set aside are in step too, and learn what the others have.
+  share(warp, always_in_lockstep_ ? warp.live : lanes);
+}
+
+void Ordering::block_barrier(Block& block) {
+  block.clock.synced = ++now_;
+  if (!any_knowledge_) return;
+  Knowledge all;
+  for (const Thread& thread : block.threads) merge(all, thread.clock.knowledge);
+  for (Thread& thread : block.threads) thread.clock.knowledge = all;
+}
+
+void Ordering::cluster_arrive(Thread& thread, bool releases) {
+  const std::uint32_t phase = thread.cluster_arrivals;
+  ThreadClock& clock = thread.clock;
+  const Time released = releases ? ++now_ : clock.last_fence;
+  at_phase(clock.cluster_released, phase) =
+      std::max(released, at_phase(clock.cluster_released, phase - 1));
+  BlockClock& block = thread.block->clock;
+  Time& of_block = at_phase(block.cluster_released, phase);
+  of_block = std::max(of_block, at_phase(block.cluster_released, phase - 1));
+  if (released > block.synced) of_block = block.synced;
+  if (any_knowledge_) merge(at_phase(thread.team->clock.knowledge, phase), clock.knowledge);
+}
+
+void Ordering::cluster_open(Team& team, std::uint32_t phase) {
+  at_phase(team.clock.opened, phase) = ++now_;
+}
+
+void Ordering::cluster_wait(Thread& thread) {
+  const std::uint32_t phase = thread.cluster_waits;
+  thread.clock.cluster_phase = phase;
+  thread.clock.cluster_synced = at_phase(thread.team->clock.opened, phase);
+  if (any_knowledge_) merge(thread.clock.knowledge, at_phase(thread.team->clock.knowledge, phase));
+}
+
+void Ordering::await_last_launch(Thread& thread) {
+  any_knowledge_ = true;
+  thread.clock.knowledge.awaited_last_launch = true;
+}
+
+void Ordering::acquire(Thread& thread) const {
+  thread.clock.knowledge.acquired = thread.clock.knowledge.seen;
+}
+
+void Ordering::release(Thread& thread, Scope scope) {
+  any_knowledge_ = true;
+  ThreadClock& clock = thread.clock;
+  Knowledge& knowledge = clock.knowledge;
+  const Time own = std::min(clock.last_access + 1, ++now_);
+  const Time warp =
+      always_in_lockstep_ ? thread.warp->clock.step : std::max(clock.synced, clock.met);
+  const Past past = history_.add(
+      thread.id, {own, warp, thread.block->clock.synced, clock.cluster_synced}, knowledge.seen);
+  clock.last_fence = now_;
+  // That holds all that the thread is ordered after, so also what was fenced before.
+  knowledge.fenced_near = past;
+  if (scope >= Scope::device) knowledge.fenced_far = past;
+}
+
+void Ordering::observe(Thread& thread, std::uint64_t address) {
+  if (flags_.empty()) return;
+  const auto found = flags_.find(address);
+  if (found == flags_.end()) return;
+  const Flag& flag = found->second;
+  Past& seen = thread.clock.knowledge.seen;
+  seen = history_.join(seen, flag.far);
+  if (same_cluster(thread, flag.near_thread)) seen = history_.join(seen, flag.near);
+}
+
+void Ordering::signal(Thread& thread, std::uint64_t address, bool is_update) {
+  const Knowledge& knowledge = thread.clock.knowledge;
+  if (!is_update && !flags_.empty()) flags_.erase(address);
+  if (knowledge.fenced_near == 0) return;
+  Flag& flag = flags_[address];
+  flag.far = history_.join(flag.far, knowledge.fenced_far);
+  if (knowledge.fenced_near == knowledge.fenced_far) return;
+  if (!same_cluster(thread, flag.near_thread)) flag.near = 0;
+  flag.near = history_.join(flag.near, knowledge.fenced_near);
+  flag.near_thread = thread.id;
+}
+
+}  // namespace kw::emulator

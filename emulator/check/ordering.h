@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+
+#include "emulator/check/history.h"
+#include "emulator/execute/grid.h"
+#include "emulator/execute/thread.h"
+
+namespace kw::emulator {
+
+/// How an earlier access stands to what a thread does now.
+enum class Order : std::uint8_t {
+  ordered,
+  /// Released to the thread, which has not fenced since it saw the flag.
+  unacquired,
+  /// By a lane of its warp, with a shuffle or vote between but no `__syncwarp`.
+  met,
+  unordered,
+};
+
+/// Happens-before within one launch. It is told of each event, on one host thread.
+class Ordering {
+ public:
+  /// `now` belongs to the run, and goes on from launch to launch.
+  Ordering(const Grid& grid, Time& now);
+
+  Order order(const Thread& thread, ThreadId other, Time time) {
+    if (other == thread.id) return Order::ordered;
+    if (same_block(thread, other) && time < thread.block->clock.synced) return Order::ordered;
+    return order_beyond_barriers(thread, other, time);
+  }
+  bool same_warp(const Thread& thread, ThreadId other) const {
+    return (thread.id ^ other) < warp_width_;
+  }
+  bool same_block(const Thread& thread, ThreadId other) const {
+    return other - thread.block->threads[0].id < block_size_;
+  }
+  bool same_cluster(const Thread& thread, ThreadId other) const {
+    return other - thread.team->threads[0].id < cluster_size_;
+  }
+
+  void start(Team& team);
+  void warp_operation(Warp& warp, LaneMask lanes, WarpOp op);
+  void lockstep(Warp& warp, LaneMask lanes);
+  void block_barrier(Block& block);
+  void cluster_arrive(Thread& thread, bool releases);
+  void cluster_open(Team& team, std::uint32_t phase);
+  void cluster_wait(Thread& thread);
+  void await_last_launch(Thread& thread);
+
+  void acquire(Thread& thread) const;
+  void release(Thread& thread, Scope scope);
+  /// A read of a flag or an atomic whose value counts.
+  void observe(Thread& thread, std::uint64_t address);
+  /// A write to one. An update keeps what earlier writes released; a store does not.
+  void signal(Thread& thread, std::uint64_t address, bool is_update);
+
+ private:
+  /// What the writes to one address have released.
+  struct Flag {
+    Past far = 0;
+    Past near = 0;
+    /// A thread of the cluster that `near` is for.
+    ThreadId near_thread = 0;
+  };
+
+  Order order_beyond_barriers(const Thread& thread, ThreadId other, Time time);
+  bool ordered_by_cluster(const Thread& thread, ThreadId other, Time time) const;
+  void merge(Knowledge& into, const Knowledge& from);
+  void share(Warp& warp, LaneMask lanes);
+  void sync_pairs(Warp& warp, LaneMask lanes) const;
+
+  Time& now_;
+  bool always_in_lockstep_;
+  std::uint32_t warp_width_;
+  std::uint32_t block_size_;
+  std::uint32_t cluster_size_;
+  /// False while every Knowledge is empty, as it stays in most kernels.
+  bool any_knowledge_ = false;
+  History history_;
+  std::unordered_map<std::uint64_t, Flag> flags_;
+};
+
+}  // namespace kw::emulator

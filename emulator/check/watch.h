@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "emulator/execute/grid.h"
+#include "runtime/device/run_checker.h"
+
+namespace kw::emulator {
+
+/// `shadow_bytes` bounds the memory for finding races in global memory.
+std::unique_ptr<RunChecker> make_run_checker(std::vector<CheckedBuffer> buffers,
+                                             std::uint64_t shadow_bytes);
+
+/// Runs a launch, under the RunChecker that is checking on the calling thread if there is one.
+void run_watched(Grid grid);
+
+}  // namespace kw::emulator

@@ -1,0 +1,163 @@
+#include "emulator/execute/symbols.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+#include "ir/float_formats.h"
+#include "emulator/execute/cluster.h"
+#include "emulator/execute/counter.h"
+#include "emulator/execute/numeric.h"
+#include "emulator/headers/math_functions.h"
+
+// Routines of the compiler's support library that LLVM's code calls. Only their addresses are used.
+extern "C" {
+void __divti3();
+void __modti3();
+void __udivti3();
+void __umodti3();
+#ifdef __x86_64__
+void __extendhfsf2();
+void __truncsfhf2();
+void __truncdfhf2();
+#endif
+}
+
+namespace kw::emulator {
+namespace {
+
+using std::uint32_t;
+using std::uint64_t;
+
+// Each access is checked first, so that a wild one is never counted.
+void access(Thread* thread, uint64_t address, uint64_t bytes, uint32_t bits) {
+  const auto access = std::bit_cast<Access>(bits);
+  thread->cluster->check_access(*thread, address, bytes, access);
+  if (Counter* counter = thread->cluster->counter()) {
+    counter->access(*thread, address, bytes, access.kind);
+  }
+}
+
+void local_overrun(Thread* thread, std::int64_t offset, uint64_t bytes, uint64_t size) {
+  thread->cluster->fault(*thread, kOutOfBounds, [=] {
+    return fmt::format("access of {} bytes at offset {} of a local array ({} bytes)", bytes, offset,
+                       size);
+  });
+}
+
+void trap(Thread* thread) {
+  thread->cluster->fault(*thread, [] { return "the kernel trapped"; });
+}
+
+void unreachable(Thread* thread) {
+  thread->cluster->fault(*thread,
+                         [] { return "the kernel reached code with undefined behaviour"; });
+}
+
+void preempt(Thread* thread) { thread->cluster->preempt(*thread); }
+
+uint32_t barrier(Thread* thread, uint32_t predicate) {
+  if (Counter* counter = thread->cluster->counter()) counter->block_barrier(*thread);
+  return thread->cluster->block_barrier(*thread, predicate != 0);
+}
+
+void named_barrier(Thread* thread, uint32_t name, uint32_t threads, uint32_t waits) {
+  thread->cluster->named_barrier(*thread, name, threads, waits != 0);
+}
+
+uint64_t warp(Thread* thread, WarpOp op, Lanes lanes, uint64_t mask, uint64_t value,
+              uint32_t source_lane) {
+  thread->request = {op, lanes, source_lane, mask, value};
+  return thread->cluster->warp_operation(*thread);
+}
+
+void fence(Thread* thread, Scope scope) { thread->cluster->fence(*thread, scope); }
+void await_last_launch(Thread* thread) { thread->cluster->await_last_launch(*thread); }
+void release_next_launch(Thread* thread) { thread->cluster->release_next_launch(); }
+
+void cluster_arrive(Thread* thread) { thread->cluster->cluster_arrive(*thread, true); }
+void cluster_arrive_relaxed(Thread* thread) { thread->cluster->cluster_arrive(*thread, false); }
+void cluster_wait(Thread* thread) {
+  if (Counter* counter = thread->cluster->counter()) counter->cluster_wait(*thread);
+  thread->cluster->cluster_wait(*thread);
+}
+
+uint64_t map_shared(Thread* thread, uint64_t address, uint32_t rank) {
+  return thread->cluster->map_shared(*thread, address, rank);
+}
+
+void copy_start(Thread* thread, std::byte* to, const std::byte* from, uint32_t bytes,
+                uint32_t source_bytes) {
+  thread->cluster->start_copy(*thread,
+                              {to, from, bytes, source_bytes, thread->copy_groups, thread->site});
+  if (Counter* counter = thread->cluster->counter()) {
+    counter->access(*thread, reinterpret_cast<uint64_t>(from), source_bytes, AccessKind::read);
+    counter->access(*thread, reinterpret_cast<uint64_t>(to), bytes, AccessKind::write);
+  }
+}
+void copy_commit(Thread* thread) { ++thread->copy_groups; }
+void copy_wait(Thread* thread, uint32_t groups_left) {
+  thread->cluster->finish_copies(*thread, groups_left);
+}
+
+uint64_t numeric(uint64_t op, uint64_t a, uint64_t b, uint64_t c) {
+  return evaluate(std::bit_cast<NumericOp>(op), a, b, c);
+}
+
+/// A __bf16 is returned in the low bits of a float's register.
+template <class From>
+float truncate_to_bf16(From value) {
+  return std::bit_cast<float>(uint32_t{to_bf16(value)});
+}
+
+template <class Signature>
+JitSymbol symbol(const char* name, Signature* function) {
+  return {name, reinterpret_cast<const void*>(function)};
+}
+
+#define KW_UNARY(name) \
+  symbol<double(double)>(#name, ::name), symbol<float(float)>(#name "f", ::name##f),
+#define KW_BINARY(name) \
+  symbol<double(double, double)>(#name, ::name), symbol<float(float, float)>(#name "f", ::name##f),
+
+}  // namespace
+
+std::span<const JitSymbol> host_symbols() {
+  static const std::vector<JitSymbol> symbols = {
+      symbol("__kw_access", access), symbol("__kw_local_overrun", local_overrun),
+      symbol("__kw_trap", trap), symbol("__kw_unreachable", unreachable),
+      symbol("__kw_preempt", preempt), symbol("__kw_barrier", barrier), symbol("__kw_warp", warp),
+      symbol("__kw_fence", fence), symbol("__kw_cluster_arrive", cluster_arrive),
+      symbol("__kw_cluster_wait", cluster_wait), symbol("__kw_map_shared", map_shared),
+      symbol("__kw_copy_start", copy_start), symbol("__kw_copy_commit", copy_commit),
+      symbol("__kw_copy_wait", copy_wait), symbol("__kw_numeric", numeric),
+      symbol("__kw_named_barrier", named_barrier),
+      symbol("__kw_cluster_arrive_relaxed", cluster_arrive_relaxed),
+      symbol("__kw_await_last_launch", await_last_launch),
+      symbol("__kw_release_next_launch", release_next_launch), symbol("memcpy", ::memcpy),
+      symbol("memmove", ::memmove), symbol("memset", ::memset), symbol("__divti3", __divti3),
+      symbol("__modti3", __modti3), symbol("__udivti3", __udivti3), symbol("__umodti3", __umodti3),
+#ifdef __x86_64__
+      symbol("__extendhfsf2", __extendhfsf2), symbol("__truncsfhf2", __truncsfhf2),
+      symbol("__truncdfhf2", __truncdfhf2),
+#endif
+      symbol("__truncsfbf2", truncate_to_bf16<float>),
+      symbol("__truncdfbf2", truncate_to_bf16<double>),
+      symbol<double(double, double, double)>("fma", ::fma), symbol("fmaf", ::fmaf),
+      symbol<double(double, int)>("ldexp", ::ldexp), symbol("ldexpf", ::ldexpf),
+      symbol("sincos", ::sincos), symbol("sincosf", ::sincosf),
+      // clang-format off
+      KW_UNARY(roundeven)
+      KW_UNARY_LIBM(KW_UNARY)
+      KW_UNARY_INSTRUCTIONS(KW_UNARY)
+      KW_BINARY_LIBM(KW_BINARY)
+      KW_BINARY_INSTRUCTIONS(KW_BINARY)
+      // clang-format on
+  };
+  return symbols;
+}
+
+}  // namespace kw::emulator

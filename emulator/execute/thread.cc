@@ -1,0 +1,55 @@
+#include "emulator/execute/thread.h"
+
+#include <fmt/core.h>
+
+namespace kw::emulator {
+
+Dim3 coordinates(std::uint64_t index, const Dim3& extent) {
+  return {static_cast<std::uint32_t>(index % extent.x),
+          static_cast<std::uint32_t>(index / extent.x % extent.y),
+          static_cast<std::uint32_t>(index / extent.x / extent.y)};
+}
+
+Dim3 cluster_counts(const LaunchShape& shape) {
+  return {shape.grid.x / shape.cluster.x, shape.grid.y / shape.cluster.y,
+          shape.grid.z / shape.cluster.z};
+}
+
+Dim3 block_index(const LaunchShape& shape, std::uint64_t cluster, std::uint64_t rank) {
+  const Dim3& extent = shape.cluster;
+  const Dim3 outer = coordinates(cluster, cluster_counts(shape));
+  const Dim3 inner = coordinates(rank, extent);
+  return {outer.x * extent.x + inner.x, outer.y * extent.y + inner.y, outer.z * extent.z + inner.z};
+}
+
+std::uint32_t padded_block_size(const LaunchShape& shape, const Target& target) {
+  return (shape.block.volume() + target.warp_width - 1) / target.warp_width * target.warp_width;
+}
+
+Parting parting(const KernelRecord& kernel, const Thread& first, const Thread& second) {
+  const std::uint64_t first_depth = kernel.sites[first.site].loop_depth;
+  const std::uint64_t second_depth = kernel.sites[second.site].loop_depth;
+  for (std::uint64_t level = 0;; ++level) {
+    const Parting here = {
+        level < first_depth ? first.loops[level] : std::uint64_t{first.site} << kTripBits,
+        level < second_depth ? second.loops[level] : std::uint64_t{second.site} << kTripBits};
+    if (here.first != here.second || level >= first_depth) return here;
+  }
+}
+
+std::string describe_thread(const KernelRecord& kernel, std::uint32_t site, const Dim3& block,
+                            const Dim3& thread) {
+  const std::string_view source = kernel.sites[site].source;
+  return fmt::format("{} (kernel '{}', block [{}, {}, {}], thread [{}, {}, {}])",
+                     source.empty() ? "an unknown line" : source, kernel.name, block.x, block.y,
+                     block.z, thread.x, thread.y, thread.z);
+}
+
+std::string describe_thread(const KernelRecord& kernel, const Thread& thread, std::uint32_t site) {
+  const std::uint32_t* block = thread.block_registers + static_cast<int>(Register::block_x);
+  return describe_thread(kernel, site, {block[0], block[1], block[2]},
+                         {thread.get(Register::thread_x), thread.get(Register::thread_y),
+                          thread.get(Register::thread_z)});
+}
+
+}  // namespace kw::emulator

@@ -1,0 +1,152 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/device/device_backend.h"
+#include "emulator/check/clocks.h"
+#include "emulator/execute/scheduler.h"
+#include "emulator/kernel_record.h"
+
+// The state of the threads, warps and blocks of a running cluster.
+namespace kw::emulator {
+
+class Cluster;
+struct Block;
+struct Team;
+struct Warp;
+
+using LaneMask = std::uint64_t;
+
+enum class Waiting : std::uint8_t { no, for_warp, for_block, for_cluster };
+
+struct WarpRequest {
+  WarpOp op = WarpOp::sync;
+  Lanes lanes = Lanes::named;
+  std::uint32_t source_lane = 0;
+  LaneMask mask = 0;
+  std::uint64_t value = 0;
+};
+
+struct AsyncCopy {
+  std::byte* to = nullptr;
+  const std::byte* from = nullptr;
+  std::uint32_t bytes = 0;
+  /// The rest is filled with zeros.
+  std::uint32_t source_bytes = 0;
+  std::uint64_t group = 0;
+  std::uint32_t site = 0;
+};
+
+/// A thread's reads of flags and atomics, which tell when it is only waiting.
+struct Polling {
+  std::uint64_t address = 0;
+  std::uint64_t value = 0;
+  std::uint32_t effort = 0;
+  std::uint32_t turns = 0;
+};
+
+struct Thread : ThreadState {
+  Cluster* cluster = nullptr;
+  Team* team = nullptr;
+  Block* block = nullptr;
+  Warp* warp = nullptr;
+  ThreadId id = 0;
+  Task task;
+  Waiting waiting = Waiting::no;
+  bool asleep = false;
+  /// It has written volatile memory, so its next access waits for its warp too.
+  bool stays_in_step = false;
+  bool exited = false;
+  WarpRequest request;
+  /// Of the operation that it waited at.
+  std::uint64_t result = 0;
+  /// How often it has arrived at the cluster's barrier, and how often it has waited there.
+  std::uint32_t cluster_arrivals = 0;
+  std::uint32_t cluster_waits = 0;
+  std::vector<AsyncCopy> copies;
+  std::uint64_t copy_groups = 0;
+  Polling polling;
+  ThreadClock clock;
+
+  std::uint32_t get(Register name) const { return registers[static_cast<std::size_t>(name)]; }
+  LaneMask lane_bit() const { return LaneMask{1} << get(Register::lane); }
+};
+
+struct Warp {
+  std::span<Thread> lanes;
+  LaneMask live = 0;
+  /// Lanes at a warp operation with a mask, at one without, and at a barrier.
+  LaneMask named = 0;
+  LaneMask converging = 0;
+  LaneMask at_barrier = 0;
+  /// Those of `converging` that are at an access, and only keep in step.
+  LaneMask stepping = 0;
+  WarpClock clock;
+};
+
+struct NamedBarrier {
+  std::uint32_t arrived = 0;
+  std::vector<Thread*> waiting;
+};
+
+struct Block {
+  std::array<std::uint32_t, static_cast<std::size_t>(Register::count)> registers = {};
+  std::span<Thread> threads;
+  std::uint32_t live = 0;
+  std::uint32_t arrived = 0;
+  std::uint32_t votes = 0;
+  /// The first to reach the barrier that is filling.
+  const Thread* first_arrival = nullptr;
+  /// Whether a thread has exited since the barrier last opened.
+  bool any_left = false;
+  std::map<std::uint32_t, NamedBarrier> named_barriers;
+  /// The latest access to its shared memory from another block, and that thread's arrivals at the
+  /// cluster's barrier by then.
+  const Thread* visitor = nullptr;
+  std::uint32_t visitor_site = 0;
+  std::uint32_t visitor_arrivals = 0;
+  BlockClock clock;
+};
+
+/// The blocks of a cluster.
+struct Team {
+  std::span<Thread> threads;
+  std::span<Block> blocks;
+  ClusterClock clock;
+};
+
+template <class Visit>
+void for_lanes(Warp& warp, LaneMask lanes, Visit visit) {
+  for (; lanes != 0; lanes &= lanes - 1) visit(warp.lanes[std::countr_zero(lanes)]);
+}
+
+// thread.cc
+Dim3 coordinates(std::uint64_t index, const Dim3& extent);
+Dim3 cluster_counts(const LaunchShape& shape);
+Dim3 block_index(const LaunchShape& shape, std::uint64_t cluster, std::uint64_t rank);
+/// In threads, rounded up to whole warps.
+std::uint32_t padded_block_size(const LaunchShape& shape, const Target& target);
+
+/// Where two threads part in the kernel's text: the first level of loops at which they differ, as
+/// in ThreadState::loops. The thread with the smaller number is behind.
+struct Parting {
+  std::uint64_t first = 0;
+  std::uint64_t second = 0;
+};
+Parting parting(const KernelRecord& kernel, const Thread& first, const Thread& second);
+
+/// Such as "reduce.cu:12 (kernel 'k', block [1, 0, 0], thread [3, 0, 0])".
+std::string describe_thread(const KernelRecord& kernel, std::uint32_t site, const Dim3& block,
+                            const Dim3& thread);
+std::string describe_thread(const KernelRecord& kernel, const Thread& thread, std::uint32_t site);
+inline std::string describe_thread(const KernelRecord& kernel, const Thread& thread) {
+  return describe_thread(kernel, thread, thread.site);
+}
+
+}  // namespace kw::emulator

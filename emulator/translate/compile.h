@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include "ir/program.h"
+#include "runtime/device/binary.h"
+
+namespace kw::emulator {
+
+/// Turns device source into a host object with a KernelRecord for each kernel, through the disk
+/// cache. Throws InputError if the source is wrong, and UnavailableError if clang is absent or the
+/// source uses something that is not emulated.
+Binary compile_for_host(std::string_view source, const Target& target);
+
+/// The same for a foreign program. A kernel that it does not launch may use anything.
+Binary compile_foreign_for_host(const Program& program, const Target& target);
+
+}  // namespace kw::emulator

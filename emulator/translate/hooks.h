@@ -1,0 +1,48 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include "emulator/kernel_record.h"
+
+// Calls from translated code to the functions of execute/symbols.cc and headers/prelude.cuh.
+namespace kw::emulator {
+
+using Builder = llvm::IRBuilder<>;
+
+inline llvm::CallInst* call(Builder& builder, llvm::StringRef name, llvm::Type* result,
+                            llvm::ArrayRef<llvm::Value*> arguments = {}) {
+  llvm::SmallVector<llvm::Type*> types;
+  for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
+  llvm::Module& module = *builder.GetInsertBlock()->getModule();
+  return builder.CreateCall(
+      module.getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
+}
+
+/// Passes the running thread first. A null `result` is void.
+inline llvm::CallInst* call_hook(Builder& builder, llvm::StringRef name,
+                                 llvm::ArrayRef<llvm::Value*> arguments = {},
+                                 llvm::Type* result = nullptr) {
+  llvm::SmallVector<llvm::Value*> all = {call(builder, "__kw_thread", builder.getPtrTy())};
+  all.append(arguments.begin(), arguments.end());
+  return call(builder, name, result == nullptr ? builder.getVoidTy() : result, all);
+}
+
+/// The calls in `function` to the function of that name, in the order of the text.
+inline std::vector<llvm::CallInst*> calls_to(llvm::Function& function, llvm::StringRef name) {
+  std::vector<llvm::CallInst*> calls;
+  const llvm::Function* callee = function.getParent()->getFunction(name);
+  if (callee == nullptr) return calls;
+  for (llvm::BasicBlock& block : function) {
+    for (llvm::Instruction& instruction : block) {
+      auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+      if (call != nullptr && call->getCalledOperand() == callee) calls.push_back(call);
+    }
+  }
+  return calls;
+}
+
+/// Tells `instrument_accesses` which state space the instruction names.
+void set_space(llvm::Instruction& access, Space space);
+
+}  // namespace kw::emulator

@@ -1,0 +1,101 @@
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+
+#include "emulator/translate/passes.h"
+#include "emulator/kernel_record.h"
+
+namespace kw::emulator {
+namespace {
+
+using Fields = std::vector<llvm::Constant*>;
+
+constexpr unsigned kConstantAddressSpace = 4;
+
+llvm::Constant* number(llvm::Module& module, std::uint64_t value) {
+  return llvm::ConstantInt::get(llvm::Type::getInt64Ty(module.getContext()), value);
+}
+
+llvm::GlobalVariable* define(llvm::Module& module, llvm::Constant* value) {
+  auto* variable = new llvm::GlobalVariable(value->getType(), /*isConstant=*/true,
+                                            llvm::GlobalValue::PrivateLinkage, value);
+  module.insertGlobalVariable(variable);
+  variable->setAlignment(llvm::Align(8));
+  return variable;
+}
+
+llvm::GlobalVariable* list(llvm::Module& module, const Fields& fields) {
+  return define(module, llvm::ConstantStruct::getAnon(module.getContext(), fields));
+}
+
+llvm::Constant* text(llvm::Module& module, const std::string& value) {
+  return define(module, llvm::ConstantDataArray::getString(module.getContext(), value));
+}
+
+/// Its variables, and room for every value to be spilled.
+std::uint64_t frame_bytes(const llvm::Function& entry) {
+  const llvm::DataLayout& layout = entry.getDataLayout();
+  std::uint64_t bytes = 0;
+  for (const llvm::Instruction& instruction : llvm::instructions(entry)) {
+    if (const auto* local = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
+      bytes += local->getAllocationSize(layout)->getFixedValue() + local->getAlign().value();
+    } else if (instruction.getType()->isSized()) {
+      bytes += llvm::alignTo(layout.getTypeAllocSize(instruction.getType()).getFixedValue(), 8);
+    }
+  }
+  return bytes;
+}
+
+Fields global_records(llvm::Module& module) {
+  std::vector<llvm::GlobalVariable*> variables;
+  for (llvm::GlobalVariable& variable : module.globals()) variables.push_back(&variable);
+  Fields fields;
+  for (llvm::GlobalVariable* variable : variables) {
+    const bool writable =
+        !variable->isConstant() && variable->getAddressSpace() != kConstantAddressSpace;
+    const std::uint64_t bytes = module.getDataLayout().getTypeAllocSize(variable->getValueType());
+    fields.insert(fields.end(),
+                  {text(module, "the variable '" + llvm::demangle(variable->getName()) + "'"),
+                   variable, number(module, bytes), number(module, writable ? 1 : 0)});
+  }
+  return fields;
+}
+
+}  // namespace
+
+void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels) {
+  constexpr std::size_t kVariableFields = sizeof(VariableRecord) / sizeof(std::uint64_t);
+  const Fields globals = global_records(module);
+  for (const Kernel& kernel : kernels) {
+    Fields parameters;
+    for (const std::uint64_t bytes : kernel.parameter_bytes) {
+      parameters.push_back(number(module, bytes));
+    }
+    Fields shared;
+    for (const SharedArray& array : kernel.shared) {
+      shared.insert(shared.end(), {text(module, array.name), number(module, array.offset),
+                                   number(module, array.bytes), number(module, 1)});
+    }
+    Fields sites;
+    llvm::StringMap<llvm::Constant*> sources;
+    for (const Site& site : kernel.sites) {
+      llvm::Constant*& source = sources[site.source];
+      if (source == nullptr) source = text(module, site.source);
+      sites.insert(sites.end(), {source, number(module, site.loop_depth)});
+    }
+    llvm::GlobalVariable* record = list(
+        module, {text(module, llvm::demangle(kernel.name)), kernel.function,
+                 number(module, kernel.max_threads), number(module, frame_bytes(*kernel.function)),
+                 number(module, parameters.size()), list(module, parameters),
+                 number(module, kernel.shared.size()), list(module, shared),
+                 number(module, globals.size() / kVariableFields), list(module, globals),
+                 list(module, sites), number(module, kernel.cluster[0]),
+                 number(module, kernel.cluster[1]), number(module, kernel.cluster[2])});
+    record->setName(std::string(kKernelRecordPrefix) + kernel.name);
+    record->setLinkage(llvm::GlobalValue::ExternalLinkage);
+  }
+}
+
+}  // namespace kw::emulator

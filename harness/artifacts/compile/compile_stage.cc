@@ -1,0 +1,63 @@
+#include "harness/artifacts/compile/compile_stage.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "harness/artifacts/export/save_export.h"
+#include "kernwright/error.h"
+#include "runtime/compile/compiler.h"
+#include "runtime/foreign/bind.h"
+
+namespace kw {
+namespace {
+
+void keep_launched(const std::vector<Launch>& launches, Compilation& compilation) {
+  std::erase_if(compilation.kernels, [&](const KernelResources& kernel) {
+    return std::ranges::count(launches, kernel.kernel, &Launch::kernel) == 0;
+  });
+  for (KernelResources& kernel : compilation.kernels)
+    kernel.kernel = foreign::source_name(kernel.kernel);
+}
+
+}  // namespace
+
+StageResult compile_stage(const Graph& graph, Program program, const std::string& folder) {
+  StageResult result = begin_result(program.name, "compile", RanOn::none);
+  Compilation compilation;
+  try {
+    compilation = compile_program(program);
+  } catch (const InputError& error) {
+    if (program.foreign) throw;
+    result.fail("rejected", error.what());
+    return result;
+  }
+
+  if (program.foreign) {
+    program.launches = foreign::bind_launches(program, foreign::read_entries(compilation.binary));
+    keep_launched(program.launches, compilation);
+  }
+
+  result.summary = fmt::format("compiled for {}, not run", program.target.arch);
+  if (program.foreign && program.foreign->path.ends_with(".cubin")) {
+    result.summary = "the launches fit the cubin; not run";
+  }
+  std::vector<Record> kernels;
+  for (const KernelResources& kernel : compilation.kernels) {
+    kernels.push_back({{"name", kernel.kernel},
+                       {"registers", std::int64_t{kernel.registers}},
+                       {"shared_bytes", kernel.shared_bytes},
+                       {"stack_bytes", kernel.stack_bytes},
+                       {"spill_bytes", kernel.spill_bytes}});
+    result.notes.push_back(fmt::format("{}: {} registers; bytes: {} shared, {} stack, {} spilled",
+                                       kernel.kernel, kernel.registers, kernel.shared_bytes,
+                                       kernel.stack_bytes, kernel.spill_bytes));
+  }
+  result.details = {{"from_cache", compilation.binary.from_cache}, {"kernels", std::move(kernels)}};
+
+  if (!folder.empty()) save_export(graph, program, compilation.binary, folder);
+  return result;
+}
+
+}  // namespace kw

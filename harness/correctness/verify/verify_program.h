@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "harness/results/stage_result.h"
+#include "ir/graph.h"
+#include "ir/program.h"
+#include "kernwright/error.h"
+#include "runtime/device/device_backend.h"
+
+namespace kw {
+
+struct VerifySettings {
+  std::uint64_t seed = 0;
+  /// Random inputs and one exact round only.
+  bool quick = false;
+  /// Every probe, however many rounds that takes.
+  bool thorough = false;
+  /// Families to leave out, separated by commas.
+  std::string without = {};
+  /// Tensor files, as `run` takes them, to use in place of the families.
+  std::string inputs = {};
+  /// A folder, in which the inputs of a failing round are saved under the kernel's name.
+  std::string save = {};
+  /// Told what is about to happen, so that a hang or a crash can be placed.
+  std::function<void(const std::string& step)> on_step = {};
+};
+
+/// A mistake in the settings or in the files that they name, as opposed to one in the program.
+class SettingsError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Runs `program` on each input family that suits `graph`, in this process, and checks it against
+/// the reference. A fault in a kernel is a finding; a lack of memory throws UnavailableError.
+StageResult verify_program(const Graph& graph, const Program& program, DeviceBackend& device,
+                           const VerifySettings& settings = {});
+
+}  // namespace kw

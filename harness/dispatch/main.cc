@@ -1,0 +1,9 @@
+#include "harness/dispatch/case_runner.h"
+#include "harness/worker/serve.h"
+
+int main() {
+  kw::CaseRunner runner;
+  return kw::serve([&](const std::string& request) {
+    return kw::encode_result(runner.answer(kw::decode_request(request)));
+  });
+}

@@ -1,0 +1,163 @@
+#include "harness/hardware/health/health_stage.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "harness/hardware/health/lanes.h"
+#include "harness/hardware/health/measure.h"
+#include "harness/results/report.h"
+#include "kernwright/error.h"
+#include "harness/run/open_device.h"
+
+namespace kw::health {
+namespace {
+
+using Records = std::vector<Record>;
+
+std::vector<DeviceInfo> emulated_devices(Records targets) {
+  if (targets.empty()) targets.push_back({{"name", "sm_90"}});
+  std::vector<DeviceInfo> devices;
+  for (const Record& target : targets) {
+    const Target& row = find_target(field<std::string>(target, "name"));
+    devices.push_back(open_device({DeviceKind::emulator}, row)->info());
+    devices.back().ordinal = static_cast<int>(devices.size()) - 1;
+  }
+  return devices;
+}
+
+/// `name` is "auto", "cuda" or "cuda:1". Adds to `reasons` why a vendor has none.
+std::vector<DeviceInfo> gpus_named(std::string_view name, std::vector<std::string>& reasons) {
+  const DeviceSpec spec = parse_device_spec(name);
+  const bool is_one = name.find(':') != std::string_view::npos;
+  std::vector<DeviceInfo> found;
+  for (const auto& [kind, devices, reason] : list_devices()) {
+    if (kind == DeviceKind::emulator || kind != spec.kind.value_or(kind)) continue;
+    reasons.push_back(devices.empty()
+                          ? reason
+                          : "the last is " + to_string(DeviceSpec{kind, devices.back().ordinal}));
+    for (const DeviceInfo& gpu : devices) {
+      if (!is_one || gpu.ordinal == spec.ordinal) found.push_back(gpu);
+    }
+  }
+  if (found.empty() && spec.kind) {
+    throw UnavailableError(fmt::format("there is no device {}: {}", name, reasons.back()));
+  }
+  return found;
+}
+
+std::vector<DeviceInfo> listed_gpus(std::string_view list, std::vector<std::string>& reasons) {
+  std::vector<std::string_view> names;
+  for (const auto part : std::views::split(list, ',')) names.emplace_back(part.begin(), part.end());
+  for (const std::string_view name : names) {
+    if (parse_device_spec(name).kind != DeviceKind::emulator) continue;
+    throw InputError("the emulator cannot be in a list of devices; give it a list of targets");
+  }
+  std::vector<DeviceInfo> gpus;
+  for (const std::string_view name : names) {
+    for (DeviceInfo& gpu : gpus_named(name, reasons)) {
+      const auto is_same = [&](const DeviceInfo& other) {
+        return other.kind == gpu.kind && other.ordinal == gpu.ordinal;
+      };
+      if (std::ranges::none_of(gpus, is_same)) gpus.push_back(std::move(gpu));
+    }
+  }
+  return gpus;
+}
+
+Gpu describe(const DeviceInfo& device) {
+  const Target& target = device.target;
+  double peak = target.memory_bandwidth;
+  // A partition of an AMD GPU has the name, and with it the peak, of the whole.
+  const auto rows = known_targets();
+  const auto row = std::ranges::find(rows, target.name, &Target::name);
+  if (device.kind == DeviceKind::hip && row != rows.end() && target.sm_count < row->sm_count) {
+    peak = peak * target.sm_count / row->sm_count;
+  }
+  return {.id = fmt::format("{}:{}", to_string(device.kind), device.ordinal),
+          .ordinal = device.ordinal,
+          .name = device.name,
+          .model = target.name,
+          .target = target.arch,
+          .sm_count = target.sm_count,
+          .memory_peak = peak};
+}
+
+void survey(const Record& settings, StageResult& result) {
+  const auto& names = field<std::string>(settings, "device");
+  std::vector<DeviceInfo> devices;
+  std::vector<std::string> reasons;
+  if (names != "emulator") devices = listed_gpus(names, reasons);
+  if (devices.empty()) {
+    result.notes = reasons;
+    devices = emulated_devices(field<Records>(settings, "targets"));
+  }
+  Records gpus;
+  gpus.reserve(devices.size());
+  for (const DeviceInfo& device : devices) gpus.push_back(to_record(describe(device)));
+  result.details = {{"device", device_record(devices.front())}, {"gpus", std::move(gpus)}};
+}
+
+OpenGpu open_gpu(const Record& record) {
+  const Gpu gpu = gpu_from(record);
+  const DeviceSpec spec = parse_device_spec(gpu.is_emulated() ? "emulator" : gpu.id);
+  OpenGpu opened{.kind = spec.kind.value_or(DeviceKind::emulator), .setup = setup_from(record)};
+  Measurement opening;
+  attempt(opening, [&] {
+    opened.device =
+        gpu.is_emulated() ? open_device(spec, find_target(gpu.model)) : open_device(spec);
+  });
+  opened.problem = opening.problem;
+  return opened;
+}
+
+void measure(Check check, const Records& records, StageResult& result) {
+  std::vector<OpenGpu> gpus(records.size());
+  std::ranges::transform(records, gpus.begin(), open_gpu);
+  const std::vector<Measurement> measurements = tests_memory(check) ? measure_memory(check, gpus)
+                                                : tests_host_link(check)
+                                                    ? measure_host_copies(check, gpus)
+                                                    : measure_all_to_all(gpus);
+  Records answers;
+  for (const Measurement& measurement : measurements) {
+    answers.push_back(to_record(measurement));
+    // The session then takes a new worker for the next check.
+    if (const auto& problem = measurement.problem; problem && problem->kind == "fault") {
+      result.fail(problem->kind, problem->message);
+    }
+  }
+  result.details = {{"measurements", std::move(answers)}};
+}
+
+}  // namespace
+
+Case survey_case(const std::string& device, std::span<const std::string> targets) {
+  Records names;
+  names.reserve(targets.size());
+  for (const std::string& target : targets) names.push_back({{"name", target}});
+  return {.stage = Stage::health, .settings = {{"device", device}, {"targets", std::move(names)}}};
+}
+
+Case measure_case(Check check, std::span<const Gpu> gpus, std::span<const MemorySetup> setups) {
+  Records records(gpus.size());
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    records[i] = to_record(gpus[i]);
+    for (Field& part : to_record(setups[i])) records[i].push_back(std::move(part));
+  }
+  return {
+      .stage = Stage::health, .kernel = name_of(check), .settings = {{"gpus", std::move(records)}}};
+}
+
+StageResult answer(const Case& job) {
+  StageResult result = begin_result(job.kernel, "health", RanOn::none);
+  if (job.kernel.empty()) {
+    survey(job.settings, result);
+  } else {
+    measure(parse_check(job.kernel), field<Records>(job.settings, "gpus"), result);
+  }
+  return result;
+}
+
+}  // namespace kw::health

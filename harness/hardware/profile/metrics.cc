@@ -1,0 +1,82 @@
+#include "harness/hardware/profile/metrics.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "kernwright/error.h"
+#include "kernwright/profile.h"
+#include "runtime/hip/counters/hip_counters.h"
+#include "harness/run/open_device.h"
+
+namespace kw {
+namespace {
+
+std::string lower_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+/// A catalog may need its device to stay open.
+template <class Use>
+auto with_catalog(const MetricQuery& query, Use use) {
+  prepare_profiling();
+  const CounterMode mode = query.sampling ? CounterMode::samples : CounterMode::ranges;
+  const DeviceSpec spec = parse_device_spec(query.device);
+  std::optional<Target> target;
+  if (!query.target.empty()) target = find_target(query.target);
+  const std::unique_ptr<DeviceBackend> device = open_device(spec, target);
+  const bool stands_in = device->info().kind == DeviceKind::emulator || target;
+  if (!spec.kind && stands_in && device->info().kind != DeviceKind::hip) {
+    return use(*target_catalog(device->info().target, mode));
+  }
+  return use(*counters_of(*device).catalog(mode));
+}
+
+}  // namespace
+
+void prepare_profiling() { prepare_hip_counters(); }
+
+Counters& counters_of(DeviceBackend& device) {
+  if (Counters* counters = device.counters()) return *counters;
+  throw UnavailableError("this build has no profiler for " + device.info().name +
+                         "; build it again with the vendor's profiling headers installed");
+}
+
+std::vector<std::string> distinct_metrics(const std::vector<std::string>& names) {
+  if (names.empty()) throw InputError("name at least one metric");
+  std::vector<std::string> distinct;
+  for (const std::string& name : names) {
+    if (std::ranges::count(distinct, name) == 0) distinct.push_back(name);
+  }
+  return distinct;
+}
+
+// NVIDIA's names say it in their suffix. AMD's counts are in capitals, and its ratios are not.
+bool is_additive(const std::string& metric) {
+  return metric.ends_with(".sum") || metric.ends_with("_sum") ||
+         std::ranges::none_of(metric, [](unsigned char c) { return std::islower(c); });
+}
+
+std::vector<MetricInfo> find_metrics(const std::vector<std::string>& words,
+                                     const MetricQuery& query) {
+  std::vector<MetricInfo> metrics =
+      with_catalog(query, [](MetricCatalog& catalog) { return catalog.list(); });
+  std::erase_if(metrics, [&](const MetricInfo& metric) {
+    const std::string text = lower_case(metric.name + " " + metric.description);
+    return std::ranges::any_of(words, [&](const std::string& word) {
+      const auto completes = [&](const std::string& suffix) {
+        return metric.name + suffix == word;
+      };
+      return text.find(lower_case(word)) == std::string::npos &&
+             std::ranges::none_of(metric.suffixes, completes);
+    });
+  });
+  return metrics;
+}
+
+int count_passes(const std::vector<std::string>& metrics, const MetricQuery& query) {
+  return with_catalog(
+      query, [&](MetricCatalog& catalog) { return catalog.passes(distinct_metrics(metrics)); });
+}
+
+}  // namespace kw

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/device/counters/counters.h"
+#include "runtime/device/device_backend.h"
+
+namespace kw {
+
+/// Throws UnavailableError if the device has none.
+Counters& counters_of(DeviceBackend& device);
+
+/// Each name once, in order. Throws InputError if there is none.
+std::vector<std::string> distinct_metrics(const std::vector<std::string>& names);
+
+/// Whether its values over several ranges or samples may be added, as those of a ratio may not.
+bool is_additive(const std::string& metric);
+
+}  // namespace kw

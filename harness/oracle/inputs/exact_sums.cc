@@ -1,0 +1,119 @@
+#include "harness/oracle/inputs/exact_sums.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "harness/oracle/inputs/node_queries.h"
+#include "ir/dtype.h"
+#include "ir/float_formats.h"
+
+namespace kw {
+namespace {
+
+constexpr double kNotWhole = std::numeric_limits<double>::infinity();
+/// Rounds that only a narrow result type calls for stop here; their number grows with the length.
+constexpr double kMostRoundsForNarrowResults = 16;
+
+/// The largest magnitude of a node's value, given those of the nodes before it.
+double whole_magnitude(const Graph& graph, const Node& node, const std::vector<double>& known,
+                       int largest_input) {
+  const auto of = [&](std::size_t operand) { return known[node.operands[operand]]; };
+  if (node.type.dtype == DType::boolean) return 1;
+  if (node.op->kind == OpKind::input) return largest_input;
+  if (is_op(node, {"full"})) {
+    const double value = std::abs(node.get<Scalar>("value").to_double());
+    return value == std::floor(value) ? std::max(value, 1.0) : kNotWhole;
+  }
+  if (is_op(node, {"iota"})) return element_count(node.type.shape);
+  if (is_op(node, {"+", "-"})) return node.operands.size() == 1 ? of(0) : of(0) + of(1);
+  if (is_op(node, {"*"})) return of(0) * of(1);
+  if (is_op(node, {"fma"})) return of(0) * of(1) + of(2);
+  if (is_op(node, {"sum"})) return of(0) * std::max<std::int64_t>(reduced_length(graph, node), 1);
+  if (only_moves_values(node) ||
+      is_op(node, {"abs", "sign", "floor", "ceil", "trunc", "round", "maximum", "minimum", "clip",
+                   "where", "max", "min"})) {
+    double largest = 0;
+    for (const NodeId operand : node.operands) largest = std::max(largest, known[operand]);
+    return largest;
+  }
+  return kNotWhole;
+}
+
+/// For each float node, the fewest significand bits among it and the casts of it.
+std::vector<int> narrowest_significands(const Graph& graph) {
+  std::vector<int> bits(graph.nodes.size(), kF64Format.significand_bits);
+  for (std::size_t id = graph.nodes.size(); id-- > 0;) {
+    const Node& node = graph.nodes[id];
+    if (!is_float(node.type.dtype)) continue;
+    bits[id] = std::min(bits[id], float_format(node.type.dtype).significand_bits);
+    if (only_moves_values(node))
+      bits[node.operands[0]] = std::min(bits[node.operands[0]], bits[id]);
+  }
+  return bits;
+}
+
+/// Σ|x| must fit the accumulator. The mask is scattered, so it keeps a few more than its share.
+double rounds_for_accumulator(double length, double magnitude, DType dtype) {
+  constexpr double kMargin = 1.02;
+  const double share = length * magnitude * float_format(compute_type(dtype)).unit_roundoff;
+  return share <= 1 ? 1 : std::ceil(share * kMargin);
+}
+
+/// Only the sum itself must fit the result, and terms of random sign grow like a square root.
+double rounds_for_result(double length, double magnitude, int significand_bits) {
+  constexpr double kDeviations = 4;
+  const double limit = std::ldexp(1, significand_bits);
+  if (length * magnitude <= limit) return 1;
+  return std::ceil(length * std::pow(kDeviations * magnitude / limit, 2));
+}
+
+/// Masks go to the operands of full size; a broadcast weight keeps all its elements.
+void pass_period_to_operands(const Graph& graph, NodeId id, std::vector<double>& periods) {
+  const auto size = [&](NodeId node) { return element_count(graph.nodes[node].type.shape); };
+  std::int64_t largest = 0;
+  for (const NodeId operand : graph.nodes[id].operands) largest = std::max(largest, size(operand));
+  for (const NodeId operand : graph.nodes[id].operands) {
+    if (size(operand) == largest) periods[operand] = std::max(periods[operand], periods[id]);
+  }
+}
+
+ExactSumPlan plan_for(const Graph& graph, int largest) {
+  constexpr double kLongestPeriod = 1 << 30;
+  ExactSumPlan plan{.largest = largest};
+  const std::vector<int> significands = narrowest_significands(graph);
+  std::vector<double> magnitudes;
+  std::vector<double> periods(graph.nodes.size(), 1);
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    magnitudes.push_back(whole_magnitude(graph, node, magnitudes, largest));
+    if (!is_op(node, {"sum", "mean"}) || !is_float(node.type.dtype)) continue;
+    const double term = magnitudes[node.operands[0]];
+    // No mask helps if one term alone is too large.
+    if (rounds_for_accumulator(1, term, node.type.dtype) > 1) continue;
+    const auto length = static_cast<double>(reduced_length(graph, node));
+    const double for_result = rounds_for_result(length, term, significands[id]);
+    periods[id] = std::max(rounds_for_accumulator(length, term, node.type.dtype),
+                           std::min(for_result, kMostRoundsForNarrowResults));
+    plan.rounding_hides_elements |= for_result > periods[id];
+  }
+  for (NodeId id = graph.nodes.size(); id-- > 0;) pass_period_to_operands(graph, id, periods);
+  for (const Input& input : graph.inputs) {
+    plan.periods.push_back(
+        static_cast<std::uint32_t>(std::min(periods[input.node], kLongestPeriod)));
+  }
+  return plan;
+}
+
+}  // namespace
+
+ExactSumPlan plan_exact_sums(const Graph& graph) {
+  // More distinct values catch more mix-ups of elements, but are not worth another round.
+  for (const int largest : {7, 3}) {
+    ExactSumPlan plan = plan_for(graph, largest);
+    if (std::ranges::all_of(plan.periods, [](auto period) { return period == 1; })) return plan;
+  }
+  return plan_for(graph, 1);
+}
+
+}  // namespace kw

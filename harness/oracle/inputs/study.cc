@@ -1,0 +1,74 @@
+#include "harness/oracle/inputs/study.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ir/dtype.h"
+
+namespace kw {
+namespace {
+
+/// The chance of a true that makes about half the results of `any` or `all` true.
+double chance_of_true(const InputDomain& domain) {
+  if (domain.any_length > 0) return 1 - std::pow(0.5, 1.0 / domain.any_length);
+  if (domain.all_length > 0) return std::pow(0.5, 1.0 / domain.all_length);
+  return 0.5;
+}
+
+/// Near enough to 1 that no order of multiplying overflows, even with all large factors first.
+double spread_of_factors(double length) {
+  return std::min({0.25, 1 / std::sqrt(length), 16 / length});
+}
+
+}  // namespace
+
+std::vector<InputFacts> study_inputs(const Graph& expanded) {
+  const std::vector<InputDomain> domains = input_domains(expanded);
+  std::vector<InputFacts> facts;
+  facts.reserve(domains.size());
+  for (std::size_t i = 0; i < domains.size(); ++i) {
+    facts.push_back({expanded.nodes[expanded.inputs[i].node].type.dtype, domains[i],
+                     expanded.inputs[i].by_value});
+  }
+  return facts;
+}
+
+Recipe random_recipe(const InputFacts& input) {
+  const InputDomain& domain = input.domain;
+  if (input.dtype == DType::boolean) return {.center = chance_of_true(domain)};
+  // One number decides every element. A rate lies between 0 and 1 and a step counts from 1, and
+  // anything else can make all of an optimiser's results NaN.
+  if (input.by_value && is_float(input.dtype)) {
+    return {.center = 0.25, .spread = 0.2, .sign = Sign::positive};
+  }
+  if (input.by_value && !domain.shift_count) return {Distribution::whole, 0, 16, Sign::positive};
+  if (is_integer(input.dtype)) {
+    if (domain.shift_count) {
+      return {Distribution::whole, 0, 8.0 * size_of(input.dtype), Sign::positive};
+    }
+    // Even factors would soon wrap a product to zero.
+    return {.sign = domain.positive ? Sign::positive : Sign::either,
+            .odd = domain.product_length > 0};
+  }
+  if (domain.product_length > 0) {
+    return {.center = 1, .spread = spread_of_factors(domain.product_length)};
+  }
+  return domain.positive ? Recipe{.center = 0.25, .sign = Sign::positive} : Recipe{};
+}
+
+std::vector<Recipe> random_recipes(std::span<const InputFacts> inputs) {
+  std::vector<Recipe> recipes(inputs.size());
+  std::ranges::transform(inputs, recipes.begin(), random_recipe);
+  return recipes;
+}
+
+void fill_round(std::span<HostTensor> inputs, std::span<const Recipe> recipes, int round,
+                std::uint64_t seed) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    Recipe recipe = recipes[i];
+    recipe.mask.phase = round % recipe.mask.period;
+    fill_tensor(inputs[i], recipe, derive_seed(derive_seed(seed, round), i));
+  }
+}
+
+}  // namespace kw

@@ -1,0 +1,239 @@
+#include "harness/oracle/reference/error_model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/oracle/reference/foreign_rounding.h"
+#include "ir/float_formats.h"
+#include "ops/registry.h"
+
+namespace kw::reference {
+namespace {
+
+const FloatFormat& compute_format(DType dtype) { return float_format(compute_type(dtype)); }
+
+/// An ulp is at most twice the roundoff, and the reference's own rounding adds half of one.
+Slack ulp_slack(double ulps, DType dtype) {
+  if (ulps == 0) return {};
+  const FloatFormat& format = compute_format(dtype);
+  return {.relative = (ulps + 0.51) * 2 * format.unit_roundoff,
+          .underflow = std::ceil(ulps) * format.smallest_subnormal};
+}
+
+bool is_16_bit(DType dtype) { return dtype == DType::f16 || dtype == DType::bf16; }
+
+bool is_one_plus_exp(const Graph& graph, NodeId id) {
+  const Node& node = graph.nodes[id];
+  const auto adds = [&](std::string_view op) {
+    return std::ranges::any_of(node.operands,
+                               [&](NodeId term) { return graph.nodes[term].op->name == op; });
+  };
+  return node.op->name == "add" && adds("full") && adds("exp");
+}
+
+std::int64_t term_count(const Graph& graph, const Node& reduction) {
+  const Shape& shape = graph.nodes[reduction.operands[0]].type.shape;
+  std::int64_t terms = 1;
+  for (const std::int64_t axis : reduction.get<IntList>("axis")) terms *= shape[axis];
+  return terms;
+}
+
+/// Counts the roundings of another type in those of `own`, with one more for changing between them.
+void use_accumulator(const FloatFormat& accumulator, const FloatFormat& own, FoldModel& model) {
+  const double ratio = accumulator.unit_roundoff / own.unit_roundoff;
+  if (ratio == 1) return;
+  model.depth = model.depth * ratio + std::max(ratio, 1.0);
+  if (ratio < 1) return;
+  model.narrow_accumulator = &accumulator;
+  model.flushes = true;
+  model.underflow = std::max(model.underflow, accumulator.smallest_subnormal);
+}
+
+}  // namespace
+
+ErrorModel::ErrorModel(const Graph& graph, const Numerics& numerics, Dialect dialect)
+    : graph_(&graph), numerics_(numerics), dialect_(dialect) {
+  for (const Node& node : graph.nodes) {
+    follows_reduction_.push_back(node.op->kind == OpKind::reduction ||
+                                 std::ranges::any_of(node.operands, [&](NodeId id) -> bool {
+                                   return follows_reduction_[id];
+                                 }));
+  }
+}
+
+bool ErrorModel::flushes(DType dtype) const {
+  return numerics_.math == MathMode::fast && lane_of(dtype) == Lane::f32;
+}
+
+Slack ErrorModel::slack(NodeId id) const {
+  if (!is_float(graph_->nodes[id].type.dtype)) return {};
+  Slack slack = arithmetic_slack(id);
+  if (numerics_.foreign) allow_foreign_rounding(id, slack);
+  return slack;
+}
+
+bool ErrorModel::may_stay_wide(NodeId id) const {
+  return numerics_.foreign && is_16_bit(graph_->nodes[id].type.dtype) &&
+         is_intermediate(*graph_, id);
+}
+
+double ErrorModel::literal_error(const Node& literal) const {
+  const DType dtype = literal.type.dtype;
+  if (!numerics_.foreign || !is_16_bit(dtype) || !is_rounded_literal(literal)) return 0;
+  const FloatFormat& format = float_format(dtype);
+  const double value = std::abs(literal.get<Scalar>("value").to_double());
+  // Just short of half an ulp, so that both ends round back to the literal.
+  return 0.999 * std::ldexp(format.unit_roundoff,
+                            std::ilogb(std::max<double>(value, format.smallest_normal)));
+}
+
+void ErrorModel::allow_foreign_rounding(NodeId id, Slack& slack) const {
+  const Node& node = graph_->nodes[id];
+  const DType dtype = node.type.dtype;
+  const std::string_view op = node.op->name;
+  const bool scales = op == "multiply" || op == "divide";
+  if (may_stay_wide(id)) {
+    slack.may_round_to = dtype;
+  } else if (dtype == DType::f32 && follows_reduction_[id] && (scales || op == "exp")) {
+    slack.may_round_to = stored_type(*graph_, id);
+  }
+  const bool regroups = may_regroup(*graph_, id);
+  slack.may_stay_finite |=
+      (op == "exp" || (regroups && op != "divide")) && is_intermediate(*graph_, id);
+  if (regroups && !scales) {
+    // The roundings of this sum, of the one in its place, and of the range's own ends.
+    slack.per_operands = 3 * compute_format(dtype).unit_roundoff;
+  } else if (regroups || (op == "divide" && has_shared_divisor(*graph_, id) &&
+                          !is_read_by(*graph_, id, {"max"}))) {
+    const Slack other = ulp_slack(1.5, dtype);
+    slack.relative = std::max(slack.relative, other.relative);
+    slack.underflow = std::max(slack.underflow, other.underflow);
+    slack.contraction = op == "multiply";
+  }
+}
+
+Slack ErrorModel::arithmetic_slack(NodeId id) const {
+  const Node& node = graph_->nodes[id];
+  const DType dtype = node.type.dtype;
+  const std::string_view op = node.op->name;
+  Slack slack = op_slack(*node.op, dtype);
+  const bool foreign_after_reduction = numerics_.foreign && follows_reduction_[id];
+  if (op == "exp") {
+    const Node* maximum = subtracted_maximum(graph_->nodes[node.operands[0]]);
+    if (maximum != nullptr) slack = rescaled(slack, dtype, term_count(*graph_, *maximum));
+  } else if (op == "sqrt" && foreign_after_reduction) {
+    // A division by it may be a product with `rsqrt`.
+    const Slack rsqrt = op_slack(*builtin_ops().find("rsqrt"), dtype);
+    if (rsqrt.relative > slack.relative) slack = rsqrt;
+  } else if (op == "divide" && numerics_.foreign && is_one_plus_exp(*graph_, node.operands[1])) {
+    // The other stable forms of a sigmoid round once more, and go on below the normal numbers
+    // where this one has overflowed to a quotient of zero.
+    slack = ulp_slack(numerics_.math == MathMode::fast ? 4 : 1.5, dtype);
+    slack.absolute = slack.absolute_per_x = compute_format(dtype).smallest_normal;
+  } else if (op == "divide" && !slack.any() &&
+             (follows_reduction_[node.operands[1]] || foreign_after_reduction)) {
+    // Two roundings, of the reciprocal and of the product.
+    slack = ulp_slack(1, dtype);
+  } else if (op == "multiply" && may_contract(id)) {
+    slack = ulp_slack(0.5, dtype);
+    slack.contraction = slack.may_stay_finite = true;
+    if (is_16_bit(dtype)) slack.may_round_to = dtype;
+  }
+  return slack;
+}
+
+FoldModel ErrorModel::fold_model(NodeId id) const {
+  const Node& node = graph_->nodes[id];
+  FoldModel model{.fold = node.op->meaning->fold, .terms = term_count(*graph_, node)};
+  const TensorType& operand = graph_->nodes[node.operands[0]].type;
+  if (!is_float(operand.dtype)) return model;
+
+  const DType dtype = operand.dtype;
+  model.depth = depth(model.terms);
+  model.flushes = flushes(dtype);
+  const FloatFormat& format = compute_format(dtype);
+  model.underflow = model.flushes ? format.smallest_normal : format.smallest_subnormal;
+  model.running_mean = model.fold == Fold::mean &&
+                       (has_var_beside(node) || (numerics_.foreign && is_centred_for_squares(id)));
+  if (numerics_.accumulator && (model.fold == Fold::sum || model.fold == Fold::mean)) {
+    use_accumulator(float_format(*numerics_.accumulator), format, model);
+  }
+  if (model.fold == Fold::var) model.correction = node.get<double>("correction");
+  model.divide = op_slack(*builtin_ops().find("divide"), dtype);
+  model.rescaled_exp = rescaled(op_slack(*builtin_ops().find("exp"), dtype), dtype, model.terms);
+  model.log = op_slack(*builtin_ops().find("log"), dtype);
+  return model;
+}
+
+Slack ErrorModel::op_slack(const OpDef& op, DType dtype) const {
+  const Budget& budget = op.meaning->budget;
+  const bool cuda = dialect_ == Dialect::cuda;
+  if (dtype == DType::f64) return ulp_slack(cuda ? budget.cuda_f64 : budget.hip_f64, dtype);
+  const double ulps = cuda ? budget.cuda_f32 : budget.hip_f32;
+  if (numerics_.math == MathMode::strict) return ulp_slack(ulps, dtype);
+  Slack slack = ulp_slack(std::max(ulps, budget.fast.ulps), dtype);
+  slack.relative_per_x = budget.fast.ulps_per_x * 2 * kF32Format.unit_roundoff;
+  slack.absolute = budget.fast.absolute;
+  slack.absolute_per_x = budget.fast.absolute_per_x;
+  return slack;
+}
+
+double ErrorModel::depth(std::int64_t terms) const {
+  const std::int64_t in_any_order = std::max<std::int64_t>(terms - 1, 0);
+  return static_cast<double>(numerics_.depth > 0 ? std::min(numerics_.depth, in_any_order)
+                                                 : in_any_order);
+}
+
+/// exp(x - m) as a product of exponentials whose arguments add up to x - m.
+Slack ErrorModel::rescaled(Slack exp, DType dtype, std::int64_t terms) const {
+  // A term can be rescaled wherever it is added, but only a new maximum rounds it, and unsorted
+  // terms bring about ln n of those.
+  constexpr double kMostNewMaxima = 256;
+  const double rescales = numerics_.foreign && numerics_.rescales == 0
+                              ? std::min(depth(terms), kMostNewMaxima)
+                              : static_cast<double>(numerics_.rescales);
+  if (rescales == 0) return exp;
+  const double roundoff = compute_format(dtype).unit_roundoff;
+  const double factors = rescales + 1;
+  exp.relative = std::expm1(factors * (exp.relative + roundoff));
+  // The arguments have one sign, so their roundings together are no worse than that of x - m,
+  // which may go the other way.
+  exp.relative_per_x += 2.01 * roundoff;
+  exp.relative_per_x *= 1 + exp.relative;
+  exp.underflow = factors * (exp.underflow + compute_format(dtype).smallest_subnormal);
+  return exp;
+}
+
+const Node* ErrorModel::subtracted_maximum(const Node& node) const {
+  if (node.op->name != "subtract") return nullptr;
+  const Node& subtracted = graph_->nodes[origin(*graph_, node.operands[1])];
+  return subtracted.op->name == "max" ? &subtracted : nullptr;
+}
+
+/// Not where the product also goes into a maximum: the two would then disagree, by enough to
+/// overflow the exponential of their difference.
+bool ErrorModel::may_contract(NodeId product) const {
+  if (numerics_.math == MathMode::fast) return true;
+  return numerics_.foreign &&
+         is_read_by(*graph_, product, {"add", "subtract", "negative", "sum", "mean"}) &&
+         !is_read_by(*graph_, product, {"max"});
+}
+
+/// Whether the graph squares `x - mean`, as a variance that is written out does.
+bool ErrorModel::is_centred_for_squares(NodeId mean) const {
+  return std::ranges::any_of(graph_->nodes, [&](const Node& square) {
+    const bool twins = square.op->name == "multiply" && square.operands[0] == square.operands[1];
+    if (!twins && square.op->name != "pow") return false;
+    const Node& centred = graph_->nodes[origin(*graph_, square.operands[0])];
+    return centred.op->name == "subtract" && origin(*graph_, centred.operands[1]) == mean;
+  });
+}
+
+bool ErrorModel::has_var_beside(const Node& mean) const {
+  return std::ranges::any_of(graph_->nodes, [&](const Node& other) {
+    return other.op->name == "var" && other.get<IntList>("axis") == mean.get<IntList>("axis") &&
+           origin(*graph_, other.operands[0]) == origin(*graph_, mean.operands[0]);
+  });
+}
+
+}  // namespace kw::reference

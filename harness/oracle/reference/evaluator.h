@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "harness/oracle/reference/tile_program.h"
+
+namespace kw::reference {
+
+/// Evaluates a graph that has no composites. It keeps in memory only the results of reductions and
+/// what is broadcast or viewed; the rest is computed a tile at a time when asked for.
+class Evaluator {
+ public:
+  /// With no `model`, only values are computed. The arguments must outlive the evaluator.
+  Evaluator(const Graph& graph, std::span<const HostTensor> inputs, const ErrorModel* model);
+
+  /// Computes the node as one row.
+  TileProgram program(NodeId id) const;
+
+ private:
+  View generate(const Node& node);
+  View reduce(NodeId id);
+  /// A contiguous copy of the node.
+  View store(NodeId id);
+  /// Storage for a contiguous tensor in its lane, which lives as long as the evaluator.
+  std::pair<View, Tile> allocate(const TensorType& type, bool exact);
+  const View& in_memory(NodeId id);
+
+  const Graph* graph_;
+  const ErrorModel* model_;
+  std::vector<std::optional<View>> views_;
+  std::vector<HostTensor> storage_;
+};
+
+}  // namespace kw::reference

@@ -1,0 +1,129 @@
+#include "harness/oracle/tensor_files/tensor_files.h"
+
+#include <fmt/core.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include "support/folders.h"
+#include "harness/oracle/tensor_files/npy.h"
+#include "harness/oracle/tensor_files/safetensors.h"
+#include "harness/run/memory_needs.h"
+#include "support/files.h"
+#include "runtime/device/host_memory.h"
+
+namespace kw {
+namespace {
+
+bool is_safetensors(const std::string& path) { return path.ends_with(".safetensors"); }
+
+std::string npy_path(const std::string& folder, const std::string& name) {
+  return fmt::format("{}{}{}.npy", folder, folder.ends_with('/') ? "" : "/", name);
+}
+
+/// Mapped where possible, so that only the tensors that are used are read from a checkpoint.
+std::unique_ptr<llvm::MemoryBuffer> open_contents(const std::string& path) {
+  if (!llvm::sys::fs::is_regular_file(path)) {
+    return llvm::MemoryBuffer::getMemBufferCopy(read_file(path));
+  }
+  auto mapped = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                            /*RequiresNullTerminator=*/false);
+  if (!mapped) {
+    throw InputError(fmt::format("cannot read '{}': {}", path, mapped.getError().message()));
+  }
+  return std::move(*mapped);
+}
+
+/// Gives the file's name to an InputError of `use`.
+template <class Use>
+void with_contents(const std::string& path, Use use) {
+  const auto contents = open_contents(path);
+  try {
+    use(contents->getBuffer());
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("cannot use '{}': {}", path, error.what()));
+  }
+}
+
+HostTensor load_input(const Graph& graph, const Input& input, const StoredTensor& stored) {
+  const Node& node = graph.nodes[input.node];
+  if (stored.type != node.type) {
+    throw InputError(fmt::format("the input '{}' must be {}, but the file holds {}", node.name,
+                                 to_string(node.type), to_string(stored.type)));
+  }
+  HostTensor tensor(graph, input);
+  try {
+    load_into(tensor, stored);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("the input '{}': {}", node.name, error.what()));
+  }
+  return tensor;
+}
+
+HostTensor contiguous_copy(const HostTensor& tensor) {
+  if (tensor.offset() == 0 && tensor.strides() == contiguous_strides(tensor.shape())) {
+    return tensor.clone();
+  }
+  HostTensor copy(tensor.type());
+  for (std::int64_t i = 0; i < copy.size(); ++i) copy.set(i, tensor.get(i));
+  return copy;
+}
+
+void write_tensors(std::span<const std::string> names, std::span<const HostTensor> tensors,
+                   const std::string& path) {
+  if (is_safetensors(path)) {
+    make_folder(parent_folder(path));
+    write_safetensors(path, names, tensors);
+    return;
+  }
+  make_folder(path);
+  for (std::size_t i = 0; i < tensors.size(); ++i) write_npy(npy_path(path, names[i]), tensors[i]);
+}
+
+}  // namespace
+
+std::vector<HostTensor> read_inputs(const Graph& graph, const std::string& path) {
+  require_host_memory(input_bytes(graph), fmt::format("the inputs of '{}'", graph.name));
+  std::vector<HostTensor> inputs;
+  if (is_safetensors(path)) {
+    std::vector<std::string> names;
+    names.reserve(graph.inputs.size());
+    for (const Input& input : graph.inputs) names.push_back(graph.nodes[input.node].name);
+    with_contents(path, [&](std::string_view contents) {
+      for (const StoredTensor& stored : parse_safetensors(contents, names)) {
+        inputs.push_back(load_input(graph, graph.inputs[inputs.size()], stored));
+      }
+    });
+    return inputs;
+  }
+  if (llvm::sys::fs::is_regular_file(path)) {
+    throw InputError(fmt::format(
+        "cannot use '{}': inputs are a folder of NAME.npy files, or a .safetensors file", path));
+  }
+  for (const Input& input : graph.inputs) {
+    const Node& node = graph.nodes[input.node];
+    with_contents(npy_path(path, node.name), [&](std::string_view contents) {
+      inputs.push_back(load_input(graph, input, parse_npy(contents, node.type.dtype)));
+    });
+  }
+  return inputs;
+}
+
+void write_outputs(const Graph& graph, std::span<const HostTensor> outputs,
+                   const std::string& path) {
+  std::vector<std::string> names;
+  names.reserve(graph.outputs.size());
+  for (const Output& output : graph.outputs) names.push_back(output.name);
+  write_tensors(names, outputs, path);
+}
+
+void write_inputs(const Graph& graph, std::span<const HostTensor> inputs, const std::string& path) {
+  std::vector<std::string> names;
+  std::vector<HostTensor> dense;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    names.push_back(graph.nodes[graph.inputs[i].node].name);
+    dense.push_back(contiguous_copy(inputs[i]));
+  }
+  write_tensors(names, dense, path);
+}
+
+}  // namespace kw

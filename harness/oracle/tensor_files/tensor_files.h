@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/oracle/reference/host_tensor.h"
+
+// A `path` here is a file whose name ends in `.safetensors`, or else a folder of NAME.npy.
+namespace kw {
+
+/// The graph's inputs in their own layouts, from their logical values. A tensor that is missing,
+/// damaged or of another type throws InputError.
+std::vector<HostTensor> read_inputs(const Graph& graph, const std::string& path);
+
+/// Makes the folder if need be, and writes each file atomically.
+void write_outputs(const Graph& graph, std::span<const HostTensor> outputs,
+                   const std::string& path);
+
+/// The same for the inputs, by their logical values.
+void write_inputs(const Graph& graph, std::span<const HostTensor> inputs, const std::string& path);
+
+}  // namespace kw

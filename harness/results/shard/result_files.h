@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/results/stage_result.h"
+#include "harness/results/shard/shard.h"
+
+namespace kw {
+
+/// For the top of a report, under "shard".
+Record shard_record(const Shard& shard);
+
+/// The shard whose results the file holds. Nothing if it is absent, or any other kind of file.
+std::optional<Shard> shard_of_result_file(const std::string& path);
+
+/// A result file as it is, but that nulls are left out, and an item of a list that is no object has
+/// become one with the key `value`.
+struct RecordedResults {
+  Record device;
+  std::optional<Shard> shard;
+  std::vector<Record> results;
+};
+
+/// Throws InputError for a file that is no report.
+RecordedResults read_results(const std::string& path);
+
+struct MergedResults {
+  std::string json;
+  /// The file, kernel, stage, status and findings of each result.
+  std::vector<StageResult> verdicts;
+};
+
+/// One report with the results of all, in the order of an unsharded run. Throws InputError for a
+/// file that is no report, a shard that is missing or repeated, and a result that is repeated.
+MergedResults merge_result_files(std::span<const std::string> paths);
+
+}  // namespace kw

@@ -1,0 +1,107 @@
+#include "harness/timing/compare/compare_stage.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "harness/timing/bench/gpu_sampler.h"
+#include "harness/timing/compare/interleave.h"
+#include "harness/run/make_program.h"
+#include "harness/timing/tune/lookup.h"
+#include "harness/correctness/verify/verify_program.h"
+#include "harness/worker/kernel_text.h"
+#include "harness/worker/serve.h"
+#include "ir/syntax/printer.h"
+#include "kernwright/kernel.h"
+
+namespace kw {
+namespace {
+
+constexpr const char* kNewSide = "new_side";
+
+std::vector<TensorSpec> unnamed_tensors(const Graph& graph) {
+  const Kernel kernel(std::make_shared<const Graph>(graph));
+  std::vector<TensorSpec> tensors = kernel.inputs();
+  std::ranges::move(kernel.outputs(), std::back_inserter(tensors));
+  for (TensorSpec& tensor : tensors) tensor.name.clear();
+  return tensors;
+}
+
+LoadedProgram load_new_side(const Graph& graph, const CodegenOptions& options,
+                            DeviceBackend& device) {
+  try {
+    return {device, make_program(graph, options)};
+  } catch (const InputError& error) {
+    // The caller would take any other InputError for a refusal of the old side's code.
+    if (graph.implementation) throw SettingsError(error.what());
+    throw SettingsError(std::string("on the new side, ") + error.what());
+  }
+}
+
+}  // namespace
+
+Field new_side_setting(const NewSide& side) {
+  return {kNewSide, Record{{"text", to_string(side.graph)},
+                           {"origin", implementation_origin(side.graph)},
+                           {"schedule", side.schedule},
+                           {"set", side.set},
+                           {"database", side.database}}};
+}
+
+bool is_comparison(const Case& job) { return find_field(job.settings, kNewSide) != nullptr; }
+
+StageResult compare_stage(const Case& job, const Graph& graph, const LoadedProgram& old_program,
+                          const Bench& bench) {
+  const auto& side = field<Record>(job.settings, kNewSide);
+  const auto text = [&](std::string_view key) { return field<std::string>(side, key); };
+  const TunedKernel tuned =
+      look_up(text("database"), read_kernel(text("text"), field<Record>(side, "origin")),
+              {old_program.program().target, job.math, text("schedule")}, text("set"));
+  const Graph& new_graph = tuned.graph;
+  if (graph.inputs.size() != new_graph.inputs.size() ||
+      unnamed_tensors(graph) != unnamed_tensors(new_graph)) {
+    throw SettingsError(
+        "the two sides share their tensors, so they must agree in every type, shape and layout; "
+        "or else run bench on each and compare the two result files");
+  }
+  const LoadedProgram new_program = load_new_side(new_graph, tuned.options, bench.device);
+
+  StageResult result = begin_result(graph.name, "compare", ran_on(bench.device.info()));
+  if (!tuned.note.empty()) result.notes.push_back("on the new side, " + tuned.note);
+  const auto verify = [&](const Graph& meaning, const LoadedProgram& loaded, const char* name) {
+    const bool verified = verify_for_timing(meaning, loaded.program(), bench, result);
+    if (!verified && bench.options.verify) {
+      result.notes.push_back(fmt::format("the {} side did not pass its check", name));
+    }
+    return verified;
+  };
+  const bool old_verified = verify(graph, old_program, "old");
+  if (result.status == Status::fail) return result;
+  const bool new_verified = verify(new_graph, new_program, "new");
+  if (result.status == Status::fail) return result;
+
+  tell_step("timing both sides");
+  const CompareOptions options = read_compare_flags(job.settings);
+  const BenchTensors tensors(graph, bench.device, bench.seed);
+  GpuSampler sampler(bench.device,
+                     {.timer = bench.options.timer, .blocking = bench.options.blocking});
+  const Interleaving outcome = interleave(
+      sampler, [&](void* stream) { old_program.launch(tensors.pointers(), stream); },
+      [&](void* stream) { new_program.launch(tensors.pointers(), stream); }, bench.options, options,
+      bench.seed);
+  result.details = {{"verified", old_verified && new_verified},
+                    {"timer", std::string(to_string(sampler.timer()))},
+                    {"pairs", std::int64_t{outcome.pairs}},
+                    {"throttled_pairs", std::int64_t{outcome.throttled_pairs}}};
+  if (outcome.comparison) {
+    add_comparison(result, *outcome.comparison, options);
+  } else {
+    add_cannot_tell(result, "every pair was throttled; with locked clocks, pass --throttle 0");
+  }
+  result.notes.insert(result.notes.end(), sampler.notes().begin(), sampler.notes().end());
+  return result;
+}
+
+}  // namespace kw

@@ -1,0 +1,167 @@
+#include "harness/timing/tune/database.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringRef.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "support/file_lock.h"
+#include "harness/timing/tune/json_line.h"
+#include "ir/diagnostic.h"
+#include "support/files.h"
+
+namespace kw {
+namespace {
+
+constexpr std::string_view kTitle = "kernwright tuning database, version ";
+constexpr int kDatabaseVersion = 1;
+
+Record entry_record(const TuningEntry& entry) {
+  const TuningKey& key = entry.key;
+  Record record{{"graph", key.graph}, {"target", key.target},          {"math", key.math},
+                {"code", key.code},   {"kernel", entry.kernel},        {"set", entry.set},
+                {"us", entry.us},     {"default_us", entry.default_us}};
+  if (!key.is_generated()) record.push_back({"source", entry.source});
+  record.push_back({key.is_generated() ? "schedule" : "params", entry.choice});
+  return record;
+}
+
+TuningEntry read_entry(const Record& record) {
+  const auto text = [&](std::string_view key) { return text_field(record, key); };
+  TuningEntry entry{.key = {text("graph"), text("target"), text("math"), text("code")},
+                    .kernel = text("kernel"),
+                    .set = text("set"),
+                    .us = number_field(record, "us"),
+                    .default_us = number_field(record, "default_us")};
+  entry.choice = text(entry.key.is_generated() ? "schedule" : "params");
+  if (!entry.key.is_generated()) entry.source = text("source");
+  if (entry.key.math != "strict" && entry.key.math != "fast") {
+    throw InputError(fmt::format("\"math\" is strict or fast, not '{}'", entry.key.math));
+  }
+  // Writing the file again would lose it.
+  const Record known = entry_record(entry);
+  for (const Field& field : record) {
+    if (find_field(known, field.key) == nullptr) {
+      throw InputError(fmt::format("an entry has no \"{}\"", field.key));
+    }
+  }
+  return entry;
+}
+
+void check_title(llvm::StringRef line) {
+  int version = 0;
+  if (!line.consume_front(kTitle) || line.getAsInteger(10, version) || version < 1) {
+    throw InputError(fmt::format("a tuning database starts with '{}{}'", kTitle, kDatabaseVersion));
+  }
+  if (version > kDatabaseVersion) {
+    throw InputError(fmt::format(
+        "the database is of version {}, but this Kernwright reads up to {}; use a newer Kernwright",
+        version, kDatabaseVersion));
+  }
+}
+
+void read_line(llvm::StringRef line, bool is_first, TuningDatabase& database) {
+  for (const char* marker : {"<<<<<<<", "|||||||", "=======", ">>>>>>>"}) {
+    if (!line.starts_with(marker)) continue;
+    throw InputError(
+        "this is a conflict marker of git's; delete the markers and keep the lines of both sides");
+  }
+  if (is_first || line.starts_with(kTitle)) return check_title(line);
+  const Record record = parse_json_line(line);
+  if (find_field(record, "finished_shard") == nullptr) return database.absorb(read_entry(record));
+  Shard shard = parse_shard(text_field(record, "finished_shard"));
+  shard.job = text_field(record, "job");
+  database.shards.insert(shard);
+}
+
+bool is_same_file(const std::string& a, const std::string& b) {
+  std::error_code error;
+  return std::filesystem::equivalent(a, b, error);
+}
+
+}  // namespace
+
+void TuningDatabase::absorb(const TuningEntry& entry) {
+  const auto rank = [](const TuningEntry& any) {
+    return std::pair(any.us, to_json_line(entry_record(any)));
+  };
+  const auto [place, is_new] = entries.emplace(entry.key, entry);
+  if (!is_new && rank(entry) < rank(place->second)) place->second = entry;
+}
+
+void TuningDatabase::mark_finished(const Shard& shard) {
+  const auto is_of_job = [&](const Shard& any) {
+    return any.job == shard.job && any.count == shard.count;
+  };
+  shards.insert(shard);
+  if (std::ranges::count_if(shards, is_of_job) == shard.count) std::erase_if(shards, is_of_job);
+}
+
+std::string to_string(const TuningDatabase& database) {
+  std::string text = fmt::format("{}{}\n", kTitle, kDatabaseVersion);
+  for (const Shard& shard : database.shards) {
+    text += to_json_line({{"finished_shard", to_string(shard)}, {"job", shard.job}}) + '\n';
+  }
+  for (const auto& [key, entry] : database.entries) {
+    text += to_json_line(entry_record(entry)) + '\n';
+  }
+  return text;
+}
+
+TuningDatabase parse_database(const std::string& path, std::string text) {
+  const auto file = std::make_shared<const SourceFile>(SourceFile{path, std::move(text)});
+  TuningDatabase database;
+  bool is_first = true;
+  int number = 1;
+  for (llvm::StringRef rest = file->content(); !rest.empty(); ++number) {
+    const auto [line, later] = rest.split('\n');
+    rest = later;
+    if (line.trim().empty()) continue;
+    located_at({file, number, 1}, [&] { read_line(line.trim(), is_first, database); });
+    is_first = false;
+  }
+  return database;
+}
+
+bool looks_like_database(std::string_view text) {
+  const SourceFile file{"", std::string(text)};
+  return !llvm::StringRef(file.content()).ltrim().starts_with("{") &&
+         file.text.find(kTitle) != std::string::npos;
+}
+
+TuningDatabase read_database(const std::string& path) {
+  return parse_database(path, read_file(path));
+}
+
+void update_database(const std::string& path, const std::function<void(TuningDatabase&)>& change) {
+  const FileLock lock(path);
+  std::error_code error;
+  const std::string before = std::filesystem::exists(path, error) ? read_file(path) : "";
+  TuningDatabase database = parse_database(path, before);
+  change(database);
+  if (const std::string after = to_string(database); after != before) {
+    write_file_atomically(path, after);
+  }
+}
+
+TuningDatabase merge_databases(std::span<const std::string> paths, const std::string& destination) {
+  TuningDatabase result;
+  update_database(destination, [&](TuningDatabase& merged) {
+    std::vector<ShardInFile> shards;
+    for (const Shard& shard : std::exchange(merged.shards, {})) {
+      shards.push_back({shard, destination});
+    }
+    for (const std::string& path : paths) {
+      if (is_same_file(path, destination)) continue;
+      const TuningDatabase part = read_database(path);
+      for (const Shard& shard : part.shards) shards.push_back({shard, path});
+      for (const auto& [key, entry] : part.entries) merged.absorb(entry);
+    }
+    check_every_shard_once(shards);
+    result = merged;
+  });
+  return result;
+}
+
+}  // namespace kw

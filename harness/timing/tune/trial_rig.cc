@@ -1,0 +1,155 @@
+#include "harness/timing/tune/trial_rig.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/run/program_buffers.h"
+#include "ir/signature.h"
+#include "kernwright/error.h"
+
+namespace kw {
+namespace {
+
+constexpr std::size_t kGuardBytes = 16384;
+constexpr std::uint8_t kGuardByte = 0xa5;
+/// A large number, for the outputs that may rightly be NaN or -1, as `kPoison` reads.
+constexpr std::uint8_t kOtherPoison = 0x7b;
+
+constexpr int kFirstSamples = 3;
+constexpr int kFullSamples = 9;
+
+}  // namespace
+
+TrialTimer make_cold_timer(DeviceBackend& device) {
+  if (device.info().kind == DeviceKind::emulator) {
+    throw UnavailableError("the emulator gives no timings; tune needs a GPU");
+  }
+  return [timer = std::make_shared<ColdTimer>(device)](
+             const LoadedProgram& program, std::span<void* const> tensors, int samples) {
+    return timer->time(program, tensors, samples);
+  };
+}
+
+TrialRig::Guarded::Guarded(DeviceBackend& device, std::size_t bytes)
+    : device_(&device), bytes_(bytes), memory_(device, bytes + 2 * kGuardBytes) {
+  device.fill(memory_.get(), {DType::u8, kGuardByte}, memory_.bytes(), nullptr);
+}
+
+void* TrialRig::Guarded::get() const {
+  return static_cast<std::byte*>(memory_.get()) + kGuardBytes;
+}
+
+void TrialRig::Guarded::fill(std::uint8_t byte) const {
+  if (bytes_ != 0) device_->fill(get(), {DType::u8, byte}, bytes_, nullptr);
+}
+
+bool TrialRig::Guarded::mend_guards() const {
+  std::vector<std::uint8_t> zones(2 * kGuardBytes);
+  device_->download(zones.data(), memory_.get(), kGuardBytes);
+  device_->download(&zones[kGuardBytes], static_cast<std::byte*>(get()) + bytes_, kGuardBytes);
+  if (std::ranges::count(zones, kGuardByte) == std::ssize(zones)) return false;
+  device_->fill(memory_.get(), {DType::u8, kGuardByte}, memory_.bytes(), nullptr);
+  return true;
+}
+
+TrialRig::TrialRig(const Graph& graph, const Program& typical, DeviceBackend& device,
+                   TrialTimer timer, std::uint64_t seed)
+    : device_(device),
+      timer_(std::move(timer)),
+      key_(graph, typical.numerics, device, seed),
+      output_buffers_(output_buffers(graph)),
+      numbers_(graph.inputs.size()) {
+  for (const std::size_t buffer : output_buffers_) {
+    outputs_.emplace_back(device, typical.buffers[buffer].bytes());
+  }
+}
+
+std::vector<void*> TrialRig::prepare(const Program& program, std::size_t round,
+                                     std::uint8_t poison) {
+  std::vector<void*> arguments = key_.inputs(round);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (program.buffers[i].role != BufferRole::scalar) continue;
+    device_.download(&numbers_[i], arguments[i], program.buffers[i].bytes());
+    arguments[i] = &numbers_[i];
+  }
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    const Buffer& buffer = program.buffers[output_buffers_[i]];
+    if (buffer.role == BufferRole::output) {
+      outputs_[i].fill(poison);
+      arguments.push_back(outputs_[i].get());
+      continue;
+    }
+    void*& input = arguments[output_buffers_[i]];
+    std::vector<std::byte> values(buffer.bytes());
+    device_.download(values.data(), input, values.size());
+    input = outputs_[i].get();
+    device_.upload(input, values.data(), values.size());
+  }
+  return arguments;
+}
+
+TrialResult TrialRig::measure(Program program, double cutoff_us) {
+  const std::vector<Buffer> buffers = program.buffers;
+  const std::size_t first_scratch = std::ranges::count_if(buffers, &Buffer::is_argument);
+  std::vector<Guarded> scratch;
+  TrialResult result;
+  try {
+    for (const Buffer& buffer : std::span(buffers).subspan(first_scratch)) {
+      scratch.emplace_back(device_, buffer.bytes()).fill(0);
+    }
+    result = check_and_time(LoadedProgram(device_, std::move(program)), scratch, cutoff_us);
+  } catch (const ExecutionError& error) {
+    // A launch that was only refused leaves the device fit for the next, at far less cost.
+    try {
+      device_.synchronize(nullptr);
+    } catch (const ExecutionError&) {
+      throw error;
+    }
+    result = {"fault", error.what()};
+  } catch (const InputError& error) {
+    result = {"rejected", error.what()};
+  } catch (const UnavailableError& error) {
+    result = {"unavailable", error.what()};
+  }
+
+  const auto check_guards = [&](const Guarded& guarded, std::size_t buffer) {
+    if (!guarded.mend_guards()) return;
+    result = {"out_of_bounds", "it writes outside '" + buffers[buffer].name + "'"};
+  };
+  for (std::size_t i = 0; i < outputs_.size(); ++i) check_guards(outputs_[i], output_buffers_[i]);
+  for (std::size_t i = 0; i < scratch.size(); ++i) check_guards(scratch[i], first_scratch + i);
+  is_spoilt_ = !key_.is_intact();
+  return is_spoilt_ ? TrialResult{"input_changed", "it writes to an input, or beyond one"} : result;
+}
+
+TrialResult TrialRig::check_and_time(const LoadedProgram& loaded, std::span<const Guarded> scratch,
+                                     double cutoff_us) {
+  const Program& program = loaded.program();
+  std::vector<void*> outputs(outputs_.size());
+  std::ranges::transform(outputs_, outputs.begin(), &Guarded::get);
+
+  std::string bits;
+  for (std::size_t round = 0; round < key_.rounds(); ++round) {
+    const std::uint8_t poison = round % 2 == 0 ? kPoison : kOtherPoison;
+    std::vector<void*> buffers = prepare(program, round, poison);
+    for (const Guarded& buffer : scratch) {
+      // Counters are left as the last round left them, which must be zero.
+      if (program.buffers[buffers.size()].role == BufferRole::scratch) buffer.fill(poison);
+      buffers.push_back(buffer.get());
+    }
+    loaded.launch_with_buffers(buffers);
+    device_.synchronize(nullptr);
+    const AnswerKey::Verdict verdict = key_.judge(round, outputs, program.numerics);
+    if (!verdict.mismatch.empty()) return {"mismatch", verdict.mismatch};
+    if (round == 0) bits = fmt::format("{:016x}", verdict.digest);
+  }
+
+  const std::vector<void*> tensors = prepare(program, 0, kPoison);
+  Timing timing;
+  if (cutoff_us > 0) timing = timer_(loaded, tensors, kFirstSamples);
+  if (timing.span_us <= cutoff_us) timing = timer_(loaded, tensors, kFullSamples);
+  return {.span_us = timing.span_us, .kernel_us = timing.kernel_us, .bits = std::move(bits)};
+}
+
+}  // namespace kw

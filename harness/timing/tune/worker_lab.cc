@@ -1,0 +1,104 @@
+#include "harness/timing/tune/worker_lab.h"
+
+#include <algorithm>
+
+#include "harness/timing/tune/stopwatch.h"
+#include "harness/worker/kernel_text.h"
+#include "ir/syntax/printer.h"
+#include "kernwright/error.h"
+
+namespace kw {
+namespace {
+
+TrialResult failure_of(const StageResult& result) {
+  const Finding& finding = result.findings.at(0);
+  return {finding.kind == "bad_input" ? "rejected" : finding.kind, finding.message};
+}
+
+}  // namespace
+
+WorkerLab::WorkerLab(const Placement& placement, Case common, int compilers, double timeout_seconds,
+                     std::string worker_path)
+    : common_(std::move(common)),
+      timeout_seconds_(timeout_seconds),
+      worker_path_(std::move(worker_path)),
+      session_(placement, worker_path_),
+      compilers_(compilers) {}
+
+RanOn WorkerLab::ran_on() const {
+  return field<std::string>(device(), "kind") == "emulator" ? RanOn::emulator : RanOn::gpu;
+}
+
+const Target& WorkerLab::begin(const Graph& graph) {
+  baseline_ = {.graph = std::make_shared<const Graph>(graph)};
+  is_prepared_ = false;
+  patience_seconds_ = 0;
+  return target_ = read_whole_target(require(TuneStep::describe).details);
+}
+
+Case WorkerLab::case_of(const Candidate& candidate, TuneStep step, double cutoff_us) const {
+  Case job = common_;
+  job.stage = Stage::tune;
+  job.kernel = candidate.graph->name;
+  job.text = to_string(*candidate.graph);
+  job.origin = implementation_origin(*candidate.graph);
+  job.schedule = candidate.schedule;
+  job.settings = tune_settings(step, target_, cutoff_us);
+  return job;
+}
+
+StageResult WorkerLab::require(TuneStep step) {
+  StageResult result = session_.run(case_of(baseline_, step), timeout_seconds_);
+  rethrow_mistake(result);
+  if (!result.passed()) throw UnavailableError(result.findings.at(0).message);
+  return result;
+}
+
+double WorkerLab::within_timeout(double seconds) const {
+  return timeout_seconds_ == 0 || seconds == 0 ? std::max(seconds, timeout_seconds_)
+                                               : std::min(seconds, timeout_seconds_);
+}
+
+TrialResult WorkerLab::compile(const Candidate& candidate, int compiler, double seconds) {
+  std::unique_ptr<Session>& session = compilers_[compiler];
+  if (!session) {
+    // A GPU's compiler needs no GPU, and a context for each would take seconds and gigabytes.
+    const Placement placement =
+        ran_on() == RanOn::emulator ? Placement{"emulator", target_.name} : Placement{""};
+    session = std::make_unique<Session>(placement, worker_path_);
+  }
+  const StageResult result =
+      session->run(case_of(candidate, TuneStep::compile), within_timeout(seconds));
+  return result.passed() ? TrialResult{} : failure_of(result);
+}
+
+void WorkerLab::prepare() {
+  if (is_prepared_) return;
+  const Stopwatch watch;
+  require(TuneStep::prepare);
+  prepare_seconds_ = watch.seconds();
+  is_prepared_ = true;
+}
+
+TrialResult WorkerLab::measure(const Candidate& candidate, double cutoff_us) {
+  // The first is the default. Its trial sets the patience, so it must not include compiling.
+  const bool is_first = patience_seconds_ == 0;
+  if (is_first) compile(candidate, 0, 0);
+  const Stopwatch watch;
+  const StageResult result = session_.run(case_of(candidate, TuneStep::measure, cutoff_us),
+                                          within_timeout(patience_seconds_));
+  is_prepared_ = result.passed() && result.detail<bool>("prepared");
+  if (!result.passed()) return failure_of(result);
+  // A later one may also need a reference of its own.
+  if (is_first) patience_seconds_ = 2 + 20 * watch.seconds() + prepare_seconds_;
+  return read_trial_result(result.details);
+}
+
+StageResult WorkerLab::verify(const Candidate& candidate) {
+  Case job = case_of(candidate, TuneStep::measure);
+  job.stage = Stage::verify;
+  is_prepared_ = false;
+  return session_.run(job, timeout_seconds_);
+}
+
+}  // namespace kw

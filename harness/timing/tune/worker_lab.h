@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "harness/timing/tune/lab.h"
+#include "harness/timing/tune/tune_stage.h"
+#include "harness/worker/session.h"
+
+namespace kw {
+
+/// One worker with the device, and several that only compile and leave their code in the cache.
+/// They are processes, since a compiler can crash, and NVRTC's threads wait for each other.
+class WorkerLab final : public Lab {
+ public:
+  /// `common` holds the math, the seed and what `verify` takes. No step takes longer than
+  /// `timeout_seconds`, unless that is 0.
+  WorkerLab(const Placement& placement, Case common, int compilers, double timeout_seconds,
+            std::string worker_path = default_worker_path());
+
+  const Record& device() const { return session_.device(); }
+  RanOn ran_on() const;
+
+  /// Turns to another kernel, and returns the device's target.
+  const Target& begin(const Graph& graph);
+
+  int compilers() const override { return static_cast<int>(compilers_.size()); }
+  TrialResult compile(const Candidate& candidate, int compiler, double seconds) override;
+  void prepare() override;
+  TrialResult measure(const Candidate& candidate, double cutoff_us) override;
+  StageResult verify(const Candidate& candidate) override;
+
+ private:
+  Case case_of(const Candidate& candidate, TuneStep step, double cutoff_us = 0) const;
+  StageResult require(TuneStep step);
+  double within_timeout(double seconds) const;
+
+  Case common_;
+  double timeout_seconds_;
+  std::string worker_path_;
+  Session session_;
+  std::vector<std::unique_ptr<Session>> compilers_;
+  Target target_;
+  Candidate baseline_;
+  bool is_prepared_ = false;
+  double prepare_seconds_ = 0;
+  /// After which a candidate counts as hung; 0 until one has been measured.
+  double patience_seconds_ = 0;
+};
+
+}  // namespace kw

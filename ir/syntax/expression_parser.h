@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "ir/call.h"
+#include "ir/syntax/lexer.h"
+
+namespace kw::syntax {
+
+/// The names in view, and what they stand for.
+using Scope = std::map<std::string, Term, std::less<>>;
+
+/// Reads expressions and evaluates them as it goes: constants fold, and ops on tensors become
+/// nodes of the builder's graph.
+class ExpressionParser {
+ public:
+  /// Brackets and unary operators may nest this deep, which keeps the recursion within any stack.
+  static constexpr int kMaxNesting = 200;
+
+  ExpressionParser(Lexer& lexer, const Scope& scope, GraphBuilder& builder)
+      : lexer_(lexer), scope_(scope), builder_(builder) {}
+
+  Term expression();
+  /// `role` names the value in messages, as in "an extent".
+  std::int64_t integer(std::string_view role);
+  IntList list(std::string_view role);
+  /// A dtype's name or a name that stands for one. A tensor named like a dtype does not hide it.
+  DType dtype();
+
+ private:
+  Term binary(int lowest_precedence);
+  Term unary();
+  Term primary();
+  Term named(const Token& name);
+  Term call(const Token& name);
+  void argument(const OpDef& op, Call& call, bool& after_keyword);
+  Term apply_operator(const Token& symbol, const Call& call);
+
+  Lexer& lexer_;
+  const Scope& scope_;
+  GraphBuilder& builder_;
+  int nesting_ = 0;
+};
+
+/// What `name` stands for. Fails, with a suggestion, if it is not in the scope.
+const Term& look_up(const Scope& scope, const Token& name);
+
+}  // namespace kw::syntax

@@ -1,0 +1,162 @@
+#include "ir/syntax/printer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_set>
+#include <vector>
+
+#include "ir/implementation.h"
+
+namespace kw {
+namespace {
+
+bool is_unnamed_constant(const Node& node) {
+  return node.op->name == "full" && node.type.shape.empty() && node.name.empty();
+}
+
+/// The constants that can be written as bare literals: each use has a tensor beside it to give the
+/// literal its type back.
+std::vector<bool> find_literals(const Graph& graph) {
+  std::vector<bool> is_literal(graph.nodes.size());
+  for (const Node& node : graph.nodes) {
+    for (const NodeId id : node.operands) is_literal[id] = is_unnamed_constant(graph.nodes[id]);
+  }
+  for (const Output& output : graph.outputs) is_literal[output.node] = false;
+  for (const Node& node : graph.nodes) {
+    if (node.operands.empty()) continue;
+    const auto values = std::span(node.operands).subspan(node.op->first_value_operand);
+    if (std::ranges::all_of(values, [&](NodeId id) { return is_literal[id]; })) {
+      is_literal[values.front()] = false;
+    }
+    const DType shared =
+        graph.nodes[*std::ranges::find_if(values, [&](NodeId id) { return !is_literal[id]; })]
+            .type.dtype;
+    for (const NodeId id : values) {
+      if (graph.nodes[id].type.dtype != shared) is_literal[id] = false;
+    }
+  }
+  return is_literal;
+}
+
+/// Whether the output has the name of the input that it replaces, as in `return p into p`.
+bool hides_input(const Graph& graph, const Output& output) {
+  if (!output.into) return false;
+  const NodeId input = graph.inputs[*output.into].node;
+  return input != output.node && graph.nodes[input].name == output.name;
+}
+
+/// How each node is written where it is used. The signature's names come first, then the user's.
+std::vector<std::string> choose_spellings(const Graph& graph, const std::vector<bool>& is_literal) {
+  std::vector<std::string> spellings(graph.nodes.size());
+  std::unordered_set<std::string> taken;
+  for (const Input& input : graph.inputs) {
+    taken.insert(spellings[input.node] = graph.nodes[input.node].name);
+  }
+  for (const Output& output : graph.outputs) {
+    taken.insert(output.name);
+    if (hides_input(graph, output)) continue;
+    if (graph.nodes[output.node].name == output.name) spellings[output.node] = output.name;
+  }
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const std::string& name = graph.nodes[id].name;
+    if (spellings[id].empty() && !name.empty() && taken.insert(name).second) spellings[id] = name;
+  }
+  for (const Output& output : graph.outputs) {
+    if (spellings[output.node].empty() && !hides_input(graph, output)) {
+      spellings[output.node] = output.name;
+    }
+  }
+  std::size_t counter = 0;
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    if (is_literal[id]) spellings[id] = to_string(graph.nodes[id].get<Scalar>("value"));
+    while (spellings[id].empty()) {
+      std::string fresh = fmt::format("t{}", counter++);
+      if (!taken.contains(fresh)) spellings[id] = std::move(fresh);
+    }
+  }
+  return spellings;
+}
+
+void append_item(std::string& list, std::string_view item) {
+  if (!list.empty()) list += ", ";
+  list += item;
+}
+
+std::string format_input(const Node& node, const Input& input) {
+  if (input.by_value) return fmt::format("{}: {}", node.name, to_string(node.type.dtype));
+  std::string text = fmt::format("{}: {}", node.name, to_string(node.type));
+  if (input.strides != contiguous_strides(node.type.shape)) {
+    text += " strides=" + format_list(input.strides);
+  }
+  if (input.offset != 0) text += fmt::format(" offset={}", input.offset);
+  return text;
+}
+
+std::string format_op(const Node& node, const std::vector<std::string>& spellings) {
+  const OpDef& op = *node.op;
+  if (!op.symbol.empty()) {
+    const std::string& last = spellings[node.operands.back()];
+    if (node.operands.size() == 1) return fmt::format("{}{}", op.symbol, last);
+    return fmt::format("{} {} {}", spellings[node.operands.front()], op.symbol, last);
+  }
+  std::string arguments;
+  for (const NodeId operand : node.operands) append_item(arguments, spellings[operand]);
+  bool by_position = true;
+  for (const AttributeDef& def : op.attributes) {
+    const auto found = node.attributes.find(def.name);
+    by_position = by_position && def.positional && found != node.attributes.end();
+    if (found == node.attributes.end()) continue;
+    const std::string value = format_attribute(found->second);
+    append_item(arguments, by_position ? value : fmt::format("{}={}", def.name, value));
+  }
+  return fmt::format("{}({})", op.name, arguments);
+}
+
+/// Gives each output its name. A name that hides an input comes after every use of that input.
+std::string format_output_names(const Graph& graph, const std::vector<std::string>& spellings) {
+  std::unordered_set<std::string_view> taken(spellings.begin(), spellings.end());
+  for (const Output& output : graph.outputs) taken.insert(output.name);
+  std::string first;
+  std::string last;
+  std::size_t copies = 0;
+  for (const Output& output : graph.outputs) {
+    std::string value = spellings[output.node];
+    if (value == output.name) continue;
+    const bool hides = hides_input(graph, output);
+    if (hides && graph.nodes[output.node].op->kind == OpKind::input) {
+      while (taken.contains(value)) value = fmt::format("old{}", copies++);
+      first += fmt::format("  {} = {}\n", value, spellings[output.node]);
+    }
+    (hides ? last : first) += fmt::format("  {} = {}\n", output.name, value);
+  }
+  return first + last;
+}
+
+}  // namespace
+
+std::string to_string(const Graph& graph) {
+  const std::vector<bool> is_literal = find_literals(graph);
+  const std::vector<std::string> spellings = choose_spellings(graph, is_literal);
+
+  std::string inputs;
+  for (const Input& input : graph.inputs) {
+    append_item(inputs, format_input(graph.nodes[input.node], input));
+  }
+  std::string body;
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    if (node.op->kind == OpKind::input || is_literal[id]) continue;
+    body += fmt::format("  {} = {}\n", spellings[id], format_op(node, spellings));
+  }
+  body += format_output_names(graph, spellings);
+  std::string outputs;
+  for (const Output& output : graph.outputs) {
+    append_item(outputs, output.name);
+    if (output.into) outputs += " into " + spellings[graph.inputs[*output.into].node];
+  }
+  return fmt::format("kernel {}({}) {{\n{}  return {}\n}}\n{}", graph.name, inputs, body, outputs,
+                     graph.implementation ? '\n' + implementation_text(graph) : "");
+}
+
+}  // namespace kw

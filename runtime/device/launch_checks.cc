@@ -1,0 +1,75 @@
+#include "runtime/device/launch_checks.h"
+
+#include <fmt/core.h>
+
+#include <string>
+
+#include "kernwright/error.h"
+
+namespace kw {
+namespace {
+
+std::string show(const Dim3& dim) { return fmt::format("[{}, {}, {}]", dim.x, dim.y, dim.z); }
+
+bool within(const Dim3& dim, const Dim3& limit) {
+  return dim.x <= limit.x && dim.y <= limit.y && dim.z <= limit.z;
+}
+
+bool is_empty(const Dim3& dim) { return dim.x == 0 || dim.y == 0 || dim.z == 0; }
+
+/// Empty if there is none.
+std::string shape_problem(const LaunchShape& shape, const Target& target) {
+  const auto& [grid, block, cluster, shared_bytes, dependence] = shape;
+  if (is_empty(grid) || is_empty(block) || is_empty(cluster)) {
+    return fmt::format("grid {}, block {} and cluster {} must have no extent of zero", show(grid),
+                       show(block), show(cluster));
+  }
+  const bool cuda = target.dialect == Dialect::cuda;
+  const auto threads = static_cast<std::uint32_t>(target.max_block_threads);
+  const Dim3 largest_block = {threads, threads, cuda ? 64 : threads};
+  if (!within(block, largest_block) || block.volume() > threads) {
+    return fmt::format("block {} is beyond {} threads or {}", show(block), threads,
+                       show(largest_block));
+  }
+  // HIP counts a grid's threads in 32 bits.
+  const Dim3 largest_grid = {cuda ? INT32_MAX : UINT32_MAX / block.x, 65535, 65535};
+  if (!within(grid, largest_grid)) {
+    return fmt::format("grid {} is beyond {}", show(grid), show(largest_grid));
+  }
+  if (grid.x % cluster.x != 0 || grid.y % cluster.y != 0 || grid.z % cluster.z != 0) {
+    return fmt::format("cluster {} does not divide grid {}", show(cluster), show(grid));
+  }
+  if (cluster.volume() > static_cast<std::uint64_t>(target.max_cluster_blocks)) {
+    return fmt::format("cluster {} is beyond {} block(s)", show(cluster),
+                       target.max_cluster_blocks);
+  }
+  if (shared_bytes > static_cast<std::uint32_t>(target.shared_bytes_per_block)) {
+    return fmt::format("{} bytes of shared memory are beyond {}", shared_bytes,
+                       target.shared_bytes_per_block);
+  }
+  return "";
+}
+
+}  // namespace
+
+void check_launch_shape(std::string_view kernel, const LaunchShape& shape, const Target& target) {
+  if (const std::string problem = shape_problem(shape, target); !problem.empty()) {
+    throw InputError(fmt::format("cannot launch '{}' on {}: {}", kernel, target.arch, problem));
+  }
+}
+
+void check_argument_sizes(std::string_view kernel, std::span<const std::size_t> arguments,
+                          std::span<const std::size_t> parameters) {
+  if (arguments.size() != parameters.size()) {
+    throw InputError(fmt::format("kernel '{}' takes {} argument(s), but was given {}", kernel,
+                                 parameters.size(), arguments.size()));
+  }
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    if (arguments[index] != parameters[index]) {
+      throw InputError(fmt::format("parameter {} of kernel '{}' has {} bytes, but was given {}",
+                                   index + 1, kernel, parameters[index], arguments[index]));
+    }
+  }
+}
+
+}  // namespace kw

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include "runtime/device/device_backend.h"
+
+namespace kw {
+
+/// Throws InputError, naming the kernel and the limit, if `target` cannot launch that shape.
+void check_launch_shape(std::string_view kernel, const LaunchShape& shape, const Target& target);
+
+/// Throws InputError unless there is one argument of the right size for each parameter.
+void check_argument_sizes(std::string_view kernel, std::span<const std::size_t> arguments,
+                          std::span<const std::size_t> parameters);
+
+}  // namespace kw

@@ -1,0 +1,175 @@
+#include "runtime/launch/host_module.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/AsmParser/Parser.h>
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <algorithm>
+
+#include "support/check.h"
+#include "runtime/compile/disk_cache.h"
+#include "runtime/launch/host_abi.h"
+#include "runtime/compile/host_codegen.h"
+
+namespace kw {
+namespace {
+
+constexpr std::string_view kModule =
+    R"(%shape = type {{ [3 x i32], [3 x i32], [3 x i32], i32, i32 }}
+%table = type {{ ptr, ptr, ptr }}
+
+@{table} = external constant %table
+{globals}
+define i32 @{entry}(ptr %arguments, i64 %count, ptr %stream) nounwind {{
+entry:
+  %packed = alloca [{most_arguments} x ptr]
+  %context = load ptr, ptr @{table}
+  %launch = load ptr, ptr getelementptr (%table, ptr @{table}, i32 0, i32 1)
+  %fill = load ptr, ptr getelementptr (%table, ptr @{table}, i32 0, i32 2)
+{slots}  %count.ok = icmp eq i64 %count, {count}
+  br i1 %count.ok, label %step0, label %failed
+{steps}
+step{last}:
+  ret i32 0
+
+failed:
+  %status = phi i32 [ {wrong_count}, %entry ]{statuses}
+  ret i32 %status
+}}
+)";
+
+std::string kernel_variable(const std::string& kernel) {
+  std::string name;
+  llvm::raw_string_ostream out(name);
+  llvm::printEscapedString(kernel, out);
+  return fmt::format("@\"{}{}\"", kHostKernelPrefix, name);
+}
+
+std::string extents(const Dim3& dim) {
+  return fmt::format("[3 x i32] [i32 {}, i32 {}, i32 {}]", dim.x, dim.y, dim.z);
+}
+
+/// The module is written as text, which is also its cache key, so a hit needs none of LLVM's IR.
+/// Each fill or launch is a step: a block that makes one call and goes on if that succeeds.
+class ModuleWriter {
+ public:
+  explicit ModuleWriter(const Program& program) : program_(program) {
+    for (const std::string& kernel : launched_kernels(program)) {
+      globals_ += kernel_variable(kernel) + " = external global ptr\n";
+    }
+    for (std::size_t index = 0; index < program.buffers.size(); ++index) {
+      slots_ += fmt::format("  %buffer{0} = getelementptr ptr, ptr %arguments, i64 {0}\n", index);
+      const Buffer& buffer = program.buffers[index];
+      if (buffer.fill && buffer.elements > 0) add_fill(index, buffer);
+    }
+    for (const Launch& launch : program.launches) add_launch(launch);
+  }
+
+  std::string text() const {
+    return fmt::format(kModule, fmt::arg("table", kHostTableSymbol),
+                       fmt::arg("entry", kHostEntrySymbol), fmt::arg("globals", globals_),
+                       fmt::arg("most_arguments", most_arguments_), fmt::arg("slots", slots_),
+                       fmt::arg("count", program_.buffers.size()), fmt::arg("steps", steps_),
+                       fmt::arg("last", step_), fmt::arg("wrong_count", kHostWrongCount),
+                       fmt::arg("statuses", statuses_));
+  }
+
+ private:
+  void add_fill(std::size_t index, const Buffer& buffer) {
+    check(buffer.fill->dtype == buffer.dtype, "a fill has its buffer's type");
+    add_step(fmt::format("  %to{} = load ptr, ptr %buffer{}\n", step_, index),
+             fmt::format("%fill(ptr %context, ptr %to{}, i64 {}, i32 {}, i64 {}, ptr %stream)",
+                         step_, buffer.fill->bits, size_of(buffer.dtype), buffer.elements));
+  }
+
+  void add_launch(const Launch& launch) {
+    globals_ += fmt::format("@shape{} = private constant %shape {{ {}, {}, {}, i32 {}, i32 {} }}\n",
+                            step_, extents(launch.grid), extents(launch.block),
+                            extents(launch.cluster), launch.dynamic_shared_bytes,
+                            launch.dependence == Dependence::overlapped ? 1 : 0);
+    most_arguments_ = std::max(most_arguments_, launch.arguments.size());
+    std::string setup;
+    for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
+      const std::string address = address_of(launch.arguments[index], index, setup);
+      setup += fmt::format(
+          "  %slot{0}.{1} = getelementptr ptr, ptr %packed, i64 {1}\n"
+          "  store ptr {2}, ptr %slot{0}.{1}\n",
+          step_, index, address);
+    }
+    setup += fmt::format("  %kernel{} = load ptr, ptr {}\n", step_, kernel_variable(launch.kernel));
+    add_step(setup,
+             fmt::format(
+                 "%launch(ptr %context, ptr %kernel{0}, ptr @shape{0}, ptr %packed, ptr %stream)",
+                 step_));
+  }
+
+  std::string address_of(const Argument& argument, std::size_t position, std::string& setup) {
+    if (const auto* buffer = std::get_if<BufferArgument>(&argument)) {
+      check(buffer->index < program_.buffers.size(), "a launch names a buffer of its program");
+      if (!program_.value_type(argument)) return fmt::format("%buffer{}", buffer->index);
+      setup +=
+          fmt::format("  %value{}.{} = load ptr, ptr %buffer{}\n", step_, position, buffer->index);
+      return fmt::format("%value{}.{}", step_, position);
+    }
+    const auto& scalar = std::get<Scalar>(argument);
+    std::string name = fmt::format("@scalar{}.{}", step_, position);
+    globals_ +=
+        fmt::format("{} = private constant i{} {}\n", name, 8 * size_of(scalar.dtype), scalar.bits);
+    return name;
+  }
+
+  void add_step(const std::string& setup, const std::string& call) {
+    steps_ += fmt::format(
+        "\nstep{0}:\n{1}"
+        "  %status{0} = call i32 {2}\n"
+        "  %ok{0} = icmp eq i32 %status{0}, 0\n"
+        "  br i1 %ok{0}, label %step{3}, label %failed\n",
+        step_, setup, call, step_ + 1);
+    statuses_ += fmt::format(", [ %status{0}, %step{0} ]", step_);
+    ++step_;
+  }
+
+  const Program& program_;
+  std::string globals_;
+  std::string slots_;
+  std::string steps_;
+  std::string statuses_;
+  std::size_t most_arguments_ = 1;
+  int step_ = 0;
+};
+
+std::string compile_module(const std::string& text) {
+  llvm::LLVMContext context;
+  llvm::SMDiagnostic problem;
+  const auto module = llvm::parseAssemblyString(text, problem, context);
+  if (!module) internal_error("invalid host module: " + problem.getMessage().str());
+  const auto machine = host_target_machine(HostCodegen::portable);
+  retarget(*module, *machine);
+  return emit_host_object(*module, *machine);
+}
+
+}  // namespace
+
+std::string host_module_text(const Program& program) { return ModuleWriter(program).text(); }
+
+std::string host_module_object(const Program& program) {
+  const std::string text = host_module_text(program);
+  const std::string compiler = host_codegen_identity(HostCodegen::portable);
+  return cached({"host module 1", compiler, text}, [&] { return compile_module(text); }).bytes;
+}
+
+std::vector<std::string> launched_kernels(const Program& program) {
+  std::vector<std::string> kernels;
+  for (const Launch& launch : program.launches) {
+    if (std::ranges::find(kernels, launch.kernel) == kernels.end()) {
+      kernels.push_back(launch.kernel);
+    }
+  }
+  return kernels;
+}
+
+}  // namespace kw

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "ir/program.h"
+#include "runtime/device/device_backend.h"
+
+namespace kw {
+
+/// A program compiled and loaded on a device, which must outlive it. Launches only enqueue work,
+/// and any thread may make them.
+class LoadedProgram {
+ public:
+  /// Throws InputError if the device cannot run the program's target or one of its launches.
+  LoadedProgram(DeviceBackend& device, Program program);
+  LoadedProgram(LoadedProgram&&) noexcept;
+  LoadedProgram& operator=(LoadedProgram&&) noexcept;
+  ~LoadedProgram();
+
+  const Program& program() const;
+  DeviceBackend& device() const;
+  /// Whether the device code came from the disk cache.
+  bool from_cache() const;
+
+  /// `tensors` points to each buffer that is an argument; that of an empty one may be null. Each
+  /// stream gets its own scratch on its first call, so later calls neither allocate nor wait.
+  /// Throws InputError for a wrong count, or a null or misaligned pointer.
+  void launch(std::span<void* const> tensors, StreamHandle stream = nullptr) const;
+
+  /// The same, with a pointer for each of `Program::buffers`. The caller zeroes the `zeroed` ones.
+  void launch_with_buffers(std::span<void* const> buffers, StreamHandle stream = nullptr) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace kw

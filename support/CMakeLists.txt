@@ -1,0 +1,2 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+kw_layer(support ${sources})

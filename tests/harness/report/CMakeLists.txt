@@ -1,0 +1,15 @@
+find_package(Python3 3.11 COMPONENTS Interpreter)
+find_program(KW_CHROMIUM NAMES chromium chromium-browser google-chrome)
+if(NOT Python3_FOUND)
+  message(WARNING "The report's tests need Python 3.11, so they are left out")
+  return()
+endif()
+
+set(unittest "${CMAKE_COMMAND}" -E env "KW_TOOL=$<TARGET_FILE:kernwright_tool>"
+    "KW_CHROMIUM=${KW_CHROMIUM}" "${Python3_EXECUTABLE}" -B -m unittest)
+kw_add_test(report ${unittest} tests.harness.report.test_command)
+if(KW_CHROMIUM)
+  kw_add_test(report_page ${unittest} tests.harness.report.test_page)
+else()
+  message(WARNING "The tests of the report's page need Chromium, so they are left out")
+endif()

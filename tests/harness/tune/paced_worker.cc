@@ -1,0 +1,16 @@
+// The real worker, with made-up times so that it can tune on the emulator: the fewer threads a
+// block has, the slower it is.
+#include "harness/dispatch/case_runner.h"
+#include "harness/worker/serve.h"
+
+int main() {
+  kw::CaseRunner runner([](kw::DeviceBackend&) -> kw::TrialTimer {
+    return [](const kw::LoadedProgram& loaded, std::span<void* const>, int) {
+      const double us = 1024.0 / loaded.program().launches.at(0).block.x;
+      return kw::Timing{us, us};
+    };
+  });
+  return kw::serve([&](const std::string& request) {
+    return kw::encode_result(runner.answer(kw::decode_request(request)));
+  });
+}

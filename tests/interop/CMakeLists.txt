@@ -1,5 +1,0 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
-kw_test(interop ${sources} ../codegen/helpers.cc)
-target_link_libraries(interop_test PRIVATE kw_test_support)
-target_include_directories(interop_test SYSTEM PRIVATE "${KW_DLPACK_INCLUDE}")
-add_dependencies(interop_test kernwright_worker)

@@ -1,7 +1,0 @@
-find_package(Python3 3.11 COMPONENTS Interpreter)
-if(Python3_FOUND)
-  kw_add_test(peers "${CMAKE_COMMAND}" -E env "PYTHONPATH=${PROJECT_SOURCE_DIR}/tools"
-              "${Python3_EXECUTABLE}" -B -m unittest discover --start-directory tests/peers)
-else()
-  message(WARNING "The peer benchmark's tests need Python 3.11, so they are left out")
-endif()

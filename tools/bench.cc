@@ -1,0 +1,66 @@
+#include <fmt/core.h>
+
+#include "harness/timing/bench/bench_result.h"
+#include "harness/timing/bench/bench_table.h"
+#include "harness/timing/bench/nvbench_json.h"
+#include "tools/flags.h"
+#include "tools/output.h"
+#include "tools/sweep.h"
+
+namespace kw::cli {
+namespace {
+
+void say_mean_efficiency(std::span<const StageResult> results) {
+  const auto [efficiency, count] = geometric_mean(results, "efficiency");
+  if (count < 2) return;
+  tell(fmt::format("Efficiency, geometric mean of {}: {:.3f}\n", count, efficiency));
+}
+
+std::vector<std::string_view> with_timing_flags(std::vector<std::string_view> names) {
+  for (const TimingFlag& flag : timing_flags()) names.emplace_back(flag.name);
+  return names;
+}
+
+Exit bench(Files files) {
+  const Record timing = given_flags(with_timing_flags({}));
+  if (read_timing_flags(timing).counts) {
+    require_emulator_for_counts(FLAGS_device);
+    FLAGS_device = "emulator";
+  }
+  check_report_flags();
+  std::vector<SelectedKernel> states = select_states(files, params_flag(), FLAGS_generated);
+  for (SelectedKernel& state : states) state.repeat_arguments = as_arguments(timing);
+  const auto [device, results] = run_command_cases("bench", states, device_placement(),
+                                                   {.stage = Stage::bench, .settings = timing});
+  say_mean_efficiency(results);
+  write_tables(bench_table(results));
+  write_own_report(FLAGS_nvbench_json, nvbench_json(device, results));
+  // Another shard may have the states of a kernel that can run.
+  std::vector<StageResult> deciding = without_skipped_states(results);
+  if (results.size() < states.size()) {
+    std::erase_if(deciding, [](const auto& result) { return result.finding(kSkippedState); });
+  }
+  return exit_status(deciding);
+}
+
+}  // namespace
+
+Command bench_command() {
+  return {
+      .name = "bench",
+      .arguments = "FILE... [FLAGS]",
+      .summary = "time each kernel against the speed of memory",
+      .description =
+          R"(Checks each kernel quickly, and then times it on random inputs with a cold L2, at each combination
+of the axes. Efficiency is the time that memory needs for the inputs and outputs, over the time
+taken. Timing needs a GPU; --counts does not.
+
+  kernwright bench benchmarks/workloads.kw --kernel 'sum_*' --json sums.json
+  kernwright bench examples/bench/sums.kw --axis 'cols[pow2]=[6:14:4]' --axis 'T=[f16,f32]')",
+      .flags = with_timing_flags({"kernel", "generated", "set", "axis", "device", "target",
+                                  "schedule", "db", "math", "seed", "timeout", "shard", "json",
+                                  "markdown", "csv", "nvbench-json"}),
+      .run = bench};
+}
+
+}  // namespace kw::cli

@@ -1,0 +1,61 @@
+#include "tools/flags.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/text.h"
+
+DEFINE_string(device, "auto", "cuda[:N], hip[:N], emulator, or auto: a GPU, else the emulator");
+DEFINE_string(target, "", "such as sm_90, h100 or gfx942; by default the GPU's own, else sm_90");
+DEFINE_string(kernel, "", "the kernels to use, as names or globs: a,sum_*; by default all");
+DEFINE_bool(generated, false, "use generated code also for a kernel that has an implement block");
+DEFINE_string(set, "", "values for the file's params: rows=64,T=bf16");
+DEFINE_string(schedule, "", "knobs to override: key=value,...; 2.key=value for the second launch");
+DEFINE_string(math, "strict", "strict (IEEE) or fast");
+DEFINE_string(inputs, "", "a folder with NAME.npy for each input, or a .safetensors file");
+DEFINE_uint64(seed, 0, "chooses the generated inputs");
+DEFINE_double(timeout, 600, "seconds after which a kernel fails; 0 for no limit");
+DEFINE_string(db, "", "a tuning database, whose schedules replace the default ones");
+DEFINE_string(json, "", "also write the results as JSON to this path, or to stdout for -");
+DEFINE_string(markdown, "", "likewise, as a Markdown table");
+DEFINE_string(csv, "", "likewise, as CSV");
+DEFINE_string(nvbench_json, "", "likewise, for NVBench's compare scripts");
+
+namespace kw::cli {
+
+bool adds_up(std::string_view flag) {
+  return flag == "kernel" || flag == "set" || flag == "schedule" || flag == "without" ||
+         flag == "checks" || flag == "axis" || flag == "metrics" || flag == "expect" ||
+         flag == "new-set" || flag == "new-schedule";
+}
+
+Params read_params(std::string_view flag, std::string_view list) {
+  Params params;
+  for (const std::string& item : split_list(list)) {
+    const std::size_t equals = item.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw InputError(fmt::format("--{} takes name=value, not '{}'", flag, item));
+    }
+    params.emplace_back(trimmed(item.substr(0, equals)), trimmed(item.substr(equals + 1)));
+  }
+  return params;
+}
+
+Params params_flag() { return read_params("set", FLAGS_set); }
+
+MathMode math_flag() {
+  if (FLAGS_math == "strict") return MathMode::strict;
+  if (FLAGS_math == "fast") return MathMode::fast;
+  throw InputError(fmt::format("--math is strict or fast, not '{}'", FLAGS_math));
+}
+
+double timeout_flag() {
+  if (std::isnan(FLAGS_timeout) || FLAGS_timeout < 0) {
+    throw InputError(fmt::format("--timeout is a number of seconds, not '{}'", FLAGS_timeout));
+  }
+  return FLAGS_timeout;
+}
+
+}  // namespace kw::cli

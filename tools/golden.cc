@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "harness/correctness/golden/golden_stage.h"
+#include "harness/correctness/golden/report.h"
+#include "harness/results/report.h"
+#include "support/text.h"
+#include "tools/flags.h"
+#include "tools/kernels.h"
+#include "tools/output.h"
+
+DEFINE_string(dir, "", "the folder of the goldens");
+DEFINE_bool(update, false,
+            "write the goldens that are missing or differ, if their source verifies");
+DEFINE_bool(remove_orphans, false, "delete the goldens that have no kernel");
+DEFINE_bool(no_resources, false, "do not compile what has changed for its registers and spills");
+DEFINE_uint64(verify_limit, kw::GoldenOptions{}.verify_limit,
+              "--update does not verify a kernel with a tensor of more elements");
+
+namespace kw::cli {
+namespace {
+
+GoldenOptions options_from_flags() {
+  constexpr std::uint64_t kLargest = std::numeric_limits<std::int64_t>::max();
+  if (FLAGS_dir.empty()) throw InputError("name the folder of the goldens with --dir");
+  GoldenOptions options{.folder = FLAGS_dir,
+                        .codegen = {math_flag(), FLAGS_schedule, FLAGS_db},
+                        .filter = split_list(FLAGS_kernel),
+                        .update = FLAGS_update,
+                        .remove_orphans = FLAGS_remove_orphans,
+                        .resources = !FLAGS_no_resources,
+                        .verify_limit = static_cast<std::int64_t>(
+                            std::min<std::uint64_t>(FLAGS_verify_limit, kLargest)),
+                        .seed = FLAGS_seed,
+                        .timeout_seconds = timeout_flag()};
+  if (!FLAGS_target.empty()) options.targets = split_list(FLAGS_target);
+  return options;
+}
+
+void say_what_to_do(std::span<const StageResult> results) {
+  const auto any = [&](auto&& holds) { return std::ranges::any_of(results, holds); };
+  if (any([](const StageResult& result) {
+        return find_field(result.details, "diff") != nullptr;
+      })) {
+    say("--kernel NAME shows one kernel's diff, and --update accepts the changes.\n");
+  } else if (any([](const StageResult& result) {
+               return result.finding("missing") != nullptr || result.finding("damaged") != nullptr;
+             })) {
+    say("--update writes them.\n");
+  }
+  if (any([](const StageResult& result) { return result.finding("orphaned") != nullptr; })) {
+    say("--remove-orphans deletes orphans. If another file has their kernels, name it too.\n");
+  }
+}
+
+Exit run_golden(Files files) {
+  const GoldenOptions options = options_from_flags();
+  const std::vector<SelectedKernel> kernels = read_kernels(files, params_flag(), FLAGS_generated);
+  std::vector<const Graph*> graphs(kernels.size());
+  std::ranges::transform(kernels, graphs.begin(), [](const auto& one) { return &one.graph; });
+  std::vector<StageResult> results = golden::golden_stage(
+      graphs, options, [](const StageResult& written) { say(golden::action_line(written)); });
+  say(golden::report_text(results, /*list_written=*/false));
+  say_what_to_do(results);
+
+  for (StageResult& result : results) {
+    const auto kernel = std::ranges::find_if(
+        kernels, [&](const SelectedKernel& one) { return one.graph.name == result.kernel; });
+    result.details.insert(result.details.begin(),
+                          {"file", kernel == kernels.end() ? std::string() : kernel->file});
+    if (!result.summary.empty()) result.notes.push_back(result.summary);
+  }
+  write_json(report_record(target_record(find_target(options.targets[0])), results));
+  return exit_status(results);
+}
+
+}  // namespace
+
+Command golden_command() {
+  return {
+      .name = "golden",
+      .arguments = "FILE... --dir DIR [FLAGS]",
+      .summary = "check each kernel's source, schedule and launches against stored files",
+      .description =
+          R"(Compares each kernel with DIR/TARGET/KERNEL.golden. Differences are sorted, the gravest first:
+barriers, memory accesses, arithmetic, the schedule, or only names and comments. Kernels with the
+same change are shown together. --target takes a list, is sm_90 by default, and is never the GPU's.
+
+  kernwright golden examples/reduce.kw --dir goldens --target sm_90,gfx942 --update
+  kernwright golden examples/reduce.kw --dir goldens --target sm_90,gfx942
+  kernwright golden examples/reduce.kw --dir goldens --update --kernel 'row_*')",
+      .flags = {"dir", "update", "remove-orphans", "kernel", "generated", "set", "target",
+                "schedule", "math", "db", "no-resources", "verify-limit", "seed", "timeout",
+                "json"},
+      .run = run_golden,
+      .flag_help = {{"target", "such as sm_90, h100 or gfx942; by default sm_90"}}};
+}
+
+}  // namespace kw::cli

@@ -1,0 +1,70 @@
+#include "tools/kernels.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/syntax/parser.h"
+#include "support/suggest.h"
+#include "support/text.h"
+#include "ops/registry.h"
+#include "tools/flags.h"
+
+namespace kw::cli {
+namespace {
+
+std::string settings_for(const ParsedFile& file, const Params& params) {
+  std::string settings;
+  for (const auto& [name, value] : params) {
+    if (std::ranges::find(file.params, name) == file.params.end()) continue;
+    settings += fmt::format("{}{}={}", settings.empty() ? "" : ",", name, value);
+  }
+  return settings;
+}
+
+void check_pattern(const std::string& pattern, const std::vector<SelectedKernel>& kernels) {
+  std::vector<std::string_view> names;
+  for (const SelectedKernel& kernel : kernels) {
+    if (matches_glob(pattern, kernel.graph.name)) return;
+    names.emplace_back(kernel.graph.name);
+  }
+  const std::string suggestion = did_you_mean(pattern, names);
+  throw InputError(
+      fmt::format("no kernel matches '{}'{}", pattern,
+                  suggestion.empty() ? "; there are: " + join_names(names) : suggestion));
+}
+
+}  // namespace
+
+std::vector<SelectedKernel> select_kernels(Files files) {
+  return select_kernels(files, params_flag(), FLAGS_generated);
+}
+
+std::vector<SelectedKernel> read_kernels(Files files, const Params& params, bool generated) {
+  if (files.empty()) throw InputError("name a .kw file, or see --help");
+  std::vector<SelectedKernel> kernels;
+  for (ParsedFile& file : parse_files(files, builtin_ops(), {params})) {
+    if (file.kernels.empty()) throw InputError(fmt::format("'{}' has no kernel", file.path));
+    for (Graph& graph : file.kernels) {
+      if (generated) graph.implementation.reset();
+      kernels.push_back({file.path, std::move(graph), settings_for(file, params)});
+    }
+  }
+  return kernels;
+}
+
+std::vector<SelectedKernel> select_kernels(Files files, const Params& params, bool generated) {
+  std::vector<SelectedKernel> kernels = read_kernels(files, params, generated);
+  const std::vector<std::string> patterns = split_list(FLAGS_kernel);
+  if (patterns.empty()) return kernels;
+  for (const std::string& pattern : patterns) check_pattern(pattern, kernels);
+  std::erase_if(kernels, [&](const SelectedKernel& kernel) {
+    return std::ranges::none_of(patterns, [&](const std::string& pattern) {
+      return matches_glob(pattern, kernel.graph.name);
+    });
+  });
+  return kernels;
+}
+
+}  // namespace kw::cli

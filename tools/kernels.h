@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/results/record.h"
+#include "ir/graph.h"
+#include "kernwright/kernel.h"
+#include "tools/command.h"
+
+namespace kw::cli {
+
+struct SelectedKernel {
+  std::string file;
+  Graph graph;
+  /// The part of --set that its file declares.
+  std::string settings;
+  /// In a sweep: the keys `state` and `axes`, the knobs that they set, and why it cannot run.
+  Record state = {};
+  std::string schedule = {};
+  std::string skip_reason = {};
+  /// Added to the job's `Case::settings`.
+  Record stage_settings = {};
+  /// The end of the command that repeats it.
+  std::string repeat_arguments = {};
+};
+
+/// The kernels of `files` under --set that --kernel picks, in the files' order. There is at least
+/// one: a name or glob that matches nothing throws InputError.
+std::vector<SelectedKernel> select_kernels(Files files);
+/// The same, with these in place of --set and --generated.
+std::vector<SelectedKernel> select_kernels(Files files, const Params& params, bool generated);
+/// Likewise, whatever --kernel says.
+std::vector<SelectedKernel> read_kernels(Files files, const Params& params, bool generated);
+
+}  // namespace kw::cli

@@ -1,0 +1,87 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <exception>
+#include <new>
+#include <string>
+#include <vector>
+
+#include "harness/timing/tune/database.h"
+#include "kernwright/error.h"
+#include "tools/command_line.h"
+#include "tools/flags.h"
+#include "tools/output.h"
+#include "tools/shard.h"
+
+namespace kw::cli {
+namespace {
+
+Exit dispatch(const std::vector<std::string>& words) {
+  const std::vector<Command> commands{
+      verify_command(), run_command(),      emit_command(),   compile_command(),
+      golden_command(), check_command(),    bench_command(),  compare_command(),
+      tune_command(),   check_db_command(), merge_command(),  profile_command(),
+      health_command(), fuzz_command(),     report_command(), devices_command()};
+  const Invocation invocation = parse_command_line(words, commands);
+  if (invocation.version) {
+    say("kernwright " KW_VERSION "\n");
+    return Exit::passed;
+  }
+  if (invocation.help) {
+    say(invocation.command != nullptr ? command_help(*invocation.command) : general_help(commands));
+    return Exit::passed;
+  }
+  if (invocation.command == nullptr)
+    throw InputError("name a command\n\n" + general_help(commands));
+  check_json_destination();
+  choose_shard(*invocation.command);
+  // Once here, not for each kernel. These two commands make the file if it is not there.
+  const std::string_view name = invocation.command->name;
+  if (!FLAGS_db.empty() && name != "tune" && name != "merge") read_database(FLAGS_db);
+  return invocation.command->run(invocation.files);
+}
+
+Exit report(std::string_view message, Exit status) {
+  print_error(message);
+  return status;
+}
+
+Exit run_tool(const std::vector<std::string>& words) {
+  try {
+    return dispatch(words);
+  } catch (const InputError& error) {
+    return report(error.what(), Exit::bad_input);
+  } catch (const UnavailableError& error) {
+    return report(error.what(), Exit::undecided);
+  } catch (const std::bad_alloc&) {
+    return report("not enough host memory", Exit::undecided);
+  } catch (const ExecutionError& error) {
+    return report(error.what(), Exit::failed);
+  } catch (const std::exception& error) {
+    return report(error.what(), Exit::bug);
+  }
+}
+
+/// Nothing needs saving: files are replaced whole, and a worker ends with its parent. Dying of the
+/// signal, rather than exiting, is what stops a shell's loop too.
+void end_on_interrupt(int number) {
+  constexpr std::string_view kMessage = "\nkernwright: interrupted\n";
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
+void handle_signals() {
+  // A shell starts a background job with it ignored.
+  if (std::signal(SIGINT, SIG_IGN) != SIG_IGN) std::signal(SIGINT, end_on_interrupt);
+  // Past `ulimit -f` a write then fails with a reason, as on a full disk. Workers inherit this.
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+}  // namespace
+}  // namespace kw::cli
+
+int main(int argc, char** argv) {
+  kw::cli::handle_signals();
+  return static_cast<int>(kw::cli::run_tool({argv + 1, argv + argc}));
+}

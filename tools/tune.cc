@@ -1,0 +1,172 @@
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "codegen/schedule/schedule.h"
+#include "harness/timing/bench/bench_result.h"
+#include "harness/timing/bench/statistics.h"
+#include "harness/results/report.h"
+#include "harness/timing/tune/tune_kernel.h"
+#include "harness/timing/tune/worker_lab.h"
+#include "harness/correctness/verify/agenda.h"
+#include "tools/cases.h"
+#include "tools/flags.h"
+#include "tools/output.h"
+#include "tools/shard.h"
+#include "tools/tune_axes.h"
+
+DEFINE_double(budget, 10, "seconds of search for each kernel");
+DEFINE_string(strategy, "guided", "guided, random or exhaustive");
+DEFINE_bool(same_bits, false, "keep to candidates that give the default's outputs bit for bit");
+DEFINE_uint64(jobs, 0, "compilers or workers at once; 0 for all cores but two, up to 16");
+DECLARE_bool(quick);
+DECLARE_string(without);
+
+namespace kw::cli {
+namespace {
+
+void check_tune_flags() {
+  constexpr std::uint64_t kMostJobs = 256;
+  if (!(FLAGS_budget > 0)) {
+    throw InputError(
+        fmt::format("--budget is a number of seconds above 0, not '{}'", FLAGS_budget));
+  }
+  if (FLAGS_jobs > kMostJobs) throw InputError(fmt::format("--jobs is at most {}", kMostJobs));
+  check_strategy_name(FLAGS_strategy);
+  parse_family_names(FLAGS_without);
+  parse_overrides(FLAGS_schedule);
+}
+
+/// The cores that are left launch the kernels, whose gaps count in the time.
+int compiler_count() {
+  if (FLAGS_jobs != 0) return static_cast<int>(FLAGS_jobs);
+  cpu_set_t allowed;
+  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  return std::clamp(cores - 2, 1, 16);
+}
+
+TuneOptions options_for(const SelectedKernel& kernel, const TuneAxes& axes, WorkerLab& lab) {
+  constexpr double kAsGoodAsForever = 1e9;
+  return {.space = {.codegen = {lab.begin(kernel.graph), math_flag(), FLAGS_schedule},
+                    .set = kernel.settings,
+                    .axes = axes.of(kernel)},
+          .search = {.strategy = FLAGS_strategy,
+                     .budget_seconds = std::min(FLAGS_budget, kAsGoodAsForever),
+                     .seed = FLAGS_seed,
+                     .same_bits = FLAGS_same_bits,
+                     .say =
+                         [name = kernel.graph.name](const std::string& news) {
+                           std::fputs(fmt::format("  {}: {}\n", name, news).c_str(), stderr);
+                         }},
+          .database = FLAGS_db,
+          .conditions = fmt::format("{} {} {}", field<std::string>(lab.device(), "name"),
+                                    FLAGS_quick, FLAGS_without)};
+}
+
+/// Adds to `journals` the one that it leaves behind.
+StageResult tune_one(const SelectedKernel& kernel, const TuneAxes& axes, WorkerLab& lab,
+                     std::vector<std::string>& journals) {
+  StageResult result = begin_result(kernel.graph.name, "tune", RanOn::none);
+  if (kernel.graph.implementation && axes.of(kernel).empty()) {
+    result.skip("nothing_to_tune", "name the params to search with --axis, or pass --generated");
+    return result;
+  }
+  std::string journal;
+  try {
+    const TuneOptions options = options_for(kernel, axes, lab);
+    if (!FLAGS_db.empty()) journal = journal_path(kernel.graph, options);
+    result = tune_kernel(kernel.graph, lab, options);
+    result.ran_on = lab.ran_on();
+  } catch (const InputError& error) {
+    result.skip("bad_input", error.what());
+  } catch (const UnavailableError& error) {
+    result.skip("unavailable", error.what());
+  } catch (const InternalError& error) {
+    result.fail("internal_error", error.what());
+  }
+  // A search that a full disk or a lost GPU has cut short is worth taking up.
+  if (!journal.empty() && (result.status != Status::skipped || !journal_has_trials(journal))) {
+    journals.push_back(journal);
+  }
+  return result;
+}
+
+void say_means(std::span<const StageResult> results) {
+  const auto mean = [&](std::string_view key) { return geometric_mean(results, key).value; };
+  std::vector<double> checked;
+  for (const StageResult& result : results) {
+    if (result.passed()) checked.push_back(result.detail<std::int64_t>("checked"));
+  }
+  if (checked.size() < 2) return;
+  say(fmt::format(
+      "{} of {} tuned, with a median of {:g} right candidates; geometric means: {:.3f} times the "
+      "default's speed, efficiency {:.3f}\n",
+      checked.size(), results.size(), median(checked), mean("speedup"), mean("efficiency")));
+}
+
+Exit tune(Files files) {
+  check_tune_flags();
+  const std::vector<SelectedKernel> kernels = select_kernels(files);
+  const TuneAxes axes(files, kernels);
+  // A database that cannot be read or written is best found now.
+  if (!FLAGS_db.empty()) update_database(FLAGS_db, [](TuningDatabase&) {});
+  WorkerLab lab(
+      device_placement(),
+      {.math = math_flag(), .seed = FLAGS_seed, .quick = FLAGS_quick, .without = FLAGS_without},
+      compiler_count(), timeout_flag());
+  const auto about_device = [&](std::string_view key) {
+    return field<std::string>(lab.device(), key);
+  };
+  say(fmt::format("On {}, {} ({})\n", about_device("id"), about_device("name"),
+                  about_device("target")));
+
+  std::vector<StageResult> results;
+  std::vector<std::string> journals;
+  for (const SelectedKernel& kernel : my_shard(kernels)) {
+    StageResult& result = results.emplace_back(tune_one(kernel, axes, lab, journals));
+    result.details.insert(result.details.begin(), {"file", kernel.file});
+    if (const Finding* mistake = result.finding("bad_input")) {
+      print_error(has_place(mistake->message) ? mistake->message
+                                              : result.kernel + ": " + mistake->message);
+    } else {
+      say(to_string(result));
+    }
+  }
+  say_means(results);
+  if (FLAGS_db.empty() && std::ranges::any_of(results, &Result::passed)) {
+    say("Nothing is stored without --db.\n");
+  }
+  write_json(report_record(lab.device(), results));
+  if (!FLAGS_db.empty() && this_shard().count > 1) {
+    update_database(FLAGS_db,
+                    [](TuningDatabase& database) { database.mark_finished(this_shard()); });
+  }
+  for (const std::string& journal : journals) discard_journal(journal);
+  return exit_status(results);
+}
+
+}  // namespace
+
+Command tune_command() {
+  return {
+      .name = "tune",
+      .arguments = "FILE... [FLAGS]",
+      .summary = "search for each kernel's fastest schedule or params, checking every candidate",
+      .description =
+          R"(Searches the schedules of each generated kernel, or the params of a foreign one that --axis names.
+Every candidate's outputs are checked before it is timed. The winner must beat the default again,
+beyond noise, and pass verify. With --db it is stored, and the same command resumes a search that
+was killed. It needs a GPU.
+
+  kernwright tune benchmarks/workloads.kw --budget 5 --db tuning.kwdb
+  kernwright tune mine.kw --axis 'block=[64,128,256]' --axis 'unroll[pow2]=[0:3]' --db tuning.kwdb)",
+      .flags = {"db", "budget", "strategy", "axis", "same-bits", "jobs", "kernel", "generated",
+                "set", "device", "target", "schedule", "math", "seed", "quick", "without", "shard",
+                "timeout", "json"},
+      .run = tune,
+      .flag_help = {{"db", "the tuning database to store the winners in; it is made if need be"}}};
+}
+
+}  // namespace kw::cli

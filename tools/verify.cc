@@ -1,0 +1,58 @@
+#include <algorithm>
+
+#include "harness/correctness/verify/agenda.h"
+#include "tools/cases.h"
+#include "tools/flags.h"
+#include "tools/output.h"
+
+DEFINE_bool(quick, false, "only random inputs and one round of whole numbers");
+DEFINE_bool(thorough, false, "try every seam position, however many rounds that takes");
+DEFINE_string(without, "", "input families to leave out: nans,infinities");
+DEFINE_string(save, "", "a folder in which to save what repeats a failure");
+
+namespace kw::cli {
+namespace {
+
+Exit verify(Files files) {
+  if (FLAGS_quick && FLAGS_thorough) throw InputError("--quick and --thorough exclude each other");
+  if (!FLAGS_inputs.empty() && (FLAGS_quick || FLAGS_thorough || !FLAGS_without.empty())) {
+    throw InputError(
+        "--inputs replaces the families, which --quick, --thorough and --without choose");
+  }
+  parse_family_names(FLAGS_without);
+  const std::vector<StageResult> results = run_cases(select_kernels(files), device_placement(),
+                                                     {.stage = Stage::verify,
+                                                      .quick = FLAGS_quick,
+                                                      .thorough = FLAGS_thorough,
+                                                      .without = FLAGS_without,
+                                                      .inputs = FLAGS_inputs,
+                                                      .outputs = FLAGS_save});
+  if (std::ranges::count(results, RanOn::gpu, &Result::ran_on) != 0) {
+    say("Not checked on a GPU: races and stray reads that change no value; use --device "
+        "emulator.\n");
+  }
+  return exit_status(results);
+}
+
+}  // namespace
+
+Command verify_command() {
+  return {
+      .name = "verify",
+      .arguments = "FILE... [FLAGS]",
+      .summary = "run each kernel and check it against the reference",
+      .description =
+          R"(Runs each kernel on inputs chosen for it, and checks every output element against the CPU
+reference, within that element's own error bound. Also checks that nothing else is written, and
+that a second run gives the same bits.
+
+  kernwright verify examples/reduce.kw
+  kernwright verify examples/reduce.kw --kernel 'row_*' --set rows=7 --target gfx942
+  kernwright verify mine.kw --save failed
+  kernwright verify mine.kw --kernel softmax --inputs failed/softmax)",
+      .flags = {"kernel", "generated", "set", "device", "target", "schedule", "math", "seed",
+                "quick", "thorough", "without", "inputs", "save", "db", "shard", "timeout", "json"},
+      .run = verify};
+}
+
+}  // namespace kw::cli
