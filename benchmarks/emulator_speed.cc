@@ -9,11 +9,11 @@
 #include <limits>
 
 #include "codegen/generate.h"
-#include "harness/run/program_buffers.h"
+#include "emulator/emulator.h"
 #include "harness/correctness/verify/verify_program.h"
+#include "harness/run/program_buffers.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
-#include "emulator/emulator.h"
 
 namespace kw {
 namespace {

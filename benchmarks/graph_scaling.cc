@@ -17,8 +17,8 @@
 #include "codegen/generate.h"
 #include "ir/syntax/parser.h"
 #include "ir/syntax/printer.h"
-#include "support/text.h"
 #include "ops/registry.h"
+#include "support/text.h"
 
 namespace {
 

@@ -13,9 +13,9 @@
 #include <map>
 #include <string_view>
 
+#include "api/cpp/program_for.h"
 #include "benchmarks/launch_cost.h"
 #include "examples/bench/kernels.h"
-#include "api/cpp/program_for.h"
 #include "harness/timing/bench/bench_program.h"
 #include "harness/timing/bench/gpu_sampler.h"
 #include "harness/timing/compare/interleave.h"

@@ -10,8 +10,8 @@
 #include "codegen/lower/lower.h"
 #include "codegen/schedule/legality.h"
 #include "codegen/schedule/plan.h"
-#include "support/check.h"
 #include "ops/expand.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "support/suggest.h"
 #include "kernwright/error.h"
 #include "runtime/device/counters/range_tally.h"
+#include "support/suggest.h"
 
 namespace kw::emulator {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "runtime/device/counters/counters.h"
 #include "emulator/counts.h"
+#include "runtime/device/counters/counters.h"
 
 namespace kw::emulator {
 

@@ -4,15 +4,15 @@
 #include <cstring>
 #include <utility>
 
-#include "kernwright/error.h"
 #include "emulator/check/watch.h"
-#include "emulator/translate/compile.h"
 #include "emulator/emulated_counters.h"
 #include "emulator/emulated_links.h"
 #include "emulator/execute/counter.h"
 #include "emulator/execute/global_memory.h"
 #include "emulator/execute/symbols.h"
 #include "emulator/kernel_record.h"
+#include "emulator/translate/compile.h"
+#include "kernwright/error.h"
 #include "runtime/compile/object_jit.h"
 
 namespace kw::emulator {

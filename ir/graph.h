@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -29,6 +30,11 @@ struct Node {
   std::string name;
   SourceLocation location;
 
+  template <std::same_as<OpCode>... Codes>
+  bool is(Codes... codes) const {
+    return ((op->code == codes) || ...);
+  }
+
   /// The attribute must exist and hold a T.
   template <class T>
   const T& get(std::string_view attribute) const {
@@ -39,6 +45,26 @@ struct Node {
   const Attribute& find_attribute(std::string_view attribute) const;
 };
 
+/// Both ends belong to it.
+struct ValueRange {
+  Scalar lowest;
+  Scalar highest;
+};
+
+/// What every caller promises of an input. Its scalars have the input's dtype.
+struct Contract {
+  std::optional<ValueRange> range = {};
+  /// Values that may occur beside those of the range.
+  std::vector<Scalar> also = {};
+  bool finite = false;
+  /// No value occurs twice in the tensor.
+  bool unique = false;
+  /// Ascending along the last axis.
+  bool sorted = false;
+  /// Of its buffer, in bytes, for foreign code. 0 means 256, as cudaMalloc gives.
+  int align = 0;
+};
+
 /// Element (i, j, ...) of an input is at `offset + i * strides[0] + j * strides[1] + ...` in its
 /// buffer. Strides count elements and are never negative; there is one per dimension.
 struct Input {
@@ -47,6 +73,7 @@ struct Input {
   std::int64_t offset = 0;
   /// A number that each call passes. Its node has rank 0.
   bool by_value = false;
+  Contract contract = {};
 };
 
 /// Outputs are contiguous. Two may name one node, and that node may be an input.

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "support/check.h"
 #include "ir/in_place.h"
-#include "support/limits.h"
 #include "ir/rules.h"
+#include "support/check.h"
+#include "support/limits.h"
 #include "support/suggest.h"
 
 namespace kw {

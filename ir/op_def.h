@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/attribute.h"
+#include "ir/op_code.h"
 
 namespace kw {
 
@@ -58,6 +59,7 @@ struct DeviceExpression {
 /// Everything that Kernwright knows about one op.
 struct OpDef {
   std::string_view name;
+  OpCode code = OpCode::input;
   OpKind kind = OpKind::elementwise;
   /// The operator that spells it, such as "+"; empty for an op that is only called by name.
   std::string_view symbol = {};

@@ -89,6 +89,13 @@ struct Numerics {
   bool foreign = false;
   /// The type that float sums and means accumulate in. By default, the one that they compute in.
   std::optional<DType> accumulator = {};
+  /// `argmax` and `argmin` may give any position of an equal extreme.
+  bool any_ties = false;
+  /// Every stated cast rounds; none is left in a wider type.
+  bool exact_casts = false;
+  /// Room beyond the bound, for each float output: atol + rtol * |reference|.
+  double rtol = 0;
+  double atol = 0;
 };
 
 struct Macro {

@@ -3,10 +3,10 @@
 #include <bit>
 #include <cmath>
 
-#include "support/check.h"
 #include "ir/decimal.h"
 #include "ir/dtype.h"
 #include "ir/float_formats.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

@@ -6,8 +6,8 @@
 #include <charconv>
 #include <vector>
 
-#include "support/suggest.h"
 #include "kernwright/error.h"
+#include "support/suggest.h"
 
 namespace kw {
 namespace {

@@ -6,9 +6,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "support/check.h"
 #include "ir/in_place.h"
 #include "ir/rules.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <type_traits>
 
-#include "ir/syntax/implement_parser.h"
 #include "ir/rules.h"
+#include "ir/syntax/implement_parser.h"
 #include "kernwright/foreign.h"
 #include "ops/registry.h"
 

@@ -120,6 +120,7 @@ template <Definition definition>
 OpDef composite(std::string_view name, int operand_count, decltype(OpDef::infer) infer,
                 std::initializer_list<AttributeDef> attributes = {}) {
   return {.name = name,
+          .code = OpCode::composite,
           .kind = OpKind::composite,
           .operand_count = operand_count,
           .attributes = attributes,

@@ -64,10 +64,11 @@ TensorType variance_type(const OpDef& op, std::span<const TensorType> operands,
 }
 
 template <Fold fold>
-OpDef reduction(std::string_view name, decltype(OpDef::infer) infer,
+OpDef reduction(std::string_view name, OpCode code, decltype(OpDef::infer) infer,
                 std::initializer_list<AttributeDef> own_attributes = {}) {
   static constexpr Meaning kMeaning{.fold = fold};
   OpDef op{.name = name,
+           .code = code,
            .kind = OpKind::reduction,
            .operand_count = 1,
            .attributes = {{"axis", AttributeKind::axes}, {"keepdims", AttributeKind::boolean}},
@@ -81,17 +82,18 @@ OpDef reduction(std::string_view name, decltype(OpDef::infer) infer,
 
 std::vector<OpDef> reduction_ops() {
   return {
-      reduction<Fold::sum>("sum", widened_type),
-      reduction<Fold::prod>("prod", widened_type),
-      reduction<Fold::max>("max", extreme_type),
-      reduction<Fold::min>("min", extreme_type),
-      reduction<Fold::mean>("mean", reduced_type<Takes::floats>),
-      reduction<Fold::var>("var", variance_type, {{"correction", AttributeKind::real}}),
-      reduction<Fold::all>("all", truth_type),
-      reduction<Fold::any>("any", truth_type),
-      reduction<Fold::argmax>("argmax", index_type),
-      reduction<Fold::argmin>("argmin", index_type),
-      reduction<Fold::logsumexp>("logsumexp", reduced_type<Takes::floats>),
+      reduction<Fold::sum>("sum", OpCode::sum, widened_type),
+      reduction<Fold::prod>("prod", OpCode::prod, widened_type),
+      reduction<Fold::max>("max", OpCode::max, extreme_type),
+      reduction<Fold::min>("min", OpCode::min, extreme_type),
+      reduction<Fold::mean>("mean", OpCode::mean, reduced_type<Takes::floats>),
+      reduction<Fold::var>("var", OpCode::var, variance_type,
+                           {{"correction", AttributeKind::real}}),
+      reduction<Fold::all>("all", OpCode::all, truth_type),
+      reduction<Fold::any>("any", OpCode::any, truth_type),
+      reduction<Fold::argmax>("argmax", OpCode::argmax, index_type),
+      reduction<Fold::argmin>("argmin", OpCode::argmin, index_type),
+      reduction<Fold::logsumexp>("logsumexp", OpCode::logsumexp, reduced_type<Takes::floats>),
   };
 }
 

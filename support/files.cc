@@ -15,8 +15,8 @@
 #include <system_error>
 #include <utility>
 
-#include "support/limits.h"
 #include "kernwright/error.h"
+#include "support/limits.h"
 
 namespace kw {
 namespace {

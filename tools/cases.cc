@@ -6,12 +6,12 @@
 #include <cstdio>
 #include <utility>
 
-#include "harness/timing/bench/bench_result.h"
 #include "harness/results/report.h"
+#include "harness/run/open_device.h"
+#include "harness/timing/bench/bench_result.h"
 #include "harness/worker/kernel_text.h"
 #include "harness/worker/session.h"
 #include "ir/syntax/printer.h"
-#include "harness/run/open_device.h"
 #include "tools/command_line.h"
 #include "tools/flags.h"
 #include "tools/output.h"

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "codegen/schedule/schedule.h"
+#include "harness/results/report.h"
 #include "harness/timing/compare/compare_runs.h"
 #include "harness/timing/compare/compare_stage.h"
-#include "harness/results/report.h"
 #include "harness/timing/tune/database.h"
 #include "tools/command_line.h"
 #include "tools/flags.h"

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "harness/results/report.h"
+#include "harness/run/open_device.h"
 #include "kernwright/error.h"
 #include "runtime/compile/compiler.h"
-#include "harness/run/open_device.h"
 #include "tools/output.h"
 
 namespace kw::cli {

@@ -8,8 +8,8 @@
 #include <limits>
 #include <mutex>
 
-#include "harness/results/report.h"
 #include "harness/correctness/verify/agenda.h"
+#include "harness/results/report.h"
 #include "tools/cases.h"
 #include "tools/flags.h"
 #include "tools/fuzz_worker.h"

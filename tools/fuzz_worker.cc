@@ -6,11 +6,11 @@
 #include <filesystem>
 #include <utility>
 
-#include "support/folders.h"
 #include "harness/timing/tune/lookup.h"
 #include "harness/worker/kernel_text.h"
-#include "support/files.h"
 #include "ir/syntax/printer.h"
+#include "support/files.h"
+#include "support/folders.h"
 #include "support/text.h"
 #include "tools/cases.h"
 #include "tools/command_line.h"

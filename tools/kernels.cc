@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "ir/syntax/parser.h"
+#include "ops/registry.h"
 #include "support/suggest.h"
 #include "support/text.h"
-#include "ops/registry.h"
 #include "tools/flags.h"
 
 namespace kw::cli {

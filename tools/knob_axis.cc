@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "codegen/schedule/schedule.h"
-#include "support/suggest.h"
 #include "kernwright/error.h"
+#include "support/suggest.h"
 
 namespace kw::cli {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "harness/timing/bench/bench_result.h"
 #include "harness/results/shard/result_files.h"
+#include "harness/timing/bench/bench_result.h"
 #include "harness/timing/tune/database.h"
 #include "support/files.h"
 #include "tools/flags.h"

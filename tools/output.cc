@@ -5,10 +5,10 @@
 
 #include <cstdio>
 
-#include "support/file_lock.h"
 #include "harness/results/destinations.h"
 #include "harness/results/json.h"
 #include "harness/results/shard/result_files.h"
+#include "support/file_lock.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "tools/flags.h"

@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
+#include "harness/results/destinations.h"
 #include "harness/results/page/junit.h"
 #include "harness/results/page/page.h"
 #include "harness/results/page/tally.h"
-#include "harness/results/destinations.h"
 #include "tools/command.h"
 #include "tools/flags.h"
 

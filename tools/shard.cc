@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "support/digest.h"
 #include "harness/results/shard/own_gpu.h"
 #include "harness/timing/tune/tuning_key.h"
+#include "support/digest.h"
 #include "tools/flags.h"
 #include "tools/output.h"
 

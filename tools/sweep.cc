@@ -8,13 +8,13 @@
 #include <utility>
 
 #include "codegen/schedule/schedule.h"
+#include "harness/results/destinations.h"
 #include "harness/timing/bench/axis.h"
 #include "harness/timing/bench/timing_options.h"
-#include "support/number_text.h"
-#include "harness/results/destinations.h"
 #include "ir/dtype.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
+#include "support/number_text.h"
 #include "tools/command_line.h"
 #include "tools/flags.h"
 #include "tools/knob_axis.h"

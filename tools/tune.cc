@@ -5,12 +5,12 @@
 #include <cstdio>
 
 #include "codegen/schedule/schedule.h"
+#include "harness/correctness/verify/agenda.h"
+#include "harness/results/report.h"
 #include "harness/timing/bench/bench_result.h"
 #include "harness/timing/bench/statistics.h"
-#include "harness/results/report.h"
 #include "harness/timing/tune/tune_kernel.h"
 #include "harness/timing/tune/worker_lab.h"
-#include "harness/correctness/verify/agenda.h"
 #include "tools/cases.h"
 #include "tools/flags.h"
 #include "tools/output.h"

@@ -7,9 +7,9 @@
 
 #include "harness/timing/bench/axis.h"
 #include "harness/timing/tune/space.h"
-#include "support/files.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
+#include "support/files.h"
 #include "tools/flags.h"
 #include "tools/knob_axis.h"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "support/settings.h"
 #include "harness/timing/tune/search_axis.h"
+#include "support/settings.h"
 #include "tools/kernels.h"
 
 namespace kw::cli {

@@ -4,12 +4,12 @@
 
 #include <vector>
 
+#include "harness/run/open_device.h"
 #include "kernwright/error.h"
+#include "runtime/compile/module_image.h"
 #include "runtime/device/device_access.h"
 #include "runtime/device/handles.h"
 #include "runtime/device/launch_checks.h"
-#include "runtime/compile/module_image.h"
-#include "harness/run/open_device.h"
 
 namespace kw {
 

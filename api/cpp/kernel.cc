@@ -1,7 +1,7 @@
 #include "kernwright/kernel.h"
 
-#include "support/check.h"
 #include "ir/syntax/printer.h"
+#include "support/check.h"
 
 namespace kw {
 

@@ -8,19 +8,19 @@
 #include <algorithm>
 #include <utility>
 
-#include "harness/correctness/check_lines/check_file.h"
 #include "harness/artifacts/emit/stage_text.h"
+#include "harness/correctness/check_lines/check_file.h"
 #include "harness/correctness/golden/golden_stage.h"
 #include "harness/correctness/golden/report.h"
 #include "harness/hardware/profile/metric_records.h"
 #include "harness/hardware/profile/profile_settings.h"
 #include "harness/results/table.h"
+#include "harness/run/open_device.h"
 #include "harness/timing/tune/lookup.h"
 #include "harness/worker/session.h"
 #include "harness/worker/shared_session.h"
 #include "kernwright/profile.h"
 #include "kernwright/verify.h"
-#include "harness/run/open_device.h"
 
 namespace kw {
 namespace {

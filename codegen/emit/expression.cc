@@ -7,9 +7,9 @@
 #include <map>
 #include <span>
 
-#include "support/check.h"
 #include "ir/decimal.h"
 #include "ir/dtype.h"
+#include "support/check.h"
 
 namespace kw::kir {
 namespace {

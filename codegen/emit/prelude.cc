@@ -6,8 +6,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "support/embedded_file.h"
 #include "ir/rules.h"
+#include "support/embedded_file.h"
 
 namespace kw {
 

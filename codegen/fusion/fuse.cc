@@ -11,8 +11,8 @@
 #include "codegen/fusion/merge.h"
 #include "codegen/fusion/scratch.h"
 #include "codegen/fusion/trace.h"
-#include "support/check.h"
 #include "ir/signature.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

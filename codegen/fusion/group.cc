@@ -4,8 +4,8 @@
 #include <tuple>
 #include <utility>
 
-#include "support/check.h"
 #include "ops/registry.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "support/check.h"
 #include "ir/dtype.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "support/check.h"
 #include "ir/dtype.h"
+#include "support/check.h"
 
 namespace kw::kir {
 namespace {

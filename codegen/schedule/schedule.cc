@@ -8,9 +8,9 @@
 #include <span>
 #include <type_traits>
 
+#include "kernwright/error.h"
 #include "support/suggest.h"
 #include "support/text.h"
-#include "kernwright/error.h"
 
 namespace kw {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <optional>
 
-#include "ir/attribute.h"
 #include "emulator/check/checker.h"
 #include "emulator/check/fault.h"
+#include "ir/attribute.h"
 
 namespace kw::emulator {
 namespace {

@@ -10,9 +10,9 @@
 #include <mutex>
 #include <thread>
 
-#include "kernwright/error.h"
 #include "emulator/check/checker.h"
 #include "emulator/execute/cluster.h"
+#include "kernwright/error.h"
 
 namespace kw::emulator {
 namespace {

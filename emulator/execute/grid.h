@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/device/device_backend.h"
 #include "emulator/execute/mapping.h"
 #include "emulator/execute/region.h"
 #include "emulator/kernel_record.h"
+#include "runtime/device/device_backend.h"
 
 namespace kw::emulator {
 

@@ -7,11 +7,11 @@
 #include <cstring>
 #include <vector>
 
-#include "ir/float_formats.h"
 #include "emulator/execute/cluster.h"
 #include "emulator/execute/counter.h"
 #include "emulator/execute/numeric.h"
 #include "emulator/headers/math_functions.h"
+#include "ir/float_formats.h"
 
 // Routines of the compiler's support library that LLVM's code calls. Only their addresses are used.
 extern "C" {

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "runtime/device/device_backend.h"
 #include "emulator/check/clocks.h"
 #include "emulator/execute/scheduler.h"
 #include "emulator/kernel_record.h"
+#include "runtime/device/device_backend.h"
 
 // The state of the threads, warps and blocks of a running cluster.
 namespace kw::emulator {

@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
-#include "emulator/translate/unsupported.h"
 #include "emulator/execute/numeric.h"
 #include "emulator/ptx/instruction.h"
+#include "emulator/translate/unsupported.h"
 
 namespace kw::emulator {
 namespace {

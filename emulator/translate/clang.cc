@@ -9,10 +9,10 @@
 #include <cstdlib>
 #include <span>
 
-#include "support/embedded_file.h"
-#include "support/files.h"
 #include "emulator/translate/unsupported.h"
 #include "runtime/foreign/stand_ins.h"
+#include "support/embedded_file.h"
+#include "support/files.h"
 
 namespace kw {
 std::span<const EmbeddedFile> emulator_headers();

@@ -1,13 +1,13 @@
 #include "emulator/translate/compile.h"
 
-#include "runtime/compile/compiler.h"
-#include "runtime/compile/disk_cache.h"
 #include "emulator/translate/clang.h"
 #include "emulator/translate/translate.h"
 #include "emulator/translate/unsupported.h"
+#include "runtime/compile/compiler.h"
+#include "runtime/compile/disk_cache.h"
+#include "runtime/compile/host_codegen.h"
 #include "runtime/foreign/bind.h"
 #include "runtime/foreign/stand_ins.h"
-#include "runtime/compile/host_codegen.h"
 
 namespace kw::emulator {
 

@@ -7,9 +7,9 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "support/check.h"
 #include "emulator/translate/hooks.h"
 #include "emulator/translate/passes.h"
+#include "support/check.h"
 
 namespace kw::emulator {
 namespace {

@@ -4,8 +4,8 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
-#include "emulator/translate/passes.h"
 #include "emulator/kernel_record.h"
+#include "emulator/translate/passes.h"
 
 namespace kw::emulator {
 namespace {

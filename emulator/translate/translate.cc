@@ -11,11 +11,11 @@
 
 #include <algorithm>
 
+#include "emulator/execute/symbols.h"
+#include "emulator/ptx/inline_asm.h"
 #include "emulator/translate/optimizer.h"
 #include "emulator/translate/passes.h"
 #include "emulator/translate/unsupported.h"
-#include "emulator/execute/symbols.h"
-#include "emulator/ptx/inline_asm.h"
 #include "runtime/compile/host_codegen.h"
 
 namespace kw::emulator {

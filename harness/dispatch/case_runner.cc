@@ -6,26 +6,26 @@
 #include <new>
 #include <utility>
 
-#include "harness/timing/bench/bench_stage.h"
-#include "harness/timing/compare/compare_stage.h"
 #include "harness/artifacts/compile/compile_stage.h"
-#include "harness/oracle/tensor_files/tensor_files.h"
+#include "harness/correctness/verify/verify_program.h"
+#include "harness/dispatch/quote_program.h"
 #include "harness/hardware/health/health_stage.h"
 #include "harness/hardware/profile/profile_stage.h"
 #include "harness/oracle/reference/reference.h"
+#include "harness/oracle/tensor_files/tensor_files.h"
 #include "harness/results/report.h"
-#include "harness/run/make_program.h"
-#include "harness/run/run_program.h"
 #include "harness/results/shard/own_gpu.h"
-#include "harness/timing/tune/lookup.h"
-#include "harness/correctness/verify/verify_program.h"
-#include "harness/worker/kernel_text.h"
-#include "harness/dispatch/quote_program.h"
-#include "harness/worker/serve.h"
-#include "support/check.h"
-#include "kernwright/profile.h"
+#include "harness/run/make_program.h"
 #include "harness/run/open_device.h"
+#include "harness/run/run_program.h"
+#include "harness/timing/bench/bench_stage.h"
+#include "harness/timing/compare/compare_stage.h"
+#include "harness/timing/tune/lookup.h"
+#include "harness/worker/kernel_text.h"
+#include "harness/worker/serve.h"
+#include "kernwright/profile.h"
 #include "runtime/device/unsupported_error.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

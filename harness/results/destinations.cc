@@ -8,9 +8,9 @@
 #include <cstdio>
 #include <cstring>
 
-#include "support/folders.h"
-#include "support/files.h"
 #include "kernwright/error.h"
+#include "support/files.h"
+#include "support/folders.h"
 
 namespace kw {
 

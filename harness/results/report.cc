@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernwright/error.h"
 #include "harness/run/open_device.h"
+#include "kernwright/error.h"
 
 namespace kw {
 

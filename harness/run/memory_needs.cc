@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "support/limits.h"
 #include "kernwright/error.h"
 #include "runtime/device/host_memory.h"
+#include "support/limits.h"
 
 namespace kw {
 

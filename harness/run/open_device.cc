@@ -5,11 +5,11 @@
 #include <array>
 #include <charconv>
 
-#include "support/suggest.h"
+#include "emulator/emulator.h"
 #include "kernwright/error.h"
 #include "runtime/cuda/cuda_device.h"
-#include "emulator/emulator.h"
 #include "runtime/hip/hip_device.h"
+#include "support/suggest.h"
 
 namespace kw {
 namespace {

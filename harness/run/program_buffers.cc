@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "harness/run/memory_needs.h"
-#include "support/check.h"
 #include "ir/signature.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

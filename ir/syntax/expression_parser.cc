@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "support/check.h"
 #include "ir/dtype.h"
 #include "ir/rules.h"
+#include "support/check.h"
 #include "support/suggest.h"
 
 namespace kw::syntax {

@@ -7,10 +7,10 @@
 #include <set>
 
 #include "ir/dtype.h"
-#include "support/files.h"
-#include "ir/syntax/kernel_parser.h"
 #include "ir/rules.h"
 #include "ir/signature.h"
+#include "ir/syntax/kernel_parser.h"
+#include "support/files.h"
 #include "support/suggest.h"
 
 namespace kw::syntax {

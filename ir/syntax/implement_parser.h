@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "ir/syntax/expression_parser.h"
 #include "ir/implementation.h"
+#include "ir/syntax/expression_parser.h"
 
 namespace kw::syntax {
 

@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <optional>
 
-#include "support/files.h"
 #include "kernwright/error.h"
+#include "support/files.h"
 
 namespace kw {
 namespace {

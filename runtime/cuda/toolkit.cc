@@ -8,8 +8,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "support/files.h"
 #include "kernwright/error.h"
+#include "support/files.h"
 
 namespace kw {
 

@@ -6,8 +6,8 @@
 #include <charconv>
 #include <string_view>
 
-#include "support/files.h"
 #include "kernwright/error.h"
+#include "support/files.h"
 
 namespace kw {
 namespace {

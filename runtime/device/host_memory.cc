@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <fstream>
 
-#include "support/limits.h"
 #include "kernwright/error.h"
+#include "support/limits.h"
 
 namespace kw {
 namespace {

@@ -13,11 +13,11 @@
 #include <algorithm>
 #include <span>
 
+#include "runtime/compile/host_codegen.h"
+#include "runtime/launch/host_abi.h"
+#include "runtime/launch/host_module.h"
 #include "support/check.h"
 #include "support/embedded_file.h"
-#include "runtime/launch/host_abi.h"
-#include "runtime/compile/host_codegen.h"
-#include "runtime/launch/host_module.h"
 
 namespace kw {
 

@@ -7,9 +7,9 @@
 
 #include "ir/attribute.h"
 #include "ir/dtype.h"
+#include "runtime/device/launch_checks.h"
 #include "runtime/foreign/cpp_types.h"
 #include "runtime/launch/host_module.h"
-#include "runtime/device/launch_checks.h"
 
 namespace kw::foreign {
 namespace {

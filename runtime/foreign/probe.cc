@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <memory>
 
-#include "support/suggest.h"
 #include "kernwright/error.h"
+#include "support/suggest.h"
 
 namespace kw::foreign {
 namespace {

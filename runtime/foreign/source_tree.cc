@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-#include "support/files.h"
 #include "ir/implementation.h"
 #include "runtime/foreign/cpp_tokens.h"
 #include "runtime/foreign/cpp_types.h"
 #include "runtime/foreign/probe.h"
 #include "runtime/launch/host_module.h"
+#include "support/files.h"
 
 namespace kw::foreign {
 namespace {

@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "support/files.h"
 #include "kernwright/error.h"
+#include "support/files.h"
 
 namespace kw {
 namespace {

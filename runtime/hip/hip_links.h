@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "runtime/hip/hip_api.h"
 #include "runtime/device/links.h"
+#include "runtime/hip/hip_api.h"
 
 namespace kw {
 

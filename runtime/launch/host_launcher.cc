@@ -3,8 +3,8 @@
 #include <exception>
 #include <utility>
 
-#include "support/check.h"
 #include "runtime/launch/host_module.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "runtime/compile/object_jit.h"
 #include "runtime/device/device_backend.h"
 #include "runtime/launch/host_abi.h"
-#include "runtime/compile/object_jit.h"
 
 namespace kw {
 

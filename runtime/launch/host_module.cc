@@ -10,10 +10,10 @@
 
 #include <algorithm>
 
-#include "support/check.h"
 #include "runtime/compile/disk_cache.h"
-#include "runtime/launch/host_abi.h"
 #include "runtime/compile/host_codegen.h"
+#include "runtime/launch/host_abi.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

@@ -9,10 +9,10 @@
 #include <thread>
 
 #include "kernwright/error.h"
-#include "runtime/foreign/bind.h"
 #include "runtime/device/handles.h"
-#include "runtime/launch/host_launcher.h"
 #include "runtime/device/launch_checks.h"
+#include "runtime/foreign/bind.h"
+#include "runtime/launch/host_launcher.h"
 
 namespace kw {
 

@@ -6,8 +6,8 @@
 #include "codegen/emit/prelude.h"
 #include "harness/correctness/fuzz/random_graph.h"
 #include "harness/correctness/fuzz/random_schedule.h"
-#include "ir/syntax/printer.h"
 #include "ir/rules.h"
+#include "ir/syntax/printer.h"
 #include "runtime/compile/compiler.h"
 #include "tests/codegen/helpers.h"
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "kernwright/error.h"
 #include "emulator/emulator.h"
+#include "kernwright/error.h"
 #include "runtime/device/handles.h"
 
 namespace kw {

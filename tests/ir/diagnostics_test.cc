@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <random>
 
+#include "ops/registry.h"
 #include "support/files.h"
 #include "support/suggest.h"
-#include "ops/registry.h"
 #include "tests/ir/helpers.h"
 
 namespace kw::ir_test {

@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "support/check.h"
 #include "ir/syntax/printer.h"
 #include "ir/verifier.h"
 #include "ops/registry.h"
+#include "support/check.h"
 
 namespace kw::ir_test {
 namespace {

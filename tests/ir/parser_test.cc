@@ -1,9 +1,9 @@
 #include "ir/syntax/parser.h"
 
-#include "support/files.h"
 #include "ir/syntax/printer.h"
 #include "kernwright/kernel.h"
 #include "ops/registry.h"
+#include "support/files.h"
 #include "tests/ir/helpers.h"
 
 namespace kw::ir_test {

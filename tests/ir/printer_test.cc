@@ -1,10 +1,10 @@
 #include "ir/syntax/printer.h"
 
-#include "support/files.h"
 #include "ir/graph_builder.h"
 #include "ir/verifier.h"
 #include "ops/expand.h"
 #include "ops/registry.h"
+#include "support/files.h"
 #include "tests/ir/helpers.h"
 
 namespace kw::ir_test {

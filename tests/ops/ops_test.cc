@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
-#include "support/files.h"
-#include "ir/syntax/parser.h"
 #include "ir/rules.h"
+#include "ir/syntax/parser.h"
 #include "ops/expand.h"
 #include "ops/meaning.h"
 #include "ops/registry.h"
+#include "support/files.h"
 
 namespace kw {
 namespace {

@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <future>
 
-#include "support/files.h"
-#include "runtime/launch/host_abi.h"
-#include "runtime/launch/host_module.h"
 #include "runtime/compile/module_image.h"
 #include "runtime/compile/object_jit.h"
+#include "runtime/launch/host_abi.h"
+#include "runtime/launch/host_module.h"
+#include "support/files.h"
 #include "tests/runtime/test_support.h"
 
 namespace kw {

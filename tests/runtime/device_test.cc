@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "runtime/compile/compiler.h"
 #include "harness/run/open_device.h"
+#include "runtime/compile/compiler.h"
 #include "tests/runtime/test_support.h"
 
 namespace kw {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "runtime/launch/loaded_program.h"
 #include "harness/run/open_device.h"
+#include "runtime/launch/loaded_program.h"
 #include "tests/runtime/stand_ins/gpu.h"
 #include "tests/runtime/test_support.h"
 

@@ -1,7 +1,7 @@
 #include "runtime/launch/host_module.h"
 
-#include "runtime/launch/host_abi.h"
 #include "runtime/compile/object_jit.h"
+#include "runtime/launch/host_abi.h"
 #include "tests/runtime/test_support.h"
 
 namespace kw {

@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "harness/run/open_device.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/cuda/nvrtc.h"
 #include "runtime/hip/hiprtc.h"
-#include "harness/run/open_device.h"
 #include "tests/runtime/stand_ins/gpu.h"
 
 namespace kw {

@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "codegen/generate.h"
+#include "harness/correctness/verify/verify_program.h"
 #include "harness/oracle/reference/reference.h"
 #include "harness/run/run_program.h"
-#include "harness/correctness/verify/verify_program.h"
-#include "support/check.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
+#include "support/check.h"
 
 namespace kw::test {
 namespace {

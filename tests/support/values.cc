@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "support/check.h"
 #include "ir/dtype.h"
+#include "support/check.h"
 
 namespace kw::test {
 namespace {

@@ -5,9 +5,9 @@
 #include "harness/run/make_program.h"
 #include "ir/implementation.h"
 #include "ir/syntax/printer.h"
-#include "support/suggest.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/launch/host_module.h"
+#include "support/suggest.h"
 
 namespace kw {
 namespace {

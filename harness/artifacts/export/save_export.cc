@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "support/folders.h"
-#include "support/files.h"
 #include "kernwright/error.h"
 #include "runtime/export/c_header.h"
 #include "runtime/export/export_object.h"
+#include "support/files.h"
+#include "support/folders.h"
 
 namespace kw {
 namespace {

@@ -8,14 +8,14 @@
 #include <span>
 #include <vector>
 
-#include "harness/oracle/tensor_files/tensor_files.h"
 #include "harness/oracle/inputs/families.h"
 #include "harness/oracle/reference/accepted_ranges.h"
 #include "harness/oracle/reference/bit_order.h"
-#include "support/embedded_file.h"
-#include "ir/syntax/printer.h"
+#include "harness/oracle/tensor_files/tensor_files.h"
 #include "ir/signature.h"
+#include "ir/syntax/printer.h"
 #include "kernwright/error.h"
+#include "support/embedded_file.h"
 
 namespace kw {
 

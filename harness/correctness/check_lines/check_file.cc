@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <sstream>
 
-#include "harness/correctness/check_lines/file_check.h"
 #include "harness/artifacts/emit/stage_text.h"
-#include "support/text_lines.h"
+#include "harness/correctness/check_lines/file_check.h"
 #include "harness/results/excerpts.h"
-#include "support/settings.h"
-#include "support/limits.h"
 #include "ir/syntax/parser.h"
-#include "support/text.h"
 #include "ops/registry.h"
+#include "support/limits.h"
+#include "support/settings.h"
+#include "support/text.h"
+#include "support/text_lines.h"
 
 namespace kw {
 namespace {

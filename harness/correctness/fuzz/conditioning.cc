@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "support/text.h"
 #include "ops/meaning.h"
+#include "support/text.h"
 
 namespace kw {
 namespace {

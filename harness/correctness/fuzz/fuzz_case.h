@@ -5,9 +5,9 @@
 #include <string>
 
 #include "harness/results/stage_result.h"
-#include "support/settings.h"
 #include "ir/graph.h"
 #include "ir/target.h"
+#include "support/settings.h"
 
 namespace kw {
 

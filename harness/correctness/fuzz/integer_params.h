@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "support/settings.h"
 #include "ir/diagnostic.h"
+#include "support/settings.h"
 
 namespace kw {
 

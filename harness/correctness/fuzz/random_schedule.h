@@ -1,9 +1,9 @@
 #pragma once
 
 #include "harness/correctness/fuzz/dice.h"
-#include "support/settings.h"
 #include "ir/graph.h"
 #include "ir/target.h"
+#include "support/settings.h"
 
 namespace kw {
 

@@ -7,11 +7,11 @@
 #include <set>
 #include <tuple>
 
-#include "support/text_lines.h"
 #include "harness/correctness/golden/code_change.h"
-#include "support/settings.h"
-#include "support/check.h"
 #include "ir/rules.h"
+#include "support/check.h"
+#include "support/settings.h"
+#include "support/text_lines.h"
 
 namespace kw::golden {
 namespace {

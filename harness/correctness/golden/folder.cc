@@ -7,9 +7,9 @@
 #include <set>
 
 #include "support/file_lock.h"
+#include "support/files.h"
 #include "support/folders.h"
 #include "support/text_lines.h"
-#include "support/files.h"
 
 namespace kw::golden {
 namespace {

@@ -7,12 +7,12 @@
 #include <filesystem>
 #include <set>
 
-#include "support/digest.h"
-#include "support/text_lines.h"
-#include "support/check.h"
 #include "ir/implementation.h"
 #include "runtime/foreign/cpp_tokens.h"
 #include "runtime/foreign/source_tree.h"
+#include "support/check.h"
+#include "support/digest.h"
+#include "support/text_lines.h"
 
 namespace kw::golden {
 namespace {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "support/digest.h"
 #include "harness/correctness/golden/change.h"
 #include "harness/correctness/golden/diff.h"
 #include "harness/correctness/golden/folder.h"
@@ -14,6 +13,7 @@
 #include "harness/run/make_program.h"
 #include "harness/timing/tune/lookup.h"
 #include "harness/worker/shared_session.h"
+#include "support/digest.h"
 #include "support/suggest.h"
 #include "support/text.h"
 

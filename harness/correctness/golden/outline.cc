@@ -7,8 +7,8 @@
 
 #include "harness/correctness/golden/vocabulary.h"
 #include "ir/rules.h"
-#include "support/text.h"
 #include "runtime/foreign/cpp_tokens.h"
+#include "support/text.h"
 
 namespace kw::golden {
 namespace {

@@ -6,8 +6,8 @@
 #include <map>
 #include <tuple>
 
-#include "support/text_lines.h"
 #include "harness/results/table.h"
+#include "support/text_lines.h"
 
 namespace kw::golden {
 namespace {

@@ -10,9 +10,9 @@
 #include "ir/implementation.h"
 #include "ir/syntax/parser.h"
 #include "ir/syntax/printer.h"
-#include "support/text.h"
 #include "ops/registry.h"
 #include "runtime/compile/compiler_folder.h"
+#include "support/text.h"
 
 namespace kw::golden {
 namespace {

@@ -6,8 +6,8 @@
 #include <cctype>
 #include <utility>
 
-#include "harness/oracle/tensor_files/tensor_files.h"
 #include "harness/oracle/inputs/recipe.h"
+#include "harness/oracle/tensor_files/tensor_files.h"
 #include "support/suggest.h"
 
 namespace kw {

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/oracle/inputs/families.h"
 #include "harness/correctness/verify/verify_program.h"
+#include "harness/oracle/inputs/families.h"
 
 namespace kw {
 

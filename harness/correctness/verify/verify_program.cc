@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "harness/oracle/tensor_files/tensor_files.h"
-#include "harness/oracle/reference/reference.h"
-#include "harness/run/memory_needs.h"
 #include "harness/correctness/verify/agenda.h"
 #include "harness/correctness/verify/memory_checks.h"
+#include "harness/oracle/reference/reference.h"
+#include "harness/oracle/tensor_files/tensor_files.h"
+#include "harness/run/memory_needs.h"
 
 namespace kw {
 namespace {

@@ -9,8 +9,8 @@
 #include "harness/hardware/health/lanes.h"
 #include "harness/hardware/health/measure.h"
 #include "harness/results/report.h"
-#include "kernwright/error.h"
 #include "harness/run/open_device.h"
+#include "kernwright/error.h"
 
 namespace kw::health {
 namespace {

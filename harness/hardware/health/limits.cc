@@ -7,12 +7,12 @@
 #include <set>
 #include <utility>
 
-#include "support/json_nesting.h"
-#include "support/text_lines.h"
 #include "harness/results/json.h"
-#include "support/embedded_file.h"
-#include "support/suggest.h"
 #include "kernwright/error.h"
+#include "support/embedded_file.h"
+#include "support/json_nesting.h"
+#include "support/suggest.h"
+#include "support/text_lines.h"
 
 namespace kw {
 

@@ -4,10 +4,10 @@
 #include <array>
 #include <utility>
 
-#include "harness/timing/bench/instruments.h"
 #include "harness/hardware/health/lanes.h"
 #include "harness/hardware/health/measure.h"
 #include "harness/hardware/health/memory_kernels.h"
+#include "harness/timing/bench/instruments.h"
 #include "runtime/launch/loaded_program.h"
 
 namespace kw::health {

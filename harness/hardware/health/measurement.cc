@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "support/suggest.h"
 #include "kernwright/error.h"
+#include "support/suggest.h"
 
 namespace kw::health {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "codegen/generate.h"
-#include "support/check.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
+#include "support/check.h"
 
 namespace kw::health {
 namespace {

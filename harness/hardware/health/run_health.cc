@@ -11,9 +11,9 @@
 #include "harness/results/report.h"
 #include "harness/results/table.h"
 #include "harness/worker/session.h"
-#include "support/files.h"
 #include "kernwright/error.h"
 #include "runtime/device/host_link.h"
+#include "support/files.h"
 
 namespace kw {
 namespace health {

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "support/suggest.h"
 #include "kernwright/error.h"
+#include "support/suggest.h"
 
 namespace kw {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "harness/timing/bench/bench_result.h"
-#include "harness/hardware/profile/diagnosis.h"
-#include "runtime/device/counters/counters.h"
 #include "emulator/counts.h"
+#include "harness/hardware/profile/diagnosis.h"
+#include "harness/timing/bench/bench_result.h"
+#include "runtime/device/counters/counters.h"
 
 namespace kw {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/number_text.h"
 #include "harness/hardware/profile/diagnosis.h"
 #include "harness/results/table.h"
-#include "support/text.h"
 #include "kernwright/error.h"
+#include "support/number_text.h"
+#include "support/text.h"
 
 namespace kw {
 namespace {

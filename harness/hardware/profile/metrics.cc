@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "harness/run/open_device.h"
 #include "kernwright/error.h"
 #include "kernwright/profile.h"
 #include "runtime/hip/counters/hip_counters.h"
-#include "harness/run/open_device.h"
 
 namespace kw {
 namespace {

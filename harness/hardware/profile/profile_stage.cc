@@ -4,22 +4,22 @@
 
 #include <algorithm>
 
-#include "harness/timing/bench/cold_timer.h"
-#include "harness/timing/bench/l2_evictor.h"
+#include "emulator/emulator.h"
 #include "harness/artifacts/compile/compile_stage.h"
+#include "harness/correctness/verify/verify_program.h"
 #include "harness/hardware/profile/evidence.h"
 #include "harness/hardware/profile/expectations.h"
 #include "harness/hardware/profile/metric_records.h"
 #include "harness/hardware/profile/metrics.h"
 #include "harness/hardware/profile/sample_call.h"
 #include "harness/results/table.h"
-#include "harness/correctness/verify/verify_program.h"
+#include "harness/timing/bench/cold_timer.h"
+#include "harness/timing/bench/l2_evictor.h"
 #include "harness/worker/serve.h"
+#include "kernwright/profile.h"
+#include "runtime/foreign/probe.h"
 #include "support/suggest.h"
 #include "support/text.h"
-#include "kernwright/profile.h"
-#include "emulator/emulator.h"
-#include "runtime/foreign/probe.h"
 
 namespace kw {
 namespace {

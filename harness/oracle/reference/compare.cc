@@ -3,8 +3,8 @@
 
 #include "harness/oracle/reference/evaluator.h"
 #include "harness/oracle/reference/reference.h"
-#include "support/check.h"
 #include "ops/expand.h"
+#include "support/check.h"
 
 namespace kw {
 namespace reference {

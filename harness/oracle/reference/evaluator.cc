@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "harness/oracle/reference/reduce.h"
-#include "support/check.h"
 #include "runtime/device/host_memory.h"
+#include "support/check.h"
 
 namespace kw::reference {
 namespace {

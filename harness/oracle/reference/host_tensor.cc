@@ -8,8 +8,8 @@
 #include <cstring>
 #include <utility>
 
-#include "support/check.h"
 #include "runtime/device/host_memory.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

@@ -8,10 +8,10 @@
 #include <optional>
 #include <utility>
 
-#include "support/check.h"
 #include "ir/dtype.h"
-#include "support/files.h"
 #include "ir/rules.h"
+#include "support/check.h"
+#include "support/files.h"
 
 namespace kw {
 namespace {

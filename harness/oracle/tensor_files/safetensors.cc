@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "support/json_nesting.h"
 #include "support/check.h"
 #include "support/files.h"
+#include "support/json_nesting.h"
 #include "support/suggest.h"
 
 namespace kw {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <map>
 
+#include "harness/results/excerpts.h"
 #include "harness/results/page/listing.h"
 #include "harness/results/page/tally.h"
 #include "harness/results/page/widgets.h"
-#include "harness/results/excerpts.h"
 #include "support/text.h"
 
 namespace kw::page {

@@ -7,8 +7,8 @@
 
 #include "harness/results/report.h"
 #include "harness/results/shard/result_files.h"
-#include "support/text.h"
 #include "kernwright/error.h"
+#include "support/text.h"
 
 namespace kw::page {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "support/text_lines.h"
-#include "harness/results/page/widgets.h"
 #include "harness/results/excerpts.h"
+#include "harness/results/page/widgets.h"
+#include "support/text_lines.h"
 
 namespace kw::page {
 namespace {

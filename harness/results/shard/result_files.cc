@@ -8,10 +8,10 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
-#include "support/json_nesting.h"
 #include "harness/results/report.h"
-#include "support/files.h"
 #include "kernwright/error.h"
+#include "support/files.h"
+#include "support/json_nesting.h"
 
 namespace kw {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/results/stage_result.h"
 #include "harness/results/shard/shard.h"
+#include "harness/results/stage_result.h"
 
 namespace kw {
 

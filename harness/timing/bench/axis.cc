@@ -8,12 +8,12 @@
 #include <set>
 #include <utility>
 
-#include "support/number_text.h"
 #include "harness/results/table.h"
 #include "ir/dtype.h"
+#include "kernwright/error.h"
+#include "support/number_text.h"
 #include "support/suggest.h"
 #include "support/text.h"
-#include "kernwright/error.h"
 
 namespace kw {
 namespace {

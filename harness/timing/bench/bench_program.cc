@@ -4,12 +4,12 @@
 #include <cstring>
 #include <utility>
 
-#include "harness/timing/bench/gpu_sampler.h"
-#include "harness/oracle/inputs/families.h"
-#include "harness/correctness/verify/verify_program.h"
-#include "harness/worker/serve.h"
 #include "emulator/counts.h"
 #include "emulator/emulator.h"
+#include "harness/correctness/verify/verify_program.h"
+#include "harness/oracle/inputs/families.h"
+#include "harness/timing/bench/gpu_sampler.h"
+#include "harness/worker/serve.h"
 
 namespace kw {
 

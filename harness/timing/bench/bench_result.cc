@@ -7,11 +7,11 @@
 #include <set>
 #include <utility>
 
-#include "harness/timing/bench/statistics.h"
-#include "harness/results/table.h"
-#include "kernwright/error.h"
 #include "emulator/counts.h"
+#include "harness/results/table.h"
 #include "harness/run/open_device.h"
+#include "harness/timing/bench/statistics.h"
+#include "kernwright/error.h"
 
 namespace kw {
 namespace {

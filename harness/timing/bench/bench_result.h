@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "harness/timing/bench/measure.h"
 #include "harness/results/stage_result.h"
+#include "harness/timing/bench/measure.h"
 
 // The keys of a bench result, which docs/benchmarks.md describes.
 namespace kw {

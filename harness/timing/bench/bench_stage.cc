@@ -4,10 +4,10 @@
 
 #include <utility>
 
-#include "harness/timing/bench/bench_program.h"
-#include "harness/timing/compare/compare_stage.h"
 #include "emulator/counts.h"
 #include "emulator/emulator.h"
+#include "harness/timing/bench/bench_program.h"
+#include "harness/timing/compare/compare_stage.h"
 
 namespace kw {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "emulator/counts.h"
 #include "harness/results/report.h"
 #include "support/text.h"
-#include "emulator/counts.h"
 
 namespace kw {
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <atomic>
 
-#include "support/embedded_file.h"
 #include "kernwright/error.h"
+#include "support/embedded_file.h"
 
 namespace kw {
 

@@ -8,9 +8,9 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "harness/results/table.h"
 #include "harness/timing/bench/axis.h"
 #include "support/number_text.h"
-#include "harness/results/table.h"
 
 namespace kw {
 namespace {

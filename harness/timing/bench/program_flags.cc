@@ -7,9 +7,9 @@
 
 #include "harness/timing/bench/axis.h"
 #include "harness/timing/bench/timing_options.h"
+#include "kernwright/error.h"
 #include "support/number_text.h"
 #include "support/suggest.h"
-#include "kernwright/error.h"
 
 namespace kw {
 namespace {

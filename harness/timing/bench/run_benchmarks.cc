@@ -5,18 +5,18 @@
 #include <cstdio>
 #include <utility>
 
+#include "emulator/counts.h"
+#include "emulator/emulator.h"
+#include "harness/results/destinations.h"
+#include "harness/results/json.h"
+#include "harness/results/report.h"
 #include "harness/timing/bench/bench_table.h"
 #include "harness/timing/bench/benchmark.h"
 #include "harness/timing/bench/nvbench_json.h"
 #include "harness/timing/bench/program_flags.h"
-#include "harness/results/destinations.h"
-#include "harness/results/json.h"
-#include "harness/results/report.h"
+#include "runtime/device/device_access.h"
 #include "support/suggest.h"
 #include "support/text.h"
-#include "runtime/device/device_access.h"
-#include "emulator/counts.h"
-#include "emulator/emulator.h"
 
 namespace kw {
 namespace {

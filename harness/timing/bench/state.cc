@@ -6,8 +6,8 @@
 
 #include "api/cpp/program_for.h"
 #include "harness/timing/bench/benchmark.h"
-#include "support/number_text.h"
 #include "ir/dtype.h"
+#include "support/number_text.h"
 #include "support/suggest.h"
 
 namespace kw {

@@ -6,9 +6,9 @@
 #include <array>
 
 #include "harness/timing/bench/axis.h"
+#include "kernwright/error.h"
 #include "support/number_text.h"
 #include "support/suggest.h"
-#include "kernwright/error.h"
 
 namespace kw {
 namespace {

@@ -6,11 +6,11 @@
 #include <memory>
 #include <utility>
 
+#include "harness/correctness/verify/verify_program.h"
+#include "harness/run/make_program.h"
 #include "harness/timing/bench/gpu_sampler.h"
 #include "harness/timing/compare/interleave.h"
-#include "harness/run/make_program.h"
 #include "harness/timing/tune/lookup.h"
-#include "harness/correctness/verify/verify_program.h"
 #include "harness/worker/kernel_text.h"
 #include "harness/worker/serve.h"
 #include "ir/syntax/printer.h"

@@ -7,11 +7,11 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "harness/timing/bench/axis.h"
-#include "support/json_nesting.h"
 #include "harness/results/report.h"
-#include "support/files.h"
+#include "harness/timing/bench/axis.h"
 #include "kernwright/error.h"
+#include "support/files.h"
+#include "support/json_nesting.h"
 
 namespace kw {
 namespace {

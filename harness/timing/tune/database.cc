@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "support/file_lock.h"
 #include "harness/timing/tune/json_line.h"
 #include "ir/diagnostic.h"
+#include "support/file_lock.h"
 #include "support/files.h"
 
 namespace kw {

@@ -8,8 +8,8 @@
 #include <filesystem>
 
 #include "harness/timing/tune/json_line.h"
-#include "support/files.h"
 #include "kernwright/error.h"
+#include "support/files.h"
 
 namespace kw {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "harness/timing/tune/trial_result.h"
 #include "support/file_lock.h"
 #include "support/settings.h"
-#include "harness/timing/tune/trial_result.h"
 
 namespace kw {
 

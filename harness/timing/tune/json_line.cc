@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <type_traits>
 
-#include "support/json_nesting.h"
 #include "support/check.h"
+#include "support/json_nesting.h"
 
 namespace kw {
 namespace {

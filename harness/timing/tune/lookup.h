@@ -4,8 +4,8 @@
 
 #include "codegen/generate.h"
 #include "harness/results/stage_result.h"
-#include "support/settings.h"
 #include "harness/timing/tune/database.h"
+#include "support/settings.h"
 
 namespace kw {
 

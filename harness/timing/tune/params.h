@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "support/settings.h"
 #include "ir/graph.h"
+#include "support/settings.h"
 
 namespace kw {
 

@@ -5,10 +5,10 @@
 
 #include "codegen/schedule/legality.h"
 #include "codegen/schedule/order.h"
-#include "support/digest.h"
 #include "harness/timing/tune/schedule_moves.h"
 #include "kernwright/error.h"
 #include "ops/expand.h"
+#include "support/digest.h"
 
 namespace kw {
 namespace {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "codegen/generate.h"
-#include "support/settings.h"
 #include "harness/timing/tune/database.h"
 #include "harness/timing/tune/search_axis.h"
+#include "support/settings.h"
 
 namespace kw {
 

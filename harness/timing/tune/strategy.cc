@@ -8,8 +8,8 @@
 #include <random>
 #include <set>
 
-#include "support/suggest.h"
 #include "kernwright/error.h"
+#include "support/suggest.h"
 
 namespace kw {
 namespace {

@@ -6,10 +6,10 @@
 #include <cmath>
 
 #include "harness/timing/bench/bench_program.h"
-#include "support/digest.h"
 #include "harness/timing/tune/finals.h"
 #include "harness/timing/tune/params.h"
 #include "kernwright/error.h"
+#include "support/digest.h"
 
 namespace kw {
 namespace {

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "harness/run/make_program.h"
-#include "support/check.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/launch/host_module.h"
+#include "support/check.h"
 
 namespace kw {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "support/digest.h"
 #include "ir/implementation.h"
+#include "support/digest.h"
 
 namespace kw {
 namespace {

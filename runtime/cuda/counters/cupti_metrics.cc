@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "support/suggest.h"
 #include "kernwright/error.h"
+#include "support/suggest.h"
 
 namespace kw {
 namespace {

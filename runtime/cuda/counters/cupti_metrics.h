@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/device/counters/counters.h"
 #include "runtime/cuda/counters/cupti_profiler.h"
+#include "runtime/device/counters/counters.h"
 
 // CUPTI's host side, which needs no GPU.
 namespace kw {

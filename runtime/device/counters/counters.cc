@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "support/suggest.h"
 #include "kernwright/error.h"
 #include "runtime/cuda/counters/cupti_counters.h"
+#include "support/suggest.h"
 
 namespace kw {
 namespace {

@@ -7,9 +7,9 @@
 #include <set>
 #include <string_view>
 
-#include "support/suggest.h"
 #include "kernwright/error.h"
 #include "runtime/hip/counters/additive.h"
+#include "support/suggest.h"
 
 namespace kw {
 namespace {

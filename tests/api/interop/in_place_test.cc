@@ -6,14 +6,14 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "harness/timing/bench/bench_program.h"
 #include "harness/correctness/fuzz/random_schedule.h"
-#include "harness/run/make_program.h"
-#include "harness/timing/tune/trial_rig.h"
 #include "harness/correctness/verify/verify_program.h"
+#include "harness/run/make_program.h"
+#include "harness/run/open_device.h"
+#include "harness/timing/bench/bench_program.h"
+#include "harness/timing/tune/trial_rig.h"
 #include "ir/dtype.h"
 #include "kernwright/foreign.h"
-#include "harness/run/open_device.h"
 #include "tests/codegen/helpers.h"
 #include "tests/support/device_test.h"
 

@@ -6,8 +6,8 @@
 
 #include "codegen/generate.h"
 #include "ir/dtype.h"
-#include "support/files.h"
 #include "ops/registry.h"
+#include "support/files.h"
 #include "tests/end_to_end/accuracy/sweep.h"
 #include "tests/support/device_test.h"
 #include "tests/support/handwritten.h"

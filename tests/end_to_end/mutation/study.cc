@@ -6,9 +6,9 @@
 #include <random>
 
 #include "codegen/generate.h"
+#include "emulator/emulator.h"
 #include "harness/correctness/verify/verify_program.h"
 #include "support/check.h"
-#include "emulator/emulator.h"
 #include "tests/end_to_end/mutation/behaviour.h"
 #include "tests/end_to_end/mutation/mutants.h"
 #include "tests/support/kernels.h"

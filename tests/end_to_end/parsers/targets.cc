@@ -3,33 +3,33 @@
 #include <algorithm>
 
 #include "codegen/schedule/schedule.h"
-#include "harness/timing/bench/axis.h"
+#include "emulator/ptx/parser.h"
 #include "harness/correctness/check_lines/comments.h"
-#include "harness/timing/compare/recorded_runs.h"
-#include "harness/oracle/tensor_files/npy.h"
-#include "harness/oracle/tensor_files/safetensors.h"
-#include "support/text_lines.h"
 #include "harness/correctness/golden/change.h"
 #include "harness/hardware/health/limits.h"
-#include "harness/results/page/page.h"
 #include "harness/hardware/profile/expectations.h"
+#include "harness/oracle/tensor_files/npy.h"
+#include "harness/oracle/tensor_files/safetensors.h"
+#include "harness/results/page/page.h"
 #include "harness/results/shard/result_files.h"
+#include "harness/run/open_device.h"
+#include "harness/timing/bench/axis.h"
+#include "harness/timing/compare/recorded_runs.h"
 #include "harness/timing/tune/database.h"
 #include "harness/timing/tune/journal.h"
-#include "support/check.h"
+#include "ir/rules.h"
 #include "ir/syntax/parser.h"
 #include "ir/syntax/printer.h"
-#include "ir/rules.h"
 #include "ir/verifier.h"
 #include "ops/registry.h"
+#include "runtime/compile/module_image.h"
 #include "runtime/cuda/nvrtc.h"
-#include "emulator/ptx/parser.h"
+#include "runtime/device/unsupported_error.h"
 #include "runtime/foreign/cpp_tokens.h"
 #include "runtime/foreign/entries.h"
 #include "runtime/foreign/host_code.h"
-#include "runtime/compile/module_image.h"
-#include "harness/run/open_device.h"
-#include "runtime/device/unsupported_error.h"
+#include "support/check.h"
+#include "support/text_lines.h"
 #include "tests/end_to_end/parsers/seeds.h"
 
 namespace kw::test {
@@ -150,7 +150,9 @@ bool ParserTarget::accepts(std::string_view bytes) const {
   }
 }
 
-Seeds ParserTarget::findings() const { return files_below("tests/end_to_end/parsers/findings/" + name); }
+Seeds ParserTarget::findings() const {
+  return files_below("tests/end_to_end/parsers/findings/" + name);
+}
 
 const std::vector<ParserTarget>& parser_targets() {
   using Bytes = std::string_view;

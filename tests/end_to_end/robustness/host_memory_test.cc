@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "support/folders.h"
 #include "support/files.h"
+#include "support/folders.h"
 #include "tests/harness/verify/temporary_folder.h"
 
 namespace kw::test {

@@ -7,11 +7,11 @@
 #include <cstdlib>
 #include <map>
 
-#include "support/check.h"
 #include "ir/dtype.h"
 #include "ir/syntax/parser.h"
 #include "kernwright/error.h"
 #include "ops/registry.h"
+#include "support/check.h"
 #include "tests/support/kernels.h"
 
 namespace kw::test {

@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "emulator/emulator.h"
 #include "kernwright/device.h"
 #include "runtime/device/device_access.h"
-#include "emulator/emulator.h"
 
 namespace kw {
 namespace {

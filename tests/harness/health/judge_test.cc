@@ -7,9 +7,9 @@
 #include <filesystem>
 
 #include "harness/hardware/health/memory_kernels.h"
-#include "support/files.h"
 #include "kernwright/error.h"
 #include "runtime/device/host_link.h"
+#include "support/files.h"
 #include "tests/harness/verify/temporary_folder.h"
 
 namespace kw::health {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "harness/timing/bench/instruments.h"
 #include "harness/oracle/reference/accepted_ranges.h"
 #include "harness/oracle/reference/reference.h"
+#include "harness/timing/bench/instruments.h"
 #include "harness/timing/tune/tune_kernel.h"
 #include "harness/timing/tune/worker_lab.h"
 #include "ir/syntax/parser.h"

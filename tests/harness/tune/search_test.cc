@@ -9,13 +9,13 @@
 
 #include "harness/timing/tune/finals.h"
 #include "harness/timing/tune/tune_kernel.h"
-#include "support/files.h"
 #include "ir/syntax/parser.h"
 #include "kernwright/error.h"
 #include "ops/registry.h"
+#include "support/files.h"
+#include "tests/harness/tune/synthetic_lab.h"
 #include "tests/harness/verify/temporary_folder.h"
 #include "tests/support/kernels.h"
-#include "tests/harness/tune/synthetic_lab.h"
 
 namespace kw::test {
 namespace {

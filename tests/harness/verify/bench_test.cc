@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 
+#include "harness/run/open_device.h"
 #include "harness/timing/bench/bench_program.h"
 #include "harness/timing/bench/gpu_sampler.h"
 #include "kernwright/error.h"
 #include "runtime/compile/compiler.h"
-#include "harness/run/open_device.h"
 #include "tests/support/device_test.h"
 
 namespace kw::test {

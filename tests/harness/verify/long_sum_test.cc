@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "harness/correctness/verify/verify_program.h"
 #include "harness/oracle/inputs/families.h"
 #include "harness/oracle/reference/reference.h"
-#include "harness/correctness/verify/verify_program.h"
 #include "tests/support/device_test.h"
 #include "tests/support/handwritten.h"
 

@@ -12,8 +12,8 @@ class Standalone : public ToolTest {
  protected:
   Standalone() {
     write("sgd.kw", manual_example("export.md", "kw"));
-    std::filesystem::create_directory_symlink(std::filesystem::absolute("tests/runtime/export/host_hip"),
-                                              folder_ / "hip");
+    std::filesystem::create_directory_symlink(
+        std::filesystem::absolute("tests/runtime/export/host_hip"), folder_ / "hip");
   }
 
   /// Builds the HIP file for the CPU, after `edit`, and runs it.

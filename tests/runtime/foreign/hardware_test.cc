@@ -1,5 +1,5 @@
-#include "runtime/cuda/toolkit.h"
 #include "harness/run/open_device.h"
+#include "runtime/cuda/toolkit.h"
 #include "tests/runtime/foreign/foreign_test.h"
 
 namespace kw::test {

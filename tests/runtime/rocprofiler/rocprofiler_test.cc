@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "runtime/hip/counters/hip_counters.h"
 #include "harness/run/open_device.h"
 #include "runtime/device/vendor_library.h"
+#include "runtime/hip/counters/hip_counters.h"
 #include "tests/runtime/stand_ins/rocprofiler.h"
 #include "tests/runtime/test_support.h"
 

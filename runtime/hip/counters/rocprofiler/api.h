@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/hip/counters/counter_agent.h"
 #include "runtime/device/vendor_library.h"
+#include "runtime/hip/counters/counter_agent.h"
 
 namespace kw::rocprofiler {
 
