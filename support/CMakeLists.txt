@@ -1,2 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 kw_layer(support ${sources})
+target_link_libraries(kw_support PRIVATE kw_llvm)
