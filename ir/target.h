@@ -32,8 +32,10 @@ struct Target {
   /// 1 where there are no thread-block clusters.
   int max_cluster_blocks = 1;
   std::int64_t l2_bytes = 0;
-  /// The datasheet's peak, in GB/s.
+  /// The datasheet's peak, in GB/s. 0 if it is not known.
   int memory_bandwidth = 0;
+  /// AMD's Infinity Cache, between L2 and memory.
+  std::int64_t l3_bytes = 0;
 
   /// Warps that the whole device holds at once.
   std::int64_t resident_warps() const {

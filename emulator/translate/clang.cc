@@ -54,6 +54,11 @@ std::vector<std::string> options_for(const Target& target) {
   } else {
     options = {"-xhip",     "--offload-arch=" + target.arch, "-nogpuinc",
                "-nogpulib", "--rocm-path=/nonexistent",      "-fno-hip-new-launch-api"};
+    if (target.arch == "gfx950") {
+      // clang 19 knows only its predecessor.
+      options[1] = "--offload-arch=gfx942";
+      options.insert(options.end(), {"-U__gfx942__", "-D__gfx950__"});
+    }
   }
   // No pass may run before the checks are in: it would drop the accesses that have no effect.
   options.insert(options.end(), {"--cuda-device-only", "-nostdlibinc", "-std=c++17", "-O0",

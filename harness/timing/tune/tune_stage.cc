@@ -13,11 +13,11 @@ namespace {
 template <class AnyTarget, class Visitor>
 void for_each_number(AnyTarget& target, Visitor visit) {
   auto& [name, arch, dialect, warp, sms, threads, blocks, block_threads, registers, shared,
-         block_shared, cluster, l2, bandwidth] = target;
+         block_shared, cluster, l2, bandwidth, l3] = target;
   int index = 0;
   const auto each = [&](auto&... numbers) { (visit(std::to_string(index++), numbers), ...); };
   each(dialect, warp, sms, threads, blocks, block_threads, registers, shared, block_shared, cluster,
-       l2, bandwidth);
+       l2, bandwidth, l3);
 }
 
 void fill_cache(const Program& program, DeviceBackend* device) {

@@ -155,7 +155,7 @@ case_completion() {
   expect_completion '--stage --standalone' emit --st
   expect_completion '' verify --standal
   expect_completion 'schedule source' emit --stage s
-  expect_completion 'gfx908 gfx90a gfx942' --seed 1 verify --target = gfx9
+  expect_completion 'gfx908 gfx90a gfx942 gfx950' --seed 1 verify --target = gfx9
   expect_completion 'strict fast' verify --math =
   expect_completion 'row_a row_c' verify 'my\ file.kw' --kernel row
   expect_completion '' verify my
