@@ -17,7 +17,7 @@ namespace {
 
 struct Chunk {
   std::string_view name;
-  std::string_view dialect;
+  std::string_view needs;
   std::string_view text;
 };
 
@@ -46,17 +46,23 @@ void note_names(std::string_view code, std::unordered_set<std::string_view>& nam
   }
 }
 
+bool suits(const Chunk& chunk, const Target& target) {
+  if (chunk.needs.empty()) return true;
+  if (target.dialect == Dialect::hip) return chunk.needs == "hip";
+  return chunk.needs == "cuda" || (chunk.needs == "sm_80" && target.compute_capability() >= 80);
+}
+
 }  // namespace
 
-std::string prelude_for(std::string_view code, Dialect dialect) {
+std::string prelude_for(std::string_view code, const Target& target) {
   static const std::vector<Chunk> chunks = read_chunks();
-  const std::string_view own = dialect == Dialect::cuda ? "cuda" : "hip";
   std::unordered_set<std::string_view> names;
   note_names(code, names);
   std::string prelude;
   for (const Chunk& chunk : std::views::reverse(chunks)) {
-    if (!names.contains(chunk.name) || (!chunk.dialect.empty() && chunk.dialect != own)) continue;
+    if (!names.contains(chunk.name) || !suits(chunk, target)) continue;
     note_names(chunk.text, names);
+    names.erase(chunk.name);
     prelude.insert(0, std::string(chunk.text) + "\n");
   }
   return prelude;

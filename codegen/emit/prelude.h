@@ -9,8 +9,9 @@ namespace kw {
 
 /// The primitives that `code` names, and those that they name, from the files in prelude/.
 ///
-/// Those files are cut into chunks. Each starts with a line `//@ NAME`, or `//@ NAME cuda` or
-/// `//@ NAME hip` if it is for one dialect, and may use only the chunks before it.
-std::string prelude_for(std::string_view code, Dialect dialect);
+/// Those files are cut into chunks. Each starts with a line `//@ NAME`, and may use only the
+/// chunks before it. The line may add `cuda`, `hip`, or `sm_80` for that architecture and later.
+/// Of the chunks with one name, the last that suits the target is taken.
+std::string prelude_for(std::string_view code, const Target& target);
 
 }  // namespace kw

@@ -242,6 +242,7 @@ void Combiner::merge_by_ticket(std::span<const Array> states, const std::functio
     });
   });
   const Expr is_last = builder_.declare_shared("is_last", scalar(DType::boolean), {1})[0];
+  if (map_.target.dialect == Dialect::hip) builder_.evaluate(call("kw_publish", {}));
   builder_.barrier();
   builder_.when(equal(map_.thread, 0), [&] {
     builder_.assign(is_last, call("kw_is_last_to_arrive", scalar(DType::boolean),

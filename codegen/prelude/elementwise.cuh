@@ -121,7 +121,16 @@ __device__ __forceinline__ T kw_smaller(T a, T b) {
   return a < b ? a : b;
 }
 
-//@ kw_maximum cuda
+//@ kw_maximum
+// Where neither is larger, the sum propagates a NaN and prefers +0 to -0.
+__device__ __forceinline__ float kw_maximum(float a, float b) {
+  return a > b ? a : a < b || (a == b && a != 0) ? b : a + b;
+}
+__device__ __forceinline__ double kw_maximum(double a, double b) {
+  return a > b ? a : a < b || (a == b && a != 0) ? b : a + b;
+}
+
+//@ kw_maximum sm_80
 __device__ __forceinline__ float kw_maximum(float a, float b) {
   float result;
   asm("max.NaN.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
@@ -132,31 +141,22 @@ __device__ __forceinline__ double kw_maximum(double a, double b) {
   return a > b ? a : a < b || (a == b && a != 0) ? b : a + b;
 }
 
-//@ kw_maximum hip
-// Where neither is larger, the sum propagates a NaN and prefers +0 to -0.
-__device__ __forceinline__ float kw_maximum(float a, float b) {
-  return a > b ? a : a < b || (a == b && a != 0) ? b : a + b;
+//@ kw_minimum
+// Where neither is smaller, the negated sum propagates a NaN and prefers -0 to +0.
+__device__ __forceinline__ float kw_minimum(float a, float b) {
+  return a < b ? a : a > b || (a == b && a != 0) ? b : -(-a + -b);
 }
-__device__ __forceinline__ double kw_maximum(double a, double b) {
-  return a > b ? a : a < b || (a == b && a != 0) ? b : a + b;
+__device__ __forceinline__ double kw_minimum(double a, double b) {
+  return a < b ? a : a > b || (a == b && a != 0) ? b : -(-a + -b);
 }
 
-//@ kw_minimum cuda
+//@ kw_minimum sm_80
 __device__ __forceinline__ float kw_minimum(float a, float b) {
   float result;
   asm("min.NaN.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
   return result;
 }
 // Where neither is smaller, the negated sum propagates a NaN and prefers -0 to +0.
-__device__ __forceinline__ double kw_minimum(double a, double b) {
-  return a < b ? a : a > b || (a == b && a != 0) ? b : -(-a + -b);
-}
-
-//@ kw_minimum hip
-// Where neither is smaller, the negated sum propagates a NaN and prefers -0 to +0.
-__device__ __forceinline__ float kw_minimum(float a, float b) {
-  return a < b ? a : a > b || (a == b && a != 0) ? b : -(-a + -b);
-}
 __device__ __forceinline__ double kw_minimum(double a, double b) {
   return a < b ? a : a > b || (a == b && a != 0) ? b : -(-a + -b);
 }

@@ -16,6 +16,24 @@ struct kw_f16 {
     asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"((unsigned short)(word >> 16 * at)));
     return value;
   }
+  __device__ static unsigned encode(float value) {
+    unsigned short half;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(value));
+    return half;
+  }
+  __device__ static unsigned encode(float low, float high) {
+    return encode(low) | encode(high) << 16;
+  }
+};
+
+//@ kw_f16 sm_80
+struct kw_f16 {
+  unsigned short bits;
+  __device__ static float decode(unsigned word, int at) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"((unsigned short)(word >> 16 * at)));
+    return value;
+  }
   __device__ static unsigned encode(float low, float high) {
     unsigned word;
     asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
@@ -29,26 +47,18 @@ struct kw_f16 {
   __device__ static float decode(unsigned word, int at) {
     return __builtin_bit_cast(_Float16, (unsigned short)(word >> 16 * at));
   }
+  // The empty `asm` keeps the rounding apart from the arithmetic before it. LLVM would make a
+  // product an fma with +0, which loses -0, and a quotient a reciprocal, which misrounds.
+  __device__ static unsigned encode(float value) {
+    asm("" : "+v"(value));
+    return __builtin_bit_cast(unsigned short, (_Float16)value);
+  }
   __device__ static unsigned encode(float low, float high) {
-    return __builtin_bit_cast(unsigned short, (_Float16)low) |
-           (unsigned)__builtin_bit_cast(unsigned short, (_Float16)high) << 16;
+    return encode(low) | encode(high) << 16;
   }
 };
 
-//@ kw_bf16 cuda
-struct kw_bf16 {
-  unsigned short bits;
-  __device__ static float decode(unsigned word, int at) {
-    return __uint_as_float(at == 0 ? word << 16 : word & 0xffff0000u);
-  }
-  __device__ static unsigned encode(float low, float high) {
-    unsigned word;
-    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
-    return word;
-  }
-};
-
-//@ kw_bf16 hip
+//@ kw_bf16
 struct kw_bf16 {
   unsigned short bits;
   __device__ static float decode(unsigned word, int at) {
@@ -60,6 +70,19 @@ struct kw_bf16 {
   }
   __device__ static unsigned encode(float low, float high) {
     return encode(low) | encode(high) << 16;
+  }
+};
+
+//@ kw_bf16 sm_80
+struct kw_bf16 {
+  unsigned short bits;
+  __device__ static float decode(unsigned word, int at) {
+    return __uint_as_float(at == 0 ? word << 16 : word & 0xffff0000u);
+  }
+  __device__ static unsigned encode(float low, float high) {
+    unsigned word;
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
+    return word;
   }
 };
 
@@ -82,6 +105,7 @@ __device__ __forceinline__ unsigned kw_encode_fp8(float value) {
 }
 
 //@ kw_f8e4m3
+// CUDA 12.0 has the conversion only from sm_90 on.
 struct kw_f8e4m3 {
   unsigned char bits;
   __device__ static float decode(unsigned word, int at) {
@@ -90,7 +114,7 @@ struct kw_f8e4m3 {
     return kw_f16::decode(half, 0) * 256.0f;
   }
   __device__ static unsigned encode(float low, float high) {
-#if __CUDA_ARCH__ >= 890
+#if __CUDA_ARCH__ >= (__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ == 1200 ? 900 : 890)
     unsigned short pair;
     asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(high), "f"(low));
     return pair;
@@ -107,7 +131,7 @@ struct kw_f8e5m2 {
     return kw_f16::decode(word >> 8 * at << 8, 0);
   }
   __device__ static unsigned encode(float low, float high) {
-#if __CUDA_ARCH__ >= 890
+#if __CUDA_ARCH__ >= (__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ == 1200 ? 900 : 890)
     unsigned short pair;
     asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(high), "f"(low));
     return pair;

@@ -154,7 +154,13 @@ __device__ __forceinline__ void kw_copy(void* to, const T* from) {
   *static_cast<kw_vector<T, N>*>(to) = kw_load<N>(from);
 }
 
-//@ kw_copy_async cuda
+//@ kw_copy_async
+template <int N, class T>
+__device__ __forceinline__ void kw_copy_async(void* to, const T* from) {
+  kw_copy<N>(to, from);
+}
+
+//@ kw_copy_async sm_80
 // From global to shared memory, through no register.
 template <int N, class T>
 __device__ __forceinline__ void kw_copy_async(void* to, const T* from) {
@@ -174,20 +180,14 @@ __device__ __forceinline__ void kw_copy_async(void* to, const T* from) {
   }
 }
 
-//@ kw_copy_async hip
-template <int N, class T>
-__device__ __forceinline__ void kw_copy_async(void* to, const T* from) {
-  kw_copy<N>(to, from);
-}
+//@ kw_await_copies
+// The copies are ordinary loads and stores here.
+__device__ __forceinline__ void kw_await_copies() {}
 
-//@ kw_await_copies cuda
+//@ kw_await_copies sm_80
 __device__ __forceinline__ void kw_await_copies() {
   asm volatile("cp.async.wait_all;" ::: "memory");
 }
-
-//@ kw_await_copies hip
-// The copies are ordinary loads and stores here.
-__device__ __forceinline__ void kw_await_copies() {}
 
 //@ kw_prefetch cuda
 __device__ __forceinline__ void kw_prefetch(const void* from) {

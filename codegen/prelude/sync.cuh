@@ -28,6 +28,11 @@ __device__ __forceinline__ State kw_merge_lanes(State state) {
   return state;
 }
 
+//@ kw_publish hip
+// Every thread calls it before the barrier that precedes `kw_is_last_to_arrive`. On AMD's GPUs a
+// barrier does not wait for stores to reach L2, and a fence waits only for its own wave's.
+__device__ __forceinline__ void kw_publish() { __threadfence(); }
+
 //@ kw_is_last_to_arrive
 // One thread calls it for its block, between two barriers. The last block then sees what the
 // others wrote before the first, and the counter is zero again.

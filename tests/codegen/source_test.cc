@@ -48,10 +48,10 @@ TEST(Source, OfACopyHasNoHelpersForReductions) {
 }
 
 TEST(Prelude, BringsWhatAHelperNeedsInItsOwnDialect) {
-  EXPECT_EQ(prelude_for("my_kw_sum", Dialect::cuda), "");
-  EXPECT_THAT(prelude_for("kw_merge_lanes", Dialect::cuda), HasSubstr("__shfl_xor_sync("));
-  EXPECT_THAT(prelude_for("kw_merge_lanes", Dialect::hip), HasSubstr("__shfl_xor("));
-  EXPECT_THAT(prelude_for("kw_merge_lanes", Dialect::hip), Not(HasSubstr("_sync")));
+  EXPECT_EQ(prelude_for("my_kw_sum", h100()), "");
+  EXPECT_THAT(prelude_for("kw_merge_lanes", h100()), HasSubstr("__shfl_xor_sync("));
+  EXPECT_THAT(prelude_for("kw_merge_lanes", find_target("gfx942")), HasSubstr("__shfl_xor("));
+  EXPECT_THAT(prelude_for("kw_merge_lanes", find_target("gfx942")), Not(HasSubstr("_sync")));
 }
 
 TEST(Source, IsTheSameInADecimalCommaLocale) {

@@ -48,7 +48,7 @@ Program handwritten(const Graph& graph, const Target& target, const std::string&
       "const int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
       "const float inf = __uint_as_float(0x7f800000u);\n{}\n}}\n",
       parameters, body);
-  program.source = prelude_for(kernel, target.dialect) + kernel;
+  program.source = prelude_for(kernel, target) + kernel;
   program.launches.push_back(std::move(launch));
   return program;
 }

@@ -141,6 +141,19 @@ TEST_P(EveryCast, RoundsOnceAndSaturates) {
   EXPECT_TRUE(casts.agrees_with_reference(inputs));
 }
 
+/// Before sm_80, floats are narrowed and compared by other code.
+std::vector<Instance> on_turing(const std::string& group) {
+  std::vector<Instance> instances;
+  for (const std::string& name : kernels_of_group(group)) {
+    if (name.ends_with("f16") || name.ends_with("f32")) instances.push_back({"sm_75", name});
+  }
+  return instances;
+}
+
+INSTANTIATE_TEST_SUITE_P(Turing, EveryElementwiseOp, testing::ValuesIn(on_turing("elementwise")),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Turing, EveryCast, testing::ValuesIn(on_turing("casts")),
+                         testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(, EveryOp, testing::ValuesIn(on_each_device(names_of(op_kernels()))),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(, EveryElementwiseOp,
