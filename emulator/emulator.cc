@@ -120,6 +120,11 @@ class Emulator final : public DeviceBackend {
     fill_pattern(static_cast<std::byte*>(to), count * width, value.bits, width);
   }
 
+  void copy(void* to, void* from, std::size_t bytes, StreamHandle /*stream*/) override {
+    memory_.require(to, bytes, "a copy");
+    download(to, from, bytes);
+  }
+
   Links* links() override { return &links_; }
 
   // Work is done when it is submitted, so streams and events need only be distinct.

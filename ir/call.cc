@@ -96,7 +96,7 @@ std::vector<NodeId> type_operands(GraphBuilder& builder, const OpDef& op, const 
 Term apply_call(GraphBuilder& builder, const OpDef& op, const Call& call) {
   builder.located([&] { check_operands(op, call); });
   Attributes attributes = builder.located([&] { return convert_attributes(op, call); });
-  if (op.name == "cast" && std::holds_alternative<Literal>(call.operands[0])) {
+  if (op.code == OpCode::cast && std::holds_alternative<Literal>(call.operands[0])) {
     const std::optional<DType> dtype = dtype_attribute(call);
     if (!dtype) builder.fail("'cast' needs 'dtype', a dtype");
     return builder.constant(cast_literal(std::get<Literal>(call.operands[0]), *dtype));

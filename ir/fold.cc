@@ -19,13 +19,13 @@ Literal computed(double value) {
   return Real{std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value};
 }
 
-Folded fold_comparison(std::string_view op, std::partial_ordering order) {
-  if (op == "less") return std::is_lt(order);
-  if (op == "less_equal") return std::is_lteq(order);
-  if (op == "greater") return std::is_gt(order);
-  if (op == "greater_equal") return std::is_gteq(order);
-  if (op == "equal") return std::is_eq(order);
-  if (op == "not_equal") return std::is_neq(order);
+Folded fold_comparison(OpCode op, std::partial_ordering order) {
+  if (op == OpCode::less) return std::is_lt(order);
+  if (op == OpCode::less_equal) return std::is_lteq(order);
+  if (op == OpCode::greater) return std::is_gt(order);
+  if (op == OpCode::greater_equal) return std::is_gteq(order);
+  if (op == OpCode::equal) return std::is_eq(order);
+  if (op == OpCode::not_equal) return std::is_neq(order);
   return std::nullopt;
 }
 
@@ -52,82 +52,83 @@ int shift_count(WideInt count) {
   return static_cast<int>(std::min<WideInt>(count, kWideIntBits));
 }
 
-Folded fold_bool(std::string_view op, bool a) {
-  if (op == "bitwise_invert") return !a;
+Folded fold_bool(OpCode op, bool a) {
+  if (op == OpCode::bitwise_invert) return !a;
   return std::nullopt;
 }
 
-Folded fold_bools(std::string_view op, bool a, bool b) {
-  if (op == "bitwise_and") return a && b;
-  if (op == "bitwise_or") return a || b;
-  if (op == "bitwise_xor") return a != b;
+Folded fold_bools(OpCode op, bool a, bool b) {
+  if (op == OpCode::bitwise_and) return a && b;
+  if (op == OpCode::bitwise_or) return a || b;
+  if (op == OpCode::bitwise_xor) return a != b;
   return std::nullopt;
 }
 
-Folded fold_integer(std::string_view op, WideInt a) {
-  if (op == "negative") return -a;
-  if (op == "bitwise_invert") return checked_integer(~a);
-  if (op == "abs") return a < 0 ? -a : a;
-  if (op == "sign") return std::clamp<WideInt>(a, -1, 1);
-  if (op == "floor" || op == "ceil" || op == "trunc" || op == "round") return a;
+Folded fold_integer(OpCode op, WideInt a) {
+  if (op == OpCode::negative) return -a;
+  if (op == OpCode::bitwise_invert) return checked_integer(~a);
+  if (op == OpCode::abs) return a < 0 ? -a : a;
+  if (op == OpCode::sign) return std::clamp<WideInt>(a, -1, 1);
+  if (op == OpCode::floor || op == OpCode::ceil || op == OpCode::trunc || op == OpCode::round)
+    return a;
   return std::nullopt;
 }
 
-Folded fold_integers(std::string_view op, WideInt a, WideInt b) {
-  if (op == "add") return checked_integer(a + b);
-  if (op == "subtract") return checked_integer(a - b);
-  if (op == "multiply") return product(a, b);
-  if (op == "floor_divide") return floor_quotient(a, b);
-  if (op == "remainder") return a - floor_quotient(a, b) * b;
-  if (op == "bitwise_and") return checked_integer(a & b);
-  if (op == "bitwise_or") return a | b;
-  if (op == "bitwise_xor") return checked_integer(a ^ b);
-  if (op == "bitwise_left_shift") return product(a, WideInt{1} << shift_count(b));
-  if (op == "bitwise_right_shift") return a >> shift_count(b);
-  if (op == "maximum") return std::max(a, b);
-  if (op == "minimum") return std::min(a, b);
-  if (op == "pow" && b >= 0) return power(a, b);
+Folded fold_integers(OpCode op, WideInt a, WideInt b) {
+  if (op == OpCode::add) return checked_integer(a + b);
+  if (op == OpCode::subtract) return checked_integer(a - b);
+  if (op == OpCode::multiply) return product(a, b);
+  if (op == OpCode::floor_divide) return floor_quotient(a, b);
+  if (op == OpCode::remainder) return a - floor_quotient(a, b) * b;
+  if (op == OpCode::bitwise_and) return checked_integer(a & b);
+  if (op == OpCode::bitwise_or) return a | b;
+  if (op == OpCode::bitwise_xor) return checked_integer(a ^ b);
+  if (op == OpCode::bitwise_left_shift) return product(a, WideInt{1} << shift_count(b));
+  if (op == OpCode::bitwise_right_shift) return a >> shift_count(b);
+  if (op == OpCode::maximum) return std::max(a, b);
+  if (op == OpCode::minimum) return std::min(a, b);
+  if (op == OpCode::pow && b >= 0) return power(a, b);
   return fold_comparison(op, a <=> b);
 }
 
-Folded fold_real(std::string_view op, Real real) {
+Folded fold_real(OpCode op, Real real) {
   const double a = real.nearest;
   // These two keep the excess, so that a negative literal is still rounded once.
-  if (op == "negative") return Real{-a, real.excess};
-  if (op == "abs") return Real{std::abs(a), real.excess};
-  if (op == "sign") return computed(a == 0 || std::isnan(a) ? a : std::copysign(1.0, a));
-  if (op == "sqrt") return computed(std::sqrt(a));
-  if (op == "rsqrt") return computed(1 / std::sqrt(a));
-  if (op == "exp") return computed(std::exp(a));
-  if (op == "exp2") return computed(std::exp2(a));
-  if (op == "expm1") return computed(std::expm1(a));
-  if (op == "log") return computed(std::log(a));
-  if (op == "log2") return computed(std::log2(a));
-  if (op == "log1p") return computed(std::log1p(a));
-  if (op == "sin") return computed(std::sin(a));
-  if (op == "cos") return computed(std::cos(a));
-  if (op == "tanh") return computed(std::tanh(a));
-  if (op == "erf") return computed(std::erf(a));
-  if (op == "floor") return computed(std::floor(a));
-  if (op == "ceil") return computed(std::ceil(a));
-  if (op == "trunc") return computed(std::trunc(a));
-  if (op == "round") return computed(std::nearbyint(a));
-  if (op == "isnan") return std::isnan(a);
-  if (op == "isinf") return std::isinf(a);
-  if (op == "isfinite") return std::isfinite(a);
+  if (op == OpCode::negative) return Real{-a, real.excess};
+  if (op == OpCode::abs) return Real{std::abs(a), real.excess};
+  if (op == OpCode::sign) return computed(a == 0 || std::isnan(a) ? a : std::copysign(1.0, a));
+  if (op == OpCode::sqrt) return computed(std::sqrt(a));
+  if (op == OpCode::rsqrt) return computed(1 / std::sqrt(a));
+  if (op == OpCode::exp) return computed(std::exp(a));
+  if (op == OpCode::exp2) return computed(std::exp2(a));
+  if (op == OpCode::expm1) return computed(std::expm1(a));
+  if (op == OpCode::log) return computed(std::log(a));
+  if (op == OpCode::log2) return computed(std::log2(a));
+  if (op == OpCode::log1p) return computed(std::log1p(a));
+  if (op == OpCode::sin) return computed(std::sin(a));
+  if (op == OpCode::cos) return computed(std::cos(a));
+  if (op == OpCode::tanh) return computed(std::tanh(a));
+  if (op == OpCode::erf) return computed(std::erf(a));
+  if (op == OpCode::floor) return computed(std::floor(a));
+  if (op == OpCode::ceil) return computed(std::ceil(a));
+  if (op == OpCode::trunc) return computed(std::trunc(a));
+  if (op == OpCode::round) return computed(std::nearbyint(a));
+  if (op == OpCode::isnan) return std::isnan(a);
+  if (op == OpCode::isinf) return std::isinf(a);
+  if (op == OpCode::isfinite) return std::isfinite(a);
   return std::nullopt;
 }
 
-Folded fold_reals(std::string_view op, double a, double b) {
-  if (op == "add") return computed(a + b);
-  if (op == "subtract") return computed(a - b);
-  if (op == "multiply") return computed(a * b);
-  if (op == "divide") return computed(a / b);
-  if (op == "pow") return computed(std::pow(a, b));
-  if (op == "maximum" || op == "minimum") {
+Folded fold_reals(OpCode op, double a, double b) {
+  if (op == OpCode::add) return computed(a + b);
+  if (op == OpCode::subtract) return computed(a - b);
+  if (op == OpCode::multiply) return computed(a * b);
+  if (op == OpCode::divide) return computed(a / b);
+  if (op == OpCode::pow) return computed(std::pow(a, b));
+  if (op == OpCode::maximum || op == OpCode::minimum) {
     if (std::isnan(a) || std::isnan(b)) return computed(a + b);
     const bool a_is_less = a < b || (a == b && std::signbit(a));
-    return computed(a_is_less == (op == "minimum") ? a : b);
+    return computed(a_is_less == (op == OpCode::minimum) ? a : b);
   }
   return fold_comparison(op, a <=> b);
 }
@@ -139,14 +140,14 @@ std::optional<WideInt> as_integer(const Literal& literal) {
 }
 
 // Each kind of literal leaves what it cannot do to the next wider one: bool, integer, float.
-Folded fold_unary(std::string_view op, const Literal& a) {
+Folded fold_unary(OpCode op, const Literal& a) {
   Folded result;
   if (const auto* truth = std::get_if<bool>(&a)) result = fold_bool(op, *truth);
   if (const auto integer = as_integer(a); !result && integer) result = fold_integer(op, *integer);
   return result ? result : fold_real(op, to_real(a));
 }
 
-Folded fold_binary(std::string_view op, const Literal& a, const Literal& b) {
+Folded fold_binary(OpCode op, const Literal& a, const Literal& b) {
   Folded result;
   if (std::holds_alternative<bool>(a) && std::holds_alternative<bool>(b)) {
     result = fold_bools(op, std::get<bool>(a), std::get<bool>(b));
@@ -157,10 +158,11 @@ Folded fold_binary(std::string_view op, const Literal& a, const Literal& b) {
   return result ? result : fold_reals(op, to_real(a).nearest, to_real(b).nearest);
 }
 
-Folded fold_ternary(std::string_view op, const Literal& a, const Literal& b, const Literal& c) {
-  if (op == "where" && std::holds_alternative<bool>(a)) return std::get<bool>(a) ? b : c;
-  if (op == "clip") return fold_binary("minimum", *fold_binary("maximum", a, b), c);
-  if (op == "fma") {
+Folded fold_ternary(OpCode op, const Literal& a, const Literal& b, const Literal& c) {
+  if (op == OpCode::where && std::holds_alternative<bool>(a)) return std::get<bool>(a) ? b : c;
+  if (op == OpCode::clip)
+    return fold_binary(OpCode::minimum, *fold_binary(OpCode::maximum, a, b), c);
+  if (op == OpCode::fma) {
     return computed(std::fma(to_real(a).nearest, to_real(b).nearest, to_real(c).nearest));
   }
   return std::nullopt;
@@ -170,9 +172,9 @@ Folded fold_ternary(std::string_view op, const Literal& a, const Literal& b, con
 
 std::optional<Literal> fold(const OpDef& op, std::span<const Literal> operands) {
   Folded result;
-  if (operands.size() == 1) result = fold_unary(op.name, operands[0]);
-  if (operands.size() == 2) result = fold_binary(op.name, operands[0], operands[1]);
-  if (operands.size() == 3) result = fold_ternary(op.name, operands[0], operands[1], operands[2]);
+  if (operands.size() == 1) result = fold_unary(op.code, operands[0]);
+  if (operands.size() == 2) result = fold_binary(op.code, operands[0], operands[1]);
+  if (operands.size() == 3) result = fold_ternary(op.code, operands[0], operands[1], operands[2]);
   if (!result && !op.symbol.empty()) {
     throw InputError(fmt::format("'{}' takes integers, but got a float", op.symbol));
   }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/absent_ops.h"
+#include "ir/contract.h"
 #include "ir/in_place.h"
 #include "ir/rules.h"
 #include "support/check.h"
@@ -21,26 +23,32 @@ GraphBuilder::GraphBuilder(std::string kernel_name, const OpRegistry& registry)
 void GraphBuilder::set_location(SourceLocation location) { location_ = std::move(location); }
 
 NodeId GraphBuilder::input(std::string name, TensorType type, std::optional<IntList> strides,
-                           std::int64_t offset) {
+                           std::int64_t offset, Contract contract) {
+  located([&] { check_type(type); });
+  Input input{.strides = strides ? std::move(*strides) : contiguous_strides(type.shape),
+              .offset = offset,
+              .contract = std::move(contract)};
+  return append_input(std::move(name), std::move(type), std::move(input));
+}
+
+NodeId GraphBuilder::scalar(std::string name, DType dtype, Contract contract) {
+  located([&] { check_type({dtype}); });
+  return append_input(std::move(name), {dtype},
+                      {.by_value = true, .contract = std::move(contract)});
+}
+
+NodeId GraphBuilder::append_input(std::string name, TensorType type, Input input) {
   located([&] {
     check_name(name);
-    check_type(type);
-    if (!strides) strides = contiguous_strides(type.shape);
-    check_layout(type.shape, *strides, offset);
+    check_layout(type.shape, input.strides, input.offset);
+    check_contract(input, type);
   });
   if (inputs_by_name_.contains(name) || output_names_.contains(name)) {
     fail(fmt::format("the kernel already has an input or output named '{}'", name));
   }
-  const NodeId id = append({.op = &input_op(), .type = std::move(type), .name = name});
-  inputs_by_name_.emplace(std::move(name), id);
-  graph_.inputs.push_back({id, std::move(*strides), offset});
-  return id;
-}
-
-NodeId GraphBuilder::scalar(std::string name, DType dtype) {
-  const NodeId id = input(std::move(name), {dtype});
-  graph_.inputs.back().by_value = true;
-  return id;
+  input.node = append({.op = &input_op(), .type = std::move(type), .name = name});
+  inputs_by_name_.emplace(std::move(name), input.node);
+  return graph_.inputs.emplace_back(std::move(input)).node;
 }
 
 NodeId GraphBuilder::apply(std::string_view op, std::vector<NodeId> operands,
@@ -109,6 +117,9 @@ void GraphBuilder::output(std::string name, NodeId node, const std::string& into
 
 const OpDef& GraphBuilder::find_op(std::string_view name) const {
   if (const OpDef* op = registry_->find(name)) return *op;
+  if (const std::string_view advice = advice_for_absent_op(name); !advice.empty()) {
+    fail(fmt::format("the language has no op '{}'; {}", name, advice));
+  }
   std::vector<std::string_view> names(registry_->all().size());
   std::ranges::transform(registry_->all(), names.begin(), &OpDef::name);
   fail(fmt::format("unknown op '{}'{}", name, did_you_mean(name, names)));

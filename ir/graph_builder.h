@@ -22,8 +22,8 @@ class GraphBuilder {
   void set_location(SourceLocation location);
 
   NodeId input(std::string name, TensorType type, std::optional<IntList> strides = {},
-               std::int64_t offset = 0);
-  NodeId scalar(std::string name, DType dtype);
+               std::int64_t offset = 0, Contract contract = {});
+  NodeId scalar(std::string name, DType dtype, Contract contract = {});
   NodeId apply(std::string_view op, std::vector<NodeId> operands, Attributes attributes = {});
   /// A `full` of rank 0.
   NodeId constant(Scalar value);
@@ -50,6 +50,7 @@ class GraphBuilder {
 
  private:
   NodeId append(Node node);
+  NodeId append_input(std::string name, TensorType type, Input input);
   std::size_t input_index(const std::string& name) const;
 
   const OpRegistry* registry_;

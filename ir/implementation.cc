@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "ir/signature.h"
 #include "support/check.h"
 #include "support/files.h"
 
@@ -13,26 +14,39 @@ std::string format_extents(const Dim3& dim) {
   return format_list(dim.y != 1 ? IntList{dim.x, dim.y} : IntList{dim.x});
 }
 
-std::string format_launch(const Launch& launch, const std::vector<Buffer>& buffers) {
-  std::string arguments;
-  for (const Argument& argument : launch.arguments) {
-    if (!arguments.empty()) arguments += ", ";
-    if (const auto* scalar = std::get_if<Scalar>(&argument)) {
-      arguments += fmt::format("{}({})", to_string(scalar->dtype), to_string(*scalar));
-    } else {
-      arguments += buffers[std::get<BufferArgument>(argument).index].name;
-    }
+std::string format_arguments(const std::vector<Argument>& arguments,
+                             const std::vector<Buffer>& buffers) {
+  std::string text;
+  for (const Argument& argument : arguments) {
+    text += (text.empty() ? "" : ", ") + argument_text(argument, buffers);
   }
-  std::string text =
-      fmt::format("  launch {}({}) grid={} block={}", quote(launch.kernel), arguments,
-                  format_extents(launch.grid), format_extents(launch.block));
+  return text;
+}
+
+std::string format_launch(const Launch& launch, const std::vector<Buffer>& buffers) {
+  std::string text = fmt::format("  launch {}({}) grid={} block={}", quote(launch.kernel),
+                                 format_arguments(launch.arguments, buffers),
+                                 format_extents(launch.grid), format_extents(launch.block));
   if (launch.dynamic_shared_bytes != 0)
     text += fmt::format(" shared={}", launch.dynamic_shared_bytes);
   if (launch.cluster != Dim3{}) text += " cluster=" + format_extents(launch.cluster);
+  if (launch.dependence == Dependence::overlapped) text += " overlap=true";
+  if (launch.cooperative) text += " cooperative=true";
   return text + '\n';
 }
 
 }  // namespace
+
+std::string argument_text(const Argument& argument, const std::vector<Buffer>& buffers) {
+  if (const auto* scalar = std::get_if<Scalar>(&argument)) {
+    return fmt::format("{}({})", to_string(scalar->dtype), to_string(*scalar));
+  }
+  if (const auto* structure = std::get_if<StructArgument>(&argument)) {
+    return '{' + format_arguments(structure->members, buffers) + '}';
+  }
+  const auto& [index, offset] = std::get<BufferArgument>(argument);
+  return buffers[index].name + (offset != 0 ? fmt::format(" + {}", offset) : "");
+}
 
 Program foreign_program(const Graph& graph, const Target& target) {
   check(graph.implementation != nullptr, "a foreign program has an implementation");
@@ -66,6 +80,10 @@ std::string assumptions_text(const Numerics& numerics) {
   if (numerics.rescales != 0) text += fmt::format(" rescales={}", numerics.rescales);
   if (numerics.accumulator) text += fmt::format(" accumulate={}", to_string(*numerics.accumulator));
   if (numerics.math == MathMode::fast) text += " math=fast";
+  if (numerics.any_ties) text += " ties=any";
+  if (numerics.exact_casts) text += " casts=exact";
+  if (numerics.rtol != 0) text += fmt::format(" rtol={}", numerics.rtol);
+  if (numerics.atol != 0) text += fmt::format(" atol={}", numerics.atol);
   return text.empty() ? text : "  assume" + text + '\n';
 }
 
@@ -87,6 +105,13 @@ std::string implementation_text(const Graph& graph) {
                           buffer.elements);
     }
     if (buffer.fill) text += fmt::format("  fill {} = {}\n", buffer.name, to_string(*buffer.fill));
+  }
+  const std::vector<std::size_t> outputs = output_buffers(graph);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (const auto& from = buffers[outputs[i]].copied_from) {
+      text += fmt::format("  result {} from {} offset={}\n", graph.outputs[i].name,
+                          buffers[from->index].name, from->offset);
+    }
   }
   for (const Launch& launch : launches) text += format_launch(launch, buffers);
   return text + "}\n";

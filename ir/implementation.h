@@ -23,6 +23,9 @@ Program foreign_program(const Graph& graph, const Target& target);
 /// The only dialect in which the program can run, if its file says so.
 std::optional<Dialect> required_dialect(const Program& program);
 
+/// As a `launch` writes it.
+std::string argument_text(const Argument& argument, const std::vector<Buffer>& buffers);
+
 /// An `assume` line, or nothing if all are the defaults.
 std::string assumptions_text(const Numerics& numerics);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -19,10 +20,16 @@ enum class BufferRole : std::uint8_t {
   scratch,
   /// Scratch that is zero before a call and that the kernels leave zero, as a ticket counter is.
   zeroed,
-  /// An input that an output is written over.
+  /// An input that the kernels write over.
   in_place,
   /// An input passed by value. Its pointer is to host memory, which a launch reads at once.
   scalar,
+};
+
+/// A pointer `offset` elements into `Program::buffers[index]`, or its value if that is a scalar.
+struct BufferArgument {
+  std::uint32_t index = 0;
+  std::int64_t offset = 0;
 };
 
 struct Buffer {
@@ -35,17 +42,28 @@ struct Buffer {
   int alignment = 16;
   /// Written to every element before each call.
   std::optional<Scalar> fill = {};
+  /// For an output that the kernels leave within another buffer. Each call ends by copying it.
+  std::optional<BufferArgument> copied_from = {};
+  /// The harness aligns it to this many bytes and no better. 0 stands for `alignment`.
+  int placement = 0;
 
+  int placed_alignment() const { return placement != 0 ? placement : alignment; }
   std::int64_t bytes() const { return elements * size_of(dtype); }
+  /// Scratch of bytes may hold values of any type.
+  bool is_raw_bytes() const { return role == BufferRole::scratch && size_of(dtype) == 1; }
   /// Whether it is one of a call's arguments.
   bool is_argument() const { return role != BufferRole::scratch && role != BufferRole::zeroed; }
 };
 
-/// A pointer to the start of `Program::buffers[index]`, or its value if that is a scalar.
-struct BufferArgument {
-  std::uint32_t index = 0;
+struct StructArgument;
+using Argument = std::variant<BufferArgument, Scalar, StructArgument>;
+
+/// A structure or a vector, passed by value.
+struct StructArgument {
+  std::vector<Argument> members;
+  /// Beyond its members', as a vector's is. Only the compiled kernel tells, so binding sets it.
+  std::size_t alignment = 1;
 };
-using Argument = std::variant<BufferArgument, Scalar>;
 
 struct Dim3 {
   std::uint32_t x = 1;
@@ -75,6 +93,8 @@ struct Launch {
   Dependence dependence = Dependence::serial;
   /// Of its `launch` statement, if it has one.
   SourceLocation location = {};
+  /// All its blocks are resident at once, so the grid may synchronise.
+  bool cooperative = false;
 };
 
 /// What the error bounds may assume of the arithmetic.
@@ -93,9 +113,13 @@ struct Numerics {
   bool any_ties = false;
   /// Every stated cast rounds; none is left in a wider type.
   bool exact_casts = false;
-  /// Room beyond the bound, for each float output: atol + rtol * |reference|.
+  /// Room beyond the bound, for each float output: atol + rtol * |reference|. An integer output
+  /// gets only atol.
   double rtol = 0;
   double atol = 0;
+  /// Parts of a sum are scaled before they are added, or a mean is a running one. `verify` finds
+  /// this out from the kernel's results.
+  bool rounded_parts = false;
 };
 
 struct Macro {
@@ -115,8 +139,16 @@ struct ForeignSource {
   std::vector<std::string> include_folders = {};
   /// Of the path in its `implement` block.
   SourceLocation location = {};
+  /// The files after the first.
+  std::vector<std::string> more_paths = {};
+  /// Words for the compiler.
+  std::vector<std::string> options = {};
+  /// A compile_commands.json that gives the options.
+  std::optional<std::string> build = {};
 
-  bool is_compiled() const { return path.ends_with(".ptx") || path.ends_with(".cubin"); }
+  bool is_compiled() const {
+    return path.ends_with(".ptx") || path.ends_with(".cubin") || path.ends_with(".fatbin");
+  }
 };
 
 /// Device source and how to run it: all that the runtime and the harness see of a kernel.
@@ -132,9 +164,10 @@ struct Program {
   /// Set if `source` is the contents of somebody else's file, which may also be PTX or a cubin.
   std::optional<ForeignSource> foreign = {};
 
-  /// The type of an argument that is passed by value; nothing for a pointer.
+  /// The type of a number that is passed by value; nothing for a pointer or a structure.
   std::optional<DType> value_type(const Argument& argument) const {
     if (const auto* scalar = std::get_if<Scalar>(&argument)) return scalar->dtype;
+    if (std::holds_alternative<StructArgument>(argument)) return std::nullopt;
     const Buffer& buffer = buffers[std::get<BufferArgument>(argument).index];
     return buffer.role == BufferRole::scalar ? std::optional(buffer.dtype) : std::nullopt;
   }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "ir/contract.h"
 #include "ir/in_place.h"
 #include "ir/rules.h"
 #include "support/check.h"
@@ -60,6 +61,7 @@ void verify_signature(const Graph& graph) {
     check_layout(node.type.shape, input.strides, input.offset);
     require(!input.by_value || (node.type.shape.empty() && input.offset == 0),
             "an input passed by value is not one number");
+    check_contract(input, node.type);
     require(inputs.emplace(node.name, input.node).second, "two inputs have one name");
   }
   require(std::ranges::count_if(graph.nodes, is_input) == std::ssize(graph.inputs),

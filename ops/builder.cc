@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "ir/contract.h"
 #include "ops/builder_state.h"
 #include "ops/registry.h"
 
@@ -22,6 +23,20 @@ struct ToLiteral {
   syntax::Literal operator()(std::uint64_t value) const { return syntax::WideInt{value}; }
   syntax::Literal operator()(double value) const { return Real{value}; }
 };
+
+Contract typed(const InputContract& given, DType dtype) {
+  const auto literal = [](const Number& number) {
+    return std::get<syntax::Literal>(BuilderState::term(number));
+  };
+  Contract contract{.finite = given.finite, .unique = given.unique, .sorted = given.sorted};
+  if (const auto& range = given.range) {
+    contract.range = half_open_range(literal(range->first), literal(range->second), dtype);
+  }
+  for (const Number& value : given.also)
+    contract.also.push_back(listed_value(literal(value), dtype));
+  if (given.align) contract.align = checked_alignment(*given.align, dtype);
+  return contract;
+}
 
 }  // namespace
 
@@ -90,14 +105,17 @@ Builder::Builder(std::string kernel_name)
     : state_(std::make_shared<BuilderState>(
           BuilderState{GraphBuilder(std::move(kernel_name), builtin_ops())})) {}
 
-Tensor Builder::input(std::string name, DType dtype, Shape shape, Layout layout) {
-  const NodeId node = live(state_).graph.input(std::move(name), {dtype, std::move(shape)},
-                                               std::move(layout.strides), layout.offset);
+Tensor Builder::input(std::string name, DType dtype, Shape shape, Layout layout,
+                      const InputContract& contract) {
+  const NodeId node =
+      live(state_).graph.input(std::move(name), {dtype, std::move(shape)},
+                               std::move(layout.strides), layout.offset, typed(contract, dtype));
   return BuilderState::tensor(state_, node);
 }
 
-Tensor Builder::scalar(std::string name, DType dtype) {
-  return BuilderState::tensor(state_, live(state_).graph.scalar(std::move(name), dtype));
+Tensor Builder::scalar(std::string name, DType dtype, const InputContract& contract) {
+  return BuilderState::tensor(
+      state_, live(state_).graph.scalar(std::move(name), dtype, typed(contract, dtype)));
 }
 
 void Builder::output(std::string name, const Tensor& value, const Tensor& into) {

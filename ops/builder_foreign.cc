@@ -38,10 +38,16 @@ std::string number_text(const decltype(TypedNumber::value)& value) {
   return std::visit([](auto number) { return number_text(number); }, value);
 }
 
+std::string arguments_text(const std::vector<ForeignArgument>& arguments);
+
 template <class T>
 std::string argument_text(const T& argument) {
   if constexpr (std::is_same_v<T, std::string>) {
     return checked_name(argument);
+  } else if constexpr (std::is_same_v<T, BufferOffset>) {
+    return fmt::format("{} + {}", checked_name(argument.buffer), argument.elements);
+  } else if constexpr (std::is_same_v<T, ForeignStruct>) {
+    return '{' + arguments_text(argument.members) + '}';
   } else if constexpr (std::is_same_v<T, TypedNumber>) {
     return fmt::format("{}({})", to_string(argument.dtype), number_text(argument.value));
   } else {
@@ -49,15 +55,21 @@ std::string argument_text(const T& argument) {
   }
 }
 
-std::string launch_text(const ForeignLaunch& launch) {
-  std::string arguments;
-  for (const ForeignArgument& argument : launch.arguments) {
-    if (!arguments.empty()) arguments += ", ";
-    arguments += std::visit([](const auto& value) { return argument_text(value); }, argument);
+std::string arguments_text(const std::vector<ForeignArgument>& arguments) {
+  std::string text;
+  for (const ForeignArgument& argument : arguments) {
+    if (!text.empty()) text += ", ";
+    text += std::visit([](const auto& value) { return argument_text(value); }, argument);
   }
-  return fmt::format("launch {}({}) grid={} block={} cluster={} shared={}\n", quote(launch.kernel),
-                     arguments, format_list(launch.grid), format_list(launch.block),
-                     format_list(launch.cluster), launch.shared_bytes);
+  return text;
+}
+
+std::string launch_text(const ForeignLaunch& launch) {
+  return fmt::format(
+      "launch {}({}) grid={} block={} cluster={} shared={} overlap={} cooperative={}\n",
+      quote(launch.kernel), arguments_text(launch.arguments), format_list(launch.grid),
+      format_list(launch.block), format_list(launch.cluster), launch.shared_bytes, launch.overlap,
+      launch.cooperative);
 }
 
 std::string block_text(const ForeignCode& code) {
@@ -70,12 +82,20 @@ std::string block_text(const ForeignCode& code) {
   text += assumptions_text({.math = assume.math,
                             .depth = assume.depth,
                             .rescales = assume.rescales,
-                            .accumulator = assume.accumulate});
+                            .accumulator = assume.accumulate,
+                            .any_ties = assume.any_ties,
+                            .exact_casts = assume.exact_casts,
+                            .rtol = assume.rtol,
+                            .atol = assume.atol});
   for (const auto& [name, type] : code.scratch) {
     text += fmt::format("buffer {}: {}\n", checked_name(name), to_string(type));
   }
   for (const auto& [name, value] : code.fills) {
     text += fmt::format("fill {} = {}\n", checked_name(name), number_text(value));
+  }
+  for (const auto& [output, buffer, offset] : code.results) {
+    text += fmt::format("result {} from {} offset={}\n", checked_name(output), checked_name(buffer),
+                        offset);
   }
   for (const ForeignLaunch& launch : code.launches) text += launch_text(launch);
   return text + "}\n";

@@ -26,9 +26,10 @@ Graph expand_composites(const Graph& graph) {
   for (const Input& input : graph.inputs) {
     const Node& node = graph.nodes[input.node];
     builder.set_location(node.location);
-    renumbered[input.node] = input.by_value
-                                 ? builder.scalar(node.name, node.type.dtype)
-                                 : builder.input(node.name, node.type, input.strides, input.offset);
+    renumbered[input.node] =
+        input.by_value
+            ? builder.scalar(node.name, node.type.dtype, input.contract)
+            : builder.input(node.name, node.type, input.strides, input.offset, input.contract);
   }
   const std::vector<bool> needed = needed_nodes(graph);
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {

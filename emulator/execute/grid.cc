@@ -29,7 +29,7 @@ std::uint64_t shared_bytes(const Grid& grid) {
 
 /// Empty if the target would accept the launch.
 std::string objection(const Grid& grid) {
-  const auto& [blocks, block, cluster, dynamic_bytes, dependence] = grid.shape;
+  const auto& [blocks, block, cluster, dynamic_bytes, dependence, cooperative] = grid.shape;
   const Target& target = grid.target;
   const bool cuda = target.dialect == Dialect::cuda;
   if (blocks.volume() == 0 || blocks.x > 0x7fff'ffff ||

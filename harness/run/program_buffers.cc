@@ -19,12 +19,20 @@ std::uint8_t guard_byte(const Buffer& buffer) {
   return buffer.role == BufferRole::input ? kPoison : 0xa5;
 }
 
+std::size_t placed_alignment(const Buffer& buffer) {
+  return std::max(buffer.placed_alignment(), size_of(buffer.dtype));
+}
+
 void check_buffers_match(const Graph& graph, const Program& program) {
   std::size_t next = 0;
   for (const Buffer& wanted : argument_buffers(graph)) {
     const Buffer* buffer = next < program.buffers.size() ? &program.buffers[next] : nullptr;
-    if (buffer == nullptr || buffer->role != wanted.role || buffer->dtype != wanted.dtype ||
-        buffer->elements != wanted.elements) {
+    // Foreign code may leave a result within an input.
+    const bool holds_result = buffer != nullptr && program.foreign &&
+                              buffer->role == BufferRole::in_place &&
+                              wanted.role == BufferRole::input;
+    if (buffer == nullptr || (buffer->role != wanted.role && !holds_result) ||
+        buffer->dtype != wanted.dtype || buffer->elements != wanted.elements) {
       throw InputError(fmt::format("buffer {} of '{}' must be an {} of {} {} elements", next,
                                    program.name,
                                    wanted.role == BufferRole::output ? "output" : "input",
@@ -36,6 +44,14 @@ void check_buffers_match(const Graph& graph, const Program& program) {
 
 }  // namespace
 
+std::size_t placement_slack(const Buffer& buffer) { return 2 * placed_alignment(buffer); }
+
+std::byte* place(const Buffer& buffer, void* earliest) {
+  const std::size_t alignment = placed_alignment(buffer);
+  const auto address = reinterpret_cast<std::uintptr_t>(earliest);
+  return static_cast<std::byte*>(earliest) + (alignment - address) % (2 * alignment);
+}
+
 ProgramBuffers::ProgramBuffers(const LoadedProgram& loaded, const Graph& graph)
     : loaded_(loaded), output_buffers_(output_buffers(graph)) {
   check_buffers_match(graph, loaded.program());
@@ -45,10 +61,9 @@ ProgramBuffers::ProgramBuffers(const LoadedProgram& loaded, const Graph& graph)
       pointers_.push_back(nullptr);
       continue;
     }
-    const std::size_t lead = kGuardBytes + std::max(buffer.alignment, size_of(buffer.dtype));
-    const DeviceMemory& memory =
-        memory_.emplace_back(loaded.device(), lead + buffer.bytes() + kGuardBytes);
-    std::byte* const start = static_cast<std::byte*>(memory.get()) + lead;
+    const DeviceMemory& memory = memory_.emplace_back(
+        loaded.device(), kGuardBytes + placement_slack(buffer) + buffer.bytes() + kGuardBytes);
+    std::byte* const start = place(buffer, static_cast<std::byte*>(memory.get()) + kGuardBytes);
     pointers_.push_back(start);
     fill(start - kGuardBytes, guard_byte(buffer), kGuardBytes);
     fill(start + buffer.bytes(), guard_byte(buffer), kGuardBytes);
@@ -82,13 +97,16 @@ bool ProgramBuffers::start_checking(const Graph& graph) {
     checked.push_back({buffer.name, pointers_[checked.size()],
                        static_cast<std::size_t>(buffer.bytes()),
                        static_cast<std::size_t>(size_of(buffer.dtype)), buffer.role,
-                       buffer.role == BufferRole::zeroed || buffer.fill.has_value()});
+                       buffer.role == BufferRole::zeroed || buffer.role == BufferRole::in_place ||
+                           buffer.fill.has_value()});
   }
   for (std::size_t i = 0; i < graph.outputs.size(); ++i) {
     const Shape& shape = graph.nodes[graph.outputs[i].node].type.shape;
     CheckedBuffer& output = checked[output_buffers_[i]];
     output.shape.assign(shape.begin(), shape.end());
-    output.starts_defined |= output.role == BufferRole::in_place;
+    // No kernel writes a result that is copied from another buffer. The second run, with other
+    // poison, shows what they left out of it.
+    output.starts_defined |= loaded_.program().buffers[output_buffers_[i]].copied_from.has_value();
     output.role = BufferRole::output;
   }
   std::erase_if(checked, [](const auto& buffer) { return buffer.role == BufferRole::scalar; });

@@ -16,6 +16,11 @@ namespace kw {
 /// Bytes of this value make a NaN in every float type.
 inline constexpr std::uint8_t kPoison = 0xff;
 
+/// The first address from `earliest` on that has the buffer's alignment and no better. It is less
+/// than `placement_slack` bytes further.
+std::byte* place(const Buffer& buffer, void* earliest);
+std::size_t placement_slack(const Buffer& buffer);
+
 /// Device memory for every buffer of a program, each between two guard zones and aligned no better
 /// than the program asks. The program must outlive it.
 class ProgramBuffers {

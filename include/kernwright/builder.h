@@ -102,6 +102,20 @@ struct Layout {
   std::int64_t offset = 0;
 };
 
+/// What every caller promises of an input.
+struct InputContract {
+  /// first <= value < second.
+  std::optional<std::pair<Number, Number>> range = {};
+  /// Single values beside those of the range.
+  std::vector<Number> also = {};
+  bool finite = false;
+  bool unique = false;
+  /// Ascending along the last axis.
+  bool sorted = false;
+  /// Of its buffer, in bytes, for foreign code.
+  std::optional<int> align = {};
+};
+
 /// Python's `start:stop:step`.
 struct SliceRange {
   std::optional<std::int64_t> start = {};
@@ -116,9 +130,10 @@ class Builder {
   Builder(Builder&&) noexcept = default;
   Builder& operator=(Builder&&) noexcept = default;
 
-  Tensor input(std::string name, DType dtype, Shape shape, Layout layout = {});
+  Tensor input(std::string name, DType dtype, Shape shape, Layout layout = {},
+               const InputContract& contract = {});
   /// An input that is passed by value, such as a learning rate. It has rank 0.
-  Tensor scalar(std::string name, DType dtype);
+  Tensor scalar(std::string name, DType dtype, const InputContract& contract = {});
   void output(std::string name, const Tensor& value);
   /// Writes `value` over the input `into`.
   void output(std::string name, const Tensor& value, const Tensor& into);

@@ -19,9 +19,24 @@ struct TypedNumber {
   std::variant<std::int64_t, std::uint64_t, double> value;
 };
 
-/// The name of an input, an output or a scratch buffer; or a scalar, which has its C++ type.
-using ForeignArgument = std::variant<std::string, bool, std::int32_t, std::uint32_t, std::int64_t,
-                                     std::uint64_t, float, double, TypedNumber>;
+/// A pointer into a buffer: the language's `x + n`.
+struct BufferOffset {
+  std::string buffer;
+  std::int64_t elements = 0;
+};
+
+struct ForeignStruct;
+
+/// The name of an input, an output or a scratch buffer; a scalar, which has its C++ type; a pointer
+/// into a buffer; or a structure.
+using ForeignArgument =
+    std::variant<std::string, bool, std::int32_t, std::uint32_t, std::int64_t, std::uint64_t, float,
+                 double, TypedNumber, BufferOffset, ForeignStruct>;
+
+/// A structure or a vector by value, as in `ForeignStruct{{"x", 1000}}`.
+struct ForeignStruct {
+  std::vector<ForeignArgument> members;
+};
 
 struct ForeignLaunch {
   /// A symbol, or a C++ name such as "ns::sum<float, 4>".
@@ -33,6 +48,17 @@ struct ForeignLaunch {
   std::vector<std::int64_t> cluster = {1};
   /// Dynamic shared memory.
   std::int64_t shared_bytes = 0;
+  /// It may start before the launch before it ends: programmatic dependent launch.
+  bool overlap = false;
+  /// All its blocks are resident at once, so the grid may synchronise.
+  bool cooperative = false;
+};
+
+/// An output that is part of another buffer, from `offset` elements on.
+struct ForeignResult {
+  std::string output;
+  std::string buffer;
+  std::int64_t offset = 0;
 };
 
 /// What the error bounds may assume. Zero or empty is the default of `assume`.
@@ -41,6 +67,11 @@ struct Assumptions {
   std::int64_t rescales = 0;
   std::optional<DType> accumulate = {};
   MathMode math = MathMode::strict;
+  /// `ties=any` and `casts=exact`.
+  bool any_ties = false;
+  bool exact_casts = false;
+  double rtol = 0;
+  double atol = 0;
 };
 
 struct ForeignCode {
@@ -56,6 +87,7 @@ struct ForeignCode {
   /// Outputs and scratch buffers that are set before every run. A number takes the buffer's type.
   std::vector<std::pair<std::string, std::variant<std::int64_t, std::uint64_t, double>>> fills = {};
   std::vector<ForeignLaunch> launches = {};
+  std::vector<ForeignResult> results = {};
 };
 
 /// A kernel that `verify` and `Executable` run as `code`, with `specification` to say what is

@@ -65,6 +65,14 @@ std::int64_t ExpressionParser::integer(std::string_view role) {
   return located_at(start, [&] { return to_int64(std::get<WideInt>(*literal)); });
 }
 
+Literal ExpressionParser::number() {
+  const SourceLocation start = lexer_.peek().location;
+  const Term term = expression();
+  const auto* literal = std::get_if<Literal>(&term);
+  if (literal == nullptr) fail_at(start, "expected a number, but found " + describe(term));
+  return *literal;
+}
+
 IntList ExpressionParser::list(std::string_view role) {
   IntList items;
   lexer_.read_list("[", [&] { items.push_back(integer(role)); });

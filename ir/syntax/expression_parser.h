@@ -26,6 +26,7 @@ class ExpressionParser {
   Term expression();
   /// `role` names the value in messages, as in "an extent".
   std::int64_t integer(std::string_view role);
+  Literal number();
   IntList list(std::string_view role);
   /// A dtype's name or a name that stands for one. A tensor named like a dtype does not hide it.
   DType dtype();

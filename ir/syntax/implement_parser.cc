@@ -4,34 +4,36 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <map>
 #include <set>
 
+#include "ir/contract.h"
 #include "ir/dtype.h"
 #include "ir/rules.h"
 #include "ir/signature.h"
 #include "ir/syntax/kernel_parser.h"
+#include "ir/syntax/keys.h"
 #include "support/files.h"
-#include "support/suggest.h"
 
 namespace kw::syntax {
 namespace {
-
-[[noreturn]] void fail_unknown(const Token& name, std::string_view what,
-                               std::span<const std::string_view> known) {
-  const std::string hint = did_you_mean(name.text, known);
-  fail_at(name.location, fmt::format("unknown {} '{}'{}", what, name.text,
-                                     hint.empty() ? "; there are: " + join_names(known) : hint));
-}
 
 class ImplementParser {
  public:
   ImplementParser(Lexer& lexer, const Graph& graph, const Scope& params, const OpRegistry& registry)
       : lexer_(lexer),
+        graph_(graph),
         params_(params),
         constants_("constants", registry),
         expressions_(lexer, params, constants_) {
     result_.numerics.foreign = true;
     result_.buffers = argument_buffers(graph);
+    for (Buffer& buffer : result_.buffers) buffer.placement = kAllocationAlignment;
+    for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
+      const int align = graph.inputs[i].contract.align;
+      if (align != 0) result_.buffers[i].placement = result_.buffers[i].alignment = align;
+    }
   }
 
   Implementation parse() && {
@@ -46,6 +48,7 @@ class ImplementParser {
     }
     const Token close = lexer_.take();
     if (result_.launches.empty()) fail_at(close.location, "the 'implement' block has no 'launch'");
+    check_results_are_not_written(close);
     return std::move(result_);
   }
 
@@ -62,10 +65,11 @@ class ImplementParser {
     if (keyword.text == "assume") return assume();
     if (keyword.text == "buffer") return buffer();
     if (keyword.text == "fill") return fill();
+    if (keyword.text == "result") return result();
     if (keyword.text == "launch") return launch();
     if (keyword.text != "include") {
       constexpr auto kKeywords = std::to_array<std::string_view>(
-          {"define", "include", "assume", "buffer", "fill", "launch"});
+          {"define", "include", "assume", "buffer", "fill", "result", "launch"});
       fail_unknown(keyword, "statement", kKeywords);
     }
     result_.source.include_folders.push_back(path("a folder in quotes"));
@@ -120,11 +124,7 @@ class ImplementParser {
   void options(std::span<const std::string_view> keys, std::set<std::string_view>& seen,
                ReadValue read_value) {
     while (lexer_.peek().kind == TokenKind::name) {
-      const Token key = lexer_.take();
-      if (std::ranges::count(keys, key.text) == 0) fail_unknown(key, "key", keys);
-      if (!seen.insert(key.text).second) {
-        fail_at(key.location, fmt::format("'{}' is given twice", key.text));
-      }
+      const Token key = take_key(lexer_, keys, seen);
       lexer_.expect("=");
       read_value(key.text);
     }
@@ -139,9 +139,36 @@ class ImplementParser {
     return value;
   }
 
+  /// Whether the next word is `yes`. It must be that or `no`.
+  bool choice(std::string_view no, std::string_view yes) {
+    if (lexer_.accept(yes)) return true;
+    if (!lexer_.accept(no)) lexer_.fail_expecting(fmt::format("'{}' or '{}'", no, yes));
+    return false;
+  }
+
+  bool truth(std::string_view key) {
+    const SourceLocation where = lexer_.peek().location;
+    const Literal value = expressions_.number();
+    if (const auto* given = std::get_if<bool>(&value)) return *given;
+    fail_at(where, fmt::format("'{}' is true or false, not {}", key, format_literal(value)));
+  }
+
+  double tolerance(std::string_view key) {
+    const SourceLocation where = lexer_.peek().location;
+    const Literal given = expressions_.number();
+    const double value = to_real(given).nearest;
+    // With an rtol of 1, a result of 0 is always right.
+    const double limit = key == "rtol" ? 1 : INFINITY;
+    if (std::holds_alternative<bool>(given) || !(value >= 0 && value < limit)) {
+      fail_at(where, fmt::format("{} must be at least 0 and less than {}, but is {}", key, limit,
+                                 format_literal(given)));
+    }
+    return value;
+  }
+
   void assume() {
-    constexpr auto kKeys =
-        std::to_array<std::string_view>({"depth", "rescales", "accumulate", "math"});
+    constexpr auto kKeys = std::to_array<std::string_view>(
+        {"depth", "rescales", "accumulate", "math", "ties", "casts", "rtol", "atol"});
     if (at_statement_end()) lexer_.fail_expecting("an assumption, as in depth=16");
     Numerics& numerics = result_.numerics;
     options(kKeys, assumed_, [&](std::string_view key) {
@@ -155,10 +182,14 @@ class ImplementParser {
         if (!is_float(*numerics.accumulator) || is_fp8(*numerics.accumulator)) {
           fail_at(value.location, "an accumulator is f16, bf16, f32 or f64");
         }
-      } else if (lexer_.accept("fast")) {
-        numerics.math = MathMode::fast;
-      } else if (!lexer_.accept("strict")) {
-        lexer_.fail_expecting("'strict' or 'fast'");
+      } else if (key == "math") {
+        numerics.math = choice("strict", "fast") ? MathMode::fast : MathMode::strict;
+      } else if (key == "ties") {
+        numerics.any_ties = choice("first", "any");
+      } else if (key == "casts") {
+        numerics.exact_casts = choice("optional", "exact");
+      } else {
+        (key == "rtol" ? numerics.rtol : numerics.atol) = tolerance(key);
       }
     });
   }
@@ -174,6 +205,7 @@ class ImplementParser {
     located_at(name.location, [&] { check_type(type); });
     result_.buffers.push_back(
         {std::string(name.text), BufferRole::scratch, type.dtype, element_count(type.shape)});
+    result_.buffers.back().placement = kAllocationAlignment;
   }
 
   std::uint32_t buffer_index(const Token& name) {
@@ -191,10 +223,8 @@ class ImplementParser {
 
   Scalar scalar(DType dtype) {
     const SourceLocation where = lexer_.peek().location;
-    const Term term = expressions_.expression();
-    const auto* literal = std::get_if<Literal>(&term);
-    if (literal == nullptr) fail_at(where, "expected a number, but found " + describe(term));
-    return located_at(where, [&] { return adopt_dtype(*literal, dtype); });
+    const Literal literal = expressions_.number();
+    return located_at(where, [&] { return adopt_dtype(literal, dtype); });
   }
 
   void fill() {
@@ -208,8 +238,89 @@ class ImplementParser {
     buffer.fill = scalar(buffer.dtype);
   }
 
-  Argument argument() {
+  void result() {
+    const Token name = lexer_.expect_name("an output's name");
+    std::vector<std::string_view> outputs;
+    outputs.reserve(graph_.outputs.size());
+    for (const Output& output : graph_.outputs) outputs.emplace_back(output.name);
+    const auto found = std::ranges::find(outputs, name.text);
+    if (found == outputs.end()) fail_unknown(name, "output", outputs);
+    Buffer& output = result_.buffers[output_buffers(graph_)[found - outputs.begin()]];
+    if (output.copied_from) {
+      fail_at(name.location, fmt::format("'{}' already has a 'result'", name.text));
+    }
+    lexer_.expect("from");
+    const Token holder_name = lexer_.expect_name("a buffer's name");
+    BufferArgument source{buffer_index(holder_name)};
+    Buffer& holder = result_.buffers[source.index];
+    constexpr std::string_view kKeys[] = {"offset"};
+    std::set<std::string_view> seen;
+    options(kKeys, seen, [&](std::string_view) {
+      source.offset = integer_within("the offset", 0, kMaxElements);
+    });
+    const auto refuse = [&](const std::string& reason) {
+      fail_at(holder_name.location,
+              fmt::format("cannot take '{}' from '{}': {}", name.text, holder.name, reason));
+    };
+    if (&holder == &output) refuse("that is its own buffer");
+    if (holder.role == BufferRole::scalar) refuse("that input is passed by value");
+    if (holder.dtype != output.dtype && !holder.is_raw_bytes()) {
+      refuse(fmt::format("one is {} and the other {}", to_string(output.dtype),
+                         to_string(holder.dtype)));
+    }
+    if (source.offset * size_of(holder.dtype) + output.bytes() > holder.bytes()) {
+      refuse(fmt::format("{} element(s) at offset {} reach past its {}",
+                         output.bytes() / size_of(holder.dtype), source.offset, holder.elements));
+    }
+    if (holder.role == BufferRole::input) holder.role = BufferRole::in_place;
+    output.copied_from = source;
+  }
+
+  /// The copy would hide what anything else puts into such an output.
+  void check_results_are_not_written(const Token& close) const {
+    for (std::uint32_t index = 0; index < result_.buffers.size(); ++index) {
+      const Buffer& output = result_.buffers[index];
+      if (!output.copied_from) continue;
+      const Buffer& holder = result_.buffers[output.copied_from->index];
+      const auto passed = passed_.find(index);
+      const bool is_passed = output.role == BufferRole::output && passed != passed_.end();
+      if (is_passed || output.fill || holder.copied_from) {
+        fail_at(is_passed ? passed->second : close.location,
+                fmt::format("'{}' comes from '{}', so it is not {}",
+                            holder.copied_from ? holder.name : output.name,
+                            holder.copied_from ? result_.buffers[holder.copied_from->index].name
+                                               : holder.name,
+                            holder.copied_from ? "a source of results" : "filled or passed"));
+      }
+    }
+  }
+
+  BufferArgument pointer() {
+    const Token name = lexer_.take();
+    BufferArgument pointer{buffer_index(name)};
+    passed_.emplace(pointer.index, name.location);
+    if (lexer_.at("-")) fail_at(lexer_.peek().location, "a pointer cannot lie before its buffer");
+    if (!lexer_.accept("+")) return pointer;
+    const Buffer& buffer = result_.buffers[pointer.index];
+    if (buffer.role == BufferRole::scalar) {
+      fail_at(name.location, fmt::format("'{}' is passed by value, so it takes no '+'", name.text));
+    }
+    pointer.offset =
+        integer_within(fmt::format("an offset into '{}'", name.text), 0, buffer.elements);
+    return pointer;
+  }
+
+  Argument argument(int nesting = 0) {
     const Token first = lexer_.peek();
+    if (lexer_.at("{")) {
+      constexpr int kMaxNesting = 32;
+      if (nesting == kMaxNesting) {
+        fail_at(first.location, fmt::format("structures nest at most {} deep", kMaxNesting));
+      }
+      StructArgument structure;
+      lexer_.read_list("{", [&] { structure.members.push_back(argument(nesting + 1)); });
+      return structure;
+    }
     if (first.kind == TokenKind::name && lexer_.peek(1).text == "(") {
       const DType dtype = expressions_.dtype();
       const Token open = lexer_.take();
@@ -222,7 +333,7 @@ class ImplementParser {
          std::ranges::count(result_.buffers, first.text, &Buffer::name) == 0)) {
       lexer_.fail_expecting("a buffer, or a scalar with its type, as in i32(17)");
     }
-    return BufferArgument{buffer_index(lexer_.take())};
+    return pointer();
   }
 
   Dim3 extents(std::string_view key) {
@@ -250,11 +361,16 @@ class ImplementParser {
               "a name with '<' or '::' goes in quotes, as in \"ns::sum<float, 4>\"");
     }
     lexer_.read_list("(", [&] { launch.arguments.push_back(argument()); });
-    constexpr auto kKeys = std::to_array<std::string_view>({"grid", "block", "shared", "cluster"});
+    constexpr auto kKeys = std::to_array<std::string_view>(
+        {"grid", "block", "shared", "cluster", "overlap", "cooperative"});
     std::set<std::string_view> seen;
     options(kKeys, seen, [&](std::string_view key) {
       if (key == "shared") {
         launch.dynamic_shared_bytes = integer_within("the shared memory", 0, UINT32_MAX);
+      } else if (key == "overlap") {
+        launch.dependence = truth(key) ? Dependence::overlapped : Dependence::serial;
+      } else if (key == "cooperative") {
+        launch.cooperative = truth(key);
       } else {
         (key == "grid"    ? launch.grid
          : key == "block" ? launch.block
@@ -268,10 +384,13 @@ class ImplementParser {
   }
 
   Lexer& lexer_;
+  const Graph& graph_;
   const Scope& params_;
   GraphBuilder constants_;
   ExpressionParser expressions_;
   std::set<std::string_view> assumed_;
+  /// Where each buffer is first an argument.
+  std::map<std::uint32_t, SourceLocation> passed_;
   Implementation result_;
 };
 

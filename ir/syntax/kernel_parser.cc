@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <optional>
 #include <utility>
 
+#include "ir/contract.h"
 #include "ir/rules.h"
+#include "ir/syntax/keys.h"
 #include "support/suggest.h"
 
 namespace kw::syntax {
@@ -38,38 +41,63 @@ class KernelParser {
     if (!lexer_.accept(":")) lexer_.fail_expecting("':' and a type, as in x: f32[4, 16]");
     const Token dtype = lexer_.peek();
     TensorType type{signature_.dtype()};
-    if (lexer_.at(",") || lexer_.at(")")) {
-      builder_.set_location(name.location);
-      scope_[std::string(name.text)] = builder_.scalar(std::string(name.text), type.dtype);
-      return;
-    }
-    type.shape = signature_.list("an extent");
+    const bool by_value = lexer_.at(",") || lexer_.at(")") || lexer_.peek().kind == TokenKind::name;
+    if (!by_value) type.shape = signature_.list("an extent");
     located_at(dtype.location, [&] { check_type(type); });
 
+    constexpr auto kKeys = std::to_array<std::string_view>(
+        {"strides", "offset", "range", "also", "finite", "unique", "sorted", "align"});
+    std::set<std::string_view> seen;
     std::optional<IntList> strides;
-    std::optional<std::int64_t> offset;
-    while (lexer_.peek().kind == TokenKind::name && lexer_.peek(1).text == "=") {
-      const Token key = lexer_.take();
-      lexer_.take();
-      if (key.text == "strides" && !strides) {
-        strides = signature_.list("a stride");
-      } else if (key.text == "offset" && !offset) {
-        offset = signature_.integer("the offset");
-      } else {
-        fail_at_layout_key(key);
+    std::int64_t offset = 0;
+    Contract contract;
+    // A name before ':' is the next input, after a missing comma.
+    while (lexer_.peek().kind == TokenKind::name && lexer_.peek(1).text != ":") {
+      const Token key = take_key(lexer_, kKeys, seen);
+      if (key.text != "strides" && key.text != "offset") {
+        contract_item(key, type.dtype, contract);
+        continue;
       }
+      if (by_value) {
+        fail_at(key.location, fmt::format("an input passed by value has no {}", key.text));
+      }
+      lexer_.expect("=");
+      if (key.text == "strides") strides = signature_.list("a stride");
+      if (key.text == "offset") offset = signature_.integer("the offset");
     }
     builder_.set_location(name.location);
-    scope_[std::string(name.text)] = builder_.input(std::string(name.text), std::move(type),
-                                                    std::move(strides), offset.value_or(0));
+    const std::string text(name.text);
+    scope_[text] = by_value ? builder_.scalar(text, type.dtype, std::move(contract))
+                            : builder_.input(text, std::move(type), std::move(strides), offset,
+                                             std::move(contract));
   }
 
-  [[noreturn]] static void fail_at_layout_key(const Token& key) {
-    if (key.text == "strides" || key.text == "offset") {
-      fail_at(key.location, fmt::format("'{}' is given twice", key.text));
+  void contract_item(const Token& key, DType dtype, Contract& contract) {
+    if (key.text == "finite" || key.text == "unique" || key.text == "sorted") {
+      if (lexer_.at("=")) fail_at(key.location, fmt::format("'{}' takes no value", key.text));
+      contract.finite |= key.text == "finite";
+      contract.unique |= key.text == "unique";
+      contract.sorted |= key.text == "sorted";
+      return;
     }
-    fail_at(key.location,
-            fmt::format("an input takes 'strides' and 'offset', but not '{}'", key.text));
+    lexer_.expect("=");
+    const SourceLocation where = lexer_.peek().location;
+    if (key.text == "align") {
+      const std::int64_t bytes = signature_.integer("the alignment");
+      contract.align = located_at(where, [&] { return checked_alignment(bytes, dtype); });
+      return;
+    }
+    std::vector<Literal> numbers;
+    lexer_.read_list("[", [&] { numbers.push_back(signature_.number()); });
+    located_at(where, [&] {
+      if (key.text == "also") {
+        for (const Literal& number : numbers) contract.also.push_back(listed_value(number, dtype));
+      } else if (numbers.size() == 2) {
+        contract.range = half_open_range(numbers[0], numbers[1], dtype);
+      } else {
+        throw InputError("a range has two ends, as in range=[0, 10]");
+      }
+    });
   }
 
   void assignment() {

@@ -53,7 +53,10 @@ class Lexer {
   void close(const Token& open);
 
  private:
-  static std::string_view closer_of(const Token& open) { return open.text == "(" ? ")" : "]"; }
+  static std::string_view closer_of(const Token& open) {
+    if (open.text == "{") return "}";
+    return open.text == "(" ? ")" : "]";
+  }
 
   Token scan();
   Token consume(TokenKind kind, std::size_t size);

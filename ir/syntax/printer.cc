@@ -6,13 +6,14 @@
 #include <unordered_set>
 #include <vector>
 
+#include "ir/contract.h"
 #include "ir/implementation.h"
 
 namespace kw {
 namespace {
 
 bool is_unnamed_constant(const Node& node) {
-  return node.op->name == "full" && node.type.shape.empty() && node.name.empty();
+  return node.is(OpCode::full) && node.type.shape.empty() && node.name.empty();
 }
 
 /// The constants that can be written as bare literals: each use has a tensor beside it to give the
@@ -84,13 +85,13 @@ void append_item(std::string& list, std::string_view item) {
 }
 
 std::string format_input(const Node& node, const Input& input) {
-  if (input.by_value) return fmt::format("{}: {}", node.name, to_string(node.type.dtype));
-  std::string text = fmt::format("{}: {}", node.name, to_string(node.type));
+  std::string text = node.name + ": ";
+  text += input.by_value ? std::string(to_string(node.type.dtype)) : to_string(node.type);
   if (input.strides != contiguous_strides(node.type.shape)) {
     text += " strides=" + format_list(input.strides);
   }
   if (input.offset != 0) text += fmt::format(" offset={}", input.offset);
-  return text;
+  return text + contract_text(input.contract);
 }
 
 std::string format_op(const Node& node, const std::vector<std::string>& spellings) {

@@ -157,8 +157,13 @@ class CudaDevice final : public DeviceBackend {
       if (width == 4) with(driver_.set32);
     };
     fill_on_gpu(to, value, count, set, [&](void* start, void* from, std::size_t bytes) {
-      call("filling memory", driver_.copy, address(start), address(from), bytes, stream);
+      copy(start, from, bytes, stream);
     });
+  }
+
+  void copy(void* to, void* from, std::size_t bytes, StreamHandle stream) override {
+    call("copying on the device", driver_.copy, address(to), address(from), bytes,
+         static_cast<CUstream>(stream));
   }
 
   StreamHandle create_stream() override {

@@ -7,6 +7,7 @@
 
 #include "kernwright/error.h"
 #include "runtime/compile/compiler.h"
+#include "runtime/device/launch_checks.h"
 
 namespace kw {
 namespace {
@@ -57,7 +58,7 @@ void CudaKernel::launch(const LaunchShape& shape, void** arguments, CUstream str
         fmt::format("giving '{}' clusters of {} blocks", name_, shape.cluster.volume()));
     allows_large_clusters_ = true;
   }
-  std::array<CUlaunchAttribute, 2> attributes{};
+  std::array<CUlaunchAttribute, 3> attributes{};
   unsigned count = 0;
   if (shape.cluster.volume() > 1) {
     attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
@@ -66,6 +67,10 @@ void CudaKernel::launch(const LaunchShape& shape, void** arguments, CUstream str
   if (shape.dependence == Dependence::overlapped) {
     attributes[count].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
     attributes[count++].value.programmaticStreamSerializationAllowed = 1;
+  }
+  if (shape.cooperative) {
+    attributes[count].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+    attributes[count++].value.cooperative = 1;
   }
   const CUlaunchConfig config = {.gridDimX = shape.grid.x,
                                  .gridDimY = shape.grid.y,
@@ -78,6 +83,7 @@ void CudaKernel::launch(const LaunchShape& shape, void** arguments, CUstream str
                                  .attrs = count == 0 ? nullptr : attributes.data(),
                                  .numAttrs = count};
   const CUresult result = driver_.launch(&config, function_, arguments, nullptr);
+  if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) refuse_cooperative_grid(name_, shape);
   if (result != CUDA_SUCCESS) driver_.fail(result, fmt::format("launching '{}'", name_));
 }
 

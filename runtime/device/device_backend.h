@@ -39,7 +39,13 @@ struct LaunchShape {
   Dim3 cluster;
   std::uint32_t dynamic_shared_bytes = 0;
   Dependence dependence = Dependence::serial;
+  bool cooperative = false;
 };
+
+inline LaunchShape shape_of(const Launch& launch) {
+  return {launch.grid,       launch.block,      launch.cluster, launch.dynamic_shared_bytes,
+          launch.dependence, launch.cooperative};
+}
 
 /// What a kernel itself asks of its launches.
 struct KernelLimits {
@@ -99,6 +105,8 @@ class DeviceBackend {
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;
   /// Sets `count` elements to `value`.
   virtual void fill(void* to, Scalar value, std::size_t count, StreamHandle stream) = 0;
+  /// Within the device, between ranges that do not overlap. `bytes` is not zero.
+  virtual void copy(void* to, void* from, std::size_t bytes, StreamHandle stream) = 0;
 
   virtual StreamHandle create_stream() = 0;
   virtual void destroy_stream(StreamHandle stream) noexcept = 0;

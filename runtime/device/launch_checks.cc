@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <string>
 
 #include "kernwright/error.h"
@@ -17,9 +18,22 @@ bool within(const Dim3& dim, const Dim3& limit) {
 
 bool is_empty(const Dim3& dim) { return dim.x == 0 || dim.y == 0 || dim.z == 0; }
 
+/// The most that the device holds at once. Registers may lower it, which only a driver can tell.
+std::uint64_t resident_blocks(const LaunchShape& shape, const Target& target) {
+  const std::uint64_t warps = (shape.block.volume() + target.warp_width - 1) / target.warp_width;
+  std::uint64_t per_sm = std::min<std::uint64_t>(target.blocks_per_sm,
+                                                 target.threads_per_sm / target.warp_width / warps);
+  if (shape.dynamic_shared_bytes != 0) {
+    // Since sm_80 the system keeps some for each block.
+    const std::uint64_t reserved = target.compute_capability() >= 80 ? 1024 : 0;
+    per_sm = std::min(per_sm, target.shared_bytes_per_sm / (shape.dynamic_shared_bytes + reserved));
+  }
+  return per_sm * target.sm_count;
+}
+
 /// Empty if there is none.
 std::string shape_problem(const LaunchShape& shape, const Target& target) {
-  const auto& [grid, block, cluster, shared_bytes, dependence] = shape;
+  const auto& [grid, block, cluster, shared_bytes, dependence, cooperative] = shape;
   if (is_empty(grid) || is_empty(block) || is_empty(cluster)) {
     return fmt::format("grid {}, block {} and cluster {} must have no extent of zero", show(grid),
                        show(block), show(cluster));
@@ -47,6 +61,12 @@ std::string shape_problem(const LaunchShape& shape, const Target& target) {
     return fmt::format("{} bytes of shared memory are beyond {}", shared_bytes,
                        target.shared_bytes_per_block);
   }
+  if (cooperative && grid.volume() > resident_blocks(shape, target)) {
+    return fmt::format(
+        "a cooperative grid must be resident at once, but it has {} blocks, and {} "
+        "holds at most {} of that size",
+        grid.volume(), target.name, resident_blocks(shape, target));
+  }
   return "";
 }
 
@@ -56,6 +76,13 @@ void check_launch_shape(std::string_view kernel, const LaunchShape& shape, const
   if (const std::string problem = shape_problem(shape, target); !problem.empty()) {
     throw InputError(fmt::format("cannot launch '{}' on {}: {}", kernel, target.arch, problem));
   }
+}
+
+void refuse_cooperative_grid(std::string_view kernel, const LaunchShape& shape) {
+  throw InputError(fmt::format(
+      "cannot launch '{}': a cooperative grid must be resident at once, but with the kernel's "
+      "registers and shared memory the device holds fewer than its {} blocks",
+      kernel, shape.grid.volume()));
 }
 
 void check_argument_sizes(std::string_view kernel, std::span<const std::size_t> arguments,

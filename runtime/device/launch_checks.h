@@ -11,6 +11,9 @@ namespace kw {
 /// Throws InputError, naming the kernel and the limit, if `target` cannot launch that shape.
 void check_launch_shape(std::string_view kernel, const LaunchShape& shape, const Target& target);
 
+/// For a driver that finds a cooperative grid too large, though the target's limits admit it.
+[[noreturn]] void refuse_cooperative_grid(std::string_view kernel, const LaunchShape& shape);
+
 /// Throws InputError unless there is one argument of the right size for each parameter.
 void check_argument_sizes(std::string_view kernel, std::span<const std::size_t> arguments,
                           std::span<const std::size_t> parameters);

@@ -5,10 +5,13 @@
 
 #include <algorithm>
 
+#include "ir/argument_layout.h"
 #include "ir/attribute.h"
 #include "ir/dtype.h"
+#include "ir/implementation.h"
 #include "runtime/device/launch_checks.h"
 #include "runtime/foreign/cpp_types.h"
+#include "runtime/foreign/struct_arguments.h"
 #include "runtime/launch/host_module.h"
 
 namespace kw::foreign {
@@ -30,7 +33,7 @@ bool can_hold(DType declared, DType given) {
 }
 
 bool can_point_to(llvm::StringRef pointee, const Buffer& buffer) {
-  if (buffer.role == BufferRole::scratch && size_of(buffer.dtype) == 1) return true;
+  if (buffer.is_raw_bytes()) return true;
   if (const auto lane = dtype_of_pair(pointee)) return *lane == buffer.dtype;
   const std::optional<DType> declared = dtype_named(pointee);
   if (!declared || (size_of(*declared) == 1 && is_integer(*declared))) return true;
@@ -43,6 +46,9 @@ bool fits(const Argument& argument, const Parameter& parameter, const Program& p
   llvm::StringRef type = unqualified(parameter.type);
   const bool pointer = type.consume_back("*");
   const std::optional<DType> declared = pointer ? std::nullopt : dtype_named(type);
+  if (const auto* structure = std::get_if<StructArgument>(&argument)) {
+    return !pointer && !declared && fit_structure(*structure, parameter, program);
+  }
   const auto* scalar = std::get_if<Scalar>(&argument);
   const std::optional<DType> value = program.value_type(argument);
   const std::size_t bytes = value ? size_of(*value) : sizeof(void*);
@@ -60,8 +66,10 @@ std::string describe(const Parameter& parameter) {
 }
 
 std::string describe(const Argument& argument, const Program& program) {
-  if (const auto* scalar = std::get_if<Scalar>(&argument)) {
-    return fmt::format("the scalar {}({})", to_string(scalar->dtype), to_string(*scalar));
+  const std::string text = argument_text(argument, program.buffers);
+  if (std::holds_alternative<Scalar>(argument)) return "the scalar " + text;
+  if (std::holds_alternative<StructArgument>(argument)) {
+    return fmt::format("the structure {}, of {} bytes", text, lay_out(argument, program).bytes);
   }
   const Buffer& buffer = program.buffers[std::get<BufferArgument>(argument).index];
   return fmt::format("'{}', a {} of {}", buffer.name,
@@ -86,8 +94,13 @@ std::string signature_problem(const Launch& launch, std::span<const Parameter> p
   }
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if (fits(launch.arguments[i], parameters[i], program)) continue;
-    return fmt::format("parameter {} of {} is {}, but was given {}", i + 1, kernel,
-                       describe(parameters[i]), describe(launch.arguments[i], program));
+    const std::size_t bytes = parameters[i].bytes;
+    const bool size_matters = std::holds_alternative<StructArgument>(launch.arguments[i]) &&
+                              !parameters[i].type.empty() && bytes != 0;
+    return fmt::format("parameter {} of {} is {}{}, but was given {}", i + 1, kernel,
+                       describe(parameters[i]),
+                       size_matters ? fmt::format(", of {} bytes", bytes) : "",
+                       describe(launch.arguments[i], program));
   }
   return "";
 }
@@ -99,37 +112,55 @@ std::vector<Candidate> candidates_for(const Launch& launch, const Program& progr
                          symbols);
 }
 
-const Entry& choose_entry(const Launch& launch, std::span<const Candidate> candidates,
-                          std::span<const Entry> entries, const Program& program) {
-  std::vector<const Entry*> fitting;
+/// The probe knows types and sizes, a symbol only types, and compiled code sizes and alignments.
+std::optional<std::vector<Parameter>> known_parameters(const Candidate& candidate,
+                                                       const Entry& entry) {
+  if (!candidate.parameters) return entry.parameters;
+  std::vector<Parameter> parameters = *candidate.parameters;
+  if (!entry.parameters) return parameters;
+  for (std::size_t i = 0; i < std::min(parameters.size(), entry.parameters->size()); ++i) {
+    const Parameter& compiled = (*entry.parameters)[i];
+    if (parameters[i].bytes == 0) parameters[i].bytes = compiled.bytes;
+    if (parameters[i].alignment == 0) parameters[i].alignment = compiled.alignment;
+  }
+  return parameters;
+}
+
+/// With all that is known of its parameters.
+Entry choose_entry(const Launch& launch, std::span<const Candidate> candidates,
+                   std::span<const Entry> entries, const Program& program) {
+  std::vector<Entry> fitting;
   std::string problems;
   for (const Candidate& candidate : candidates) {
-    const Entry& entry = *std::ranges::find(entries, candidate.symbol, &Entry::symbol);
-    std::string problem;
-    for (const auto* parameters : {&candidate.parameters, &entry.parameters}) {
-      // The probe knows types and sizes; a symbol knows only types, and compiled code only sizes.
-      if (*parameters && problem.empty())
-        problem = signature_problem(launch, **parameters, program);
-      if (*parameters && !(*parameters)->empty() && (*parameters)->front().bytes != 0) break;
-    }
-    if (problem.empty()) fitting.push_back(&entry);
+    Entry entry = *std::ranges::find(entries, candidate.symbol, &Entry::symbol);
+    entry.parameters = known_parameters(candidate, entry);
+    const std::string problem =
+        entry.parameters ? signature_problem(launch, *entry.parameters, program) : "";
+    if (problem.empty()) fitting.push_back(std::move(entry));
     problems += (problems.empty() || problem.empty() ? "" : "; ") + problem;
   }
   if (fitting.empty()) throw InputError(problems);
   if (fitting.size() > 1) {
     throw InputError(
         fmt::format("'{}' fits more than one kernel; name one by its symbol, such as {} or {}",
-                    launch.kernel, fitting[0]->symbol, fitting[1]->symbol));
+                    launch.kernel, fitting[0].symbol, fitting[1].symbol));
   }
-  return *fitting[0];
+  return std::move(fitting[0]);
+}
+
+void align_structures(Launch& launch, std::span<const Parameter> parameters,
+                      const Program& program) {
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (auto* structure = std::get_if<StructArgument>(&launch.arguments[i])) {
+      *structure = fit_structure(*structure, parameters[i], program).value();
+    }
+  }
 }
 
 std::string show(const Dim3& dim) { return format_list(IntList{dim.x, dim.y, dim.z}); }
 
 void check_limits(const Launch& launch, const KernelLimits& limits, const Target& target) {
-  check_launch_shape(launch.kernel,
-                     {launch.grid, launch.block, launch.cluster, launch.dynamic_shared_bytes},
-                     target);
+  check_launch_shape(launch.kernel, shape_of(launch), target);
   const auto refuse = [&](const std::string& reason) {
     throw InputError(
         fmt::format("cannot launch '{}' on {}: {}", launch.kernel, target.arch, reason));
@@ -152,6 +183,13 @@ void check_limits(const Launch& launch, const KernelLimits& limits, const Target
                        limits.static_shared_bytes, launch.dynamic_shared_bytes,
                        target.shared_bytes_per_block));
   }
+  if (launch.dependence == Dependence::overlapped && target.dialect == Dialect::hip) {
+    refuse("AMD GPUs have no overlapped launches");
+  }
+  // Static shared memory also limits how many blocks are resident.
+  LaunchShape with_static = shape_of(launch);
+  with_static.dynamic_shared_bytes += limits.static_shared_bytes;
+  check_launch_shape(launch.kernel, with_static, target);
 }
 
 }  // namespace
@@ -161,10 +199,11 @@ std::vector<Launch> bind_launches(const Program& program, std::span<const Entry>
   std::vector<Launch> launches = program.launches;
   for (Launch& launch : launches) {
     located_at(launch.location, [&] {
-      const Entry& entry =
+      const Entry entry =
           choose_entry(launch, candidates_for(launch, program, symbols), entries, program);
       if (launch.cluster == Dim3{}) launch.cluster = entry.limits.required_cluster.value_or(Dim3{});
       check_limits(launch, entry.limits, program.target);
+      if (entry.parameters) align_structures(launch, *entry.parameters, program);
       launch.kernel = entry.symbol;
     });
   }

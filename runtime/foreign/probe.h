@@ -28,6 +28,7 @@ struct Parameter {
   std::string type;
   /// Zero if unknown.
   std::size_t bytes = 0;
+  std::size_t alignment = 0;
 };
 
 struct Candidate {

@@ -19,6 +19,7 @@ struct HipApi {
     kNoBinaryForGpu = 209,
     kInvalidKernelFile = 218,
     kNotFound = 500,
+    kCooperativeLaunchTooLarge = 720,
   };
 
   enum Attribute : int {
@@ -72,6 +73,11 @@ struct HipApi {
   int (*launch)(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                 unsigned block_y, unsigned block_z, unsigned shared_bytes, void* stream,
                 void** arguments, void** extra) = library.require("hipModuleLaunchKernel");
+  /// Null in early releases of HIP 5.
+  int (*launch_cooperative)(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                            unsigned block_x, unsigned block_y, unsigned block_z,
+                            unsigned shared_bytes, void* stream,
+                            void** arguments) = library.find("hipModuleLaunchCooperativeKernel");
 
   int (*allocate)(void**, std::size_t) = library.require("hipMalloc");
   int (*release)(void*) = library.require("hipFree");

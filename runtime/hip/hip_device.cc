@@ -1,4 +1,5 @@
 #include "runtime/hip/hip_device.h"
+#include "runtime/device/launch_checks.h"
 
 #include <fmt/core.h>
 
@@ -137,9 +138,17 @@ class HipDevice final : public DeviceBackend {
     const auto& kernel = *static_cast<const HipKernel*>(handle);
     if (shape.cluster.volume() != 1) throw InputError("AMD GPUs have no thread-block clusters");
     const HipDeviceScope scope(api_, info_.ordinal);
-    const int status = api_.launch(kernel.function, shape.grid.x, shape.grid.y, shape.grid.z,
-                                   shape.block.x, shape.block.y, shape.block.z,
-                                   shape.dynamic_shared_bytes, stream, arguments, nullptr);
+    if (shape.cooperative && api_.launch_cooperative == nullptr) {
+      throw UnavailableError("this HIP runtime has no hipModuleLaunchCooperativeKernel; update it");
+    }
+    const auto with = [&](auto function, auto... extra) {
+      return function(kernel.function, shape.grid.x, shape.grid.y, shape.grid.z, shape.block.x,
+                      shape.block.y, shape.block.z, shape.dynamic_shared_bytes, stream, arguments,
+                      extra...);
+    };
+    const int status =
+        shape.cooperative ? with(api_.launch_cooperative) : with(api_.launch, nullptr);
+    if (status == HipApi::kCooperativeLaunchTooLarge) refuse_cooperative_grid(kernel.name, shape);
     if (status != HipApi::kSuccess) api_.fail(status, "launching '" + kernel.name + "'");
   }
 
@@ -187,8 +196,12 @@ class HipDevice final : public DeviceBackend {
       if (width == 4) call("filling memory", api_.set32, start, bits, elements, stream);
     };
     fill_on_gpu(to, value, count, set, [&](void* start, void* from, std::size_t bytes) {
-      call("filling memory", api_.copy, start, from, bytes, stream);
+      copy(start, from, bytes, stream);
     });
+  }
+
+  void copy(void* to, void* from, std::size_t bytes, StreamHandle stream) override {
+    call("copying on the device", api_.copy, to, from, bytes, stream);
   }
 
   StreamHandle create_stream() override {

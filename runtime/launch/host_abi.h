@@ -15,6 +15,8 @@ struct HostLaunchShape {
   std::uint32_t dynamic_shared_bytes;
   /// 1 if the launch may start before the one before it has ended.
   std::uint32_t overlapped;
+  /// 1 if all its blocks must be resident at once.
+  std::uint32_t cooperative;
 };
 
 /// Each function returns zero, or a status that ends the call and that the entry point returns.
@@ -25,6 +27,7 @@ struct HostTable {
   /// Sets `count` elements of `element_bytes` each to the low bytes of `bits`.
   int (*fill)(void* context, void* to, std::uint64_t bits, std::uint32_t element_bytes,
               std::uint64_t count, void* stream);
+  int (*copy)(void* context, void* to, const void* from, std::uint64_t bytes, void* stream);
 };
 
 /// `arguments` holds a pointer for each of the program's buffers: to the host for a scalar, and

@@ -32,7 +32,8 @@ int launch(void* device, void* kernel, const HostLaunchShape* shape, void** argu
         kernel,
         {to_dim3(shape->grid), to_dim3(shape->block), to_dim3(shape->cluster),
          shape->dynamic_shared_bytes,
-         shape->overlapped != 0 ? Dependence::overlapped : Dependence::serial},
+         shape->overlapped != 0 ? Dependence::overlapped : Dependence::serial,
+         shape->cooperative != 0},
         arguments, stream);
   });
 }
@@ -51,10 +52,16 @@ int fill(void* device, void* to, std::uint64_t bits, std::uint32_t element_bytes
   });
 }
 
+int copy_bytes(void* device, void* to, const void* from, std::uint64_t bytes, void* stream) {
+  return status_of([&] {
+    static_cast<DeviceBackend*>(device)->copy(to, const_cast<void*>(from), bytes, stream);
+  });
+}
+
 }  // namespace
 
 HostLauncher::HostLauncher(DeviceBackend& device, const Program& program)
-    : table_{&device, launch, fill},
+    : table_{&device, launch, fill, copy_bytes},
       names_(launched_kernels(program)),
       kernels_(names_.size()),
       object_(host_module_object(program), symbols()),

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 
+#include "ir/argument_layout.h"
 #include "runtime/compile/disk_cache.h"
 #include "runtime/compile/host_codegen.h"
 #include "runtime/launch/host_abi.h"
@@ -19,8 +20,8 @@ namespace kw {
 namespace {
 
 constexpr std::string_view kModule =
-    R"(%shape = type {{ [3 x i32], [3 x i32], [3 x i32], i32, i32 }}
-%table = type {{ ptr, ptr, ptr }}
+    R"(%shape = type {{ [3 x i32], [3 x i32], [3 x i32], i32, i32, i32 }}
+%table = type {{ ptr, ptr, ptr, ptr }}
 
 @{table} = external constant %table
 {globals}
@@ -54,7 +55,7 @@ std::string extents(const Dim3& dim) {
 }
 
 /// The module is written as text, which is also its cache key, so a hit needs none of LLVM's IR.
-/// Each fill or launch is a step: a block that makes one call and goes on if that succeeds.
+/// Each fill, launch or copy is a step: a block that makes one call and goes on if that succeeds.
 class ModuleWriter {
  public:
   explicit ModuleWriter(const Program& program) : program_(program) {
@@ -67,6 +68,10 @@ class ModuleWriter {
       if (buffer.fill && buffer.elements > 0) add_fill(index, buffer);
     }
     for (const Launch& launch : program.launches) add_launch(launch);
+    for (std::size_t index = 0; index < program.buffers.size(); ++index) {
+      const Buffer& buffer = program.buffers[index];
+      if (buffer.copied_from && buffer.elements > 0) add_copy(index, buffer);
+    }
   }
 
   std::string text() const {
@@ -86,15 +91,28 @@ class ModuleWriter {
                          step_, buffer.fill->bits, size_of(buffer.dtype), buffer.elements));
   }
 
+  void add_copy(std::size_t index, const Buffer& buffer) {
+    std::string setup = fmt::format(
+        "  %copy{0} = load ptr, ptr getelementptr (%table, ptr @{1}, i32 0, i32 3)\n"
+        "  %to{0} = load ptr, ptr %buffer{2}\n",
+        step_, kHostTableSymbol, index);
+    setup += pointer_into(*buffer.copied_from, fmt::format("%from{}", step_));
+    add_step(setup,
+             fmt::format("%copy{0}(ptr %context, ptr %to{0}, ptr %from{0}, i64 {1}, ptr %stream)",
+                         step_, buffer.bytes()));
+  }
+
   void add_launch(const Launch& launch) {
-    globals_ += fmt::format("@shape{} = private constant %shape {{ {}, {}, {}, i32 {}, i32 {} }}\n",
-                            step_, extents(launch.grid), extents(launch.block),
-                            extents(launch.cluster), launch.dynamic_shared_bytes,
-                            launch.dependence == Dependence::overlapped ? 1 : 0);
+    globals_ += fmt::format(
+        "@shape{} = private constant %shape {{ {}, {}, {}, i32 {}, i32 {}, i32 {} }}\n", step_,
+        extents(launch.grid), extents(launch.block), extents(launch.cluster),
+        launch.dynamic_shared_bytes, launch.dependence == Dependence::overlapped ? 1 : 0,
+        launch.cooperative ? 1 : 0);
     most_arguments_ = std::max(most_arguments_, launch.arguments.size());
     std::string setup;
     for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
-      const std::string address = address_of(launch.arguments[index], index, setup);
+      const std::string address = fmt::format("%argument{}.{}", step_, index);
+      setup += pack(launch.arguments[index], address);
       setup += fmt::format(
           "  %slot{0}.{1} = getelementptr ptr, ptr %packed, i64 {1}\n"
           "  store ptr {2}, ptr %slot{0}.{1}\n",
@@ -107,19 +125,42 @@ class ModuleWriter {
                  step_));
   }
 
-  std::string address_of(const Argument& argument, std::size_t position, std::string& setup) {
-    if (const auto* buffer = std::get_if<BufferArgument>(&argument)) {
-      check(buffer->index < program_.buffers.size(), "a launch names a buffer of its program");
-      if (!program_.value_type(argument)) return fmt::format("%buffer{}", buffer->index);
-      setup +=
-          fmt::format("  %value{}.{} = load ptr, ptr %buffer{}\n", step_, position, buffer->index);
-      return fmt::format("%value{}.{}", step_, position);
+  /// Instructions that define `name` as the address.
+  std::string pointer_into(const BufferArgument& pointer, const std::string& name) const {
+    return fmt::format(
+        "  {0}.start = load ptr, ptr %buffer{1}\n"
+        "  {0} = getelementptr i8, ptr {0}.start, i64 {2}\n",
+        name, pointer.index, pointer.offset * size_of(program_.buffers.at(pointer.index).dtype));
+  }
+
+  /// Instructions that put the argument's bytes on the stack, at `name`. Padding is zero.
+  std::string pack(const Argument& argument, const std::string& name) {
+    const ArgumentLayout layout = lay_out(argument, program_);
+    slots_ += fmt::format("  {} = alloca [{} x i8], align {}\n", name, layout.bytes,
+                          std::max<std::size_t>(layout.alignment, 16));
+    std::string text;
+    if (std::holds_alternative<StructArgument>(argument)) {
+      text = fmt::format("  store [{} x i8] zeroinitializer, ptr {}\n", layout.bytes, name);
     }
-    const auto& scalar = std::get<Scalar>(argument);
-    std::string name = fmt::format("@scalar{}.{}", step_, position);
-    globals_ +=
-        fmt::format("{} = private constant i{} {}\n", name, 8 * size_of(scalar.dtype), scalar.bits);
-    return name;
+    for (const auto& [member, offset, bytes] : layout.fields) {
+      const std::string field = fmt::format("{}.{}", name, offset);
+      std::string value;
+      if (const auto* scalar = std::get_if<Scalar>(member)) {
+        value = fmt::format("i{} {}", 8 * bytes, scalar->bits);
+      } else if (program_.value_type(*member)) {
+        text += pointer_into(std::get<BufferArgument>(*member), field + ".host");
+        text += fmt::format("  {0} = load i{1}, ptr {0}.host\n", field, 8 * bytes);
+        value = fmt::format("i{} {}", 8 * bytes, field);
+      } else {
+        text += pointer_into(std::get<BufferArgument>(*member), field);
+        value = "ptr " + field;
+      }
+      text += fmt::format(
+          "  {0}.at = getelementptr i8, ptr {1}, i64 {2}\n"
+          "  store {3}, ptr {0}.at\n",
+          field, name, offset, value);
+    }
+    return text;
   }
 
   void add_step(const std::string& setup, const std::string& call) {

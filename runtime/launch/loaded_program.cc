@@ -8,6 +8,7 @@
 #include <mutex>
 #include <thread>
 
+#include "ir/argument_layout.h"
 #include "kernwright/error.h"
 #include "runtime/device/handles.h"
 #include "runtime/device/launch_checks.h"
@@ -37,11 +38,8 @@ void check_runnable(const Program& program, const DeviceInfo& device) {
                                  program.name, program.target.arch, device.name, target.arch));
   }
   for (const Launch& launch : program.launches) {
-    located_at(launch.location, [&] {
-      check_launch_shape(launch.kernel,
-                         {launch.grid, launch.block, launch.cluster, launch.dynamic_shared_bytes},
-                         target);
-    });
+    located_at(launch.location,
+               [&] { check_launch_shape(launch.kernel, shape_of(launch), target); });
   }
 }
 
@@ -50,8 +48,7 @@ void check_signature(const Launch& launch, const Program& program, Module& modul
   if (!parameters) return;
   std::vector<std::size_t> sizes;
   for (const Argument& argument : launch.arguments) {
-    const std::optional<DType> value = program.value_type(argument);
-    sizes.push_back(value ? size_of(*value) : sizeof(void*));
+    sizes.push_back(lay_out(argument, program).bytes);
   }
   check_argument_sizes(launch.kernel, sizes, *parameters);
 }

@@ -45,8 +45,9 @@ Graph rebuilt(const Graph& draft) {
     if (!needed[input.node]) continue;
     const TensorType& type = draft.nodes[input.node].type;
     const std::string name = fmt::format("x{}", count++);
-    ids[input.node] = input.by_value ? builder.scalar(name, type.dtype)
-                                     : builder.input(name, type, input.strides, input.offset);
+    ids[input.node] = input.by_value
+                          ? builder.scalar(name, type.dtype, input.contract)
+                          : builder.input(name, type, input.strides, input.offset, input.contract);
   }
   for (NodeId id = 0; id < draft.nodes.size(); ++id) {
     Node node = draft.nodes[id];

@@ -94,8 +94,9 @@ std::string implementation_digest(const Graph& graph) {
   for (std::size_t i = 0; i < nameless->buffers.size(); ++i) {
     nameless->buffers[i].name = std::to_string(i);
   }
-  return short_digest(
-      {implementation_text({.implementation = nameless}), plain_text(foreign_program(graph, {}))});
+  Graph unnamed{.inputs = graph.inputs, .outputs = graph.outputs, .implementation = nameless};
+  for (Output& output : unnamed.outputs) output.name.clear();
+  return short_digest({implementation_text(unnamed), plain_text(foreign_program(graph, {}))});
 }
 
 }  // namespace kw

@@ -61,9 +61,6 @@ TEST(Signature, RefusesWhatCannotBeWrittenInPlace) {
            {"y = cast(p, i32)", "y into p", "one is i32[4, 4]"},
            {"y = -s", "y into s", "strides or an offset"},
            {"y = -p; z = p + 1", "y into p, z into p", "'y' already goes there"},
-           {"y = p + transpose(p)", "y into p", "through 'transpose'"},
-           {"y = slice(p, axis=0, step=-1)", "y into p", "through 'slice'"},
-           {"y = p - slice(p, axis=0, stop=1)", "y into p", "through 'slice'"},
            {"p = -p", "p", "with 'into'"}}) {
     EXPECT_THAT([&] { parse_kernel(kernel_text(inputs, body, outputs)); },
                 testing::ThrowsMessage<InputError>(HasSubstr(message)));

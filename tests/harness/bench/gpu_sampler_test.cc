@@ -69,6 +69,10 @@ class QueueingGpu final : public DeviceBackend {
     host_us_ = std::max(host_us_, gpu_us_);
   }
 
+  void copy(void* to, void* from, std::size_t bytes, StreamHandle /*stream*/) override {
+    enqueue([=] { std::memcpy(to, from, bytes); });
+  }
+
   void* allocate(std::size_t bytes) override {
     return std::aligned_alloc(256, (bytes + 255) / 256 * 256);
   }

@@ -1,0 +1,36 @@
+#include "ir/argument_layout.h"
+
+#include <algorithm>
+
+namespace kw {
+namespace {
+
+std::size_t padded_to(std::size_t bytes, std::size_t alignment) {
+  return (bytes + alignment - 1) / alignment * alignment;
+}
+
+}  // namespace
+
+ArgumentLayout lay_out(const Argument& argument, const Program& program) {
+  const auto* structure = std::get_if<StructArgument>(&argument);
+  if (structure == nullptr) {
+    const std::optional<DType> value = program.value_type(argument);
+    const std::size_t bytes = value ? size_of(*value) : sizeof(void*);
+    return {{{&argument, 0, bytes}}, bytes, bytes};
+  }
+  ArgumentLayout layout{.alignment = structure->alignment};
+  for (const Argument& member : structure->members) {
+    const ArgumentLayout inner = lay_out(member, program);
+    const std::size_t start = padded_to(layout.bytes, inner.alignment);
+    for (const ArgumentField& field : inner.fields) {
+      layout.fields.push_back({field.value, start + field.offset, field.bytes});
+    }
+    layout.bytes = start + inner.bytes;
+    layout.alignment = std::max(layout.alignment, inner.alignment);
+  }
+  // C++ gives an empty structure one byte.
+  layout.bytes = padded_to(std::max<std::size_t>(layout.bytes, 1), layout.alignment);
+  return layout;
+}
+
+}  // namespace kw
