@@ -4,7 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "emulator/check/watch.h"
 #include "emulator/emulated_counters.h"
 #include "emulator/emulated_links.h"
 #include "emulator/execute/counter.h"
@@ -12,6 +11,7 @@
 #include "emulator/execute/symbols.h"
 #include "emulator/kernel_record.h"
 #include "emulator/translate/compile.h"
+#include "emulator/watch/watch.h"
 #include "kernwright/error.h"
 #include "runtime/compile/object_jit.h"
 

@@ -47,11 +47,11 @@ Shadow& Checker::shadow_of(std::uint64_t address, std::uint64_t bytes, bool defi
   return shadows_.try_emplace(address, bytes, defined, &budget_).first->second;
 }
 
-void Checker::begin_launch(const Grid& grid) {
-  warp_width_ = grid.target.warp_width;
-  launches_.push_back(
-      {&grid.kernel, grid.shape, padded_block_size(grid.shape, grid.target), ++now_});
-  ordering_.emplace(grid, now_);
+void Checker::begin_launch(const KernelRecord& kernel, const LaunchShape& shape,
+                           const Target& target) {
+  warp_width_ = target.warp_width;
+  launches_.push_back({&kernel, shape, padded_block_size(shape, target), ++now_});
+  ordering_.emplace(shape, target, now_);
 }
 
 void Checker::access(Thread& thread, const Place& place, Access access) {

@@ -10,6 +10,7 @@
 #include "emulator/check/finding_log.h"
 #include "emulator/check/ordering.h"
 #include "emulator/check/shadow.h"
+#include "emulator/state/region.h"
 
 namespace kw::emulator {
 
@@ -31,7 +32,7 @@ class Checker {
 
   /// The shadow of global memory, made on the first call for that address.
   Shadow& shadow_of(std::uint64_t address, std::uint64_t bytes, bool defined);
-  void begin_launch(const Grid& grid);
+  void begin_launch(const KernelRecord& kernel, const LaunchShape& shape, const Target& target);
   Ordering& ordering() { return *ordering_; }
   /// The launch has let the next one start before it ends.
   void release_next_launch() { launches_.back().released_next = true; }

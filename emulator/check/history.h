@@ -6,14 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
-namespace kw::emulator {
+#include "emulator/state/clocks.h"
 
-/// Counts the events of a run that order threads. An access has the time of the last one before it.
-using Time = std::uint32_t;
-/// Numbers a launch's threads, with each block padded to whole warps.
-using ThreadId = std::uint32_t;
-/// A set of accesses in a History. Zero is the empty one.
-using Past = std::uint32_t;
+namespace kw::emulator {
 
 /// Sets of accesses that fences and atomics pass from thread to thread. A vector clock would need
 /// an entry for each thread of the grid; here a union is one node, and is taken apart only when a

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "emulator/check/checker.h"
-#include "emulator/check/fault.h"
+#include "emulator/state/fault.h"
 
 namespace kw::emulator {
 namespace {

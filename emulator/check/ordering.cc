@@ -12,12 +12,12 @@ auto& at_phase(Phases& phases, std::uint32_t phase) {
 
 }  // namespace
 
-Ordering::Ordering(const Grid& grid, Time& now)
+Ordering::Ordering(const LaunchShape& shape, const Target& target, Time& now)
     : now_(now),
-      always_in_lockstep_(grid.target.dialect == Dialect::hip),
-      warp_width_(grid.target.warp_width),
-      block_size_(padded_block_size(grid.shape, grid.target)),
-      cluster_size_(block_size_ * grid.shape.cluster.volume()),
+      always_in_lockstep_(target.dialect == Dialect::hip),
+      warp_width_(target.warp_width),
+      block_size_(padded_block_size(shape, target)),
+      cluster_size_(block_size_ * shape.cluster.volume()),
       history_({1, warp_width_, block_size_, cluster_size_}) {}
 
 Order Ordering::order_beyond_barriers(const Thread& thread, ThreadId other, Time time) {

@@ -4,8 +4,7 @@
 #include <unordered_map>
 
 #include "emulator/check/history.h"
-#include "emulator/execute/grid.h"
-#include "emulator/execute/thread.h"
+#include "emulator/state/thread.h"
 
 namespace kw::emulator {
 
@@ -23,7 +22,7 @@ enum class Order : std::uint8_t {
 class Ordering {
  public:
   /// `now` belongs to the run, and goes on from launch to launch.
-  Ordering(const Grid& grid, Time& now);
+  Ordering(const LaunchShape& shape, const Target& target, Time& now);
 
   Order order(const Thread& thread, ThreadId other, Time time) {
     if (other == thread.id) return Order::ordered;

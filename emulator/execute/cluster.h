@@ -7,9 +7,10 @@
 #include <vector>
 
 #include "emulator/check/checker.h"
-#include "emulator/check/fault.h"
 #include "emulator/execute/grid.h"
-#include "emulator/execute/thread.h"
+#include "emulator/execute/scheduler.h"
+#include "emulator/state/fault.h"
+#include "emulator/state/thread.h"
 
 namespace kw::emulator {
 

@@ -6,7 +6,7 @@
 
 #include "emulator/counts.h"
 #include "emulator/execute/grid.h"
-#include "emulator/execute/thread.h"
+#include "emulator/state/thread.h"
 
 namespace kw::emulator {
 

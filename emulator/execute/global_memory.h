@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "emulator/execute/mapping.h"
-#include "emulator/execute/region.h"
+#include "emulator/state/region.h"
 
 namespace kw::emulator {
 

@@ -214,7 +214,7 @@ Activity run_grid(Grid grid) {
   }
   std::ranges::sort(grid.regions, {}, &Region::begin);
 
-  if (checker != nullptr) checker->begin_launch(grid);
+  if (checker != nullptr) checker->begin_launch(grid.kernel, grid.shape, grid.target);
   GridRun run(grid);
   {
     std::vector<std::jthread> workers(grid.mode.one_host_thread ? 0

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "emulator/execute/mapping.h"
-#include "emulator/execute/region.h"
 #include "emulator/kernel_record.h"
+#include "emulator/state/region.h"
 #include "runtime/device/device_backend.h"
 
 namespace kw::emulator {

@@ -6,14 +6,9 @@
 #include <vector>
 
 #include "emulator/execute/mapping.h"
+#include "emulator/state/task.h"
 
 namespace kw::emulator {
-
-/// The scheduler's part of a GPU thread.
-struct Task {
-  void* context = nullptr;
-  Task* next = nullptr;
-};
 
 /// Runs tasks as fibers on the calling thread, in a fixed order. A task gets a stack of its own
 /// only if the one before it has not ended, so a kernel that never waits never switches.

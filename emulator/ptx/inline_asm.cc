@@ -8,7 +8,7 @@
 
 #include "emulator/execute/numeric.h"
 #include "emulator/ptx/instruction.h"
-#include "emulator/translate/unsupported.h"
+#include "emulator/unsupported.h"
 
 namespace kw::emulator {
 namespace {

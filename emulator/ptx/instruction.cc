@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "emulator/translate/unsupported.h"
+#include "emulator/unsupported.h"
 
 namespace kw::emulator::ptx {
 namespace {

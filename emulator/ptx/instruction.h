@@ -4,8 +4,8 @@
 #include <map>
 #include <span>
 
+#include "emulator/hooks.h"
 #include "emulator/ptx/parser.h"
-#include "emulator/translate/hooks.h"
 
 namespace kw::emulator::ptx {
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <charconv>
 
-#include "emulator/translate/unsupported.h"
+#include "emulator/unsupported.h"
 
 namespace kw::emulator::ptx {
 namespace {

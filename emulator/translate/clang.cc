@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <span>
 
-#include "emulator/translate/unsupported.h"
+#include "emulator/unsupported.h"
 #include "runtime/foreign/stand_ins.h"
 #include "support/embedded_file.h"
 #include "support/files.h"

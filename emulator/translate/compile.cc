@@ -2,7 +2,7 @@
 
 #include "emulator/translate/clang.h"
 #include "emulator/translate/translate.h"
-#include "emulator/translate/unsupported.h"
+#include "emulator/unsupported.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/compile/disk_cache.h"
 #include "runtime/compile/host_codegen.h"

@@ -7,7 +7,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "emulator/translate/hooks.h"
+#include "emulator/hooks.h"
 #include "emulator/translate/passes.h"
 #include "support/check.h"
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "emulator/translate/hooks.h"
+#include "emulator/hooks.h"
 #include "emulator/translate/passes.h"
 
 namespace kw::emulator {

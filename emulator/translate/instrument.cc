@@ -5,13 +5,12 @@
 
 #include <bit>
 
-#include "emulator/translate/hooks.h"
+#include "emulator/hooks.h"
 #include "emulator/translate/passes.h"
 
 namespace kw::emulator {
 namespace {
 
-constexpr llvm::StringRef kSpaceMetadata = "kw.space";
 /// The widest access that the hardware has.
 constexpr std::uint64_t kMaxAlignment = 16;
 
@@ -135,12 +134,6 @@ void compare_with_bounds(llvm::CallInst& check, llvm::AllocaInst& local) {
 }
 
 }  // namespace
-
-void set_space(llvm::Instruction& access, Space space) {
-  Builder builder(&access);
-  auto* number = llvm::ConstantAsMetadata::get(builder.getInt8(static_cast<std::uint8_t>(space)));
-  access.setMetadata(kSpaceMetadata, llvm::MDNode::get(access.getContext(), number));
-}
 
 void fill_locals(llvm::Function& function) {
   // Unlike a NaN, this shows in a maximum as well as in a sum.

@@ -2,9 +2,9 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "emulator/translate/hooks.h"
+#include "emulator/hooks.h"
 #include "emulator/translate/passes.h"
-#include "emulator/translate/unsupported.h"
+#include "emulator/unsupported.h"
 
 namespace kw::emulator {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "emulator/translate/hooks.h"
+#include "emulator/hooks.h"
 #include "emulator/translate/passes.h"
 
 // C++ does not say whether a load fetches data or watches a flag, and only data needs ordering. So

@@ -3,8 +3,8 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/Support/Path.h>
 
+#include "emulator/hooks.h"
 #include "emulator/translate/clang.h"
-#include "emulator/translate/hooks.h"
 #include "emulator/translate/passes.h"
 
 namespace kw::emulator {

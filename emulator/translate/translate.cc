@@ -15,7 +15,7 @@
 #include "emulator/ptx/inline_asm.h"
 #include "emulator/translate/optimizer.h"
 #include "emulator/translate/passes.h"
-#include "emulator/translate/unsupported.h"
+#include "emulator/unsupported.h"
 #include "runtime/compile/host_codegen.h"
 
 namespace kw::emulator {

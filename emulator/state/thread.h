@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "emulator/check/clocks.h"
-#include "emulator/execute/scheduler.h"
 #include "emulator/kernel_record.h"
+#include "emulator/state/clocks.h"
+#include "emulator/state/task.h"
 #include "runtime/device/device_backend.h"
 
 // The state of the threads, warps and blocks of a running cluster.

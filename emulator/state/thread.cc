@@ -1,4 +1,4 @@
-#include "emulator/execute/thread.h"
+#include "emulator/state/thread.h"
 
 #include <fmt/core.h>
 

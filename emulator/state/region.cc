@@ -1,4 +1,4 @@
-#include "emulator/execute/region.h"
+#include "emulator/state/region.h"
 
 #include <fmt/core.h>
 

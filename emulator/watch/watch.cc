@@ -1,4 +1,4 @@
-#include "emulator/check/watch.h"
+#include "emulator/watch/watch.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "emulator/check/checker.h"
-#include "emulator/check/fault.h"
+#include "emulator/state/fault.h"
 #include "ir/attribute.h"
 
 namespace kw::emulator {

@@ -42,7 +42,13 @@ inline std::vector<llvm::CallInst*> calls_to(llvm::Function& function, llvm::Str
   return calls;
 }
 
+inline constexpr llvm::StringRef kSpaceMetadata = "kw.space";
+
 /// Tells `instrument_accesses` which state space the instruction names.
-void set_space(llvm::Instruction& access, Space space);
+inline void set_space(llvm::Instruction& access, Space space) {
+  Builder builder(&access);
+  auto* number = llvm::ConstantAsMetadata::get(builder.getInt8(static_cast<std::uint8_t>(space)));
+  access.setMetadata(kSpaceMetadata, llvm::MDNode::get(access.getContext(), number));
+}
 
 }  // namespace kw::emulator

@@ -1,13 +1,19 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <vector>
-
-#include "emulator/check/history.h"
 
 // What the race checker keeps in each thread, warp, block and cluster. Each Time says that what
 // those threads did before it is ordered before what they do now.
 namespace kw::emulator {
+
+/// Counts the events of a run that order threads. An access has the time of the last one before it.
+using Time = std::uint32_t;
+/// Numbers a launch's threads, with each block padded to whole warps.
+using ThreadId = std::uint32_t;
+/// A set of accesses in a History. Zero is the empty one.
+using Past = std::uint32_t;
 
 /// What a thread has learnt from others, and passes on at each barrier.
 struct Knowledge {
