@@ -43,12 +43,18 @@ inline std::vector<llvm::CallInst*> calls_to(llvm::Function& function, llvm::Str
 }
 
 inline constexpr llvm::StringRef kSpaceMetadata = "kw.space";
+inline constexpr llvm::StringRef kReadOnlyMetadata = "kw.read_only";
 
 /// Tells `instrument_accesses` which state space the instruction names.
 inline void set_space(llvm::Instruction& access, Space space) {
   Builder builder(&access);
   auto* number = llvm::ConstantAsMetadata::get(builder.getInt8(static_cast<std::uint8_t>(space)));
   access.setMetadata(kSpaceMetadata, llvm::MDNode::get(access.getContext(), number));
+}
+
+/// Tells it that the instruction reads through the read-only cache.
+inline void set_read_only(llvm::Instruction& access) {
+  access.setMetadata(kReadOnlyMetadata, llvm::MDNode::get(access.getContext(), {}));
 }
 
 }  // namespace kw::emulator

@@ -51,24 +51,36 @@ enum class AccessKind : std::uint8_t { read, write, update };
 /// The state space that an instruction names. C++ accesses name none.
 enum class Space : std::uint8_t { generic, global, shared, shared_cluster };
 
-// The traits of an access.
-inline constexpr std::uint8_t kVolatile = 1;
-inline constexpr std::uint8_t kAtomic = 2;
+using Traits = std::uint16_t;
+inline constexpr Traits kVolatile = 1;
+inline constexpr Traits kAtomic = 2;
 /// It reads a flag, or is an atomic whose result is used.
-inline constexpr std::uint8_t kObserves = 4;
-inline constexpr std::uint8_t kAcquires = 8;
-inline constexpr std::uint8_t kReleases = 16;
-/// Atomic only within its block or cluster.
-inline constexpr std::uint8_t kNearScope = 32;
+inline constexpr Traits kObserves = 4;
+inline constexpr Traits kAcquires = 8;
+inline constexpr Traits kReleases = 16;
+/// Atomic only within its block, or its cluster.
+inline constexpr Traits kBlockScope = 32;
+inline constexpr Traits kClusterScope = 64;
+/// It may go through the read-only cache, as `ld.global.nc` does.
+inline constexpr Traits kReadOnly = 128;
+/// A read whose bytes go straight to other memory, some time after the check.
+inline constexpr Traits kCopies = 256;
+/// An access with any of these can pass a signal between threads.
+inline constexpr Traits kSignals = kVolatile | kAtomic | kObserves;
 
 /// What is known of a memory access before it runs. It travels as 32 bits.
 struct Access {
-  AccessKind kind = AccessKind::read;
-  Space space = Space::generic;
+  AccessKind kind : 4;
+  Space space : 4;
   std::uint8_t alignment = 1;
-  std::uint8_t traits = 0;
+  Traits traits = 0;
 
-  bool has(std::uint8_t trait) const { return (traits & trait) != 0; }
+  /// Whether it has any of them.
+  bool has(Traits some) const { return (traits & some) != 0; }
+  Scope scope() const {
+    if (has(kBlockScope)) return Scope::block;
+    return has(kClusterScope) ? Scope::cluster : Scope::device;
+  }
 };
 
 /// Sites are numbered in the order of the kernel's text, after inlining.

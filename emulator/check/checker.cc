@@ -7,7 +7,7 @@ namespace kw::emulator {
 namespace {
 
 bool is_write(Use use) { return use >= Use::write; }
-bool is_atomic(Use use) { return use == Use::atomic || use == Use::near_atomic; }
+bool is_atomic(Use use) { return use >= Use::atomic && use <= Use::cluster_atomic; }
 bool is_volatile(Use use) { return use == Use::volatile_read || use == Use::volatile_write; }
 /// These replace a cell's value whatever it was, so the cell forgets what came before.
 bool is_store(Use use) { return is_write(use) && !is_atomic(use); }
@@ -15,10 +15,17 @@ bool is_store(Use use) { return is_write(use) && !is_atomic(use); }
 Use use_of(Access access) {
   if (access.kind == AccessKind::read) {
     if (access.has(kObserves)) return Use::poll;
+    if (access.has(kReadOnly)) return Use::cached_read;
     return access.has(kVolatile) ? Use::volatile_read : Use::read;
   }
-  if (access.has(kAtomic)) return access.has(kNearScope) ? Use::near_atomic : Use::atomic;
+  if (access.has(kBlockScope)) return Use::block_atomic;
+  if (access.has(kAtomic)) return access.has(kClusterScope) ? Use::cluster_atomic : Use::atomic;
   return access.has(kVolatile) ? Use::volatile_write : Use::write;
+}
+
+Scope scope_of(Use use) {
+  if (use == Use::block_atomic) return Scope::block;
+  return use == Use::cluster_atomic ? Scope::cluster : Scope::device;
 }
 
 /// Flags and atomics are made to be used at the same time.
@@ -60,17 +67,15 @@ void Checker::access(Thread& thread, const Place& place, Access access) {
     report_undefined(thread, place, use);
   }
   if (access.kind != AccessKind::read) place.shadow.define(place.offset, place.bytes);
-  stamp(thread, place, use, access.has(kObserves));
-  if (access.traits != 0) synchronize(thread, place.address, access);
+  stamp(thread, place, use, access);
+  if (access.has(kSignals)) synchronize(thread, place.address, access);
 }
 
 void Checker::synchronize(Thread& thread, std::uint64_t address, Access access) {
   // A volatile read that does not look like a poll may still be one.
   if (access.has(kObserves) || access.kind == AccessKind::read) ordering_->observe(thread, address);
   if (access.has(kAcquires)) ordering_->acquire(thread);
-  if (access.has(kReleases)) {
-    ordering_->release(thread, access.has(kNearScope) ? Scope::cluster : Scope::device);
-  }
+  if (access.has(kReleases)) ordering_->release(thread, access.scope());
   if (access.kind != AccessKind::read) {
     ordering_->signal(thread, address, access.kind == AccessKind::update);
   }
@@ -78,7 +83,7 @@ void Checker::synchronize(Thread& thread, std::uint64_t address, Access access) 
 
 void Checker::start_copy(Thread& thread, const Place& place) {
   place.shadow.define(place.offset, place.bytes);
-  stamp(thread, place, Use::copy, false);
+  stamp(thread, place, Use::copy, {});
 }
 
 void Checker::finish_copy(const Thread& thread, const Place& place, std::uint32_t site) {
@@ -88,30 +93,31 @@ void Checker::finish_copy(const Thread& thread, const Place& place, std::uint32_
   });
 }
 
-void Checker::stamp(Thread& thread, const Place& place, Use use, bool observes) {
+void Checker::stamp(Thread& thread, const Place& place, Use use, Access access) {
   settle();
   budget_.enforce();
   thread.clock.last_access = now_;
   const Stamp now{thread.id, now_, use, thread.site};
   for_cells(place, [&](const Place& cell, ShadowPage& page) {
-    stamp_cell(thread, cell, page, now, observes);
+    stamp_cell(thread, cell, page, now, access);
   });
 }
 
 void Checker::stamp_cell(const Thread& thread, const Place& cell, ShadowPage& page, Stamp now,
-                         bool observes) {
+                         Access access) {
+  const bool observes = access.has(kObserves);
   const std::uint64_t offset = cell.offset % ShadowPage::kBytes;
   // Each cluster finds the stamps of the one before it in its shared memory.
   const Time oldest = cell.region.is_shared ? thread.team->clock.started : 1;
   const auto conflict_with = [&](const Stamp& earlier) {
-    return Conflict{&cell.region, cell.offset, earlier, now};
+    return Conflict{&cell.region, cell.offset, earlier, now, access.scope()};
   };
 
   Stamp& write = page.write_at(offset);
   const bool depends_on_value = write.time >= oldest && judge(thread, conflict_with(write));
   if (depends_on_value) {
     const auto* memory = std::bit_cast<const std::byte*>(cell.address);
-    overwrites_.push_back({conflict_with(write), &write, memory, cell.bytes});
+    overwrites_.push_back({conflict_with(write), &thread, &write, memory, cell.bytes});
     std::memcpy(overwrites_.back().before.data(), memory, cell.bytes);
   }
   if (observes && write.use == Use::volatile_write) write.observed = true;
@@ -138,8 +144,13 @@ void Checker::stamp_cell(const Thread& thread, const Place& cell, ShadowPage& pa
 /// A later write that is unordered with any of many reads is mostly so with the first or the last.
 void Checker::share(const Thread& thread, Sharers& sharers, Stamp now) {
   const Stamp& first = sharers[0];
+  // No barrier makes up for a read through the read-only cache, so one of those is always kept.
+  if (first.use == Use::cached_read && first.time >= launches_.back().started) {
+    sharers[1] = now;
+    return;
+  }
   const bool superseded =
-      first.time < launches_.back().started || first.observed ||
+      now.use == Use::cached_read || first.time < launches_.back().started || first.observed ||
       (first.thread == thread.id && first.use == now.use) ||
       (ordering_->same_block(thread, first.thread) && first.time < thread.block->clock.synced);
   sharers[superseded ? 0 : 1] = now;
@@ -156,8 +167,13 @@ bool Checker::judge(const Thread& thread, const Conflict& conflict) {
     report(Severity::failure, conflict, "the copy has not been waited for");
     return false;
   }
-  const bool out_of_scope = (earlier.use == Use::near_atomic || later == Use::near_atomic) &&
-                            !ordering_->same_cluster(thread, earlier.thread);
+  if (earlier.use == Use::cached_read || later == Use::cached_read) {
+    report(Severity::failure, conflict,
+           "what __ldg or ld.global.nc reads may not be written anywhere in the launch");
+    return false;
+  }
+  const bool out_of_scope =
+      !ordering_->reaches(std::min(scope_of(earlier.use), conflict.scope), thread, earlier.thread);
   if (!out_of_scope && (earlier.observed || may_meet(earlier.use, later))) return false;
 
   const Order order = ordering_->order(thread, earlier.thread, earlier.time);
@@ -184,10 +200,10 @@ bool Checker::judge(const Thread& thread, const Conflict& conflict) {
     report(Severity::warning, conflict, "nothing orders them, but all writers wrote one value");
   } else if (!out_of_scope && any_volatile && (is_atomic(earlier.use) || is_atomic(later))) {
     report(Severity::warning, conflict, "the read may or may not see the atomic's result");
-  } else if (out_of_scope && is_atomic(earlier.use) && is_atomic(later)) {
+  } else if (out_of_scope && may_meet(earlier.use, later)) {
     report(Severity::failure, conflict, "the atomic's scope does not reach the other block");
   } else {
-    report_unordered(conflict);
+    report_unordered(thread, conflict);
   }
   return false;
 }
@@ -213,7 +229,7 @@ void Checker::judge_overwrites() {
   };
   const auto changed = std::ranges::find_if_not(overwrites_, is_same);
   if (changed != overwrites_.end()) {
-    report_unordered(changed->conflict);
+    report_unordered(*changed->thread, changed->conflict);
   } else {
     for (const Overwrite& overwrite : overwrites_) overwrite.stamp->repeated = true;
     report(Severity::warning, overwrites_[0].conflict,

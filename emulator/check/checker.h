@@ -66,11 +66,14 @@ class Checker {
     std::uint64_t offset;
     Stamp earlier;
     Stamp later;
+    /// Of the later access.
+    Scope scope;
   };
 
   /// A write over an unordered one, which is harmless if it leaves the same bytes.
   struct Overwrite {
     Conflict conflict;
+    const Thread* thread;
     Stamp* stamp;
     const std::byte* memory;
     std::uint64_t bytes;
@@ -79,9 +82,9 @@ class Checker {
 
   // checker.cc
   void synchronize(Thread& thread, std::uint64_t address, Access access);
-  void stamp(Thread& thread, const Place& place, Use use, bool observes);
+  void stamp(Thread& thread, const Place& place, Use use, Access access);
   void stamp_cell(const Thread& thread, const Place& cell, ShadowPage& page, Stamp now,
-                  bool observes);
+                  Access access);
   void share(const Thread& thread, Sharers& sharers, Stamp now);
   /// Returns whether the verdict depends on the value that is being written.
   bool judge(const Thread& thread, const Conflict& conflict);
@@ -92,7 +95,7 @@ class Checker {
   const LaunchRecord& launch_of(const Stamp& stamp) const;
   std::string describe(const Stamp& stamp) const;
   void report(Severity severity, const Conflict& conflict, std::string_view why);
-  void report_unordered(const Conflict& conflict);
+  void report_unordered(const Thread& thread, const Conflict& conflict);
   void report_undefined(const Thread& thread, const Place& place, Use use);
 
   Time now_ = 0;

@@ -10,9 +10,11 @@ std::string_view verb(Use use) {
   constexpr std::array kVerbs = {"",
                                  "read",
                                  "read (volatile)",
+                                 "read through the read-only cache",
                                  "polled",
                                  "written",
                                  "written (volatile)",
+                                 "updated atomically",
                                  "updated atomically",
                                  "updated atomically",
                                  "copied to by cp.async"};
@@ -46,13 +48,15 @@ void Checker::report(Severity severity, const Conflict& conflict, std::string_vi
   });
 }
 
-void Checker::report_unordered(const Conflict& conflict) {
+void Checker::report_unordered(const Thread& thread, const Conflict& conflict) {
   const ThreadId a = conflict.earlier.thread;
   const ThreadId b = conflict.later.thread;
   const std::uint32_t block = launches_.back().padded_block;
   std::string_view why = "no barrier lies between these threads of one block";
   if (a / warp_width_ == b / warp_width_) {
     why = "nothing orders these lanes of one warp";
+  } else if (a / block == b / block && conflict.earlier.time < thread.block->clock.met) {
+    why = "only an s_barrier lies between them, and it has no fence; use __syncthreads()";
   } else if (a / block != b / block) {
     why = conflict.region->is_shared
               ? "no cluster barrier lies between these blocks"

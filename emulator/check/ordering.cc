@@ -59,13 +59,16 @@ bool Ordering::ordered_by_cluster(const Thread& thread, ThreadId other, Time tim
 }
 
 void Ordering::merge(Knowledge& into, const Knowledge& from) {
-  const auto join_pair = [&](Past Knowledge::* first, Past Knowledge::* second) {
-    const bool equal = into.*first == into.*second && from.*first == from.*second;
-    into.*first = history_.join(into.*first, from.*first);
-    into.*second = equal ? into.*first : history_.join(into.*second, from.*second);
-  };
-  join_pair(&Knowledge::seen, &Knowledge::acquired);
-  join_pair(&Knowledge::fenced_near, &Knowledge::fenced_far);
+  const Knowledge before = into;
+  into.seen = history_.join(into.seen, from.seen);
+  const bool all_acquired = before.acquired == before.seen && from.acquired == from.seen;
+  into.acquired = all_acquired ? into.seen : history_.join(into.acquired, from.acquired);
+  for (std::size_t scope = 0; scope < kScopes; ++scope) {
+    const bool as_inner = scope != 0 && before.fenced[scope] == before.fenced[scope - 1] &&
+                          from.fenced[scope] == from.fenced[scope - 1];
+    into.fenced[scope] =
+        as_inner ? into.fenced[scope - 1] : history_.join(into.fenced[scope], from.fenced[scope]);
+  }
   into.awaited_last_launch |= from.awaited_last_launch;
 }
 
@@ -128,6 +131,22 @@ void Ordering::block_barrier(Block& block) {
   for (Thread& thread : block.threads) thread.clock.knowledge = all;
 }
 
+void Ordering::bare_barrier(Block& block) {
+  const auto has_fenced = [&](const Thread& thread) {
+    return thread.clock.last_access <
+           std::max({thread.clock.last_fence, block.clock.synced, Time{1}});
+  };
+  if (std::ranges::all_of(block.threads, has_fenced)) return block_barrier(block);
+  block.clock.met = ++now_;
+  Past fenced = 0;
+  for (const Thread& thread : block.threads) {
+    fenced = history_.join(fenced, thread.clock.knowledge.fenced[0]);
+  }
+  for (Thread& thread : block.threads) {
+    thread.clock.knowledge.seen = history_.join(thread.clock.knowledge.seen, fenced);
+  }
+}
+
 void Ordering::cluster_arrive(Thread& thread, bool releases) {
   const std::uint32_t phase = thread.cluster_arrivals;
   ThreadClock& clock = thread.clock;
@@ -172,30 +191,34 @@ void Ordering::release(Thread& thread, Scope scope) {
       thread.id, {own, warp, thread.block->clock.synced, clock.cluster_synced}, knowledge.seen);
   clock.last_fence = now_;
   // That holds all that the thread is ordered after, so also what was fenced before.
-  knowledge.fenced_near = past;
-  if (scope >= Scope::device) knowledge.fenced_far = past;
+  std::fill_n(knowledge.fenced.begin(), std::min(static_cast<std::size_t>(scope) + 1, kScopes),
+              past);
 }
 
 void Ordering::observe(Thread& thread, std::uint64_t address) {
   if (flags_.empty()) return;
   const auto found = flags_.find(address);
   if (found == flags_.end()) return;
-  const Flag& flag = found->second;
   Past& seen = thread.clock.knowledge.seen;
-  seen = history_.join(seen, flag.far);
-  if (same_cluster(thread, flag.near_thread)) seen = history_.join(seen, flag.near);
+  for (std::size_t scope = 0; scope < kScopes; ++scope) {
+    const Release& release = found->second[scope];
+    if (reaches(static_cast<Scope>(scope), thread, release.thread)) {
+      seen = history_.join(seen, release.past);
+    }
+  }
 }
 
 void Ordering::signal(Thread& thread, std::uint64_t address, bool is_update) {
-  const Knowledge& knowledge = thread.clock.knowledge;
+  const auto& fenced = thread.clock.knowledge.fenced;
   if (!is_update && !flags_.empty()) flags_.erase(address);
-  if (knowledge.fenced_near == 0) return;
+  if (fenced[0] == 0) return;
   Flag& flag = flags_[address];
-  flag.far = history_.join(flag.far, knowledge.fenced_far);
-  if (knowledge.fenced_near == knowledge.fenced_far) return;
-  if (!same_cluster(thread, flag.near_thread)) flag.near = 0;
-  flag.near = history_.join(flag.near, knowledge.fenced_near);
-  flag.near_thread = thread.id;
+  for (std::size_t scope = 0; scope < kScopes; ++scope) {
+    if (scope + 1 < kScopes && fenced[scope] == fenced[scope + 1]) continue;
+    Release& release = flag[scope];
+    if (!reaches(static_cast<Scope>(scope), thread, release.thread)) release.past = 0;
+    release = {history_.join(release.past, fenced[scope]), thread.id};
+  }
 }
 
 }  // namespace kw::emulator

@@ -38,11 +38,17 @@ class Ordering {
   bool same_cluster(const Thread& thread, ThreadId other) const {
     return other - thread.team->threads[0].id < cluster_size_;
   }
+  bool reaches(Scope scope, const Thread& thread, ThreadId other) const {
+    if (scope == Scope::block) return same_block(thread, other);
+    return scope != Scope::cluster || same_cluster(thread, other);
+  }
 
   void start(Team& team);
   void warp_operation(Warp& warp, LaneMask lanes, WarpOp op);
   void lockstep(Warp& warp, LaneMask lanes);
   void block_barrier(Block& block);
+  /// A barrier with no fence of its own passes on only what each thread has fenced.
+  void bare_barrier(Block& block);
   void cluster_arrive(Thread& thread, bool releases);
   void cluster_open(Team& team, std::uint32_t phase);
   void cluster_wait(Thread& thread);
@@ -56,13 +62,13 @@ class Ordering {
   void signal(Thread& thread, std::uint64_t address, bool is_update);
 
  private:
-  /// What the writes to one address have released.
-  struct Flag {
-    Past far = 0;
-    Past near = 0;
-    /// A thread of the cluster that `near` is for.
-    ThreadId near_thread = 0;
+  struct Release {
+    Past past = 0;
+    /// A thread of the block or cluster that it is for.
+    ThreadId thread = 0;
   };
+  /// What the writes to one address have released, by Scope.
+  using Flag = std::array<Release, kScopes>;
 
   Order order_beyond_barriers(const Thread& thread, ThreadId other, Time time);
   bool ordered_by_cluster(const Thread& thread, ThreadId other, Time time) const;

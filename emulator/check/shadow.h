@@ -16,13 +16,16 @@ enum class Use : std::uint8_t {
   none,
   read,
   volatile_read,
+  /// Through the read-only cache.
+  cached_read,
   /// A read of a flag or an atomic. It may meet atomic and volatile writes, and leaves no stamp.
   poll,
   write,
   volatile_write,
   atomic,
-  /// An atomic whose scope is the block or the cluster.
-  near_atomic,
+  /// Atomics of a narrower scope than the device.
+  block_atomic,
+  cluster_atomic,
   /// The destination of a `cp.async` that has not been waited for.
   copy,
 };

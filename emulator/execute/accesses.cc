@@ -106,7 +106,7 @@ void Cluster::visit(Thread& thread, Block& owner) {
 void Cluster::access_writable(Thread& thread, const Region& region, std::uint64_t address,
                               std::uint64_t bytes, Access access) {
   trace(thread, region.is_shared ? address - reinterpret_cast<std::uint64_t>(windows_) : address);
-  activity_.signals |= access.traits != 0 && !region.is_shared;
+  activity_.signals |= access.has(kSignals) && !region.is_shared;
   if (access.has(kObserves)) poll(thread, region, address, bytes, access);
   // Code written for lanes in lockstep marks its accesses as volatile, unless it is for AMD's GPUs.
   // A bare allocation is mostly an input, where waiting for each other would only cost time.
@@ -159,7 +159,7 @@ void Cluster::start_copy(Thread& thread, const AsyncCopy& copy) {
   trace(thread, offset);
   if (copy.source_bytes != 0) {
     check_access(thread, reinterpret_cast<std::uint64_t>(copy.from), copy.source_bytes,
-                 {AccessKind::read, Space::global, alignment});
+                 Access{AccessKind::read, Space::global, alignment, kCopies});
   }
   if (checker_ != nullptr) checker_->start_copy(thread, place_of(array, to, copy.bytes));
   // Until the wait, the destination holds neither the old bytes nor the new.

@@ -154,7 +154,9 @@ void Cluster::check_visitors(const Block& block) {
 
 void Cluster::release_block(Block& block) {
   if (std::exchange(block.any_left, false)) check_departures(block);
-  if (ordering_ != nullptr) ordering_->block_barrier(block);
+  const bool fences = std::exchange(block.barrier_fences, true);
+  if (ordering_ != nullptr)
+    fences ? ordering_->block_barrier(block) : ordering_->bare_barrier(block);
   for (Thread& thread : block.threads) {
     if (thread.waiting != Waiting::for_block) continue;
     thread.result = block.votes;

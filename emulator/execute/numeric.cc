@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "emulator/execute/approximate.h"
 #include "ir/float_formats.h"
 
 namespace kw::emulator {
@@ -205,6 +206,44 @@ double compute_directed(NumericOp op, double a, double b, double c) {
   return result;
 }
 
+bool is_normal(Number type, double value) {
+  const FloatFormat& format = type == Number::f16 ? kF16Format : kF32Format;
+  return std::isfinite(value) && std::abs(value) >= format.smallest_normal;
+}
+
+/// In f64 the hardware's instruction sees and sets only the upper word. Without .ftz it is refined.
+uint64_t approximate_wide(NumericOp op, double a) {
+  constexpr uint64_t kUpperWord = ~uint64_t{0} << 32;
+  if ((op.flags & kFlushSubnormals) == 0 || std::isnan(a)) return encode(op, compute(op, a, 0, 0));
+  const auto upper = std::bit_cast<double>(std::bit_cast<uint64_t>(a) & kUpperWord);
+  return encode(op, compute(op, upper, 0, 0)) & kUpperWord;
+}
+
+/// The worst result that the vendor allows, above or below the true one as `hash` has it. A kernel
+/// that is right with these is right with any.
+uint64_t approximate(NumericOp op, double a, double b, uint64_t hash) {
+  if (op.result == Number::f64) return approximate_wide(op, a);
+  // The reciprocal of so large a divisor is flushed.
+  if (op.arithmetic == Arithmetic::div && (op.flags & kFullRange) == 0 && std::abs(b) > 0x1p126) {
+    return encode(op, a * std::copysign(0.0, b));
+  }
+  const double exact = compute(op, a, b, 0);
+  const uint64_t nearest = encode(op, exact);
+  if (!is_normal(op.result, decode(op.result, nearest))) return nearest;
+  const double error = allowed_error(op, a, b, exact);
+  if (error == 0) return nearest;
+  const bool above = (hash * 0x9e37'79b9'7f4a'7c15) >> 63 != 0;
+  double result = above ? exact + error : exact - error;
+  const bool is_tanh = op.arithmetic == Arithmetic::tanh;
+  if (is_tanh || op.arithmetic == Arithmetic::sin || op.arithmetic == Arithmetic::cos) {
+    result = std::clamp(result, -1.0, 1.0);
+  }
+  // Rounding back toward the true result keeps within the limit. A 16-bit tanh is a rounded f32.
+  if (!is_tanh || op.result == Number::f32) op.rounding = above ? Rounding::rm : Rounding::rp;
+  const uint64_t code = encode(op, result);
+  return is_normal(op.result, decode(op.result, code)) ? code : nearest;
+}
+
 }  // namespace
 
 [[gnu::flatten]] uint64_t evaluate(NumericOp op, uint64_t a, uint64_t b, uint64_t c) {
@@ -216,6 +255,7 @@ double compute_directed(NumericOp op, double a, double b, double c) {
   if (!is_float(op.result)) return to_integer(op, x);
   if (op.arithmetic == Arithmetic::convert) return encode(op, x);
   const double y = operand(b);
+  if ((op.flags & kApproximate) != 0) return approximate(op, x, y, (a ^ a >> 13) + (b << 7));
   const double z = op.arithmetic == Arithmetic::fma ? operand(c) : 0;
   const bool directed = op.result == Number::f64 && op.rounding != Rounding::rn;
   return encode(op, directed ? compute_directed(op, x, y, z) : compute(op, x, y, z));

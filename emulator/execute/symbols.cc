@@ -64,6 +64,11 @@ uint32_t barrier(Thread* thread, uint32_t predicate) {
   return thread->cluster->block_barrier(*thread, predicate != 0);
 }
 
+void bare_barrier(Thread* thread) {
+  thread->block->barrier_fences = false;
+  barrier(thread, 0);
+}
+
 void named_barrier(Thread* thread, uint32_t name, uint32_t threads, uint32_t waits) {
   thread->cluster->named_barrier(*thread, name, threads, waits != 0);
 }
@@ -134,7 +139,7 @@ std::span<const JitSymbol> host_symbols() {
       symbol("__kw_cluster_wait", cluster_wait), symbol("__kw_map_shared", map_shared),
       symbol("__kw_copy_start", copy_start), symbol("__kw_copy_commit", copy_commit),
       symbol("__kw_copy_wait", copy_wait), symbol("__kw_numeric", numeric),
-      symbol("__kw_named_barrier", named_barrier),
+      symbol("__kw_named_barrier", named_barrier), symbol("__kw_bare_barrier", bare_barrier),
       symbol("__kw_cluster_arrive_relaxed", cluster_arrive_relaxed),
       symbol("__kw_await_last_launch", await_last_launch),
       symbol("__kw_release_next_launch", release_next_launch), symbol("memcpy", ::memcpy),

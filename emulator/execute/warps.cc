@@ -7,13 +7,24 @@
 #include "emulator/execute/cluster.h"
 
 namespace kw::emulator {
+namespace {
+
+LaneMask lanes_with_mask(Warp& warp, LaneMask lanes, LaneMask mask) {
+  LaneMask alike = 0;
+  for_lanes(warp, lanes, [&](const Thread& lane) {
+    if (lane.request.mask == mask) alike |= lane.lane_bit();
+  });
+  return alike;
+}
+
+}  // namespace
 
 std::uint64_t Cluster::warp_operation(Thread& thread) {
   Warp& warp = *thread.warp;
   const WarpRequest& request = thread.request;
   trace(thread, request.mask << 6 ^ request.source_lane);
   thread.waiting = Waiting::for_warp;
-  if (request.lanes == Lanes::converged) {
+  if (request.lanes != Lanes::named) {
     warp.converging |= thread.lane_bit();
   } else {
     if ((request.mask & thread.lane_bit()) == 0) {
@@ -27,6 +38,12 @@ std::uint64_t Cluster::warp_operation(Thread& thread) {
   }
   if (warp.converging != 0) release_converged(warp);
   sleep_while_waiting(thread);
+  if (request.lanes == Lanes::matched && thread.result != request.mask) {
+    fault(thread, kInvalidShuffle, [&] {
+      return fmt::format("the mask {:#x} must be the active lanes that give it, which are {:#x}",
+                         request.mask, thread.result);
+    });
+  }
   return thread.result;
 }
 
@@ -102,6 +119,8 @@ void Cluster::exchange(Warp& warp, LaneMask lanes) {
   const std::uint32_t last_lane = grid_.target.warp_width - 1;
   for_lanes(warp, lanes, [&](Thread& lane) {
     lane.result = ballot;
+    if (lane.request.lanes == Lanes::matched)
+      lane.result = lanes_with_mask(warp, lanes, lane.request.mask);
     if (op == WarpOp::shuffle) {
       const std::uint32_t source = lane.request.source_lane & last_lane;
       const bool takes_part = (lanes >> source & 1) != 0;

@@ -46,8 +46,8 @@ inline constexpr int kSharedWindowBits = 24;
 enum class WarpOp : unsigned { sync, shuffle, ballot };
 
 /// Which lanes take part in a warp operation: those that its mask names, or those that are at it
-/// when no lane of the warp can go further.
-enum class Lanes : unsigned { named, converged };
+/// when no lane of the warp can go further. HIP's masks must match the second kind.
+enum class Lanes : unsigned { named, converged, matched };
 
 enum class Scope : unsigned { block, cluster, device, system };
 
@@ -99,6 +99,10 @@ inline constexpr unsigned kSaturate = 2;
 inline constexpr unsigned kSaturateFinite = 4;
 inline constexpr unsigned kPropagateNan = 8;
 inline constexpr unsigned kRelu = 16;
+/// PTX's `.approx`. With the first flag below it is `div.full`, and with the second one of AMD's.
+inline constexpr unsigned kApproximate = 32;
+inline constexpr unsigned kFullRange = 64;
+inline constexpr unsigned kOneUlp = 128;
 
 /// One scalar operation that the host's instructions do not offer. It travels as 64 bits.
 struct NumericOp {

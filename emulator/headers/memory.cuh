@@ -30,8 +30,16 @@
     else                                                \
       *(volatile T*)address = value;                    \
   }
+#ifdef __HIP__
 __KW_LOAD(__ldg)
-#ifndef __HIP__
+#else
+// The translator sends the loads of a function that calls this through the read-only cache.
+extern "C" __device__ void __kw_read_only();
+template <class T>
+__KW_INLINE T __ldg(const T* address) {
+  __kw_read_only();
+  return *address;
+}
 __KW_LOAD(__ldca)
 __KW_UNCACHED_LOAD(__ldcg)
 __KW_LOAD(__ldcs)

@@ -51,10 +51,12 @@ __KW_INLINE __kw_lane_mask __activemask() {
 }
 
 #ifdef __HIP__
-__KW_INLINE void __syncwarp() { __KW_WARP(sync, 0, 0); }
+extern "C" __device__ void __kw_bare_barrier(char* thread);
+// hipRTC 6.3 has no __syncwarp.
+__KW_INLINE void __kw_sync_wave() { __KW_WARP(sync, 0, 0); }
 __KW_INLINE unsigned __lane_id() { return __kw_register(__kw::Register::lane); }
-#define __builtin_amdgcn_wave_barrier() __syncwarp()
-#define __builtin_amdgcn_s_barrier() __syncthreads()
+#define __builtin_amdgcn_wave_barrier() __kw_sync_wave()
+#define __builtin_amdgcn_s_barrier() __kw_bare_barrier(__kw_thread())
 #else
 __KW_INLINE void __syncwarp(unsigned mask = ~0u) { __KW_WARP(sync, 0, 0); }
 __KW_INLINE void __trap() { __kw_trap(__kw_thread()); }

@@ -66,8 +66,9 @@ Value* compute(Instruction& in, NumericOp op, llvm::ArrayRef<Value*> operands, u
 void lanewise(Instruction& in, Arithmetic arithmetic, std::size_t arity) {
   in.require(in.operand_count() == arity + 1);
   const Type type = in.take_type();
-  in.take_one_of({"approx", "full"});
-  const NumericOp op{arithmetic, type.number, type.number, take_rounding(in), take_flags(in)};
+  NumericOp op{arithmetic, type.number, type.number, take_rounding(in), take_flags(in)};
+  if (in.take("approx")) op.flags |= kApproximate;
+  if (in.take("full")) op.flags |= kApproximate | kFullRange;
   const unsigned bits = type.bits / type.lanes;
   llvm::SmallVector<Value*> results;
   for (unsigned lane = 0; lane < type.lanes; ++lane) {

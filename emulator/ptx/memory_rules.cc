@@ -42,7 +42,6 @@ Space take_space(Instruction& in) {
 
 /// Hints change no value.
 void take_cache_hints(Instruction& in) {
-  in.take("nc");
   in.take_one_of({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});
   in.take_one_of({"L1::evict_normal", "L1::evict_unchanged", "L1::evict_first", "L1::evict_last",
                   "L1::no_allocate"});
@@ -52,9 +51,9 @@ void take_cache_hints(Instruction& in) {
 }
 
 llvm::SyncScope::ID take_scope(Instruction& in) {
-  const bool near = in.take_one_of({"cta", "cluster"}).has_value();
-  in.take_one_of({"gpu", "sys"});
-  return in.builder().getContext().getOrInsertSyncScopeID(near ? "cluster" : "");
+  constexpr std::array kNames = {"block", "cluster", "", ""};
+  const auto choice = in.take_one_of({"cta", "cluster", "gpu", "sys"});
+  return in.builder().getContext().getOrInsertSyncScopeID(choice ? kNames.at(*choice) : "");
 }
 
 std::optional<AtomicOrdering> take_ordering(Instruction& in) {
@@ -132,6 +131,7 @@ void load(Instruction& in) {
   llvm::LoadInst* value = builder.CreateAlignedLoad(
       transfer.value_type, pointer(in, 1, transfer.space), transfer.alignment);
   transfer.qualify(*value);
+  if (in.take("nc") || in.opcode() == "ldu") set_read_only(*value);
   for (std::size_t index = 0; index < transfer.registers.size(); ++index) {
     in.write(transfer.registers[index],
              transfer.registers.size() == 1 ? value : builder.CreateExtractElement(value, index),

@@ -15,14 +15,16 @@ using ThreadId = std::uint32_t;
 /// A set of accesses in a History. Zero is the empty one.
 using Past = std::uint32_t;
 
+/// The block, the cluster and the device. One GPU runs, so the system is no wider.
+inline constexpr std::size_t kScopes = 3;
+
 /// What a thread has learnt from others, and passes on at each barrier.
 struct Knowledge {
   /// Released to it through flags and atomics, and the part of that which it has fenced since.
   Past seen = 0;
   Past acquired = 0;
-  /// Fenced for the cluster and for the device: what its next flag or atomic releases.
-  Past fenced_near = 0;
-  Past fenced_far = 0;
+  /// What its next flag or atomic releases, by Scope. Each holds the next.
+  std::array<Past, kScopes> fenced = {};
   bool awaited_last_launch = false;
 };
 
@@ -53,6 +55,8 @@ struct WarpClock {
 
 struct BlockClock {
   Time synced = 0;
+  /// Its last barrier that had no fence, and so orders nothing.
+  Time met = 0;
   ByPhase<Time> cluster_released = {};
 };
 

@@ -103,6 +103,8 @@ struct Block {
   std::uint32_t votes = 0;
   /// The first to reach the barrier that is filling.
   const Thread* first_arrival = nullptr;
+  /// False if that is AMD's `s_barrier`, which only waits.
+  bool barrier_fences = true;
   /// Whether a thread has exited since the barrier last opened.
   bool any_left = false;
   std::map<std::uint32_t, NamedBarrier> named_barriers;

@@ -4,6 +4,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include <bit>
+#include <optional>
 
 #include "emulator/hooks.h"
 #include "emulator/translate/passes.h"
@@ -34,14 +35,14 @@ bool is_within_local(const llvm::DataLayout& layout, llvm::Value* pointer, llvm:
          offset.ule(size_of(*local) - count->getZExtValue());
 }
 
-Scope scope_of(const llvm::Instruction& atomic) {
+/// Empty for a scope within a wave.
+std::optional<Scope> scope_of(const llvm::Instruction& atomic) {
   llvm::SmallVector<llvm::StringRef> names;
   atomic.getContext().getSyncScopeNames(names);
   const llvm::StringRef name = names[*llvm::getAtomicSyncScopeID(&atomic)];
-  for (const char* near : {"singlethread", "wavefront", "workgroup", "block", "cluster"}) {
-    if (name.starts_with(near)) return Scope::cluster;
-  }
-  return Scope::device;
+  if (name.starts_with("singlethread") || name.starts_with("wavefront")) return std::nullopt;
+  if (name.starts_with("workgroup") || name == "block") return Scope::block;
+  return name == "cluster" ? Scope::cluster : Scope::device;
 }
 
 llvm::AtomicOrdering ordering_of(const llvm::Instruction& atomic) {
@@ -52,13 +53,24 @@ llvm::AtomicOrdering ordering_of(const llvm::Instruction& atomic) {
   return llvm::cast<llvm::AtomicCmpXchgInst>(atomic).getSuccessOrdering();
 }
 
-std::uint8_t traits_of(const llvm::Instruction& access, AccessKind kind) {
-  if (!access.isAtomic()) return access.isVolatile() ? kVolatile : 0;
+Traits read_traits(const llvm::Instruction& access) {
+  const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&access);
+  const bool copies = copy != nullptr &&
+                      !llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(copy->getRawDest()));
+  return (access.hasMetadata(kReadOnlyMetadata) ? kReadOnly : 0) | (copies ? kCopies : 0);
+}
+
+Traits traits_of(const llvm::Instruction& access, AccessKind kind) {
+  if (!access.isAtomic()) {
+    return (access.isVolatile() ? kVolatile : 0) |
+           (kind == AccessKind::read ? read_traits(access) : 0);
+  }
   const llvm::AtomicOrdering ordering = ordering_of(access);
+  const Scope scope = scope_of(access).value_or(Scope::block);
   return kAtomic | (kind != AccessKind::write ? kObserves : 0) |
          (kind != AccessKind::write && llvm::isAcquireOrStronger(ordering) ? kAcquires : 0) |
          (kind != AccessKind::read && llvm::isReleaseOrStronger(ordering) ? kReleases : 0) |
-         (scope_of(access) < Scope::device ? kNearScope : 0);
+         (scope == Scope::block ? kBlockScope : 0) | (scope == Scope::cluster ? kClusterScope : 0);
 }
 
 void guard(llvm::Instruction& instruction, llvm::Value* pointer, llvm::Value* bytes,
@@ -96,9 +108,11 @@ void instrument(llvm::Instruction& instruction) {
   } else if (auto* swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction)) {
     guard_typed(*swap, swap->getNewValOperand()->getType(), AccessKind::update);
   } else if (llvm::isa<llvm::FenceInst>(instruction)) {
-    Builder builder(&instruction);
-    call_hook(builder, "__kw_fence",
-              {builder.getInt32(static_cast<unsigned>(scope_of(instruction)))});
+    // A wave runs in lockstep, so a fence within it adds nothing.
+    if (const std::optional<Scope> scope = scope_of(instruction)) {
+      Builder builder(&instruction);
+      call_hook(builder, "__kw_fence", {builder.getInt32(static_cast<unsigned>(*scope))});
+    }
   } else if (auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) {
     if (auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(block)) {
       guard(*copy, copy->getRawSource(), copy->getLength(), copy->getSourceAlign().valueOrOne(),

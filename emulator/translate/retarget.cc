@@ -66,6 +66,16 @@ void narrow_marked_atomics(llvm::Function& function) {
   }
 }
 
+/// Nor has C++ a word for the read-only cache.
+void mark_read_only_loads(llvm::Function& function) {
+  for (llvm::CallInst* mark : calls_to(function, "__kw_read_only")) {
+    mark->eraseFromParent();
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (llvm::isa<llvm::LoadInst, llvm::MemTransferInst>(instruction)) set_read_only(instruction);
+    }
+  }
+}
+
 /// Keeps only the attributes that say how an argument is passed.
 llvm::AttributeList passing_only(llvm::LLVMContext& context, const llvm::AttributeList& list,
                                  unsigned parameters) {
@@ -200,6 +210,7 @@ void strip_device_attributes(llvm::Module& module) {
 
 void match_device_arithmetic(llvm::Function& function, Dialect dialect) {
   narrow_marked_atomics(function);
+  mark_read_only_loads(function);
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
     const unsigned opcode = instruction.getOpcode();
     if (instruction.isIntDivRem()) {

@@ -6,6 +6,8 @@ namespace {
 
 const std::string kShared = "__shared__ unsigned s[256];";
 const std::string kFilled = kShared + "s[t] = t; __syncthreads();";
+const std::string kBare = "__builtin_amdgcn_s_barrier();";
+const std::string kRelease = R"(__builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");)";
 
 std::string warp_sum(const std::string& qualifier) {
   return kFilled + qualifier + R"( unsigned* v = s;
@@ -87,6 +89,15 @@ const VerdictCase kBlockCases[] = {
      "gfx942"},
     {"WaveInGlobalMemory", "clean", shape(1, 64),
      "x[t] = t; if (x[63 - t] != 63 - t) __builtin_trap();", "gfx942"},
+
+    {"BareBarrier", "race", shape(1, 128), kShared + "s[t] = t;" + kBare + "x[t] = s[127 - t];",
+     "gfx942"},
+    {"BareBarrierAfterAFence", "clean", shape(2, 128),
+     kShared + "s[t] = t;" + kRelease + kBare + "x[b * 128 + t] = s[127 - t];", "gfx942"},
+    {"BareBarrierPassesOnOnlyWhatIsFenced", "clean", shape(1, 128),
+     kShared + "s[t] = t;" + kRelease + "s[t + 128] = t;" + kBare + "x[t] = s[127 - t];", "gfx942"},
+    {"BareBarrierAndAWriteAfterTheFence", "race", shape(1, 128),
+     kShared + kRelease + "s[t] = t;" + kBare + "x[t] = s[127 - t];", "gfx942"},
 
     {"NamedBarriers", "clean", shape(3, 96), hand_over("bar.sync 2, 64;", "bar.arrive 2, 64;")},
     {"NamedBarrierThatNeverFills", "deadlock", shape(1, 96), hand_over("bar.sync 2, 64;", "")},

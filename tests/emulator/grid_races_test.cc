@@ -38,6 +38,21 @@ const VerdictCase kGridCases[] = {
     {"Atomics", "clean", kGrid, "atomicAdd(x, t);"},
     {"AtomicsOfABlock", "race", kGrid, R"(asm("red.cta.add.u32 [%0], 1;" :: "l"(x));)"},
     {"AtomicsOfEachBlock", "clean", kGrid, R"(asm("red.cta.add.u32 [%0], 1;" :: "l"(x + b));)"},
+    {"AtomicsOfABlockInACluster", "race", shape(2, 1, 2),
+     R"(asm("red.cta.add.u32 [%0], 1;" :: "l"(x));)"},
+    {"AtomicsOfACluster", "clean", shape(2, 1, 2),
+     R"(asm("red.cluster.add.u32 [%0], 1;" :: "l"(x));)"},
+    {"BlockFenceInACluster", "race", shape(2, 1, 2), R"(
+     if (b == 0) { *y = 1; __threadfence_block(); atomicExch(x, 1); return; }
+     while (atomicAdd(x, 0) == 0) {} __threadfence(); x[1] = *y;)"},
+    {"PollOfABlocksScope", "race", shape(2, 1), R"(if (b == 0) { atomicExch(x, 1); return; }
+     for (unsigned f = 0; !f;) asm volatile("ld.relaxed.cta.u32 %0, [%1];" : "=r"(f) : "l"(x));)"},
+    {"ReadOnlyCache", "clean", kGrid, "y[b * 64 + t] = __ldg(x + t) + __ldg((uint2*)in).y;"},
+    {"ReadOnlyCacheAfterAWrite", "race", shape(1, 64),
+     "y[t] = t; __syncthreads(); x[t] = __ldg((uint2*)y).x;"},
+    {"ReadOnlyCacheBeforeAWrite", "race", shape(1, 64), R"(
+     asm("ld.global.nc.u32 %0, [%1];" : "=r"(y[t]) : "l"(x));
+     __syncthreads(); y[t] += *x; __syncthreads(); if (t == 0) *x = 1;)"},
     {"OneBlockZeroes", "race", kGrid, "if (b + t == 0) *x = 0; __syncthreads(); atomicAdd(x, 1);"},
     {"CompareAndSwapLoop", "clean", kGrid, R"(unsigned old = *x, assumed;
      do { assumed = old; old = atomicCAS(x, assumed, assumed + t); } while (old != assumed);)"},

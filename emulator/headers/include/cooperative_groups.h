@@ -6,7 +6,7 @@ namespace cooperative_groups {
 // A whole block, or some lanes of one warp.
 class thread_group {
  public:
-  __KW_INLINE void sync() const { __mask == 0 ? __syncthreads() : __syncwarp(__mask); }
+  __KW_INLINE void sync() const { __mask == 0 ? __syncthreads() : __KW_SYNC_GROUP(__mask); }
   __KW_INLINE unsigned num_threads() const {
     return __mask == 0 ? blockDim.x * blockDim.y * blockDim.z : __popcll(__mask);
   }
@@ -39,7 +39,7 @@ class coalesced_group : public thread_group {
       : __rank(rank), __count(count) {
     __mask = mask;
   }
-  __KW_INLINE void sync() const { __syncwarp(__mask); }
+  __KW_INLINE void sync() const { __KW_SYNC_GROUP(__mask); }
   __KW_INLINE unsigned meta_group_rank() const { return __rank; }
   __KW_INLINE unsigned meta_group_size() const { return __count; }
 
@@ -57,10 +57,10 @@ class coalesced_group : public thread_group {
   __KW_INLINE _T shfl_up(_T value, unsigned delta) const {
     return shfl(value, thread_rank() - (thread_rank() >= delta ? delta : 0));
   }
-  __KW_INLINE int any(int vote) const { return __any_sync(__mask, vote); }
-  __KW_INLINE int all(int vote) const { return __all_sync(__mask, vote); }
+  __KW_INLINE int any(int vote) const { return __any_sync(__KW_GROUP(__mask), vote); }
+  __KW_INLINE int all(int vote) const { return __all_sync(__KW_GROUP(__mask), vote); }
   __KW_INLINE __kw_lane_mask ballot(int vote) const {
-    return __by_rank(__ballot_sync(__mask, vote));
+    return __by_rank(__ballot_sync(__KW_GROUP(__mask), vote));
   }
   template <class _T>
   __KW_INLINE __kw_lane_mask match_any(_T value) const {
@@ -78,9 +78,9 @@ class coalesced_group : public thread_group {
     unsigned long long words[(sizeof(_T) + 7) / 8] = {};
     __builtin_memcpy(words, &value, sizeof(_T));
     if constexpr (sizeof(_T) <= 8) {
-      words[0] = __shfl_sync(__mask, words[0], lane);
+      words[0] = __shfl_sync(__KW_GROUP(__mask), words[0], lane);
     } else {
-      for (auto& word : words) word = __shfl_sync(__mask, word, lane);
+      for (auto& word : words) word = __shfl_sync(__KW_GROUP(__mask), word, lane);
     }
     __builtin_memcpy(&value, words, sizeof(_T));
     return value;

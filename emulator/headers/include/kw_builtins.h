@@ -21,6 +21,8 @@ __KW_ATOMICS(_system, )
 #ifdef __HIP__
 #include "kw_hip_builtins.h"
 #else
+#define __KW_GROUP(mask) (mask)
+#define __KW_SYNC_GROUP(mask) __syncwarp(mask)
 #define __CUDACC_VER_MAJOR__ 13
 #define __CUDACC_VER_MINOR__ 0
 #define __cluster_dims__(...) __attribute__((annotate("kw.cluster", __VA_ARGS__)))
@@ -70,9 +72,9 @@ __KW_INLINE float4 atomicAdd(float4* address, float4 v) {
 // Calls `visit(lane, value)` for each lane of the mask that has not exited.
 template <class _T, class _Visit>
 __KW_INLINE void __kw_each_lane(__kw_lane_mask mask, _T value, _Visit visit) {
-  for (auto left = __ballot_sync(mask, 1); left != 0; left &= left - 1) {
+  for (auto left = __ballot_sync(__KW_GROUP(mask), 1); left != 0; left &= left - 1) {
     const int lane = __builtin_ctzll(left);
-    visit(lane, (_T)__shfl_sync(mask, value, lane));
+    visit(lane, (_T)__shfl_sync(__KW_GROUP(mask), value, lane));
   }
 }
 
@@ -87,11 +89,11 @@ __KW_INLINE __kw_lane_mask __match_any_sync(__kw_lane_mask mask, _T value) {
 }
 template <class _T>
 __KW_INLINE __kw_lane_mask __match_all_sync(__kw_lane_mask mask, _T value, int* all) {
-  *all = __match_any_sync(mask, value) == __ballot_sync(mask, 1);
+  *all = __match_any_sync(mask, value) == __ballot_sync(__KW_GROUP(mask), 1);
   return *all ? mask : 0;
 }
 __KW_INLINE int __uni_sync(__kw_lane_mask mask, int predicate) {
-  return __all_sync(mask, predicate) | !__any_sync(mask, predicate);
+  return __all_sync(__KW_GROUP(mask), predicate) | !__any_sync(__KW_GROUP(mask), predicate);
 }
 
 #define __KW_WARP_REDUCTION(name, _T, next)                                                       \
@@ -139,8 +141,8 @@ __KW_INLINE float nanf(const char*) { return __builtin_nanf(""); }
 __KW_INLINE double nan(const char*) { return __builtin_nan(""); }
 __KW_INLINE int __isnanf(float x) { return isnan(x); }
 __KW_INLINE int __isinff(float x) { return isinf(x); }
-__KW_INLINE float __tanhf(float x) { return tanhf(x); }
-__KW_INLINE void __sincosf(float x, float* s, float* c) { sincosf(x, s, c); }
+__KW_INLINE float __tanhf(float x) { return __KW_APPROXIMATE(tanh, x); }
+__KW_INLINE void __sincosf(float x, float* s, float* c) { *s = __sinf(x), *c = __cosf(x); }
 __KW_INLINE float sinpif(float x) { return sin(fmod((double)x, 2.0) * 3.14159265358979323846); }
 __KW_INLINE float cospif(float x) { return cos(fmod((double)x, 2.0) * 3.14159265358979323846); }
 

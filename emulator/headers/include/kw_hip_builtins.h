@@ -5,26 +5,45 @@
 #define HIP_VERSION_MAJOR 6
 #define HIP_VERSION_MINOR 3
 
-// A mask must be the lanes that are active anyway.
-#define __KW_MASKED_SHUFFLE(name)                                                       \
-  template <class _T>                                                                   \
-  __KW_INLINE auto name##_sync(__kw_lane_mask, _T value, int n, int width = warpSize) { \
-    return name(value, n, width);                                                       \
+// The masks of the emulator's own headers, which name a group whether or not it is whole.
+struct __kw_group_mask {
+  __kw_lane_mask lanes;
+};
+#define __KW_GROUP(mask) (__kw_group_mask{mask})
+__KW_INLINE __kw_lane_mask __kw_checked(__kw_group_mask group) { return group.lanes; }
+// A user's mask must be the active lanes that give it.
+template <class _Mask>
+__KW_INLINE __kw_lane_mask __kw_checked(_Mask mask) {
+  static_assert(sizeof(_Mask) == 8, "on HIP, the mask of a warp function has 64 bits");
+  const __kw_lane_mask lanes = mask & ~0ull >> (64 - warpSize);
+  __kw_warp(__kw_thread(), __kw::WarpOp::ballot, __kw::Lanes::matched, lanes, 0, 0);
+  return lanes;
+}
+#define __KW_MASKED_SHUFFLE(name)                                                   \
+  template <class _Mask, class _T>                                                  \
+  __KW_INLINE auto name##_sync(_Mask mask, _T value, int n, int width = warpSize) { \
+    __kw_checked(mask);                                                             \
+    return name(value, n, width);                                                   \
   }
 __KW_MASKED_SHUFFLE(__shfl)
 __KW_MASKED_SHUFFLE(__shfl_up)
 __KW_MASKED_SHUFFLE(__shfl_down)
 __KW_MASKED_SHUFFLE(__shfl_xor)
-__KW_INLINE __kw_lane_mask __ballot_sync(__kw_lane_mask mask, int vote) {
-  return __ballot(vote) & mask;
+template <class _Mask>
+__KW_INLINE __kw_lane_mask __ballot_sync(_Mask mask, int vote) {
+  return __kw_checked(mask) & __ballot(vote);
 }
-__KW_INLINE int __any_sync(__kw_lane_mask mask, int vote) { return __ballot_sync(mask, vote) != 0; }
-__KW_INLINE int __all_sync(__kw_lane_mask mask, int vote) {
+template <class _Mask>
+__KW_INLINE int __any_sync(_Mask mask, int vote) {
+  return __ballot_sync(mask, vote) != 0;
+}
+template <class _Mask>
+__KW_INLINE int __all_sync(_Mask mask, int vote) {
   return __ballot_sync(mask, !vote) == 0;
 }
-__KW_INLINE void __syncwarp(__kw_lane_mask) { __syncwarp(); }
+#define __KW_SYNC_GROUP(mask) __kw_sync_wave()
 #define __ballot64 __ballot
-#define __match_any(value) __match_any_sync(~0ull, value)
+#define __match_any(value) __match_any_sync(__activemask(), value)
 #define __match_all(value, all) __match_all_sync(__activemask(), value, all)
 __KW_INLINE __kw_lane_mask __lanemask_lt() { return (1ull << __lane_id()) - 1; }
 
@@ -42,9 +61,11 @@ __KW_INLINE __kw_lane_mask __lanemask_lt() { return (1ull << __lane_id()) - 1; }
 #define __builtin_amdgcn_wavefrontsize() warpSize
 #define __builtin_amdgcn_workitem_id_x() threadIdx.x
 #define __builtin_amdgcn_workgroup_id_x() blockIdx.x
-#define __builtin_amdgcn_rcpf(x) (1 / (float)(x))
-#define __builtin_amdgcn_rsqf(x) rsqrtf(x)
-#define __builtin_amdgcn_exp2f(x) exp2f(x)
+#define __builtin_amdgcn_rcpf(x) __KW_APPROXIMATE(rcp, x)
+#define __builtin_amdgcn_rsqf(x) __KW_APPROXIMATE(rsqrt, x)
+#define __builtin_amdgcn_sqrtf(x) __KW_APPROXIMATE(sqrt, x)
+#define __builtin_amdgcn_exp2f(x) __KW_APPROXIMATE(ex2, x)
+#define __builtin_amdgcn_logf(x) __KW_APPROXIMATE(lg2, x)
 #define __builtin_amdgcn_s_sleep(cycles) ((void)0)
 #define __builtin_amdgcn_sched_barrier(mask) ((void)0)
 

@@ -21,6 +21,13 @@ __KW_HOST_TOO float __kw_widen(unsigned short bits) {
   return __builtin_bit_cast(float, (unsigned)bits << 16);
 }
 
+// Whatever their names say, HIP's conversions to integers truncate.
+#ifdef __HIP__
+#define __KW_WHOLE(function, x) (x)
+#else
+#define __KW_WHOLE(function, x) function(x)
+#endif
+
 // Unlike a cast, these conversions saturate to 16 bits too.
 template <class _I>
 __KW_INLINE _I __kw_to_integer(float x) {
@@ -98,10 +105,10 @@ __KW_INLINE __KW_ONE __KW_NAME(__double2, )(double x) { return x; }
   __KW_FROM(prefix, _ru, From, source, rp)
 #define __KW_INTEGER_WAYS(name, I, source)                                                     \
   __KW_FROM_EACH_WAY(__##name##2, I, source)                                                   \
-  __KW_INLINE I __KW_NAME(__, 2##name##_rn)(__KW_ONE x) { return __kw_to_integer<I>(rintf(x)); }  \
+  __KW_INLINE I __KW_NAME(__, 2##name##_rn)(__KW_ONE x) { return __kw_to_integer<I>(__KW_WHOLE(rintf, x)); }  \
   __KW_INLINE I __KW_NAME(__, 2##name##_rz)(__KW_ONE x) { return __kw_to_integer<I>(x); }         \
-  __KW_INLINE I __KW_NAME(__, 2##name##_rd)(__KW_ONE x) { return __kw_to_integer<I>(floorf(x)); } \
-  __KW_INLINE I __KW_NAME(__, 2##name##_ru)(__KW_ONE x) { return __kw_to_integer<I>(ceilf(x)); }
+  __KW_INLINE I __KW_NAME(__, 2##name##_rd)(__KW_ONE x) { return __kw_to_integer<I>(__KW_WHOLE(floorf, x)); } \
+  __KW_INLINE I __KW_NAME(__, 2##name##_ru)(__KW_ONE x) { return __kw_to_integer<I>(__KW_WHOLE(ceilf, x)); }
 __KW_FROM_EACH_WAY(__float2, float, f32)
 __KW_INTEGER_WAYS(short, short, s16)
 __KW_INTEGER_WAYS(ushort, unsigned short, u16)
@@ -164,6 +171,7 @@ __KW_LANES_2(__hmin_nan, __hmin2_nan, a != a || b != b ? a + b : (float)__hmin(x
 __KW_LANES_1(__hneg, __hneg2, -a)
 __KW_LANES_1(__habs, __habs2, fabsf(a))
 __KW_LANES_1(hrcp, h2rcp, 1 / a)
+__KW_LANES_1(htanh_approx, h2tanh_approx, __tanhf(a))
 #define __KW_FUNCTION(name) __KW_LANES_1(h##name, h2##name, name##f(a))
 __KW_FUNCTION(sqrt) __KW_FUNCTION(rsqrt) __KW_FUNCTION(exp) __KW_FUNCTION(exp2) __KW_FUNCTION(exp10)
 __KW_FUNCTION(log) __KW_FUNCTION(log2) __KW_FUNCTION(log10) __KW_FUNCTION(sin) __KW_FUNCTION(cos)

@@ -1,0 +1,54 @@
+#include "emulator/execute/approximate.h"
+
+#include <algorithm>
+#include <cmath>
+
+// The limits are those of NVIDIA's PTX ISA, and of AMD's guides to its instruction sets, which give
+// none for the sine and cosine.
+namespace kw::emulator {
+namespace {
+
+/// Of an f32.
+double ulps(double count, double value) { return std::ldexp(count, std::ilogb(value) - 23); }
+
+bool is_power_of_two(double value) { return std::abs(value) == std::ldexp(1.0, std::ilogb(value)); }
+
+bool is_exact(NumericOp op, double b, double exact) {
+  // A quotient is a product with a reciprocal, so even 6 / 3 may miss.
+  if (op.arithmetic == Arithmetic::div) return is_power_of_two(b);
+  if (op.arithmetic == Arithmetic::tanh) return std::abs(static_cast<float>(exact)) == 1;
+  return static_cast<float>(exact) == exact;
+}
+
+}  // namespace
+
+double allowed_error(NumericOp op, double a, double b, double exact) {
+  if (is_exact(op, b, exact)) return 0;
+  if (op.arithmetic == Arithmetic::sin || op.arithmetic == Arithmetic::cos) {
+    // 2^-20.5 up to 2 pi, and 2^-14.7 at 100 pi.
+    return std::max(std::exp2(-20.5), std::abs(a) * 0x1p-23);
+  }
+  if ((op.flags & kOneUlp) != 0) return ulps(1, exact);
+  const double size = std::abs(exact);
+  switch (op.arithmetic) {
+    case Arithmetic::rcp:
+      return ulps(1, exact);
+    case Arithmetic::div:
+      return ulps(2, exact);
+    case Arithmetic::sqrt:
+      return size * 0x1p-23;
+    case Arithmetic::rsqrt:
+      return size * std::exp2(-22.9);
+    case Arithmetic::ex2:
+      if (op.result == Number::f32) return ulps(2, exact);
+      return size * (op.result == Number::f16 ? std::exp2(-9.9) : 0x1p-7);
+    case Arithmetic::lg2:
+      return std::max(size, 1.0) * 0x1p-22;
+    case Arithmetic::tanh:
+      return size * 0x1p-11;
+    default:
+      return 0;
+  }
+}
+
+}  // namespace kw::emulator

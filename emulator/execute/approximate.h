@@ -1,0 +1,11 @@
+#pragma once
+
+#include "emulator/headers/abi.h"
+
+namespace kw::emulator {
+
+/// How far the vendor lets an approximate instruction stray from `exact`, the true result for the
+/// operands `a` and `b`. Zero where the hardware is exact. `exact` is a normal number.
+double allowed_error(NumericOp op, double a, double b, double exact);
+
+}  // namespace kw::emulator
