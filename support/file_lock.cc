@@ -55,7 +55,8 @@ FileLock::FileLock(const std::string& path, IfTaken if_taken)
 
 FileLock::~FileLock() {
   if (!held()) return;
-  unlink(lock_path_.c_str());
+  // Our locks are empty. Any other file of that name is the user's.
+  if (lseek(descriptor_, 0, SEEK_END) == 0) unlink(lock_path_.c_str());
   close(descriptor_);
 }
 

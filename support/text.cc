@@ -33,4 +33,8 @@ std::vector<std::string> split_list(std::string_view list) {
   return items;
 }
 
+std::string joined_lists(const std::string& list, const std::string& items) {
+  return list.empty() || items.empty() ? list + items : list + "," + items;
+}
+
 }  // namespace kw

@@ -21,4 +21,7 @@ std::string_view trimmed(std::string_view text);
 /// Splits at commas, and drops spaces around items and items that are empty.
 std::vector<std::string> split_list(std::string_view list);
 
+/// Two such lists as one. Either may be empty.
+std::string joined_lists(const std::string& list, const std::string& items);
+
 }  // namespace kw

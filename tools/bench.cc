@@ -27,20 +27,15 @@ Exit bench(Files files) {
     require_emulator_for_counts(FLAGS_device);
     FLAGS_device = "emulator";
   }
-  check_report_flags();
-  std::vector<SelectedKernel> states = select_states(files, params_flag(), FLAGS_generated);
+
+  std::vector<SelectedKernel> states = select_states(files);
   for (SelectedKernel& state : states) state.repeat_arguments = as_arguments(timing);
   const auto [device, results] = run_command_cases("bench", states, device_placement(),
                                                    {.stage = Stage::bench, .settings = timing});
   say_mean_efficiency(results);
   write_tables(bench_table(results));
   write_own_report(FLAGS_nvbench_json, nvbench_json(device, results));
-  // Another shard may have the states of a kernel that can run.
-  std::vector<StageResult> deciding = without_skipped_states(results);
-  if (results.size() < states.size()) {
-    std::erase_if(deciding, [](const auto& result) { return result.finding(kSkippedState); });
-  }
-  return exit_status(deciding);
+  return sweep_status(results, states.size());
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "harness/worker/kernel_text.h"
 #include "harness/worker/session.h"
 #include "ir/syntax/printer.h"
+#include "support/text.h"
 #include "tools/command_line.h"
 #include "tools/flags.h"
 #include "tools/output.h"
@@ -84,19 +85,12 @@ std::string heading(const Record& device, Stage stage) {
 }
 
 std::string tally(std::span<const StageResult> results) {
-  constexpr std::pair<Status, std::string_view> kWords[] = {{Status::pass, "passed"},
-                                                            {Status::fail, "failed"},
-                                                            {Status::inconclusive, "inconclusive"},
-                                                            {Status::skipped, "skipped"}};
   std::string text;
-  for (const auto& [status, word] : kWords) {
-    const auto count = std::ranges::count(results, status, &Result::status);
-    const bool compiled = status == Status::pass && results[0].stage == "compile";
-    if (count > 0) {
-      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, compiled ? "compiled" : word);
-    }
+  for (const Outcome& outcome : kOutcomes) {
+    const auto count = std::ranges::count(results, &outcome, &StageResult::outcome);
+    if (count > 0) text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, outcome.counted);
   }
-  return text + '\n';
+  return (text.empty() ? "no results" : text) + '\n';
 }
 
 void tell(std::string_view text) {
@@ -115,6 +109,7 @@ std::vector<StageResult> run_cases(std::span<const SelectedKernel> kernels,
 CaseResults run_command_cases(std::string_view command, std::span<const SelectedKernel> kernels,
                               const Placement& placement, Case job) {
   const Record settings = job.settings;
+  const std::string outputs = job.outputs;
   job.math = math_flag();
   job.seed = FLAGS_seed;
   job.database = FLAGS_db;
@@ -129,8 +124,8 @@ CaseResults run_command_cases(std::string_view command, std::span<const Selected
     job.text = to_string(kernel.graph);
     job.origin = implementation_origin(kernel.graph);
     job.set = kernel.settings;
-    const bool both = !FLAGS_schedule.empty() && !kernel.schedule.empty();
-    job.schedule = FLAGS_schedule + (both ? "," : "") + kernel.schedule;
+    job.schedule = joined_lists(FLAGS_schedule, kernel.schedule);
+    job.outputs = kernel.folder_in(outputs);
     job.settings = settings;
     std::ranges::copy(kernel.stage_settings, std::back_inserter(job.settings));
     StageResult& result =

@@ -29,7 +29,7 @@ CaseResults run_command_cases(std::string_view command, std::span<const Selected
 
 /// A line that says where the cases run.
 std::string heading(const Record& device, Stage stage);
-/// A line such as "3 passed, 1 failed". There must be a result.
+/// A line such as "3 passed, 1 failed".
 std::string tally(std::span<const StageResult> results);
 
 /// As `say`, but it also keeps off stdout if a table goes there.

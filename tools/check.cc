@@ -4,7 +4,9 @@
 
 #include "harness/correctness/check_lines/check_file.h"
 #include "harness/results/report.h"
+#include "harness/run/source_files.h"
 #include "support/text.h"
+#include "tools/claims.h"
 #include "tools/flags.h"
 #include "tools/output.h"
 
@@ -26,6 +28,7 @@ Exit check_files(Files files) {
       const auto matches = [&](const std::string& glob) { return matches_glob(glob, entry.name); };
       if (!entry.has_checks || (!globs.empty() && std::ranges::none_of(globs, matches))) continue;
       std::erase_if(unmatched, matches);
+      if (entry.kernel) claim_sources(entry.kernel->graph(), file_claims());
       StageResult& result = results.emplace_back(file.check(entry.name, options));
       result.details.insert(result.details.begin(), {"file", path});
       say(to_string(result));

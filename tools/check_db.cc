@@ -4,12 +4,14 @@
 #include <map>
 
 #include "harness/results/report.h"
+#include "harness/run/source_files.h"
 #include "harness/timing/tune/lookup.h"
 #include "harness/timing/tune/params.h"
 #include "harness/worker/session.h"
 #include "harness/worker/shared_session.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
+#include "tools/claims.h"
 #include "tools/flags.h"
 #include "tools/output.h"
 
@@ -21,7 +23,11 @@ namespace {
 /// The kernels of the files, under each --set that an entry names.
 class KernelFinder {
  public:
-  explicit KernelFinder(Files paths) : files_(parse_files(paths, builtin_ops())) {}
+  explicit KernelFinder(Files paths) : files_(parse_files(paths, builtin_ops())) {
+    for (const ParsedFile& file : files_) {
+      for (const Graph& graph : file.kernels) claim_sources(graph, file_claims());
+    }
+  }
 
   /// Throws InputError if no kernel is the entry's.
   Graph find(const TuningEntry& entry) {

@@ -32,6 +32,8 @@ struct Command {
   Exit (*run)(Files files) = nullptr;
   /// Help for the flags that mean something else here than in other commands.
   std::map<std::string_view, std::string_view> flag_help = {};
+  /// Whether it writes the database of --db, and makes it if need be.
+  bool updates_database = false;
 };
 
 Command verify_command();

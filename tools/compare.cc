@@ -11,6 +11,8 @@
 #include "harness/timing/compare/compare_runs.h"
 #include "harness/timing/compare/compare_stage.h"
 #include "harness/timing/tune/database.h"
+#include "support/text.h"
+#include "tools/claims.h"
 #include "tools/command_line.h"
 #include "tools/flags.h"
 #include "tools/output.h"
@@ -49,6 +51,9 @@ std::vector<StageResult> compare_files(Files files) {
       "is for .kw files; result files are compared as they are");
   const CompareOptions options =
       read_compare_flags(given_flags(Names{"threshold", "metric", "drift"}));
+  for (const std::string& side : files) {
+    for (const std::string& path : result_files_at(side)) file_claims().read(path);
+  }
   const std::vector<RecordedRun> old_runs = read_recorded_runs(files[0], options.metric);
   const std::vector<RecordedRun> new_runs = read_recorded_runs(files[1], options.metric);
   RunComparison comparison = compare_runs(old_runs, new_runs, options);
@@ -81,7 +86,7 @@ void pair_up(std::vector<SelectedKernel>& states, std::span<const SelectedKernel
     if (state.skip_reason.empty()) state.skip_reason = other.skip_reason;
     state.stage_settings = {new_side_setting(
         {.graph = other.graph,
-         .schedule = joined(joined(FLAGS_schedule, other.schedule), FLAGS_new_schedule),
+         .schedule = joined_lists(joined_lists(FLAGS_schedule, other.schedule), FLAGS_new_schedule),
          .set = other.settings,
          .database = FLAGS_new_db.empty() ? FLAGS_db : FLAGS_new_db})};
   }
@@ -120,7 +125,7 @@ std::vector<StageResult> compare_sides(Files files) {
   if (!interleaves && (sources != 0 || files.size() != 2)) {
     throw InputError("name two result files or folders, or one or two .kw files; see --help");
   }
-  check_report_flags();
+
   const std::vector<StageResult> results =
       interleaves ? compare_kernels(files) : compare_files(files);
   write_tables(comparison_table(results));

@@ -1,10 +1,11 @@
-#include <fmt/core.h>
 
-#include <set>
 
+#include "harness/artifacts/export/save_export.h"
 #include "tools/cases.h"
+#include "tools/claims.h"
 #include "tools/flags.h"
 #include "tools/output.h"
+#include "tools/sweep.h"
 
 DEFINE_string(output, "",
               "a folder for each kernel's object file, C header, source and device code");
@@ -12,23 +13,24 @@ DEFINE_string(output, "",
 namespace kw::cli {
 namespace {
 
-void check_distinct_names(std::span<const SelectedKernel> kernels) {
-  std::set<std::string_view> names;
-  for (const SelectedKernel& kernel : kernels) {
-    if (names.insert(kernel.graph.name).second) continue;
-    throw InputError(
-        fmt::format("two kernels named '{}' cannot be saved in one folder", kernel.graph.name));
-  }
+Dialect likely_dialect() {
+  if (!FLAGS_target.empty()) return find_target(FLAGS_target).dialect;
+  return FLAGS_device.starts_with("hip") ? Dialect::hip : Dialect::cuda;
 }
 
 Exit compile(Files files) {
-  const std::vector<SelectedKernel> kernels = select_kernels(files);
-  if (!FLAGS_output.empty()) check_distinct_names(kernels);
+  const std::vector<SelectedKernel> states = select_states(files);
+  if (!FLAGS_output.empty()) {
+    claim_kernel_files(states, [](const SelectedKernel& state) {
+      return export_files(state.graph, likely_dialect(), state.folder_in(FLAGS_output));
+    });
+  }
   Placement placement = device_placement();
   // The device is only asked for its target.
   if (!placement.target.empty()) placement.device.clear();
-  return exit_status(
-      run_cases(kernels, placement, {.stage = Stage::compile, .outputs = FLAGS_output}));
+  return sweep_status(
+      run_cases(states, placement, {.stage = Stage::compile, .outputs = FLAGS_output}),
+      states.size());
 }
 
 }  // namespace
@@ -44,8 +46,8 @@ and runs nothing. --output saves NAME.o and NAME.h, which link with nothing but 
 
   kernwright compile examples/reduce.kw --target gfx942
   kernwright compile examples/reduce.kw --target sm_90 --output exported)",
-      .flags = {"kernel", "generated", "set", "device", "target", "schedule", "math", "output",
-                "db", "timeout", "json"},
+      .flags = {"kernel", "generated", "set", "axis", "device", "target", "schedule", "math",
+                "output", "db", "timeout", "json"},
       .run = compile};
 }
 

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 #include "harness/correctness/golden/golden_stage.h"
 #include "harness/correctness/golden/report.h"
 #include "harness/results/report.h"
 #include "support/text.h"
+#include "tools/claims.h"
 #include "tools/flags.h"
 #include "tools/kernels.h"
 #include "tools/output.h"
+#include "tools/sweep.h"
 
 DEFINE_string(dir, "", "the folder of the goldens");
 DEFINE_bool(update, false,
@@ -58,18 +61,31 @@ void say_what_to_do(std::span<const StageResult> results) {
 Exit run_golden(Files files) {
   const GoldenOptions options = options_from_flags();
   const std::vector<SelectedKernel> kernels = read_kernels(files, params_flag(), FLAGS_generated);
-  std::vector<const Graph*> graphs(kernels.size());
-  std::ranges::transform(kernels, graphs.begin(), [](const auto& one) { return &one.graph; });
+  claim_kernel_files(kernels);
+  const std::vector<SelectedKernel> states = states_of(kernels, files, params_flag());
+  std::vector<golden::Subject> subjects;
+  std::map<std::string, const SelectedKernel*> by_name;
+  for (const SelectedKernel& state : states) {
+    const golden::Subject subject{&state.graph, state.state_name(), state.schedule};
+    by_name[subject.name()] = &state;
+    if (state.skip_reason.empty()) {
+      subjects.push_back(subject);
+    } else {
+      say(fmt::format("skipped {}: {}\n", subject.name(), first_line(state.skip_reason)));
+    }
+  }
   std::vector<StageResult> results = golden::golden_stage(
-      graphs, options, [](const StageResult& written) { say(golden::action_line(written)); });
+      subjects, options, [](const StageResult& written) { say(golden::action_line(written)); });
   say(golden::report_text(results, /*list_written=*/false));
   say_what_to_do(results);
 
   for (StageResult& result : results) {
-    const auto kernel = std::ranges::find_if(
-        kernels, [&](const SelectedKernel& one) { return one.graph.name == result.kernel; });
-    result.details.insert(result.details.begin(),
-                          {"file", kernel == kernels.end() ? std::string() : kernel->file});
+    const SelectedKernel* state = by_name[result.kernel];
+    if (state != nullptr) {
+      result.kernel = state->graph.name;
+      result.details.insert(result.details.begin(), state->state.begin(), state->state.end());
+    }
+    result.details.insert(result.details.begin(), {"file", state != nullptr ? state->file : ""});
     if (!result.summary.empty()) result.notes.push_back(result.summary);
   }
   write_json(report_record(target_record(find_target(options.targets[0])), results));
@@ -91,7 +107,7 @@ same change are shown together. --target takes a list, is sm_90 by default, and 
   kernwright golden examples/reduce.kw --dir goldens --target sm_90,gfx942 --update
   kernwright golden examples/reduce.kw --dir goldens --target sm_90,gfx942
   kernwright golden examples/reduce.kw --dir goldens --update --kernel 'row_*')",
-      .flags = {"dir", "update", "remove-orphans", "kernel", "generated", "set", "target",
+      .flags = {"dir", "update", "remove-orphans", "kernel", "generated", "set", "axis", "target",
                 "schedule", "math", "db", "no-resources", "verify-limit", "seed", "timeout",
                 "json"},
       .run = run_golden,

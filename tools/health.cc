@@ -1,9 +1,6 @@
 #include <fmt/core.h>
 
-#include <array>
-
 #include "harness/hardware/health/run_health.h"
-#include "harness/results/destinations.h"
 #include "support/text.h"
 #include "tools/flags.h"
 #include "tools/output.h"
@@ -19,7 +16,7 @@ Exit health(Files files) {
   if (!files.empty()) {
     throw InputError(fmt::format("health takes no file, but got '{}'; see --limits", files[0]));
   }
-  check_destinations(std::array{FLAGS_json, FLAGS_record});
+
   const health::HealthRun run = health::run_health({.device = FLAGS_device,
                                                     .targets = split_list(FLAGS_target),
                                                     .checks = split_list(FLAGS_checks),

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "harness/results/table.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
 #include "support/suggest.h"
 #include "support/text.h"
+#include "tools/claims.h"
 #include "tools/flags.h"
 
 namespace kw::cli {
@@ -37,6 +39,16 @@ void check_pattern(const std::string& pattern, const std::vector<SelectedKernel>
 
 }  // namespace
 
+std::string SelectedKernel::state_name() const {
+  std::string name = text_or_empty(state, "state");
+  std::ranges::replace(name, ' ', ',');
+  return name;
+}
+
+std::string SelectedKernel::folder_in(const std::string& folder) const {
+  return folder.empty() || state.empty() ? folder : folder + "/" + state_name();
+}
+
 std::vector<SelectedKernel> select_kernels(Files files) {
   return select_kernels(files, params_flag(), FLAGS_generated);
 }
@@ -57,13 +69,14 @@ std::vector<SelectedKernel> read_kernels(Files files, const Params& params, bool
 std::vector<SelectedKernel> select_kernels(Files files, const Params& params, bool generated) {
   std::vector<SelectedKernel> kernels = read_kernels(files, params, generated);
   const std::vector<std::string> patterns = split_list(FLAGS_kernel);
-  if (patterns.empty()) return kernels;
+
   for (const std::string& pattern : patterns) check_pattern(pattern, kernels);
   std::erase_if(kernels, [&](const SelectedKernel& kernel) {
-    return std::ranges::none_of(patterns, [&](const std::string& pattern) {
+    return !patterns.empty() && std::ranges::none_of(patterns, [&](const std::string& pattern) {
       return matches_glob(pattern, kernel.graph.name);
     });
   });
+  claim_kernel_files(kernels);
   return kernels;
 }
 

@@ -23,6 +23,11 @@ struct SelectedKernel {
   Record stage_settings = {};
   /// The end of the command that repeats it.
   std::string repeat_arguments = {};
+
+  /// Such as "rows=64,T=f16"; empty outside a sweep.
+  std::string state_name() const;
+  /// Where its files go: in a sweep, each state has a folder of its own in `folder`.
+  std::string folder_in(const std::string& folder) const;
 };
 
 /// The kernels of `files` under --set that --kernel picks, in the files' order. There is at least

@@ -8,6 +8,7 @@
 
 #include "harness/timing/tune/database.h"
 #include "kernwright/error.h"
+#include "tools/claims.h"
 #include "tools/command_line.h"
 #include "tools/flags.h"
 #include "tools/output.h"
@@ -33,11 +34,10 @@ Exit dispatch(const std::vector<std::string>& words) {
   }
   if (invocation.command == nullptr)
     throw InputError("name a command\n\n" + general_help(commands));
-  check_json_destination();
   choose_shard(*invocation.command);
-  // Once here, not for each kernel. These two commands make the file if it is not there.
-  const std::string_view name = invocation.command->name;
-  if (!FLAGS_db.empty() && name != "tune" && name != "merge") read_database(FLAGS_db);
+  claim_named_files(*invocation.command, invocation.files);
+  // A mistake in it is reported once here, not for each kernel.
+  if (!FLAGS_db.empty() && !invocation.command->updates_database) read_database(FLAGS_db);
   return invocation.command->run(invocation.files);
 }
 

@@ -1,11 +1,10 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "harness/results/shard/result_files.h"
 #include "harness/timing/bench/bench_result.h"
 #include "harness/timing/tune/database.h"
 #include "support/files.h"
+#include "tools/cases.h"
 #include "tools/flags.h"
 #include "tools/output.h"
 
@@ -18,8 +17,7 @@ Exit merge_results(Files files) {
   for (const StageResult& result : merged.verdicts) {
     if (!result.passed()) say(to_string(result));
   }
-  say(fmt::format("Merged {} file(s): {} of {} result(s) passed\n", files.size(),
-                  std::ranges::count_if(merged.verdicts, &Result::passed), merged.verdicts.size()));
+  say(fmt::format("Merged {} file(s): {}", files.size(), tally(merged.verdicts)));
   return exit_status(without_skipped_states(merged.verdicts));
 }
 
@@ -58,7 +56,8 @@ twice, it says which and writes nothing.
       .flags = {"json", "db"},
       .run = merge,
       .flag_help = {{"db", "the tuning database to add the files to"},
-                    {"json", "where to write the merged results, or - for stdout"}}};
+                    {"json", "where to write the merged results, or - for stdout"}},
+      .updates_database = true};
 }
 
 }  // namespace kw::cli

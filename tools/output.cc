@@ -50,8 +50,6 @@ void print_error(std::string_view message) {
   std::fputs(line.c_str(), stderr);
 }
 
-void check_json_destination() { check_destinations({&FLAGS_json, 1}); }
-
 void write_json(const Record& report) {
   if (FLAGS_json.empty()) return;
   if (this_shard().count == 1) return write_json_text(to_json(report));

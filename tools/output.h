@@ -14,8 +14,6 @@ void say(std::string_view text);
 /// Writes to stderr, after "kernwright: error: " unless the message starts with its own place.
 void print_error(std::string_view message);
 
-/// Throws InputError now if --json could not be written at the end.
-void check_json_destination();
 /// Does nothing without --json. A shard's report says which it is, and never replaces another's.
 void write_json(const Record& report);
 /// Writes to --json, which must have been given.

@@ -70,7 +70,6 @@ void check_profile_flags(const Record& sampling_flags) {
   }
   if (FLAGS_sample && FLAGS_whole_call) throw InputError("--sample has no ranges for --whole-call");
   if (FLAGS_calls < 1 || FLAGS_calls > 100'000) throw InputError("--calls is from 1 to 100000");
-  check_destinations(std::array{FLAGS_json, FLAGS_trace});
 }
 
 Exit profile(Files files) {

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "harness/results/destinations.h"
 #include "harness/results/page/junit.h"
 #include "harness/results/page/page.h"
@@ -15,24 +13,12 @@ DEFINE_string(junit, "", "likewise, JUnit XML");
 namespace kw::cli {
 namespace {
 
-void check_paths(Files files) {
-  const std::vector<std::string> destinations{FLAGS_html, FLAGS_junit};
-  check_destinations(destinations);
-  for (const std::string& path : files) {
-    for (const std::string& destination : destinations) {
-      if (std::error_code error; std::filesystem::equivalent(path, destination, error)) {
-        throw InputError(fmt::format("the report would replace the results in '{}'", path));
-      }
-    }
-  }
-}
-
 Exit report(Files files) {
   if (files.empty()) throw InputError("name the files that --json has written, or see --help");
   if (FLAGS_html.empty() && FLAGS_junit.empty()) {
     throw InputError("report needs --html PATH, --junit PATH or both");
   }
-  check_paths(files);
+
   const std::vector<page::Entry> results = page::read_entries(files);
   const page::Entries entries = page::pointers_to(results);
   if (!FLAGS_html.empty()) write_report(FLAGS_html, page::to_html(entries));

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include "harness/oracle/tensor_files/tensor_files.h"
 #include "tools/cases.h"
+#include "tools/claims.h"
 #include "tools/flags.h"
 #include "tools/output.h"
 
@@ -19,6 +21,9 @@ Exit run(Files files) {
     throw InputError("run needs --inputs");
   }
   if (FLAGS_outputs.empty()) throw InputError("run needs --outputs");
+  claim_kernel_files(kernels, [](const SelectedKernel& kernel) {
+    return output_files(kernel.graph, FLAGS_outputs);
+  });
   const Placement placement =
       FLAGS_device == kReferenceDevice ? Placement{FLAGS_device} : device_placement();
   return exit_status(run_cases(

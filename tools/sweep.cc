@@ -3,18 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <utility>
 
 #include "codegen/schedule/schedule.h"
 #include "harness/results/destinations.h"
 #include "harness/timing/bench/axis.h"
+#include "harness/timing/bench/bench_result.h"
 #include "harness/timing/bench/timing_options.h"
 #include "ir/dtype.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
 #include "support/number_text.h"
+#include "support/text.h"
 #include "tools/command_line.h"
 #include "tools/flags.h"
 #include "tools/knob_axis.h"
@@ -129,9 +130,9 @@ class StateMaker {
     for (const AxisValue& axis : point) {
       if (declares(kernel, axis.name)) {
         params.emplace_back(axis.name, axis.value);
-        state.settings = joined(state.settings, axis.name + "=" + axis.value);
+        state.settings = joined_lists(state.settings, axis.name + "=" + axis.value);
       } else {
-        state.schedule = joined(state.schedule, knob_of(axis.name) + "=" + axis.value);
+        state.schedule = joined_lists(state.schedule, knob_of(axis.name) + "=" + axis.value);
       }
     }
     try {
@@ -154,12 +155,12 @@ class StateMaker {
 
 }  // namespace
 
-std::string joined(const std::string& list, const std::string& items) {
-  return list.empty() || items.empty() ? list + items : list + "," + items;
+std::vector<SelectedKernel> select_states(Files files, const Params& params, bool generated) {
+  return states_of(select_kernels(files, params, generated), files, params);
 }
 
-std::vector<SelectedKernel> select_states(Files files, const Params& params, bool generated) {
-  std::vector<SelectedKernel> kernels = select_kernels(files, params, generated);
+std::vector<SelectedKernel> states_of(std::vector<SelectedKernel> kernels, Files files,
+                                      const Params& params) {
   if (FLAGS_axis.empty()) return kernels;
   // Or its mistake would pass for that of each state.
   parse_overrides(FLAGS_schedule);
@@ -169,6 +170,19 @@ std::vector<SelectedKernel> select_states(Files files, const Params& params, boo
   for (const SelectedKernel& kernel : kernels) maker.add_states(kernel, states);
   maker.check_every_axis_used();
   return states;
+}
+
+std::vector<SelectedKernel> select_states(Files files) {
+  return select_states(files, params_flag(), FLAGS_generated);
+}
+
+Exit sweep_status(std::span<const StageResult> results, std::size_t states) {
+  std::vector<StageResult> deciding = without_skipped_states(results);
+  // Another shard may have the states of a kernel that can run.
+  if (results.size() < states) {
+    std::erase_if(deciding, [](const auto& result) { return result.finding(kSkippedState); });
+  }
+  return exit_status(deciding);
 }
 
 Record given_flags(std::span<const std::string_view> names) {
@@ -191,10 +205,6 @@ std::string as_arguments(const Record& flags) {
     text += fmt::format(" --{}={}", flag.key, shell_quoted(plain_text(flag.value)));
   }
   return text;
-}
-
-void check_report_flags() {
-  check_destinations(std::array{FLAGS_json, FLAGS_markdown, FLAGS_csv, FLAGS_nvbench_json});
 }
 
 void write_tables(const Table& table) {

@@ -166,7 +166,8 @@ was killed. It needs a GPU.
                 "set", "device", "target", "schedule", "math", "seed", "quick", "without", "shard",
                 "timeout", "json"},
       .run = tune,
-      .flag_help = {{"db", "the tuning database to store the winners in; it is made if need be"}}};
+      .flag_help = {{"db", "the tuning database to store the winners in; it is made if need be"}},
+      .updates_database = true};
 }
 
 }  // namespace kw::cli

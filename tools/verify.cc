@@ -1,9 +1,13 @@
 #include <algorithm>
+#include <set>
 
 #include "harness/correctness/verify/agenda.h"
+#include "harness/oracle/tensor_files/tensor_files.h"
 #include "tools/cases.h"
+#include "tools/claims.h"
 #include "tools/flags.h"
 #include "tools/output.h"
+#include "tools/sweep.h"
 
 DEFINE_bool(quick, false, "only random inputs and one round of whole numbers");
 DEFINE_bool(thorough, false, "try every seam position, however many rounds that takes");
@@ -20,7 +24,15 @@ Exit verify(Files files) {
         "--inputs replaces the families, which --quick, --thorough and --without choose");
   }
   parse_family_names(FLAGS_without);
-  const std::vector<StageResult> results = run_cases(select_kernels(files), device_placement(),
+  const std::vector<SelectedKernel> states = select_states(files);
+  std::set<std::string> folders;
+  claim_kernel_files(states, [&](const SelectedKernel& state) {
+    const std::string folder = state.folder_in(FLAGS_save) + "/" + state.graph.name;
+    // Kernels of one name in several files share a folder.
+    return input_files(state.graph,
+                       !FLAGS_save.empty() && folders.insert(folder).second ? folder : "");
+  });
+  const std::vector<StageResult> results = run_cases(states, device_placement(),
                                                      {.stage = Stage::verify,
                                                       .quick = FLAGS_quick,
                                                       .thorough = FLAGS_thorough,
@@ -31,7 +43,7 @@ Exit verify(Files files) {
     say("Not checked on a GPU: races and stray reads that change no value; use --device "
         "emulator.\n");
   }
-  return exit_status(results);
+  return sweep_status(results, states.size());
 }
 
 }  // namespace
@@ -48,10 +60,12 @@ that a second run gives the same bits.
 
   kernwright verify examples/reduce.kw
   kernwright verify examples/reduce.kw --kernel 'row_*' --set rows=7 --target gfx942
+  kernwright verify examples/reduce.kw --axis 'rows=[1,7,64]'
   kernwright verify mine.kw --save failed
   kernwright verify mine.kw --kernel softmax --inputs failed/softmax)",
-      .flags = {"kernel", "generated", "set", "device", "target", "schedule", "math", "seed",
-                "quick", "thorough", "without", "inputs", "save", "db", "shard", "timeout", "json"},
+      .flags = {"kernel", "generated", "set", "axis", "device", "target", "schedule", "math",
+                "seed", "quick", "thorough", "without", "inputs", "save", "db", "shard", "timeout",
+                "json"},
       .run = verify};
 }
 

@@ -14,6 +14,7 @@
 #include "harness/correctness/golden/report.h"
 #include "harness/hardware/profile/metric_records.h"
 #include "harness/hardware/profile/profile_settings.h"
+#include "harness/oracle/tensor_files/tensor_files.h"
 #include "harness/results/table.h"
 #include "harness/run/open_device.h"
 #include "harness/timing/tune/lookup.h"
@@ -44,6 +45,11 @@ StageResult run_on_device(Case job, const Options& options) {
 }  // namespace
 
 Result verify(const Kernel& kernel, const VerifyOptions& options) {
+  FileClaims claims;
+  for (const Destination& file : input_files(kernel.graph(), options.inputs))
+    claims.read(file.path);
+  if (!options.save.empty())
+    claims.write(input_files(kernel.graph(), options.save + "/" + kernel.name()));
   Case job = case_for(Stage::verify, kernel.graph(), options.codegen);
   job.quick = options.quick;
   job.thorough = options.thorough;
@@ -106,9 +112,10 @@ ProfileResult profile_kernel(const Kernel& kernel, const ProfileOptions& options
 }
 
 GoldenResults check_goldens(const std::vector<Kernel>& kernels, const GoldenOptions& options) {
-  std::vector<const Graph*> graphs(kernels.size());
-  std::ranges::transform(kernels, graphs.begin(), [](const Kernel& one) { return &one.graph(); });
-  const std::vector<StageResult> results = golden::golden_stage(graphs, options);
+  std::vector<golden::Subject> subjects;
+  subjects.reserve(kernels.size());
+  for (const Kernel& kernel : kernels) subjects.push_back({&kernel.graph()});
+  const std::vector<StageResult> results = golden::golden_stage(subjects, options);
   GoldenResults checked{.report = golden::report_text(results)};
   for (const StageResult& result : results) checked.results.push_back(public_part(result));
   return checked;

@@ -1,15 +1,21 @@
 #pragma once
 
 #include <cstdio>
-#include <span>
 #include <string>
 #include <string_view>
+
+#include "support/file_claims.h"
 
 // Where reports go: to a path, to stdout for "-", or nowhere for an empty one.
 namespace kw {
 
-/// Throws InputError now if a report could not be written at the end, or if two go to one place.
-void check_destinations(std::span<const std::string> paths);
+extern const FileKind kResultsFile;
+extern const FileKind kMarkdownFile;
+extern const FileKind kCsvFile;
+extern const FileKind kNvbenchFile;
+extern const FileKind kTraceFile;
+extern const FileKind kPageFile;
+extern const FileKind kJunitFile;
 
 /// Replaces a file atomically. Throws InputError.
 void write_report(const std::string& path, std::string_view text);

@@ -4,24 +4,11 @@
 
 #include <algorithm>
 
+#include "harness/results/table.h"
 #include "support/check.h"
 
 namespace kw {
 namespace {
-
-std::string_view verdict_label(Status status) {
-  switch (status) {
-    case Status::pass:
-      return "PASS";
-    case Status::fail:
-      return "FAIL";
-    case Status::inconclusive:
-      return "INCONCLUSIVE";
-    case Status::skipped:
-      return "SKIP";
-  }
-  internal_error("unknown status");
-}
 
 void append_indented(std::string& text, std::string_view lines) {
   while (lines.ends_with('\n')) lines.remove_suffix(1);
@@ -33,11 +20,8 @@ void append_indented(std::string& text, std::string_view lines) {
   text += '\n';
 }
 
-std::string describe(const Result& result, std::string_view summary) {
-  // What was only compiled must not read as a pass.
-  const bool compiled = result.passed() && result.stage == "compile";
-  std::string text =
-      fmt::format("{} {}", compiled ? "COMPILED" : verdict_label(result.status), result.kernel);
+std::string describe(const Result& result, std::string_view summary, const Outcome& outcome) {
+  std::string text = fmt::format("{} {}", outcome.heading, result.kernel);
   if (!summary.empty()) text = fmt::format("{:<28}  {}", text, summary);
   text += '\n';
   for (const Finding& finding : result.findings) {
@@ -91,6 +75,10 @@ const Finding* StageResult::finding(std::string_view kind) const {
   return found == findings.end() ? nullptr : &*found;
 }
 
+const Outcome* StageResult::outcome() const {
+  return &outcome_of(*this, text_or_empty(details, "verified"));
+}
+
 StageResult begin_result(std::string kernel, std::string stage, RanOn ran_on) {
   StageResult result;
   result.kernel = std::move(kernel);
@@ -104,9 +92,11 @@ RanOn ran_on(const DeviceInfo& device) {
   return device.kind == DeviceKind::emulator ? RanOn::emulator : RanOn::gpu;
 }
 
-std::string to_string(const Result& result) { return describe(result, ""); }
+std::string to_string(const Result& result) { return describe(result, "", outcome_of(result, "")); }
 
-std::string to_string(const StageResult& result) { return describe(result, result.summary); }
+std::string to_string(const StageResult& result) {
+  return describe(result, result.summary, *result.outcome());
+}
 
 int exit_code(std::span<const StageResult> results) {
   const auto found = [&](std::string_view kind) {

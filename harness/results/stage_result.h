@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "harness/results/outcome.h"
 #include "harness/results/record.h"
 #include "kernwright/result.h"
 #include "runtime/device/device_backend.h"
@@ -22,6 +23,8 @@ struct StageResult : Result {
   /// Adds a finding, and makes the status `skipped`: nothing ran.
   void skip(std::string kind, std::string message);
 
+  /// One of `kOutcomes`.
+  const Outcome* outcome() const;
   /// Null if there is none.
   const Finding* finding(std::string_view kind) const;
   /// The detail must exist and hold a T.

@@ -48,7 +48,7 @@ TEST_F(Usage, MistakesExitWith2AndNameTheCause) {
   expect_bad_input("emit k.kw --schedule no_such_knob=1", "no_such_knob");
   expect_bad_input("emit k.kw --stage shedule", "did you mean 'schedule'?");
   expect_bad_input("emit k.kw --stage ir >/dev/full", "cannot write");
-  expect_bad_input("compile k.kw k.kw --output out", "two kernels named");
+  expect_bad_input("compile k.kw k.kw --output out", "two outputs cannot both go");
   expect_bad_input("devices k.kw", "takes no file");
   write("empty.kw", "# Nothing yet.\n");
   expect_bad_input("verify empty.kw", "has no kernel");

@@ -11,6 +11,7 @@
 #include "harness/correctness/golden/report.h"
 #include "harness/correctness/golden/resources.h"
 #include "harness/run/make_program.h"
+#include "harness/run/source_files.h"
 #include "harness/timing/tune/lookup.h"
 #include "harness/worker/shared_session.h"
 #include "support/digest.h"
@@ -20,9 +21,11 @@
 namespace kw::golden {
 namespace {
 
+std::string kernel_of(const std::string& name) { return name.substr(0, name.find('@')); }
+
 bool is_chosen(const std::string& name, const GoldenOptions& options) {
   return options.filter.empty() || std::ranges::any_of(options.filter, [&](const auto& glob) {
-           return matches_glob(glob, name);
+           return matches_glob(glob, kernel_of(name));
          });
 }
 
@@ -101,11 +104,13 @@ bool verify_for_update(const TunedKernel& kernel, const GoldenOptions& options,
   return true;
 }
 
-StageResult check_one(const Graph& graph, const Target& target, const Folder& folder,
+StageResult check_one(const Subject& subject, const Target& target, const Folder& folder,
                       const GoldenOptions& options) {
-  StageResult result = begin(graph.name, folder);
+  const std::string name = subject.name();
+  StageResult result = begin(name, folder);
   const auto& [math, schedule, database] = options.codegen;
-  const TunedKernel kernel = look_up(database, graph, {target, math, schedule});
+  const TunedKernel kernel =
+      look_up(database, *subject.graph, {target, math, joined_lists(schedule, subject.schedule)});
   if (!kernel.state.empty()) result.details.push_back({"tuning", kernel.state});
   if (kernel.state == "stale") result.notes.push_back(kernel.note);
   const Golden current = make_golden(make_program(kernel.graph, kernel.options));
@@ -113,7 +118,7 @@ StageResult check_one(const Graph& graph, const Target& target, const Folder& fo
   std::optional<Golden> stored;
   Finding absence{"missing", "it has no golden"};
   try {
-    stored = folder.read(graph.name);
+    stored = folder.read(name);
   } catch (const DamagedGolden& damage) {
     absence = {"damaged", damage.what()};
   }
@@ -121,7 +126,7 @@ StageResult check_one(const Graph& graph, const Target& target, const Folder& fo
 
   if (options.update) {
     if (!verify_for_update(kernel, options, result)) return result;
-    folder.write(graph.name, current);
+    folder.write(name, current);
     result.details.push_back({"action", std::string("written")});
     if (stored) {
       result.details.push_back({"change", std::string(to_string(classify(*stored, current).kind))});
@@ -173,7 +178,8 @@ void check_filter(std::set<std::string> names, const GoldenOptions& options) {
   }
   if (names.empty()) throw InputError("there is no kernel and no golden");
   for (const std::string& glob : options.filter) {
-    if (std::ranges::any_of(names, [&](const auto& name) { return matches_glob(glob, name); }))
+    if (std::ranges::any_of(names,
+                            [&](const auto& name) { return matches_glob(glob, kernel_of(name)); }))
       continue;
     const std::vector<std::string_view> known(names.begin(), names.end());
     throw InputError(
@@ -181,28 +187,48 @@ void check_filter(std::set<std::string> names, const GoldenOptions& options) {
   }
 }
 
+void claim_goldens(std::span<const Subject> kernels, const GoldenOptions& options) {
+  // A merge conflict may come before the signature.
+  constexpr FileKind kGoldenFile{"a golden of Kernwright's",
+                                 [](const std::string&, std::string_view head) {
+                                   return head.find(kSignature) != head.npos ||
+                                          head.starts_with("<<<<<<< ");
+                                 },
+                                 true};
+  FileClaims claims;
+  for (const Target& target : distinct_targets(options)) {
+    const Folder folder(options.folder, target);
+    for (const Subject& kernel : kernels) {
+      if (is_chosen(kernel.name(), options))
+        claims.write({folder.path_of(kernel.name()), kGoldenFile});
+    }
+  }
+  for (const Subject& kernel : kernels) claim_sources(*kernel.graph, claims);
+}
+
 }  // namespace
 
-std::vector<StageResult> golden_stage(std::span<const Graph* const> kernels,
+std::vector<StageResult> golden_stage(std::span<const Subject> kernels,
                                       const GoldenOptions& options,
                                       const std::function<void(const StageResult&)>& on_written) {
   if (options.folder.empty()) throw InputError("goldens need a folder");
   std::set<std::string> names;
-  for (const Graph* graph : kernels) {
-    if (names.insert(graph->name).second) continue;
+  for (const Subject& kernel : kernels) {
+    if (names.insert(kernel.name()).second) continue;
     throw InputError(
         fmt::format("two kernels are named '{}', and would share a golden; use a folder for each",
-                    graph->name));
+                    kernel.graph->name));
   }
   check_filter(names, options);
+  if (options.update) claim_goldens(kernels, options);
 
   std::vector<StageResult> results;
   for (const Target& target : distinct_targets(options)) {
     const Folder folder(options.folder, target);
-    for (const Graph* graph : kernels) {
-      if (!is_chosen(graph->name, options)) continue;
-      results.push_back(or_bad_input(graph->name, folder,
-                                     [&] { return check_one(*graph, target, folder, options); }));
+    for (const Subject& kernel : kernels) {
+      if (!is_chosen(kernel.name(), options)) continue;
+      results.push_back(or_bad_input(kernel.name(), folder,
+                                     [&] { return check_one(kernel, target, folder, options); }));
       const bool written = find_field(results.back().details, "action") != nullptr;
       if (written && on_written) on_written(results.back());
     }

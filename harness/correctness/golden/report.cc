@@ -14,7 +14,7 @@ namespace {
 
 using Results = std::span<const StageResult>;
 
-struct Outcome {
+struct Category {
   /// The kind of a result's first finding, or its action.
   std::string_view key;
   std::string_view title;
@@ -22,7 +22,7 @@ struct Outcome {
 };
 
 /// In the order of the report.
-constexpr Outcome kOutcomes[] = {
+constexpr Category kCategories[] = {
     {"refused", "REFUSED", "refused"},
     {"barriers", "BARRIERS changed", "changed barriers"},
     {"memory", "MEMORY ACCESSES changed", "changed memory accesses"},
@@ -37,14 +37,14 @@ constexpr Outcome kOutcomes[] = {
     {"written", "", "written"},
     {"", "", "matched"}};
 
-const Outcome* outcome_of(const StageResult& result) {
+const Category* category_of(const StageResult& result) {
   const std::string key =
       result.findings.empty() ? text_or_empty(result.details, "action") : result.findings[0].kind;
-  return std::ranges::find(kOutcomes, key, &Outcome::key);
+  return std::ranges::find(kCategories, key, &Category::key);
 }
 
 std::string group_of(const StageResult& result) {
-  return std::string(outcome_of(result)->key) + text_or_empty(result.details, "group");
+  return std::string(category_of(result)->key) + text_or_empty(result.details, "group");
 }
 
 std::string label(const StageResult& result) {
@@ -120,14 +120,14 @@ std::string list_section(Results group) {
 
 std::string tally(Results results) {
   std::string text;
-  for (const Outcome& outcome : kOutcomes) {
-    const auto count = std::ranges::count(results, &outcome, outcome_of);
+  for (const Category& category : kCategories) {
+    const auto count = std::ranges::count(results, &category, category_of);
     if (count == 0) continue;
-    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, outcome.in_tally);
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, category.in_tally);
     const auto unverified = std::ranges::count_if(results, [](const StageResult& result) {
       return result.summary.starts_with("not verified");
     });
-    if (outcome.key == "written" && unverified > 0) {
+    if (category.key == "written" && unverified > 0) {
       text += fmt::format(" ({} not verified)", unverified);
     }
   }
@@ -141,7 +141,7 @@ void sort_by_gravity(std::vector<StageResult>& results) {
   for (const StageResult& result : results) ++sizes[group_of(result)];
   std::ranges::sort(results, {}, [&](const StageResult& result) {
     const std::string group = group_of(result);
-    return std::tuple(outcome_of(result), sizes[group], group, label(result));
+    return std::tuple(category_of(result), sizes[group], group, label(result));
   });
 }
 
@@ -155,13 +155,13 @@ std::string report_text(Results results, bool list_written) {
                           return group_of(result) != name;
                         }));
     rest = rest.subspan(group.size());
-    const Outcome& outcome = *outcome_of(group[0]);
-    if (outcome.key == "removed" || (outcome.key == "written" && list_written)) {
+    const Category& category = *category_of(group[0]);
+    if (category.key == "removed" || (category.key == "written" && list_written)) {
       for (const StageResult& result : group) text += action_line(result);
     }
-    if (outcome.title.empty()) continue;
+    if (category.title.empty()) continue;
     const bool has_diff = find_field(group[0].details, "diff") != nullptr;
-    text += fmt::format("{}: {} golden{}\n{}\n", outcome.title, group.size(),
+    text += fmt::format("{}: {} golden{}\n{}\n", category.title, group.size(),
                         group.size() == 1 ? "" : "s",
                         has_diff ? change_section(group, changes == 1) : list_section(group));
   }
@@ -175,7 +175,7 @@ std::string report_text(Results results, bool list_written) {
 
 std::string action_line(const StageResult& result) {
   const std::string& path = result.detail<std::string>("golden");
-  if (outcome_of(result)->key == "removed") return fmt::format("removed {}\n", path);
+  if (category_of(result)->key == "removed") return fmt::format("removed {}\n", path);
   const std::string change = text_or_empty(result.details, "change");
   return fmt::format("wrote {} ({}): {}\n", path, change.empty() ? "new" : change, result.summary);
 }

@@ -12,6 +12,7 @@
 #include "support/embedded_file.h"
 #include "support/json_nesting.h"
 #include "support/suggest.h"
+#include "support/text.h"
 #include "support/text_lines.h"
 
 namespace kw {
@@ -190,6 +191,11 @@ std::string print_limits(std::span<const ModelLimits> models) {
   return to_json(
       {{"format", std::string(kFormat)}, {"version", kVersion}, {"models", std::move(records)}});
 }
+
+const FileKind kLimitsFile{"a file of limits", [](const std::string&, std::string_view head) {
+                             return trimmed(head).starts_with('{') &&
+                                    head.find(kFormat) != head.npos;
+                           }};
 
 const std::vector<ModelLimits>& built_in_limits() {
   static const std::vector<ModelLimits> limits = [] {

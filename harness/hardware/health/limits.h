@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/hardware/health/measurement.h"
+#include "support/file_claims.h"
 
 // Files of limits, which docs/health.md describes.
 namespace kw::health {
@@ -44,5 +45,7 @@ std::vector<ModelLimits> parse_limits(std::string_view text, const std::string& 
 std::string print_limits(std::span<const ModelLimits> models);
 
 const std::vector<ModelLimits>& built_in_limits();
+
+extern const FileKind kLimitsFile;
 
 }  // namespace kw::health

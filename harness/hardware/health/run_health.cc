@@ -7,7 +7,6 @@
 
 #include "harness/hardware/health/health_stage.h"
 #include "harness/hardware/health/judge.h"
-#include "harness/results/destinations.h"
 #include "harness/results/report.h"
 #include "harness/results/table.h"
 #include "harness/worker/session.h"
@@ -36,7 +35,9 @@ void check_options(const HealthOptions& options) {
   }
   if (!(options.timeout_seconds >= 0)) throw InputError("the timeout cannot be negative");
   if (options.record == "-") throw InputError("a baseline is recorded in a file, not in '-'");
-  check_destinations({&options.record, 1});
+  FileClaims claims;
+  claims.read(options.limits);
+  claims.write({options.record, kLimitsFile});
 }
 
 /// Limits that were meant to count must not be left out in silence.

@@ -20,6 +20,39 @@ std::string npy_path(const std::string& folder, const std::string& name) {
   return fmt::format("{}{}{}.npy", folder, folder.ends_with('/') ? "" : "/", name);
 }
 
+std::vector<std::string> input_names(const Graph& graph) {
+  std::vector<std::string> names;
+  names.reserve(graph.inputs.size());
+  for (const Input& input : graph.inputs) names.push_back(graph.nodes[input.node].name);
+  return names;
+}
+
+std::vector<std::string> output_names(const Graph& graph) {
+  std::vector<std::string> names;
+  names.reserve(graph.outputs.size());
+  for (const Output& output : graph.outputs) names.push_back(output.name);
+  return names;
+}
+
+constexpr FileKind kNpyFile{
+    "a .npy file",
+    [](const std::string&, std::string_view head) { return head.starts_with("\x93NUMPY"); }, true};
+/// Its JSON header follows a length of 8 bytes, which are no text.
+constexpr FileKind kSafetensorsFile{
+    "a .safetensors file",
+    [](const std::string&, std::string_view head) {
+      return head.substr(0, 9).find(std::string_view("\0\0\0\0{", 5)) != head.npos;
+    },
+    true};
+
+std::vector<Destination> files_of(std::span<const std::string> names, const std::string& path) {
+  if (path.empty()) return {};
+  if (is_safetensors(path)) return {{path, kSafetensorsFile}};
+  std::vector<Destination> files;
+  for (const std::string& name : names) files.push_back({npy_path(path, name), kNpyFile});
+  return files;
+}
+
 /// Mapped where possible, so that only the tensors that are used are read from a checkpoint.
 std::unique_ptr<llvm::MemoryBuffer> open_contents(const std::string& path) {
   if (!llvm::sys::fs::is_regular_file(path)) {
@@ -85,11 +118,8 @@ std::vector<HostTensor> read_inputs(const Graph& graph, const std::string& path)
   require_host_memory(input_bytes(graph), fmt::format("the inputs of '{}'", graph.name));
   std::vector<HostTensor> inputs;
   if (is_safetensors(path)) {
-    std::vector<std::string> names;
-    names.reserve(graph.inputs.size());
-    for (const Input& input : graph.inputs) names.push_back(graph.nodes[input.node].name);
     with_contents(path, [&](std::string_view contents) {
-      for (const StoredTensor& stored : parse_safetensors(contents, names)) {
+      for (const StoredTensor& stored : parse_safetensors(contents, input_names(graph))) {
         inputs.push_back(load_input(graph, graph.inputs[inputs.size()], stored));
       }
     });
@@ -110,20 +140,21 @@ std::vector<HostTensor> read_inputs(const Graph& graph, const std::string& path)
 
 void write_outputs(const Graph& graph, std::span<const HostTensor> outputs,
                    const std::string& path) {
-  std::vector<std::string> names;
-  names.reserve(graph.outputs.size());
-  for (const Output& output : graph.outputs) names.push_back(output.name);
-  write_tensors(names, outputs, path);
+  write_tensors(output_names(graph), outputs, path);
 }
 
 void write_inputs(const Graph& graph, std::span<const HostTensor> inputs, const std::string& path) {
-  std::vector<std::string> names;
   std::vector<HostTensor> dense;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    names.push_back(graph.nodes[graph.inputs[i].node].name);
-    dense.push_back(contiguous_copy(inputs[i]));
-  }
-  write_tensors(names, dense, path);
+  for (const HostTensor& input : inputs) dense.push_back(contiguous_copy(input));
+  write_tensors(input_names(graph), dense, path);
+}
+
+std::vector<Destination> input_files(const Graph& graph, const std::string& path) {
+  return files_of(input_names(graph), path);
+}
+
+std::vector<Destination> output_files(const Graph& graph, const std::string& path) {
+  return files_of(output_names(graph), path);
 }
 
 }  // namespace kw

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/oracle/reference/host_tensor.h"
+#include "support/file_claims.h"
 
 // A `path` here is a file whose name ends in `.safetensors`, or else a folder of NAME.npy.
 namespace kw {
@@ -19,5 +20,9 @@ void write_outputs(const Graph& graph, std::span<const HostTensor> outputs,
 
 /// The same for the inputs, by their logical values.
 void write_inputs(const Graph& graph, std::span<const HostTensor> inputs, const std::string& path);
+
+/// The files that hold the inputs, and the outputs, at `path`.
+std::vector<Destination> input_files(const Graph& graph, const std::string& path);
+std::vector<Destination> output_files(const Graph& graph, const std::string& path);
 
 }  // namespace kw

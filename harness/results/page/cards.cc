@@ -110,7 +110,7 @@ Markup card_body(const Entries& members) {
 
 Markup card(const Entries& members, bool is_open) {
   const Entry& entry = *members[0];
-  const std::string_view style = entry.passed() ? "warning" : verdict_of(entry).label;
+  const std::string_view style = entry.passed() ? "warning" : outcome_of(entry).label;
   Markup name = name_of(entry);
   if (members.size() > 1) name += markup(R"( <b class="more">and {} more</b>)", members.size() - 1);
   return markup(R"(<details class="card {}"{}><summary>{}<span class="title">{}</span>{})"
@@ -141,7 +141,7 @@ Cards::Cards(const Entries& entries) {
   add_section("Failed", with(Status::fail), 6);
   add_section("Inconclusive", with(Status::inconclusive), 2);
   add_section("Skipped", with(Status::skipped), 0);
-  add_section("Passed with a warning", with(Status::pass), 0);
+  add_section("With a warning", with(Status::pass), 0);
 }
 
 void Cards::add_section(std::string_view title, const Entries& entries, std::size_t open_cards) {

@@ -13,7 +13,7 @@ namespace kw::page {
 namespace {
 
 /// The element that a case holds; none for a pass.
-std::string_view outcome_of(const Entry* entry) {
+std::string_view element_of(const Entry* entry) {
   if (entry->passed()) return "";
   const bool is_error = std::ranges::any_of(entry->findings, [](const Finding& finding) {
     return is_one_of(finding.kind, {"internal_error", "bad_input"});
@@ -24,14 +24,14 @@ std::string_view outcome_of(const Entry* entry) {
 
 Markup counts(const Entries& entries) {
   const auto count = [&](std::string_view outcome) {
-    return std::ranges::count(entries, outcome, outcome_of);
+    return std::ranges::count(entries, outcome, element_of);
   };
   return markup(R"(tests="{}" failures="{}" errors="{}" skipped="{}")", entries.size(),
                 count("failure"), count("error"), count("skipped"));
 }
 
 Markup outcome_element(const Entry& entry) {
-  const std::string_view element = outcome_of(&entry);
+  const std::string_view element = element_of(&entry);
   if (element.empty()) return {};
   const Finding first = entry.findings.empty()
                             ? Finding{std::string(to_string(entry.status)), "no reason is given"}
@@ -60,7 +60,7 @@ std::string distinct_name(const Entry& entry, const std::string& group,
 Markup test_case(const Entry& entry, std::set<std::string>& taken) {
   const std::string file = entry.text("file");
   const std::string group = file.empty() ? entry.stage : fmt::format("{}.{}", entry.stage, file);
-  std::string output = fmt::format("{}, {}; device: {}\n", verdict_of(entry).counted,
+  std::string output = fmt::format("{}, {}; device: {}\n", outcome_of(entry).counted,
                                    place_text(entry.ran_on), entry.device);
   for (const std::string& note : entry.notes) output.append(note) += '\n';
   return markup(

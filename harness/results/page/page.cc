@@ -30,19 +30,19 @@ Section section_for(std::string_view stage) {
 
 Markup headline(const Entries& entries) {
   Markup counts;
-  for (const Verdict& verdict : kVerdicts) {
-    const std::size_t count = count_of(entries, verdict);
+  for (const Outcome* outcome : gravest_outcomes()) {
+    const std::size_t count = count_of(entries, *outcome);
     if (count == 0) continue;
-    counts += markup(R"(<span class="{}">{} {}</span> )", verdict.label, count, verdict.counted);
+    counts += markup(R"(<span class="{}">{} {}</span> )", outcome->label, count, outcome->counted);
   }
   return counts.empty() ? "No results" : counts;
 }
 
 Markup verdict_bar(const Entries& entries) {
   Markup parts;
-  for (const Verdict& verdict : kVerdicts) {
-    const std::size_t count = count_of(entries, verdict);
-    if (count > 0) parts += markup(R"(<i class="{}" style="flex:{}"></i>)", verdict.label, count);
+  for (const Outcome* outcome : gravest_outcomes()) {
+    const std::size_t count = count_of(entries, *outcome);
+    if (count > 0) parts += markup(R"(<i class="{}" style="flex:{}"></i>)", outcome->label, count);
   }
   return markup(R"(<span class="bar">{}</span>)", parts);
 }

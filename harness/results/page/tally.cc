@@ -4,28 +4,30 @@
 
 #include <algorithm>
 
-#include "support/text.h"
-
 namespace kw::page {
 
-const Verdict& verdict_of(const Entry& entry) {
-  const auto labelled = [](std::string_view label) -> const Verdict& {
-    return *std::ranges::find(kVerdicts, label, &Verdict::label);
-  };
-  if (entry.passed() && entry.stage == "compile") return labelled("compiled");
-  if (entry.passed() && is_one_of(entry.stage, {"emit", "run"})) return labelled("unchecked");
-  return *std::ranges::find(kVerdicts, entry.status, &Verdict::status);
+const Outcome& outcome_of(const Entry& entry) { return outcome_of(entry, entry.text("verified")); }
+
+std::vector<const Outcome*> gravest_outcomes() {
+  std::vector<const Outcome*> outcomes;
+  for (const bool passed : {false, true}) {
+    for (const Outcome& outcome : kOutcomes) {
+      if ((outcome.status == Status::pass) == passed) outcomes.push_back(&outcome);
+    }
+  }
+  return outcomes;
 }
 
-std::size_t count_of(const Entries& entries, const Verdict& verdict) {
-  return std::ranges::count(entries, &verdict, [](const Entry* one) { return &verdict_of(*one); });
+std::size_t count_of(const Entries& entries, const Outcome& outcome) {
+  return std::ranges::count(entries, &outcome, [](const Entry* one) { return &outcome_of(*one); });
 }
 
 std::string tally_text(const Entries& entries) {
   std::string text;
-  for (const Verdict& verdict : kVerdicts) {
-    const std::size_t count = count_of(entries, verdict);
-    if (count > 0) text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, verdict.counted);
+  for (const Outcome* outcome : gravest_outcomes()) {
+    const std::size_t count = count_of(entries, *outcome);
+    if (count > 0)
+      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, outcome->counted);
   }
   return text.empty() ? "no results" : text;
 }

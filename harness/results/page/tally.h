@@ -1,34 +1,20 @@
 #pragma once
 
-#include <array>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "harness/results/outcome.h"
 #include "harness/results/page/entries.h"
 
 namespace kw::page {
 
-/// A status as people read it.
-struct Verdict {
-  Status status;
-  /// For one result. It is also a class of `page.css`.
-  std::string_view label;
-  /// After a count.
-  std::string_view counted;
-};
+const Outcome& outcome_of(const Entry& entry);
 
-/// The gravest first. What was only compiled, emitted or run must not read as a pass.
-inline constexpr auto kVerdicts =
-    std::to_array<Verdict>({{Status::fail, "fail", "failed"},
-                            {Status::inconclusive, "inconclusive", "inconclusive"},
-                            {Status::skipped, "skipped", "skipped"},
-                            {Status::pass, "pass", "passed"},
-                            {Status::pass, "compiled", "compiled"},
-                            {Status::pass, "unchecked", "unchecked"}});
+/// `kOutcomes`, the gravest first.
+std::vector<const Outcome*> gravest_outcomes();
 
-const Verdict& verdict_of(const Entry& entry);
-
-std::size_t count_of(const Entries& entries, const Verdict& verdict);
+std::size_t count_of(const Entries& entries, const Outcome& outcome);
 
 /// Such as "2 failed, 40 passed".
 std::string tally_text(const Entries& entries);

@@ -24,7 +24,7 @@ Markup value_tree(const Field::Value& value) {
 }  // namespace
 
 Markup verdict_badge(const Entry& entry) {
-  const std::string_view label = verdict_of(entry).label;
+  const std::string_view label = outcome_of(entry).label;
   return markup(R"(<span class="badge {}">{}</span>)", label, label);
 }
 

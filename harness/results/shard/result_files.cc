@@ -37,7 +37,8 @@ struct ResultFile {
 StageResult read_verdict(const Json& row) {
   StageResult result = begin_result(row.at("kernel"), row.at("stage"), RanOn::none);
   result.status = parse_status(row.at("status").get<std::string>());
-  result.details = {{"file", row.value("file", "")}};
+  result.details = {{"file", row.value("file", "")},
+                    {"verified", row.value("verified", Json()) != false}};
   for (const Json& finding : row.at("findings")) {
     result.findings.push_back({finding.at("kind"), finding.at("message")});
   }

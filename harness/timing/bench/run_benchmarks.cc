@@ -110,7 +110,10 @@ int run(const ProgramFlags& flags) {
     return 0;
   }
   const std::array paths{flags.json, flags.markdown, flags.csv, flags.nvbench_json};
-  check_destinations(paths);
+  FileClaims().write(std::vector<Destination>{{flags.json, kResultsFile},
+                                              {flags.markdown, kMarkdownFile},
+                                              {flags.csv, kCsvFile},
+                                              {flags.nvbench_json, kNvbenchFile}});
   const auto say = [&](const std::string& text) {
     if (std::ranges::count(paths, "-") == 0) return write_report("-", text);
     std::fputs(text.c_str(), stderr);

@@ -72,7 +72,9 @@ void read_report(const Json& report, ComparedTime metric, std::vector<RecordedRu
   }
 }
 
-std::vector<std::string> files_at(const std::string& path) {
+}  // namespace
+
+std::vector<std::string> result_files_at(const std::string& path) {
   std::error_code error;
   if (!std::filesystem::is_directory(path, error)) return {path};
   std::vector<std::string> files;
@@ -84,11 +86,9 @@ std::vector<std::string> files_at(const std::string& path) {
   return files;
 }
 
-}  // namespace
-
 std::vector<RecordedRun> read_recorded_runs(const std::string& path, ComparedTime metric) {
   std::vector<RecordedRun> runs;
-  for (const std::string& file : files_at(path)) {
+  for (const std::string& file : result_files_at(path)) {
     const std::string text = read_file(file);
     const auto refusal = [&](std::string_view why) {
       if (why.starts_with("[json.")) why.remove_prefix(why.find(' ') + 1);

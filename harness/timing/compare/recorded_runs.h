@@ -25,6 +25,9 @@ struct RecordedRun {
   double clock_mhz = 0;
 };
 
+/// The file itself, or the `.json` files of a folder.
+std::vector<std::string> result_files_at(const std::string& path);
+
 /// The bench results in a file that `--json` wrote, or in each `.json` file of a folder. Throws
 /// InputError if one is not such a file, or is of a later schema, or if there are no results.
 std::vector<RecordedRun> read_recorded_runs(const std::string& path, ComparedTime metric);

@@ -130,6 +130,10 @@ bool looks_like_database(std::string_view text) {
          file.text.find(kTitle) != std::string::npos;
 }
 
+const FileKind kDatabaseFile{"a tuning database", [](const std::string&, std::string_view head) {
+                               return looks_like_database(head);
+                             }};
+
 TuningDatabase read_database(const std::string& path) {
   return parse_database(path, read_file(path));
 }

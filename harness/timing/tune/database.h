@@ -9,6 +9,7 @@
 
 #include "harness/results/shard/shard.h"
 #include "harness/timing/tune/tuning_key.h"
+#include "support/file_claims.h"
 
 // The tuning database, whose format docs/tuning.md describes.
 namespace kw {
@@ -49,6 +50,8 @@ std::string to_string(const TuningDatabase& database);
 TuningDatabase parse_database(const std::string& path, std::string text);
 /// Whether the text is meant to be a database, of any version.
 bool looks_like_database(std::string_view text);
+
+extern const FileKind kDatabaseFile;
 
 /// Throws InputError also if there is no such file.
 TuningDatabase read_database(const std::string& path);

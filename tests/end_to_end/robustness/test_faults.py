@@ -15,6 +15,7 @@ from tests.support.tool import ToolTest, kernel, limited
 
 VERIFY = "verify k.kw --device emulator --quick"
 DATABASE_TITLE = "kernwright tuning database, version 1\n"
+BLANK = "\n"
 
 
 def entry(number: int) -> str:
@@ -30,7 +31,7 @@ def open_files(pid: int) -> list[str]:
 
 
 def is_new(path: Path) -> bool:
-    return path.stat().st_size != len("old")
+    return path.stat().st_size != len(BLANK)
 
 
 def has_unnamed_files(folder: Path) -> bool:
@@ -68,7 +69,7 @@ class FaultsTest(ToolTest):
 
     def test_a_kill_while_writing_leaves_the_old_file_or_the_new(self) -> None:
         self.write("k.kw", kernel("", "full([1 << 25], 1, i64)"))
-        old = self.write("out/y.npy", "old")
+        old = self.write("out/y.npy", BLANK)
         command = ["run", "k.kw", "--device=reference", "--inputs=.", "--outputs=out"]
         tool = self.start(*command, process_group=0)
         self.wait_for(tool, lambda: worker_of(tool))
@@ -105,7 +106,7 @@ class FaultsTest(ToolTest):
         self.write("kept/all.kwdb", DATABASE_TITLE + entry(1))
         golden = "golden k.kw --dir kept --update --verify-limit 0"
         self.expect(golden, 0)
-        self.write("kept/out.json", "old")
+        self.expect("emit k.kw --stage ir --json kept/out.json", 0)
         before = self.contents("kept")
         full = limited(resource.RLIMIT_FSIZE, 100)
         for command in (

@@ -45,7 +45,7 @@ TEST_F(BenchCommand, MistakesExitWith2) {
   expect_bad_input("bench k.kw --max-time nan", "--max-time");
   expect_bad_input("bench k.kw --counts --device cuda", "from the emulator");
   expect_bad_input("bench k.kw --csv absent/k.csv", "absent/k.csv");
-  expect_bad_input("bench k.kw --csv - --json -", "two reports");
+  expect_bad_input("bench k.kw --csv - --json -", "two outputs");
 }
 
 TEST_F(BenchCommand, TheExamplesListTheirStates) {

@@ -152,7 +152,7 @@ TEST_F(GoldenCommand, DamageIsRepairedButALaterVersionIsKept) {
   EXPECT_THAT(golden("k.kw --update", 2), HasSubstr("of version 2"));
   EXPECT_THAT(read_file(folder_ / "g/sm_90/twice.golden"), EndsWith("golden 2\n"));
   write("g/sm_90/twice.golden", "somebody else's\n");
-  EXPECT_THAT(golden("k.kw --update", 2), HasSubstr("so it is kept"));
+  expect_bad_input("golden k.kw --dir g --update", "so it is kept");
 }
 
 TEST_F(GoldenCommand, APassLoadsNoCompilerAndStartsNoWorker) {

@@ -85,7 +85,8 @@ class CommandTest(ReportCase):
 
     def test_mistakes_are_named_and_leave_the_old_report(self) -> None:
         good = self.save([result("a", "verify")])
-        self.write("old.html", "old")
+        self.tool("report", good, "--html", "old.html")
+        old = (self.folder / "old.html").read_text()
         for arguments, message in [
             ([], "name the files"),
             (["absent.json"], "absent.json"),
@@ -95,14 +96,14 @@ class CommandTest(ReportCase):
             ([self.save([result("a", "b", "fine")], "status.json")], "'fine' is no status"),
             ([self.save([result("a", "b", ran_on="tpu")], "place.json")], "`ran_on` of 'a'"),
             ([self.write("deep.json", '{"a":' + "[" * 200_000)], "nests more than"),
-            ([good, "--junit", "./r.json"], "would replace the results"),
+            ([good, "--junit", "./r.json"], "would replace the input"),
             ([good, "--junit", "old.html"], "cannot both go to"),
             ([good, "--junit", "absent/r.xml"], "cannot write"),
         ]:
             with self.subTest(message):
                 done = self.tool("report", *arguments, "--html", "old.html", status=2)
                 self.assertIn(message, done.stderr)
-                self.assertEqual((self.folder / "old.html").read_text(), "old")
+                self.assertEqual((self.folder / "old.html").read_text(), old)
         self.assertIn("--html PATH", self.tool("report", good, status=2).stderr)
 
 

@@ -28,7 +28,7 @@ TEST_F(TuneCommand, MistakesExitWith2) {
   expect_bad_input("tune k.kw --axis 'unrol=[1,2]'", "unrol");
   expect_bad_input("tune k.kw --axis 'rows=[1,2]'", "changes what 'row_sums' computes");
   expect_bad_input("tune k.kw --db absent/t.kwdb", "absent/t.kwdb");
-  expect_bad_input("tune k.kw --db k.kw", "a tuning database starts with");
+  expect_bad_input("tune k.kw --db k.kw", "it is not a tuning database");
   expect_bad_input("tune k.kw --shard 0/2", "i from 1 to n");
 }
 
