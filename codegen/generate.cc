@@ -6,6 +6,7 @@
 
 #include "codegen/emit/emit.h"
 #include "codegen/fusion/fuse.h"
+#include "codegen/fusion/verify.h"
 #include "codegen/lower/function_builder.h"
 #include "codegen/lower/lower.h"
 #include "codegen/schedule/legality.h"
@@ -29,10 +30,9 @@ std::string summarize(const PlannedLaunch& launch, const Plan& plan, const Targe
     stored += (stored.empty() ? "" : ", ") + plan.buffers[store.buffer].name;
   }
   std::string reductions;
-  for (const Value& value : launch.group.values) {
-    if (value.kind != ValueKind::state) continue;
-    reductions += fmt::format("{}{}{}", reductions.empty() ? "" : ", ", value.reducer.name(),
-                              value.across_rows ? " of columns" : "");
+  for (const Value::State& state : launch.group.all<Value::State>()) {
+    reductions += fmt::format("{}{}{}", reductions.empty() ? "" : ", ", state.reducer.name(),
+                              state.across_rows ? " of columns" : "");
   }
   return fmt::format("{}: {}{}{} x {}, {}", stored, reductions, reductions.empty() ? "" : " over ",
                      launch.domain.rows, launch.domain.columns, describe_mapping(launch, target));
@@ -45,6 +45,7 @@ Lowered lower_graph(const Graph& graph, const CodegenOptions& options) {
   auto& [buffers, launches] = lowered.plan;
   Scratch scratch(buffers);
   for (std::size_t i = 0; i < launches.size(); ++i) {
+    verify_group(launches[i].group, buffers);
     const kir::Neighbours neighbours{
         .follows_early = launches[i].schedule.overlap,
         .is_followed_early = i + 1 < launches.size() && launches[i + 1].schedule.overlap};
@@ -79,8 +80,8 @@ Launch launch_of(const PlannedLaunch& planned, const kir::Function& kernel) {
 }
 
 bool rescales(const PlannedLaunch& launch) {
-  return std::ranges::any_of(launch.group.values, [](const Value& value) {
-    return value.kind == ValueKind::state && value.reducer.kind == ReducerKind::exp_sum;
+  return std::ranges::any_of(launch.group.all<Value::State>(), [](const Value::State& state) {
+    return state.reducer.kind == ReducerKind::exp_sum;
   });
 }
 

@@ -12,6 +12,7 @@
 namespace kw {
 
 class GraphBuilder;
+struct Node;
 struct Meaning;  // An op's reference semantics and error budget; defined in ops/.
 using NodeId = std::uint32_t;
 
@@ -54,6 +55,15 @@ struct DeviceExpression {
   std::string_view f64 = {};
   std::string_view integer = {};
   std::string_view boolean = {};
+  /// In place of `f32` under fast math, where there is a faster way within the op's budget.
+  std::string_view fast = {};
+};
+
+/// Element `i` of a view is element `offset + Σ strides[d] * i[d]` of its operand, in row-major
+/// order.
+struct ViewLayout {
+  IntList strides;
+  std::int64_t offset = 0;
 };
 
 /// Everything that Kernwright knows about one op.
@@ -76,6 +86,8 @@ struct OpDef {
   /// Composites only.
   NodeId (*expand)(GraphBuilder& builder, std::span<const NodeId> operands,
                    const Attributes& attributes) = nullptr;
+  /// Views only.
+  ViewLayout (*layout)(const Node& node, const Shape& operand) = nullptr;
   /// Elementwise ops other than `cast` only.
   DeviceExpression device = {};
   const Meaning* meaning = nullptr;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <string>
 
@@ -22,7 +23,7 @@ struct Scalar {
   /// For integers and bool. Signed types are sign-extended.
   std::int64_t to_int() const;
 
-  bool operator==(const Scalar&) const = default;
+  auto operator<=>(const Scalar&) const = default;
 };
 
 /// The shortest `.kw` literal that reads back as the same bits, in any locale.

@@ -1,8 +1,10 @@
 #include "ops/registry.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "ops/op_lists.h"
+#include "support/check.h"
 
 namespace kw {
 
@@ -16,6 +18,13 @@ const OpRegistry& builtin_ops() {
     return OpRegistry(std::move(ops));
   }();
   return registry;
+}
+
+const OpDef& builtin_op(OpCode code) {
+  const std::span<const OpDef> ops = builtin_ops().all();
+  const auto found = std::ranges::find(ops, code, &OpDef::code);
+  check(found != ops.end() && code != OpCode::composite, "the code names one op");
+  return *found;
 }
 
 }  // namespace kw

@@ -7,4 +7,7 @@ namespace kw {
 /// Every op of the language.
 const OpRegistry& builtin_ops();
 
+/// For any code but those of inputs and composites.
+const OpDef& builtin_op(OpCode code);
+
 }  // namespace kw

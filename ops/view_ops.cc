@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/graph.h"
 #include "ir/rules.h"
 #include "ops/op_lists.h"
 #include "ops/type_rules.h"
@@ -113,6 +114,34 @@ TensorType iota_type(const OpDef& op, std::span<const TensorType>, Attributes& a
   return type;
 }
 
+ViewLayout reshape_layout(const Node& node, const Shape&) {
+  return {contiguous_strides(node.type.shape)};
+}
+
+ViewLayout transpose_layout(const Node& node, const Shape& operand) {
+  const IntList strides = contiguous_strides(operand);
+  ViewLayout layout;
+  for (const std::int64_t axis : node.get<IntList>("axes")) layout.strides.push_back(strides[axis]);
+  return layout;
+}
+
+ViewLayout broadcast_layout(const Node& node, const Shape& operand) {
+  const IntList strides = contiguous_strides(operand);
+  ViewLayout layout{IntList(node.type.shape.size() - operand.size())};
+  for (std::size_t i = 0; i < operand.size(); ++i) {
+    layout.strides.push_back(operand[i] == 1 ? 0 : strides[i]);
+  }
+  return layout;
+}
+
+ViewLayout slice_layout(const Node& node, const Shape& operand) {
+  const auto axis = node.get<std::int64_t>("axis");
+  ViewLayout layout{contiguous_strides(operand)};
+  layout.offset = node.get<std::int64_t>("start") * layout.strides[axis];
+  layout.strides[axis] *= node.get<std::int64_t>("step");
+  return layout;
+}
+
 constexpr AttributeDef kShape{"shape", AttributeKind::int_list, true, true};
 
 }  // namespace
@@ -124,25 +153,29 @@ std::vector<OpDef> view_ops() {
        .kind = OpKind::view,
        .operand_count = 1,
        .attributes = {kShape},
-       .infer = reshape_type},
+       .infer = reshape_type,
+       .layout = reshape_layout},
       {.name = "transpose",
        .code = OpCode::transpose,
        .kind = OpKind::view,
        .operand_count = 1,
        .attributes = {{"axes", AttributeKind::int_list, false, true}},
-       .infer = transpose_type},
+       .infer = transpose_type,
+       .layout = transpose_layout},
       {.name = "broadcast_to",
        .code = OpCode::broadcast_to,
        .kind = OpKind::view,
        .operand_count = 1,
        .attributes = {kShape},
-       .infer = broadcast_type},
+       .infer = broadcast_type,
+       .layout = broadcast_layout},
       {.name = "slice",
        .code = OpCode::slice,
        .kind = OpKind::view,
        .operand_count = 1,
        .attributes = {{"axis", AttributeKind::integer, true}, {"start"}, {"stop"}, {"step"}},
-       .infer = slice_type},
+       .infer = slice_type,
+       .layout = slice_layout},
       {.name = "full",
        .code = OpCode::full,
        .kind = OpKind::generator,

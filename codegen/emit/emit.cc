@@ -1,3 +1,6 @@
+// Emission: the kernel IR as CUDA or HIP source. The dialects differ only in the prelude, whose
+// helpers come first, since C++ needs their types complete before a kernel can use them.
+
 #include "codegen/emit/emit.h"
 
 #include <fmt/core.h>
@@ -10,58 +13,41 @@ namespace {
 
 constexpr std::string_view kAligned = "__attribute__((aligned(16)))";
 
-void emit_block(std::string& out, const std::vector<Stmt>& body, int depth);
-
-std::string loop_header(const Stmt& loop) {
-  const std::string counter = spell(loop.target);
+std::string loop_header(const Loop& loop) {
+  const std::string counter = spell(loop.counter);
   const std::string start =
-      loop.value ? fmt::format("{} {} = {}", spell(loop.target->type), counter, spell(loop.value))
+      loop.start ? fmt::format("{} {} = {}", spell(loop.counter->type), counter, spell(loop.start))
                  : "";
-  const std::string step =
-      loop.step.is_integer(1) ? "++" + counter : counter + " += " + spell(loop.step);
-  return fmt::format("for ({}; {}; {})", start, spell(loop.condition), step);
+  const std::string step = loop.step == 1 ? "++" + counter : counter + " += " + spell(loop.step);
+  return fmt::format("for ({}; {}; {}) {{", start, spell(loop.condition), step);
 }
 
-void emit_statement(std::string& out, const Stmt& stmt, int depth) {
+void emit_block(std::string& out, const Block& body, int depth) {
   const auto line = [&](const std::string& text) {
     out += std::string(2 * depth, ' ') + text + '\n';
   };
-  const auto declaration = [&] {
-    return fmt::format("{} {}{}{};", spell(stmt.target->type), spell(stmt.target),
-                       spell_extents(stmt.extents), stmt.value ? " = " + spell(stmt.value) : "");
-  };
-  const auto nest = [&](const std::string& header) {
-    line(header + " {");
-    emit_block(out, stmt.body, depth + 1);
+  for (const Stmt& stmt : body) {
+    stmt.match(
+        [&](const Comment& s) { line("// " + s.text); },
+        [&](const Declare& s) {
+          line(fmt::format("{}{} {}{}{};", s.is_constant ? "const " : "", spell(s.variable->type),
+                           spell(s.variable), spell_extents(s.extents),
+                           s.initial ? " = " + spell(s.initial) : ""));
+        },
+        [&](const Assign& s) { line(spell(s.place) + " = " + spell(s.value) + ";"); },
+        [&](const Evaluate& s) { line(spell(s.effect) + ";"); },
+        [&](const Barrier&) { line("__syncthreads();"); },
+        [&](const Branch& s) { line("if (" + spell(s.condition) + ") {"); },
+        [&](const Loop& s) {
+          if (s.is_unrolled) line("#pragma unroll");
+          // The schedule has said how much of a row is in flight; more would cost registers.
+          if (!s.start) line("#pragma unroll 1");
+          line(loop_header(s));
+        });
+    if (stmt.body() == nullptr) continue;
+    emit_block(out, *stmt.body(), depth + 1);
     line("}");
-  };
-  switch (stmt.kind) {
-    case StmtKind::comment:
-      return line("// " + stmt.text);
-    case StmtKind::let:
-      return line("const " + declaration());
-    case StmtKind::declare:
-      return line(declaration());
-    case StmtKind::assign:
-      return line(fmt::format("{} = {};", spell(stmt.target), spell(stmt.value)));
-    case StmtKind::evaluate:
-      return line(spell(stmt.value) + ";");
-    case StmtKind::barrier:
-      return line("__syncthreads();");
-    case StmtKind::branch:
-      return nest(fmt::format("if ({})", spell(stmt.condition)));
-    case StmtKind::unrolled:
-      line("#pragma unroll");
-      return nest(loop_header(stmt));
-    case StmtKind::loop:
-      // Along a row the schedule has said how much is in flight; more would only cost registers.
-      if (!stmt.value) line("#pragma unroll 1");
-      return nest(loop_header(stmt));
   }
-}
-
-void emit_block(std::string& out, const std::vector<Stmt>& body, int depth) {
-  for (const Stmt& stmt : body) emit_statement(out, stmt, depth);
 }
 
 void emit_signature(std::string& out, const Function& kernel, Dialect dialect) {

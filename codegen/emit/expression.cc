@@ -81,78 +81,68 @@ std::string spell_list(std::span<const Expr> items) {
   return text;
 }
 
-std::string spell_call(const ExprNode& node, std::span<const Expr> arguments) {
+std::string spell_call(const Call& call, std::span<const Expr> operands) {
   std::string parameters;
-  for (const TemplateArgument& argument : node.template_arguments) {
+  for (const TemplateArgument& argument : call.template_arguments) {
     parameters += parameters.empty() ? "<" : ", ";
     const auto* type = std::get_if<Type>(&argument);
     parameters += type != nullptr ? spell(*type) : std::to_string(std::get<std::int64_t>(argument));
   }
-  return fmt::format("{}{}{}({})", node.text, parameters, parameters.empty() ? "" : ">",
-                     spell_list(arguments));
+  return fmt::format("{}{}{}{}({})", call.is_method ? at_least(kAtom, operands[0]) + "." : "",
+                     call.function, parameters, parameters.empty() ? "" : ">",
+                     spell_list(operands.subspan(call.is_method ? 1 : 0)));
 }
 
-Spelled spell_binary(const ExprNode& node) {
-  static const std::map<std::string, Binding> bindings = {
-      {"||", kOr}, {"&&", kAnd}, {"<", kComparison}, {"==", kComparison},
-      {"+", kSum}, {"-", kSum},  {"*", kProduct}};
-  const Binding binding = bindings.at(node.text);
+Spelled spell_binary(Binary op, const ExprNode& node) {
+  static const std::map<Binary, Spelled> symbols = {
+      {Binary::either, {"||", kOr}},      {Binary::both, {"&&", kAnd}},
+      {Binary::less, {"<", kComparison}}, {Binary::equal, {"==", kComparison}},
+      {Binary::add, {"+", kSum}},         {Binary::subtract, {"-", kSum}},
+      {Binary::multiply, {"*", kProduct}}};
+  const auto& [symbol, binding] = symbols.at(op);
   // A sum of positions may be regrouped, but a pointer must not leave its buffer on the way.
-  const bool associates = node.text == "+" && node.type.form != Form::pointer;
-  return {fmt::format("{} {} {}", at_least(binding, node.operands[0]), node.text,
+  const bool associates = op == Binary::add && node.type.form != Form::pointer;
+  return {fmt::format("{} {} {}", at_least(binding, node.operands[0]), symbol,
                       at_least(associates ? binding : Binding(binding + 1), node.operands[1])),
           binding};
 }
 
-std::string spell_pattern(const ExprNode& node) {
+std::string spell_pattern(std::string_view pattern, std::span<const Expr> operands) {
   std::string text;
-  for (std::size_t i = 0; i < node.text.size(); ++i) {
-    if (node.text[i] == '$') {
-      text += at_least(kAtom, node.operands.at(node.text[++i] - '0'));
-    } else {
-      text += node.text[i];
-    }
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    text += pattern[i] == '$' ? at_least(kAtom, operands[pattern[++i] - '0'])
+                              : std::string(1, pattern[i]);
   }
   return text;
 }
 
 Spelled spell_bound(const Expr& expr) {
-  const ExprNode& node = *expr.get();
-  const std::vector<Expr>& operands = node.operands;
-  switch (node.kind) {
-    case ExprKind::integer: {
-      const bool is_wide = std::abs(node.integer) > std::numeric_limits<std::int32_t>::max();
-      return spell_literal(Scalar::from_int(is_wide ? DType::i64 : DType::i32, node.integer));
-    }
-    case ExprKind::literal:
-      return spell_literal(node.literal);
-    case ExprKind::variable:
-      return {node.text};
-    case ExprKind::binary:
-      return spell_binary(node);
-    case ExprKind::select:
-      return {fmt::format("{} ? {} : {}", at_least(kOr, operands[0]), at_least(kOr, operands[1]),
-                          at_least(kOr, operands[2])),
-              kLoosest};
-    case ExprKind::subscript:
-      return {fmt::format("{}[{}]", at_least(kAtom, operands[0]), spell(operands[1]))};
-    case ExprKind::address:
-      return {"&" + at_least(kAtom, operands[0]), kPrefix};
-    case ExprKind::member:
-      return {at_least(kAtom, operands[0]) + "." + node.text};
-    case ExprKind::method:
-      return {at_least(kAtom, operands[0]) + "." +
-              spell_call(node, std::span(operands).subspan(1))};
-    case ExprKind::call:
-      return {spell_call(node, operands)};
-    case ExprKind::pattern:
-      return {spell_pattern(node), kLoosest};
-    case ExprKind::convert:
-      return {fmt::format("({}){}", spell(node.type), at_least(kAtom, operands[0])), kPrefix};
-    case ExprKind::aggregate:
-      return {fmt::format("{}{{{}}}", spell(node.type), spell_list(operands))};
-  }
-  internal_error("unknown kind of expression");
+  const std::vector<Expr>& operands = expr->operands;
+  const auto first = [&] { return at_least(kAtom, operands[0]); };
+  const Overloaded spell_kind{
+      [](Integer integer) {
+        const bool is_wide = std::abs(integer.value) > std::numeric_limits<std::int32_t>::max();
+        return spell_literal(Scalar::from_int(is_wide ? DType::i64 : DType::i32, integer.value));
+      },
+      [](Literal literal) { return spell_literal(literal.value); },
+      [](const Variable& variable) { return Spelled{variable.name}; },
+      [](Builtin which) {
+        return Spelled{which == Builtin::thread ? "threadIdx.x" : "blockIdx.x"};
+      },
+      [&](Binary op) { return spell_binary(op, *expr.get()); },
+      [&](Select) {
+        return Spelled{fmt::format("{} ? {} : {}", at_least(kOr, operands[0]),
+                                   at_least(kOr, operands[1]), at_least(kOr, operands[2])),
+                       kLoosest};
+      },
+      [&](Subscript) { return Spelled{fmt::format("{}[{}]", first(), spell(operands[1]))}; },
+      [&](Address) { return Spelled{"&" + first(), kPrefix}; },
+      [&](Member member) { return Spelled{fmt::format("{}.{}", first(), member.name)}; },
+      [&](const Call& call) { return Spelled{spell_call(call, operands)}; },
+      [&](Pattern pattern) { return Spelled{spell_pattern(pattern.text, operands), kLoosest}; },
+      [&](Convert) { return Spelled{fmt::format("({}){}", spell(expr->type), first()), kPrefix}; },
+      [&](Aggregate) { return Spelled{spell(expr->type) + "{" + spell_list(operands) + "}"}; }};
+  return std::visit(spell_kind, expr->kind);
 }
 
 }  // namespace

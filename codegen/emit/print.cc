@@ -19,35 +19,27 @@ std::string typed_name(const Expr& variable, const IntList& extents) {
 }
 
 std::string first_line(const Stmt& stmt) {
-  const std::string initial = stmt.value ? " = " + spell(stmt.value) : "";
-  switch (stmt.kind) {
-    case StmtKind::comment:
-      return "# " + stmt.text;
-    case StmtKind::let:
-      return "let " + typed_name(stmt.target, {}) + initial;
-    case StmtKind::declare:
-      return "var " + typed_name(stmt.target, stmt.extents) + initial;
-    case StmtKind::assign:
-      return spell(stmt.target) + initial;
-    case StmtKind::evaluate:
-      return spell(stmt.value);
-    case StmtKind::branch:
-      return "if " + spell(stmt.condition);
-    case StmtKind::unrolled:
-      return "unroll " + spell(stmt.condition);
-    case StmtKind::loop:
-      return fmt::format("loop {}{} while {} step {}", spell(stmt.target), initial,
-                         spell(stmt.condition), spell(stmt.step));
-    case StmtKind::barrier:
-      break;
-  }
-  return "barrier";
+  const auto initial = [](const Expr& value) { return value ? " = " + spell(value) : ""; };
+  return stmt.match([](const Comment& s) { return "# " + s.text; },
+                    [&](const Declare& s) {
+                      return (s.is_constant ? "let " : "var ") + typed_name(s.variable, s.extents) +
+                             initial(s.initial);
+                    },
+                    [&](const Assign& s) { return spell(s.place) + initial(s.value); },
+                    [](const Evaluate& s) { return spell(s.effect); },
+                    [](const Barrier&) { return std::string("barrier"); },
+                    [](const Branch& s) { return "if " + spell(s.condition); },
+                    [&](const Loop& s) {
+                      if (s.is_unrolled) return "unroll " + spell(s.condition);
+                      return fmt::format("loop {}{} while {} step {}", spell(s.counter),
+                                         initial(s.start), spell(s.condition), s.step);
+                    });
 }
 
-void print_block(std::string& out, const std::vector<Stmt>& body, int depth) {
+void print_block(std::string& out, const Block& body, int depth) {
   for (const Stmt& stmt : body) {
     out += std::string(2 * depth, ' ') + first_line(stmt) + '\n';
-    print_block(out, stmt.body, depth + 1);
+    if (stmt.body() != nullptr) print_block(out, *stmt.body(), depth + 1);
   }
 }
 

@@ -1,3 +1,9 @@
+// Fusion: from a graph without composites to groups, each of which one launch can compute.
+//
+// Each output is a root, and is traced back to the inputs (trace.cc). Where that fails the graph is
+// cut: the node goes through scratch and becomes a root itself. The roots are then sorted into
+// levels by what they load, and those of one level are merged where that saves a load (merge.cc).
+
 #include "codegen/fusion/fuse.h"
 
 #include <fmt/core.h>
@@ -11,6 +17,7 @@
 #include "codegen/fusion/merge.h"
 #include "codegen/fusion/scratch.h"
 #include "codegen/fusion/trace.h"
+#include "codegen/fusion/verify.h"
 #include "ir/signature.h"
 #include "support/check.h"
 
@@ -57,8 +64,8 @@ class Fuser {
     std::map<BufferId, std::size_t> ready_at;
     for (FramedGroup& single : std::views::reverse(singles)) {
       std::size_t level = 0;
-      for (const Value& value : single.group.values) {
-        if (value.kind == ValueKind::load) level = std::max(level, ready_at[value.buffer]);
+      for (const Value::Load& load : single.group.all<Value::Load>()) {
+        level = std::max(level, ready_at[load.buffer]);
       }
       for (const Store& store : single.group.stores) ready_at[store.buffer] = level + 1;
       levels.resize(std::max(levels.size(), level + 1));
@@ -74,6 +81,7 @@ class Fuser {
         fused.groups.push_back(std::move(group));
       }
     }
+    verify_groups(fused.groups, fused.buffers);
     return fused;
   }
 

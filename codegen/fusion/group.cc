@@ -4,26 +4,15 @@
 #include <tuple>
 #include <utility>
 
-#include "ops/registry.h"
-#include "support/check.h"
-
 namespace kw {
-namespace {
 
-const OpDef* builtin(std::string_view name) {
-  const OpDef* op = builtin_ops().find(name);
-  check(op != nullptr, "code generation names only ops that exist");
-  return op;
+const Access* Value::access() const {
+  if (is<Position>()) return &as<Position>()->access;
+  return is<Load>() ? &load().access : nullptr;
 }
 
-}  // namespace
-
 bool ValueTable::ByIdentity::operator()(const Value& a, const Value& b) const {
-  const auto identity = [](const Value& v) {
-    return std::tie(v.kind, v.dtype, v.operands, v.constant.bits, v.buffer, v.access, v.op,
-                    v.reducer, v.across_rows, v.merges_partials, v.member);
-  };
-  return identity(a) < identity(b);
+  return std::tie(a.node, a.dtype, a.operands) < std::tie(b.node, b.dtype, b.operands);
 }
 
 ValueId ValueTable::add(Value value) {
@@ -33,44 +22,33 @@ ValueId ValueTable::add(Value value) {
 }
 
 ValueId ValueTable::constant(DType dtype, double value) {
-  return add({.dtype = dtype, .constant = Scalar::from_double(dtype, value)});
+  return add({Value::Constant{Scalar::from_double(dtype, value)}, dtype});
 }
 
 ValueId ValueTable::load(BufferId buffer, DType dtype, Access access) {
-  return add(
-      {.kind = ValueKind::load, .dtype = dtype, .buffer = buffer, .access = std::move(access)});
+  return add({Value::Load{buffer, std::move(access)}, dtype});
 }
 
-ValueId ValueTable::apply(std::string_view op, std::vector<ValueId> operands) {
+ValueId ValueTable::apply(OpCode op, std::vector<ValueId> operands) {
   const DType dtype = values_[operands.back()].dtype;
-  return add({.kind = ValueKind::apply,
-              .dtype = dtype,
-              .operands = std::move(operands),
-              .op = builtin(op)});
+  return add({Value::Apply{op}, dtype, std::move(operands)});
 }
 
-ValueId ValueTable::compare(std::string_view op, ValueId left, ValueId right) {
-  return add({.kind = ValueKind::apply,
-              .dtype = DType::boolean,
-              .operands = {left, right},
-              .op = builtin(op)});
+ValueId ValueTable::compare(OpCode op, ValueId left, ValueId right) {
+  return add({Value::Apply{op}, DType::boolean, {left, right}});
 }
 
 ValueId ValueTable::cast(ValueId operand, DType dtype) {
   if (values_[operand].dtype == dtype) return operand;
-  return add({.kind = ValueKind::cast, .dtype = dtype, .operands = {operand}});
+  return add({Value::Apply{OpCode::cast}, dtype, {operand}});
 }
 
 ValueId ValueTable::state(Reducer reducer, ValueId terms, bool across_rows) {
-  return add({.kind = ValueKind::state,
-              .dtype = reducer.dtype,
-              .operands = {cast(terms, reducer.dtype)},
-              .reducer = reducer,
-              .across_rows = across_rows});
+  return add({Value::State{reducer, across_rows}, reducer.dtype, {cast(terms, reducer.dtype)}});
 }
 
 ValueId ValueTable::result(ValueId state, std::string_view member, DType dtype) {
-  return add({.kind = ValueKind::result, .dtype = dtype, .operands = {state}, .member = member});
+  return add({Value::Result{member}, dtype, {state}});
 }
 
 void ValueTable::name(ValueId id, const std::string& name) {
@@ -117,7 +95,8 @@ Group without_dead_values(Group group) {
 
 void for_each_access(Group& group, const std::function<void(Access&)>& visit) {
   for (Value& value : group.values) {
-    if (value.kind == ValueKind::load || value.kind == ValueKind::position) visit(value.access);
+    if (auto* load = std::get_if<Value::Load>(&value.node)) visit(load->access);
+    if (auto* position = std::get_if<Value::Position>(&value.node)) visit(position->access);
   }
   for (Store& store : group.stores) visit(store.access);
 }
@@ -126,9 +105,9 @@ std::vector<ValuePlace> place_values(const Group& group) {
   std::vector<ValuePlace> placements;
   for (const Value& value : group.values) {
     ValuePlace place;
-    if (value.kind == ValueKind::load || value.kind == ValueKind::position) {
-      place.varies_by_row = varies_along(value.access, group.dims, false);
-      place.varies_by_column = varies_along(value.access, group.dims, true);
+    if (const Access* access = value.access()) {
+      place.varies_by_row = varies_along(*access, group.dims, false);
+      place.varies_by_column = varies_along(*access, group.dims, true);
     }
     for (const ValueId operand : value.operands) {
       const ValuePlace& source = placements[operand];
@@ -137,10 +116,10 @@ std::vector<ValuePlace> place_values(const Group& group) {
       place.after_rows |= source.after_rows;
       place.stage = std::max(place.stage, source.stage);
     }
-    if (value.kind == ValueKind::state) {
-      place.varies_by_row = !value.across_rows;
-      place.varies_by_column = place.after_rows = value.across_rows;
-      if (!value.across_rows) ++place.stage;
+    if (const auto* state = value.as<Value::State>()) {
+      place.varies_by_row = !state->across_rows;
+      place.varies_by_column = place.after_rows = state->across_rows;
+      if (!state->across_rows) ++place.stage;
     }
     placements.push_back(place);
   }

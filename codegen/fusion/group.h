@@ -6,11 +6,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "codegen/fusion/access.h"
 #include "codegen/fusion/reducer.h"
-#include "ir/op_def.h"
+#include "ir/op_code.h"
 #include "ir/program.h"
 
 namespace kw {
@@ -19,38 +20,73 @@ using ValueId = std::uint32_t;
 /// An index into `Program::buffers`.
 using BufferId = std::uint32_t;
 
-enum class ValueKind : std::uint8_t {
-  constant,
-  /// The input `buffer`, which is passed by value.
-  argument,
-  load,
-  /// The position that `access` gives, as an i64.
-  position,
-  apply,
-  cast,
-  /// Reduces its operand along each row.
-  state,
-  /// Reads `member` of the state that is its operand.
-  result,
-};
-
 /// One scalar at each point of a group's space. Views are gone: they live on in the accesses.
 struct Value {
-  ValueKind kind = ValueKind::constant;
+  struct Constant {
+    Scalar scalar;
+    auto operator<=>(const Constant&) const = default;
+  };
+  /// An input that is passed by value.
+  struct Argument {
+    BufferId buffer;
+    auto operator<=>(const Argument&) const = default;
+  };
+  struct Load {
+    BufferId buffer;
+    Access access;
+    auto operator<=>(const Load&) const = default;
+  };
+  /// The position that `access` gives, as an i64.
+  struct Position {
+    Access access;
+    auto operator<=>(const Position&) const = default;
+  };
+  /// An elementwise op, or a cast.
+  struct Apply {
+    OpCode op;
+    auto operator<=>(const Apply&) const = default;
+  };
+  /// Reduces its operand along each row.
+  struct State {
+    Reducer reducer;
+    /// It reduces down each column instead. Only stores may follow from it.
+    bool across_rows;
+    /// Its operands are the fields of partial states.
+    bool merges_partials;
+    auto operator<=>(const State&) const = default;
+  };
+  /// Reads a member of the state that is its operand.
+  struct Result {
+    std::string_view member;
+    auto operator<=>(const Result&) const = default;
+  };
+
+  std::variant<Constant, Argument, Load, Position, Apply, State, Result> node;
   DType dtype = DType::f32;
   std::vector<ValueId> operands = {};
-  Scalar constant = {};
-  BufferId buffer = 0;
-  Access access = {};
-  const OpDef* op = nullptr;
-  Reducer reducer = {};
-  /// The state reduces down each column instead. Only stores may follow from it.
-  bool across_rows = false;
-  /// The state's operands are the fields of partial states.
-  bool merges_partials = false;
-  std::string_view member = {};
   /// The user's name, if any. It is no part of the value's identity.
   std::string name = {};
+
+  /// Null if it is of another kind.
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&node);
+  }
+  template <class... Kinds>
+  bool is() const {
+    return (std::holds_alternative<Kinds>(node) || ...);
+  }
+  template <class... Codes>
+  bool applies(Codes... codes) const {
+    return is<Apply>() && ((as<Apply>()->op == codes) || ...);
+  }
+
+  /// Of a load or a position; otherwise null.
+  const Access* access() const;
+
+  // For a value that is known to be of the kind.
+  const Load& load() const { return std::get<Load>(node); }
+  const State& state() const { return std::get<State>(node); }
 };
 
 struct Store {
@@ -71,6 +107,16 @@ struct Group {
 
   std::int64_t rows() const { return axis_extent(dims, false); }
   std::int64_t columns() const { return axis_extent(dims, true); }
+
+  /// The nodes of one kind, such as every `Value::Load`.
+  template <class Kind>
+  std::vector<Kind> all() const {
+    std::vector<Kind> nodes;
+    for (const Value& value : values) {
+      if (value.is<Kind>()) nodes.push_back(*value.as<Kind>());
+    }
+    return nodes;
+  }
 };
 
 /// Appends values, and finds the earlier one where a value would repeat it.
@@ -80,8 +126,8 @@ class ValueTable {
   ValueId constant(DType dtype, double value);
   ValueId load(BufferId buffer, DType dtype, Access access);
   /// For ops whose result has the type of their last operand.
-  ValueId apply(std::string_view op, std::vector<ValueId> operands);
-  ValueId compare(std::string_view op, ValueId left, ValueId right);
+  ValueId apply(OpCode op, std::vector<ValueId> operands);
+  ValueId compare(OpCode op, ValueId left, ValueId right);
   ValueId cast(ValueId operand, DType dtype);
   ValueId state(Reducer reducer, ValueId terms, bool across_rows = false);
   ValueId result(ValueId state, std::string_view member, DType dtype);

@@ -1,3 +1,7 @@
+// Merging of sibling groups. Their dimensions are split until the extents agree, and the roots of
+// both are traced again in the one frame. If one reduces just the dimensions that the other keeps,
+// its states become states of columns.
+
 #include "codegen/fusion/merge.h"
 
 #include <algorithm>
@@ -13,18 +17,10 @@ constexpr std::size_t kMaxRoots = 32;
 constexpr std::int64_t kMaxColumnStateBytes = 64 * 1024;
 constexpr std::int64_t kMinRowsToReduceAcross = 2048;
 
-std::vector<const Value*> loads_of(const Group& group) {
-  std::vector<const Value*> loads;
-  for (const Value& value : group.values) {
-    if (value.kind == ValueKind::load) loads.push_back(&value);
-  }
-  return loads;
-}
-
 bool share_a_buffer(const Group& a, const Group& b) {
-  const auto left = loads_of(a);
-  const auto right = loads_of(b);
-  return std::ranges::find_first_of(left, right, {}, &Value::buffer, &Value::buffer) != left.end();
+  const auto left = a.all<Value::Load>();
+  constexpr auto kBuffer = &Value::Load::buffer;
+  return std::ranges::find_first_of(left, b.all<Value::Load>(), {}, kBuffer, kBuffer) != left.end();
 }
 
 /// Splits dimensions until both frames have the same extents.
@@ -49,7 +45,7 @@ bool is_simple_reduction(const Group& group) {
   for (ValueId id = 0; id < places.size(); ++id) {
     const Value& value = group.values[id];
     if (places[id].stage > 1) return false;
-    if (value.kind == ValueKind::state && value.reducer.fields().size() > 1) return false;
+    if (value.is<Value::State>() && value.state().reducer.fields().size() > 1) return false;
   }
   return std::ranges::none_of(group.stores, [&](const Store& store) {
     return varies_along(store.access, group.dims, true);
@@ -58,8 +54,8 @@ bool is_simple_reduction(const Group& group) {
 
 bool suits_column_states(const Group& group) {
   std::int64_t bytes = 0;
-  for (const Value& value : group.values) {
-    if (value.kind == ValueKind::state && value.across_rows) bytes += value.reducer.bytes();
+  for (const Value::State& state : group.all<Value::State>()) {
+    if (state.across_rows) bytes += state.reducer.bytes();
   }
   return bytes * group.columns() <= kMaxColumnStateBytes && group.rows() >= kMinRowsToReduceAcross;
 }
@@ -92,8 +88,8 @@ std::optional<FramedGroup> merge(const CutGraph& source, const FramedGroup& firs
   auto outcome = trace(source, frame);
   auto* group = std::get_if<Group>(&outcome);
   if (group == nullptr || (frame.reduces_across_rows && !suits_column_states(*group))) return {};
-  const std::size_t separate_loads = loads_of(first.group).size() + loads_of(second.group).size();
-  if (loads_of(*group).size() == separate_loads) return {};
+  const auto loads = [](const Group& of) { return of.all<Value::Load>().size(); };
+  if (loads(*group) == loads(first.group) + loads(second.group)) return {};
   group->notes = first.group.notes;
   return FramedGroup{std::move(frame), std::move(*group)};
 }

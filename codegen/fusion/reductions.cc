@@ -21,39 +21,49 @@ DType accumulator_type(DType dtype) { return is_float(dtype) ? compute_type(dtyp
 ValueId over_degrees_of_freedom(ValueTable& table, const Node& node, ValueId squares,
                                 std::int64_t length) {
   const double freedom = static_cast<double>(length) - node.get<double>("correction");
-  return table.apply("divide",
+  return table.apply(OpCode::divide,
                      {squares, table.constant(table[squares].dtype, std::max(freedom, 0.0))});
 }
 
 ValueId reduce_in_working_type(ValueTable& table, const Node& node, ValueId terms,
                                std::int64_t length, bool across_rows) {
-  const std::string_view op = node.op->name;
   const DType ordered = ordered_type(table[terms].dtype);
   const DType accumulator = accumulator_type(table[terms].dtype);
   const auto read = [&](ReducerKind kind, DType dtype, std::string_view member) {
     return table.result(table.state({kind, dtype}, terms, across_rows), member, dtype);
   };
-  if (op == "sum") return read(ReducerKind::sum, accumulator, "value");
-  if (op == "prod") return read(ReducerKind::prod, accumulator, "value");
-  if (op == "max") return read(ReducerKind::max, ordered, "value");
-  if (op == "min") return read(ReducerKind::min, ordered, "value");
-  if (op == "logsumexp") return read(ReducerKind::exp_sum, accumulator, "log_total");
-  if (op == "any" || op == "all") {
-    terms = table.cast(terms, DType::boolean);
-    return read(op == "any" ? ReducerKind::max : ReducerKind::min, DType::i32, "value");
+  switch (node.op->code) {
+    case OpCode::sum:
+      return read(ReducerKind::sum, accumulator, "value");
+    case OpCode::prod:
+      return read(ReducerKind::prod, accumulator, "value");
+    case OpCode::max:
+      return read(ReducerKind::max, ordered, "value");
+    case OpCode::min:
+      return read(ReducerKind::min, ordered, "value");
+    case OpCode::logsumexp:
+      return read(ReducerKind::exp_sum, accumulator, "log_total");
+    case OpCode::any:
+    case OpCode::all:
+      terms = table.cast(terms, DType::boolean);
+      return read(node.is(OpCode::any) ? ReducerKind::max : ReducerKind::min, DType::i32, "value");
+    case OpCode::mean:
+      return table.apply(OpCode::divide,
+                         {read(ReducerKind::sum, accumulator, "value"),
+                          table.constant(accumulator, static_cast<double>(length))});
+    case OpCode::var:
+      return over_degrees_of_freedom(table, node,
+                                     read(ReducerKind::moments, accumulator, "squares"), length);
+    case OpCode::argmax:
+    case OpCode::argmin: {
+      const DType index =
+          length < std::numeric_limits<std::int32_t>::max() ? DType::i32 : DType::i64;
+      const ReducerKind kind = node.is(OpCode::argmax) ? ReducerKind::argmax : ReducerKind::argmin;
+      return table.result(table.state({kind, ordered, index}, terms, across_rows), "index", index);
+    }
+    default:
+      internal_error("every reduction has a state");
   }
-  if (op == "mean") {
-    return table.apply("divide", {read(ReducerKind::sum, accumulator, "value"),
-                                  table.constant(accumulator, static_cast<double>(length))});
-  }
-  if (op == "var") {
-    return over_degrees_of_freedom(table, node, read(ReducerKind::moments, accumulator, "squares"),
-                                   length);
-  }
-  check(op == "argmax" || op == "argmin", "every reduction has a state");
-  const DType index = length < std::numeric_limits<std::int32_t>::max() ? DType::i32 : DType::i64;
-  const ReducerKind kind = op == "argmax" ? ReducerKind::argmax : ReducerKind::argmin;
-  return table.result(table.state({kind, ordered, index}, terms, across_rows), "index", index);
 }
 
 }  // namespace
@@ -66,25 +76,22 @@ std::int64_t reduction_length(const Graph& graph, const Node& node) {
 }
 
 bool reads_terms(const Graph& graph, const Node& node) {
-  const bool gives_index = node.op->name == "argmax" || node.op->name == "argmin";
-  return reduction_length(graph, node) > (gives_index ? 1 : 0);
+  return reduction_length(graph, node) > (node.is(OpCode::argmax, OpCode::argmin) ? 1 : 0);
 }
 
 ValueId reduce_nothing(ValueTable& table, const Node& node) {
-  const std::string_view op = node.op->name;
   double value = 0;
-  if (op == "prod" || op == "all") value = 1;
-  if (op == "mean" || op == "var") value = std::numeric_limits<double>::quiet_NaN();
-  if (op == "logsumexp") value = -std::numeric_limits<double>::infinity();
+  if (node.is(OpCode::prod, OpCode::all)) value = 1;
+  if (node.is(OpCode::mean, OpCode::var)) value = std::numeric_limits<double>::quiet_NaN();
+  if (node.is(OpCode::logsumexp)) value = -std::numeric_limits<double>::infinity();
   return table.constant(node.type.dtype, value);
 }
 
 ValueId reduce_one(ValueTable& table, const Node& node, ValueId term) {
-  const std::string_view op = node.op->name;
-  if (op == "var") {
+  if (node.is(OpCode::var)) {
     // Zero, or NaN for a term that is not finite.
     const ValueId wide = table.cast(term, compute_type(node.type.dtype));
-    term = over_degrees_of_freedom(table, node, table.apply("subtract", {wide, wide}), 1);
+    term = over_degrees_of_freedom(table, node, table.apply(OpCode::subtract, {wide, wide}), 1);
   }
   return table.cast(term, node.type.dtype);
 }

@@ -11,13 +11,9 @@ namespace {
 /// The state of which `id` is the result, if it is a row reduction of that kind.
 const Value* state_behind(const Group& group, ValueId id, ReducerKind kind) {
   const Value& result = group.values[id];
-  if (result.kind != ValueKind::result) return nullptr;
+  if (!result.is<Value::Result>()) return nullptr;
   const Value& state = group.values[result.operands[0]];
-  return state.reducer.kind == kind && !state.across_rows ? &state : nullptr;
-}
-
-bool is_op(const Value& value, std::string_view op) {
-  return value.kind == ValueKind::apply && value.op->name == op;
+  return state.state().reducer.kind == kind && !state.state().across_rows ? &state : nullptr;
 }
 
 /// The value `x - max(x)`, if `id` is `sum(exp(x - max(x)))`.
@@ -25,9 +21,9 @@ const Value* shifted_terms(const Group& group, ValueId id) {
   const Value* sum = state_behind(group, id, ReducerKind::sum);
   if (sum == nullptr) return nullptr;
   const Value& power = group.values[sum->operands[0]];
-  if (!is_op(power, "exp")) return nullptr;
+  if (!power.applies(OpCode::exp)) return nullptr;
   const Value& shifted = group.values[power.operands[0]];
-  if (!is_op(shifted, "subtract")) return nullptr;
+  if (!shifted.applies(OpCode::subtract)) return nullptr;
   const Value* max = state_behind(group, shifted.operands[1], ReducerKind::max);
   return max != nullptr && max->operands[0] == shifted.operands[0] ? &shifted : nullptr;
 }
@@ -37,11 +33,11 @@ ValueId range_scale(ValueTable& table, ValueId divisor) {
   const DType dtype = table[divisor].dtype;
   const FloatFormat& format = float_format(dtype);
   const auto number = [&](double value) { return table.constant(dtype, value); };
-  const ValueId size = table.apply("abs", {divisor});
-  const ValueId is_tiny = table.compare("less", size, number(format.smallest_normal));
-  const ValueId is_huge = table.compare("greater", size, number(1 / format.smallest_normal));
-  const ValueId unless_tiny = table.apply("where", {is_huge, number(0.25), number(1)});
-  return table.apply("where", {is_tiny, number(1 / format.unit_roundoff), unless_tiny});
+  const ValueId size = table.apply(OpCode::abs, {divisor});
+  const ValueId is_tiny = table.compare(OpCode::less, size, number(format.smallest_normal));
+  const ValueId is_huge = table.compare(OpCode::greater, size, number(1 / format.smallest_normal));
+  const ValueId unless_tiny = table.apply(OpCode::where, {is_huge, number(0.25), number(1)});
+  return table.apply(OpCode::where, {is_tiny, number(1 / format.unit_roundoff), unless_tiny});
 }
 
 }  // namespace
@@ -54,8 +50,8 @@ Group multiply_by_reciprocals(const Group& group) {
   return rewrite_values(
       group, [&](ValueId id, ValueTable& table, const auto& renamed) -> std::optional<ValueId> {
         const Value& value = group.values[id];
-        if (!is_op(value, "divide") || !places[id].varies_by_column || places[id].after_rows ||
-            !is_reduced(value.operands[1])) {
+        if (!value.applies(OpCode::divide) || !places[id].varies_by_column ||
+            places[id].after_rows || !is_reduced(value.operands[1])) {
           return {};
         }
         // A 16-bit division rounds only its quotient, so the reciprocal must stay in f32.
@@ -65,12 +61,12 @@ Group multiply_by_reciprocals(const Group& group) {
         // A sum of exponentials that has 1 among its terms is always in range.
         if (shifted_terms(group, value.operands[1]) == nullptr) {
           const ValueId scale = range_scale(table, divisor);
-          dividend = table.apply("multiply", {dividend, scale});
-          divisor = table.apply("multiply", {divisor, scale});
+          dividend = table.apply(OpCode::multiply, {dividend, scale});
+          divisor = table.apply(OpCode::multiply, {divisor, scale});
         }
-        const ValueId reciprocal = table.apply("divide", {table.constant(wide, 1), divisor});
+        const ValueId reciprocal = table.apply(OpCode::divide, {table.constant(wide, 1), divisor});
         table.name(reciprocal, "reciprocal");
-        return table.cast(table.apply("multiply", {dividend, reciprocal}), value.dtype);
+        return table.cast(table.apply(OpCode::multiply, {dividend, reciprocal}), value.dtype);
       });
 }
 

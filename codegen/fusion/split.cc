@@ -84,23 +84,20 @@ std::pair<Group, Group> split_partials(const Group& group, const PartialLayout& 
 
   rest = rewrite_values(
       rest, [&](ValueId id, ValueTable& table, const auto& /*renamed*/) -> std::optional<ValueId> {
-        const Value& state = group.values[id];
-        if (state.kind != ValueKind::state || state.across_rows != layout.across_rows) return {};
-        Value merged{.kind = ValueKind::state, .dtype = state.dtype, .reducer = state.reducer};
-        for (const auto& [name, identity] : state.reducer.fields()) {
+        const auto* state = group.values[id].as<Value::State>();
+        if (state == nullptr || state->across_rows != layout.across_rows) return {};
+        // A state of one field is just another term.
+        Value merged{Value::State{state->reducer, false, state->reducer.fields().size() > 1},
+                     state->reducer.dtype};
+        for (const auto& [name, identity] : state->reducer.fields()) {
           const BufferId buffer =
-              scratch.add(fmt::format("partial_{}_{}", state.reducer.name(), name), identity.dtype,
+              scratch.add(fmt::format("partial_{}_{}", state->reducer.name(), name), identity.dtype,
                           results * layout.parts);
           first.stores.push_back(
               {buffer, written, static_cast<ValueId>(first.values.size()), part_stride});
-          first.values.push_back({.kind = ValueKind::result,
-                                  .dtype = identity.dtype,
-                                  .operands = {id},
-                                  .member = name});
+          first.values.push_back({Value::Result{name}, identity.dtype, {id}});
           merged.operands.push_back(table.load(buffer, identity.dtype, read));
         }
-        // A state of one field is just another term.
-        merged.merges_partials = merged.operands.size() > 1;
         return table.add(std::move(merged));
       });
   rest.notes = {fmt::format("merges {} partial states of the launch before", layout.parts)};

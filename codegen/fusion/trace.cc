@@ -1,3 +1,12 @@
+// Tracing: from a frame's roots to the group that computes them.
+//
+// A node is needed at a row-major index that is affine in the frame's dimensions. A sweep from the
+// roots to the inputs turns each need into needs of the node's operands, so views vanish into the
+// indices; a second sweep, the other way, builds a value for each need. The first sweep may find
+// that the frame is too coarse, as when a reshape cuts through a dimension or the first reduction
+// wants columns. It then refines the frame and starts again. If no frame will do, it names the node
+// at which the graph must be cut.
+
 #include "codegen/fusion/trace.h"
 
 #include <algorithm>
@@ -33,25 +42,26 @@ struct Need {
   ValueId value = 0;
 };
 
-/// One attempt at a frame. It ends early if it has to change the frame or cut the graph.
+/// Why a sweep ends early: it has changed the frame and must start again, or the graph must be cut.
+struct Reframed {};
+using Halt = std::optional<std::variant<Reframed, Cut>>;
+
+/// One attempt at a frame.
 class Tracer {
  public:
   Tracer(const CutGraph& source, Frame& frame)
       : graph_(source.graph), stored_(source.stored), rounds_(source.rounds), frame_(frame) {}
 
-  bool find_needs() {
+  Halt find_needs() {
     for (const Root& root : frame_.roots) needs_[root.node][root.flat];
     for (auto& [id, needs] : needs_) {
-      if (is_too_much(id, needs.size())) return false;
+      if (Halt halt = count_work(id, needs.size())) return halt;
       for (auto& [flat, need] : needs) {
-        if (!follow(id, flat, need)) return false;
+        if (Halt halt = follow(id, flat, need)) return halt;
       }
     }
-    return true;
+    return {};
   }
-
-  /// Empty if the attempt ended to change the frame.
-  const std::optional<Cut>& cut() const { return cut_; }
 
   Group build() {
     ValueTable table;
@@ -81,69 +91,67 @@ class Tracer {
     return graph_.nodes[id].op->kind == OpKind::input || !is_root(id) ? &found->second : nullptr;
   }
 
-  bool stop_at(NodeId id, std::string reason) {
-    cut_ = {id, std::move(reason)};
-    return false;
-  }
-
-  bool is_too_much(NodeId id, std::size_t indexings) {
+  Halt count_work(NodeId id, std::size_t indexings) {
     const OpKind kind = graph_.nodes[id].op->kind;
-    if (storage(id) || (kind != OpKind::elementwise && kind != OpKind::reduction)) return false;
+    if (storage(id) || (kind != OpKind::elementwise && kind != OpKind::reduction)) return {};
     // An operand may be a load, and a kernel can take only so many pointers.
     ops_ += indexings * std::max<std::size_t>(graph_.nodes[id].operands.size() - 1, 1);
     if (kind == OpKind::reduction) reductions_ += indexings;
     if (indexings > kMaxIndexingsOfNode) {
-      stop_at(id, "it is read in too many ways to compute it for each");
-    } else if (reductions_ > kMaxReductions || ops_ > kMaxOps) {
-      stop_at(id, "the launch that uses it is full");
-    } else if (rounds_[id] > 0 && rounds_[needs_.begin()->first] - rounds_[id] >= kMaxRoundsBack) {
-      stop_at(id, "too many launches would compute it again");
+      return Cut{id, "it is read in too many ways to compute it for each"};
     }
-    return cut_.has_value();
+    if (reductions_ > kMaxReductions || ops_ > kMaxOps) {
+      return Cut{id, "the launch that uses it is full"};
+    }
+    if (rounds_[id] > 0 && rounds_[needs_.begin()->first] - rounds_[id] >= kMaxRoundsBack) {
+      return Cut{id, "too many launches would compute it again"};
+    }
+    return {};
   }
 
-  bool locate(const Access& flat, const Shape& shape, const Access& layout,
+  Halt locate(const Access& flat, const Shape& shape, const Access& layout,
               std::optional<NodeId> scrambled_by, Access& result) {
     auto outcome = remap(flat, frame_.dims, shape, layout);
     if (auto* access = std::get_if<Access>(&outcome)) {
       result = std::move(*access);
-      return true;
+      return {};
     }
     if (const auto* split = std::get_if<DimSplit>(&outcome)) {
       frame_.split(*split);
-      return false;
+      return Reframed{};
     }
-    return stop_at(scrambled_by.value_or(frame_.roots[0].node),
-                   "no strides describe the order in which it is read");
+    return Cut{scrambled_by.value_or(frame_.roots[0].node),
+               "no strides describe the order in which it is read"};
   }
 
-  bool follow(NodeId id, const Access& flat, Need& need) {
+  Halt follow(NodeId id, const Access& flat, Need& need) {
     const Node& node = graph_.nodes[id];
     const Shape& shape = node.type.shape;
     std::optional<NodeId> scrambled_by = need.scrambled_by;
     if (const Storage* source = storage(id)) {
       return locate(flat, shape, source->layout, scrambled_by, need.position);
     }
-    if (node.op->name == "iota") {
+    if (node.is(OpCode::iota)) {
       Access layout{IntList(shape.size())};
       layout.strides[node.get<std::int64_t>("axis")] = 1;
       return locate(flat, shape, layout, scrambled_by, need.position);
     }
     if (node.op->kind == OpKind::reduction) {
-      if (!reads_terms(graph_, node)) return true;
-      if (!follow_reduction(id, flat, need)) return false;
+      if (!reads_terms(graph_, node)) return {};
+      if (Halt halt = follow_reduction(id, flat, need)) return halt;
       if (!is_root(id)) scrambled_by = id;
     } else {
       for (const NodeId operand : node.operands) {
         const Access layout = operand_layout(node, graph_.nodes[operand].type.shape);
-        if (!locate(flat, shape, layout, scrambled_by, need.operands.emplace_back())) return false;
+        Access& index = need.operands.emplace_back();
+        if (Halt halt = locate(flat, shape, layout, scrambled_by, index)) return halt;
       }
-      if (node.op->name == "reshape" && !is_root(id)) scrambled_by = id;
+      if (node.is(OpCode::reshape) && !is_root(id)) scrambled_by = id;
     }
     for (std::size_t i = 0; i < need.operands.size(); ++i) {
       needs_[node.operands[i]].try_emplace(need.operands[i], Need{scrambled_by});
     }
-    return true;
+    return {};
   }
 
   /// Whether `flat` stays put along just the column dimensions, or just the row dimensions.
@@ -154,43 +162,43 @@ class Tracer {
     return true;
   }
 
-  bool follow_reduction(NodeId id, const Access& flat, Need& need) {
+  Halt follow_reduction(NodeId id, const Access& flat, Need& need) {
     const Node& node = graph_.nodes[id];
     const std::int64_t length = reduction_length(graph_, node);
     const auto [kept, reduced] = split_operand(node, graph_.nodes[node.operands[0]].type.shape);
-    Access first;
-    if (!locate(flat, kept.shape, kept.layout, need.scrambled_by.value_or(id), first)) return false;
-    if (length == 1) {
-      need.operands = {first};
-      return true;
-    }
+    Access& first = need.operands.emplace_back();
+    Halt halt = locate(flat, kept.shape, kept.layout, need.scrambled_by.value_or(id), first);
+    if (halt || length == 1) return halt;
     if (axis_extent(frame_.dims, true) == 1) return make_columns(id, first, reduced, length);
 
     need.across_rows = frame_.reduces_across_rows && is_fixed_along(flat, false);
     const bool columns = !need.across_rows;
     if (!is_fixed_along(flat, columns) || axis_extent(frame_.dims, columns) != length) {
-      return stop_at(id, "the launch that uses it reduces along other axes");
+      return Cut{id, "the launch that uses it reduces along other axes"};
     }
     Access along;
-    if (!locate(axis_index(frame_.dims, columns), reduced.shape, reduced.layout, id, along)) {
-      return false;
-    }
+    halt = locate(axis_index(frame_.dims, columns), reduced.shape, reduced.layout, id, along);
     for (std::size_t d = 0; d < along.strides.size(); ++d) first.strides[d] += along.strides[d];
-    need.operands = {first};
-    return true;
+    return halt;
   }
 
-  /// The first reduction decides what a row is: the dimensions that it is broadcast back over or,
-  /// if it is not broadcast, new ones.
-  bool make_columns(NodeId id, Access first, const AxisSubset& reduced, std::int64_t length) {
+  /// The first reduction decides what a row is. `first` is the index of its first term. If that
+  /// stays put along some dimensions, the result is broadcast back over them, and they become the
+  /// columns. Otherwise the reduced axes join the frame as columns, in the operand's order, and the
+  /// roots get a stride of 0 along them. With x: [8, 64, 5]:
+  ///
+  ///                                          frame        first         becomes
+  ///     x - sum(x, axis=1, keepdims=true)    8, 64, 5     320, 0, 1     8, [64], 5
+  ///     sum(x, axis=1)                       8, 5         320, 1        8, [64], 5
+  Halt make_columns(NodeId id, Access first, const AxisSubset& reduced, std::int64_t length) {
     std::vector<Dim> dims = frame_.dims;
     for (std::size_t d = 0; d < dims.size(); ++d) dims[d].is_column = first.strides[d] == 0;
     const std::int64_t repeats = axis_extent(dims, true);
     if (repeats == length) {
       frame_.dims = dims;
-      return false;
+      return Reframed{};
     }
-    if (repeats != 1) return stop_at(id, "it is broadcast over other axes than it reduces");
+    if (repeats != 1) return Cut{id, "it is broadcast over other axes than it reduces"};
 
     for (std::size_t i = 0; i < reduced.shape.size(); ++i) {
       if (reduced.shape[i] == 1) continue;
@@ -206,17 +214,15 @@ class Tracer {
       root.flat.strides.resize(dims.size());
       root.flat.strides = permuted(root.flat.strides, order);
     }
-    return false;
+    return Reframed{};
   }
 
   ValueId build_value(ValueTable& table, NodeId id, const Need& need) {
     const Node& node = graph_.nodes[id];
     const DType dtype = node.type.dtype;
     if (const Storage* source = storage(id)) {
-      return source->by_value
-                 ? table.add(
-                       {.kind = ValueKind::argument, .dtype = dtype, .buffer = source->buffer})
-                 : table.load(source->buffer, dtype, need.position);
+      return source->by_value ? table.add({Value::Argument{source->buffer}, dtype})
+                              : table.load(source->buffer, dtype, need.position);
     }
 
     std::vector<ValueId> operands;
@@ -231,18 +237,14 @@ class Tracer {
       if (length == 1) return reduce_one(table, node, operands[0]);
       return reduce_many(table, node, operands[0], length, need.across_rows);
     }
-    if (node.op->name == "cast") return table.cast(operands[0], dtype);
-    if (node.op->name == "full") {
-      return table.add({.dtype = dtype, .constant = node.get<Scalar>("value")});
-    }
-    if (node.op->name == "iota") {
-      const Value position{
-          .kind = ValueKind::position, .dtype = DType::i64, .access = need.position};
-      return table.cast(table.add(position), dtype);
+    if (node.is(OpCode::cast)) return table.cast(operands[0], dtype);
+    if (node.is(OpCode::full))
+      return table.add({Value::Constant{node.get<Scalar>("value")}, dtype});
+    if (node.is(OpCode::iota)) {
+      return table.cast(table.add({Value::Position{need.position}, DType::i64}), dtype);
     }
     check(node.op->kind == OpKind::elementwise, "composites are expanded before fusion");
-    return table.add(
-        {.kind = ValueKind::apply, .dtype = dtype, .operands = operands, .op = node.op});
+    return table.add({Value::Apply{node.op->code}, dtype, operands});
   }
 
   const Graph& graph_;
@@ -251,7 +253,6 @@ class Tracer {
   Frame& frame_;
   /// Users come before their operands, so one sweep finds every need.
   std::map<NodeId, std::map<Access, Need>, std::greater<>> needs_;
-  std::optional<Cut> cut_;
   std::size_t ops_ = 0;
   std::size_t reductions_ = 0;
 };
@@ -274,7 +275,7 @@ void Frame::split(DimSplit split) {
 Frame frame_of(const Graph& graph, NodeId node, std::vector<BufferId> buffers) {
   // A reshape has its operand's row-major order, and the operand's extents suit the ops below it.
   const Node& root = graph.nodes[node];
-  const Node& shaped = root.op->name == "reshape" ? graph.nodes[root.operands[0]] : root;
+  const Node& shaped = root.is(OpCode::reshape) ? graph.nodes[root.operands[0]] : root;
   Frame frame;
   for (const std::int64_t extent : shaped.type.shape) {
     if (extent != 1) frame.dims.push_back({extent});
@@ -286,8 +287,9 @@ Frame frame_of(const Graph& graph, NodeId node, std::vector<BufferId> buffers) {
 std::variant<Group, Cut> trace(const CutGraph& source, Frame& frame) {
   while (true) {
     Tracer tracer(source, frame);
-    if (tracer.find_needs()) return tracer.build();
-    if (tracer.cut()) return *tracer.cut();
+    const Halt halt = tracer.find_needs();
+    if (!halt) return tracer.build();
+    if (const auto* cut = std::get_if<Cut>(&*halt)) return *cut;
   }
 }
 

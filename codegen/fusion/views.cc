@@ -2,29 +2,14 @@
 
 #include <algorithm>
 
+#include "ops/registry.h"
+
 namespace kw {
 
 Access operand_layout(const Node& node, const Shape& operand) {
-  const Shape& shape = node.type.shape;
-  if (node.op->name == "reshape") return {contiguous_strides(shape)};
-
-  const IntList strides = contiguous_strides(operand);
-  Access layout;
-  if (node.op->name == "transpose") {
-    for (const std::int64_t axis : node.get<IntList>("axes")) {
-      layout.strides.push_back(strides[axis]);
-    }
-  } else if (node.op->name == "slice") {
-    const auto axis = node.get<std::int64_t>("axis");
-    layout = {strides, node.get<std::int64_t>("start") * strides[axis]};
-    if (shape[axis] > 1) layout.strides[axis] *= node.get<std::int64_t>("step");
-  } else {
-    layout.strides.resize(shape.size() - operand.size());
-    for (std::size_t i = 0; i < operand.size(); ++i) {
-      layout.strides.push_back(operand[i] == 1 ? 0 : strides[i]);
-    }
-  }
-  return layout;
+  const OpDef& view = node.op->kind == OpKind::view ? *node.op : builtin_op(OpCode::broadcast_to);
+  auto [strides, offset] = view.layout(node, operand);
+  return {std::move(strides), offset};
 }
 
 std::pair<AxisSubset, AxisSubset> split_operand(const Node& reduction, const Shape& operand) {

@@ -1,8 +1,11 @@
+// The merging of a row's states between threads, in the order of schedule/merge_order.h: by
+// shuffles within a warp, through shared memory within a block or a cluster, and through scratch by
+// ticket.
+
 #include "codegen/lower/combine.h"
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "codegen/arithmetic.h"
@@ -29,9 +32,11 @@ Expr identity_of(const Reducer& reducer) {
   return aggregate(state(reducer), std::move(fields));
 }
 
-Combiner::Combiner(const ThreadMap& map) : map_(map), builder_(map.builder) {
-  if (finishes_by(Finish::cluster, map.domain, map.schedule)) peers_ = map.schedule.split;
-}
+Combiner::Combiner(const ThreadMap& map)
+    : map_(map),
+      builder_(map.builder),
+      peers_(finishes_by(Finish::cluster, map.domain, map.schedule) ? map.schedule.split : 1),
+      order_(map.schedule, peers_, map.target.warp_width) {}
 
 void Combiner::prepare() const {
   if (peers_ > 1) builder_.evaluate(call("kw_cluster_announce", {}));
@@ -62,9 +67,11 @@ void Combiner::merge_lanes(std::span<const Array> states, int first_bit, int end
   });
 }
 
-/// Merges `count` states with `lanes` neighbouring lanes, each of which ends with the result.
-Expr Combiner::gather(const std::function<Expr(Expr)>& state_at, std::int64_t count,
-                      const Expr& lane, int lanes) const {
+/// Each of the step's lanes ends with the result.
+Expr Combiner::gather(const std::function<Expr(Expr)>& state_at, MergeStep step,
+                      const Expr& lane) const {
+  const int count = step.count;
+  const int lanes = step.lanes;
   const auto exists = [&](const Expr& index, std::int64_t end) {
     return end <= count ? boolean(true) : less(index, count);
   };
@@ -83,9 +90,9 @@ Expr Combiner::gather(const std::function<Expr(Expr)>& state_at, std::int64_t co
 
 void Combiner::merge_along_lanes(std::span<const Array> states, const Expr& round) {
   const Schedule& schedule = map_.schedule;
-  const int lanes = std::min(schedule.threads, map_.target.warp_width);
+  const int lanes = order_.in_warp.lanes;
   const int warps = schedule.threads / lanes;
-  const int count = warps * peers_;
+  const int count = order_.in_block.count;
   merge_lanes(states, 1, lanes);
   if (count == 1) return;
 
@@ -115,23 +122,29 @@ void Combiner::merge_along_lanes(std::span<const Array> states, const Expr& roun
   });
   peers_ == 1 ? builder_.barrier() : builder_.evaluate(call("kw_cluster_sync", {}));
 
-  const int span = static_cast<int>(std::min<std::int64_t>(lanes, ceil_pow2(count)));
   map_.for_each_row([&](const Expr& r, const Expr& e) {
     for (std::size_t i = 0; i < states.size(); ++i) {
       const auto state_at = [&](const Expr& index) { return place(i, r, index); };
-      builder_.assign(states[i].at({r, e}), gather(state_at, count, lane % span, span));
+      builder_.assign(states[i].at({r, e}),
+                      gather(state_at, order_.in_block, lane % order_.in_block.lanes));
     }
   });
 }
 
 // Here a thread has many rows and shares each with distant threads. So the rows are dealt out
 // afresh for the merging, a few neighbouring lanes to each, and the totals are then fetched back.
+// With rows a to d, two teams of two threads and a vector of 2:
+//
+//     thread       0     1     2     3
+//     has states   a b   c d   a b   c d    stored in `partial`, a line for each member of a team
+//     merges       a a   b b   c c   d d    after a barrier; stored in `total`
+//     reads back   a b   c d   a b   c d    after another
+//
+// In a cluster each block sends its totals to all, and the same is done once more with those.
 void Combiner::merge_across_lanes(std::span<const Array> states) {
   const Schedule& schedule = map_.schedule;
-  const int warp = map_.target.warp_width;
-  const int in_warp =
-      is_pow2(schedule.teams) ? std::clamp(warp / schedule.teams, 1, schedule.threads) : 1;
-  const int count = schedule.threads / in_warp;
+  const int in_warp = order_.in_warp.count;
+  const int count = order_.in_block.count;
   merge_lanes(states, schedule.teams, schedule.teams * in_warp);
   if (count * peers_ == 1) return;
 
@@ -161,39 +174,30 @@ void Combiner::merge_across_lanes(std::span<const Array> states) {
   builder_.barrier();
   await_peers();
 
-  const auto deal_rows = [&](std::int64_t states_per_row, auto&& merge_row) {
-    const int lanes = static_cast<int>(std::min<std::int64_t>(
-        {floor_pow2(schedule.block_threads() / rows), ceil_pow2(states_per_row), warp}));
-    const int at_once = schedule.block_threads() / lanes;
+  const auto deal_rows = [&](MergeStep step, const std::vector<Expr>& from, bool sends) {
+    const int at_once = schedule.block_threads() / step.lanes;
     builder_.unrolled("k", ceil_div(rows, at_once), [&](const Expr& k) {
-      const Expr dealt = builder_.let("dealt", k * at_once + map_.thread / lanes);
+      const Expr dealt = builder_.let("dealt", k * at_once + map_.thread / step.lanes);
       const bool is_even = rows % at_once == 0;
       const Expr slot = builder_.let("slot", is_even ? dealt : at_most(dealt, rows - 1));
-      const Expr lane = builder_.let("lane", map_.thread % lanes);
-      const Expr writes = both(equal(lane, 0), is_even ? boolean(true) : less(dealt, rows));
-      for (std::size_t i = 0; i < states.size(); ++i) merge_row(i, slot, lane, lanes, writes);
+      const Expr lane = builder_.let("lane", map_.thread % step.lanes);
+      for (std::size_t i = 0; i < states.size(); ++i) {
+        const auto state_at = [&](const Expr& index) { return from[i][index][slot]; };
+        const Expr merged = builder_.let("merged", gather(state_at, step, lane));
+        builder_.when(both(equal(lane, 0), is_even ? boolean(true) : less(dealt, rows)), [&] {
+          if (!sends) return builder_.assign(total[i][slot], merged);
+          builder_.unrolled("peer", peers_, [&](const Expr& peer) {
+            builder_.evaluate(
+                call("kw_send", {}, {address(of_block[i][map_.part][slot]), peer, merged}));
+          });
+        });
+      }
     });
   };
-  deal_rows(count,
-            [&](std::size_t i, const Expr& slot, const Expr& lane, int lanes, const Expr& writes) {
-              const auto state_at = [&](const Expr& index) { return partial[i][index][slot]; };
-              const Expr merged = builder_.let("merged", gather(state_at, count, lane, lanes));
-              builder_.when(writes, [&] {
-                if (peers_ == 1) return builder_.assign(total[i][slot], merged);
-                builder_.unrolled("peer", peers_, [&](const Expr& peer) {
-                  builder_.evaluate(
-                      call("kw_send", {}, {address(of_block[i][map_.part][slot]), peer, merged}));
-                });
-              });
-            });
+  deal_rows(order_.in_block, partial, peers_ > 1);
   if (peers_ > 1) {
     builder_.evaluate(call("kw_cluster_sync", {}));
-    deal_rows(peers_, [&](std::size_t i, const Expr& slot, const Expr& lane, int lanes,
-                          const Expr& writes) {
-      const auto state_at = [&](const Expr& index) { return of_block[i][index][slot]; };
-      const Expr merged = builder_.let("merged", gather(state_at, peers_, lane, lanes));
-      builder_.when(writes, [&] { builder_.assign(total[i][slot], merged); });
-    });
+    deal_rows(order_.in_cluster, of_block, false);
   }
   builder_.barrier();
   map_.for_each_row([&](const Expr& r, const Expr& e) {

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "codegen/lower/thread_map.h"
+#include "codegen/schedule/merge_order.h"
 
 namespace kw::kir {
 
@@ -29,14 +30,14 @@ class Combiner {
   void merge_along_lanes(std::span<const Array> states, const Expr& round);
   void merge_across_lanes(std::span<const Array> states);
   void merge_lanes(std::span<const Array> states, int first_bit, int end_bit) const;
-  Expr gather(const std::function<Expr(Expr)>& state_at, std::int64_t count, const Expr& lane,
-              int lanes) const;
+  Expr gather(const std::function<Expr(Expr)>& state_at, MergeStep step, const Expr& lane) const;
   void await_peers();
 
   const ThreadMap& map_;
   FunctionBuilder& builder_;
   /// Blocks in the cluster.
-  int peers_ = 1;
+  int peers_;
+  MergeOrder order_;
   bool peers_have_started_ = false;
 };
 

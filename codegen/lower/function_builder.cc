@@ -82,38 +82,32 @@ void FunctionBuilder::mark_shared_with_others(BufferId buffer) {
   parameter(buffer).is_exclusive = false;
 }
 
-void FunctionBuilder::comment(std::string text) {
-  scopes_.back().body.push_back({.text = std::move(text)});
-}
+void FunctionBuilder::comment(std::string text) { add(Comment{std::move(text)}); }
 
 Expr FunctionBuilder::let(std::string_view name, const Expr& value) {
-  const ExprKind kind = value->kind;
-  if (kind == ExprKind::integer || kind == ExprKind::literal || kind == ExprKind::variable) {
-    return value;
-  }
+  if (value.as<Integer>() || value.as<Literal>() || value.as<Variable>()) return value;
   Expr constant = new_variable(name, value->type, false);
-  scopes_.back().body.push_back({StmtKind::let, constant, value});
+  add(Declare{constant, value, {}, true});
   return constant;
 }
 
 Expr FunctionBuilder::declare(std::string_view name, const Expr& initial) {
-  const Type type = initial->kind == ExprKind::integer ? scalar(index_) : initial->type;
+  const Type type = initial.as<Integer>() ? scalar(index_) : initial->type;
   Expr target = new_variable(name, type, false);
-  scopes_.back().body.push_back({StmtKind::declare, target, initial});
+  add(Declare{target, initial});
   return target;
 }
 
 Array FunctionBuilder::declare_array(std::string_view name, Type type, IntList extents) {
   const Expr target = new_variable(name, type, false);
-  scopes_.back().body.push_back(
-      {.kind = StmtKind::declare, .target = target, .extents = without_ones(extents)});
+  add(Declare{target, {}, without_ones(extents)});
   return {target, std::move(extents)};
 }
 
 Array FunctionBuilder::declare_lists(std::string_view name, Type type, IntList extents,
                                      std::int64_t length) {
   Array lists = declare_array(name, type, std::move(extents));
-  scopes_.back().body.back().extents.push_back(length);
+  std::get<Declare>(scopes_.back().body.back()).extents.push_back(length);
   return lists;
 }
 
@@ -125,31 +119,27 @@ Expr FunctionBuilder::declare_shared(std::string_view name, Type type, IntList e
   return array;
 }
 
-void FunctionBuilder::assign(const Expr& place, const Expr& value) {
-  scopes_.back().body.push_back({StmtKind::assign, place, value});
-}
+void FunctionBuilder::assign(const Expr& place, const Expr& value) { add(Assign{place, value}); }
 
-void FunctionBuilder::evaluate(const Expr& effect) {
-  scopes_.back().body.push_back({.kind = StmtKind::evaluate, .value = effect});
-}
+void FunctionBuilder::evaluate(const Expr& effect) { add(Evaluate{effect}); }
 
-void FunctionBuilder::barrier() { scopes_.back().body.push_back({StmtKind::barrier}); }
+void FunctionBuilder::barrier() { add(Barrier{}); }
 
-void FunctionBuilder::close_scope(Stmt owner) {
+Block FunctionBuilder::close_scope() {
   for (const std::string& name : scopes_.back().names) names_.erase(name);
-  owner.body = std::move(scopes_.back().body);
+  Block body = std::move(scopes_.back().body);
   scopes_.pop_back();
-  scopes_.back().body.push_back(std::move(owner));
+  return body;
 }
 
 void FunctionBuilder::when(const Expr& condition, const std::function<void()>& body) {
-  if (condition->kind == ExprKind::literal) {
+  if (condition.as<Literal>()) {
     if (condition.is_true()) body();
     return;
   }
   scopes_.emplace_back();
   body();
-  close_scope({.kind = StmtKind::branch, .condition = condition});
+  add(Branch{condition, close_scope()});
 }
 
 void FunctionBuilder::unrolled(std::string_view name, std::int64_t count,
@@ -159,7 +149,7 @@ void FunctionBuilder::unrolled(std::string_view name, std::int64_t count,
     return;
   }
   loop(name, 0, count, 1, body);
-  scopes_.back().body.back().kind = StmtKind::unrolled;
+  std::get<Loop>(scopes_.back().body.back()).is_unrolled = true;
 }
 
 void FunctionBuilder::loop(std::string_view name, const Expr& start, const Expr& end,
@@ -167,14 +157,14 @@ void FunctionBuilder::loop(std::string_view name, const Expr& start, const Expr&
   scopes_.emplace_back();
   const Expr counter = new_variable(name, scalar(index_), false);
   body(counter);
-  close_scope({StmtKind::loop, counter, start, less(counter, end), step});
+  add(Loop{counter, start, less(counter, end), step, close_scope()});
 }
 
 void FunctionBuilder::advance(const Expr& counter, const Expr& end, std::int64_t step,
                               const std::function<void()>& body) {
   scopes_.emplace_back();
   body();
-  close_scope({StmtKind::loop, counter, {}, less(counter, end), step});
+  add(Loop{counter, {}, less(counter, end), step, close_scope()});
 }
 
 Function FunctionBuilder::finish() && {
@@ -182,6 +172,7 @@ Function FunctionBuilder::finish() && {
     function_.parameters.push_back(std::move(parameter));
   function_.body = std::move(scopes_.back().body);
   remove_unused(function_);
+  verify_function(function_);
   return std::move(function_);
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "codegen/fusion/group.h"
@@ -65,13 +66,17 @@ class FunctionBuilder {
 
  private:
   struct Scope {
-    std::vector<Stmt> body;
+    Block body;
     std::vector<std::string> names;
   };
 
   Expr new_variable(std::string_view name, Type type, bool lasts);
   Parameter& parameter(BufferId buffer);
-  void close_scope(Stmt owner);
+  template <class Kind>
+  void add(Kind stmt) {
+    scopes_.back().body.emplace_back(std::move(stmt));
+  }
+  Block close_scope();
 
   Scratch& scratch_;
   DType index_;

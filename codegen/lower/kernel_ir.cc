@@ -1,6 +1,7 @@
 #include "codegen/lower/kernel_ir.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 #include <utility>
 
@@ -9,15 +10,16 @@
 namespace kw::kir {
 namespace {
 
-bool is_known(const Expr& value) { return value->kind == ExprKind::integer; }
-bool is_false(const Expr& value) { return value->kind == ExprKind::literal && !value.is_true(); }
+bool is_known(const Expr& value) { return value.as<Integer>() != nullptr; }
+std::int64_t known(const Expr& value) { return value.as<Integer>()->value; }
+bool is_false(const Expr& value) { return value.as<Literal>() != nullptr && !value.is_true(); }
 
-Expr binary(std::string_view symbol, const Expr& a, const Expr& b) {
-  return Expr({ExprKind::binary, (is_known(a) ? b : a)->type, std::string(symbol), {a, b}});
+Expr binary(Binary op, const Expr& a, const Expr& b) {
+  return Expr({op, (is_known(a) ? b : a)->type, {a, b}});
 }
 
-Expr condition(std::string_view symbol, const Expr& a, const Expr& b) {
-  return Expr({ExprKind::binary, scalar(DType::boolean), std::string(symbol), {a, b}});
+Expr condition(Binary op, const Expr& a, const Expr& b) {
+  return Expr({op, scalar(DType::boolean), {a, b}});
 }
 
 using Uses = std::unordered_set<const ExprNode*>;
@@ -27,18 +29,15 @@ void note_uses(const Expr& expr, Uses& uses) {
   for (const Expr& operand : expr->operands) note_uses(operand, uses);
 }
 
-void remove_unused(std::vector<Stmt>& body, Uses& uses) {
-  std::vector<Stmt> kept;
-  for (; !body.empty(); body.pop_back()) {
-    Stmt& stmt = body.back();
-    const bool had_body = stmt.kind == StmtKind::loop || stmt.kind == StmtKind::unrolled ||
-                          stmt.kind == StmtKind::branch;
-    remove_unused(stmt.body, uses);
-    const bool defines = stmt.kind == StmtKind::let || stmt.kind == StmtKind::declare;
-    if ((defines && !uses.contains(stmt.target.get())) || (had_body && stmt.body.empty())) continue;
-    for (const Expr& expr : {stmt.target, stmt.value, stmt.condition, stmt.step}) {
-      note_uses(expr, uses);
-    }
+void remove_unused(Block& body, Uses& uses) {
+  Block kept;
+  for (Stmt& stmt : std::views::reverse(body)) {
+    if (auto* branch = std::get_if<Branch>(&stmt)) remove_unused(branch->body, uses);
+    if (auto* loop = std::get_if<Loop>(&stmt)) remove_unused(loop->body, uses);
+    const auto* declare = std::get_if<Declare>(&stmt);
+    if (declare != nullptr && !uses.contains(declare->variable.get())) continue;
+    if (stmt.body() != nullptr && stmt.body()->empty()) continue;
+    for (const Expr& expr : stmt.expressions()) note_uses(expr, uses);
     kept.push_back(std::move(stmt));
   }
   std::ranges::reverse(kept);
@@ -53,121 +52,134 @@ Type vector(DType dtype, int width) { return {Form::vector, dtype, width}; }
 Type state(const Reducer& reducer) { return {Form::state, reducer.dtype, 1, reducer}; }
 Type pointer(DType dtype) { return {Form::pointer, dtype}; }
 
-Expr::Expr(std::int64_t integer) : Expr(ExprNode{.type = scalar(DType::i32), .integer = integer}) {}
+Expr::Expr(std::int64_t integer) : Expr(ExprNode{Integer{integer}, scalar(DType::i32)}) {}
 Expr::Expr(ExprNode node) : node_(std::make_shared<const ExprNode>(std::move(node))) {}
 
 Expr Expr::operator[](const Expr& index) const {
   const Type type = node_->type.form == Form::pointer ? element(node_->type.dtype) : node_->type;
-  return Expr({ExprKind::subscript, type, {}, {*this, index}});
+  return Expr({Subscript{}, type, {*this, index}});
 }
 
-bool Expr::is_integer(std::int64_t value) const {
-  return is_known(*this) && node_->integer == value;
-}
+bool Expr::is_integer(std::int64_t value) const { return is_known(*this) && known(*this) == value; }
 
-bool Expr::is_true() const { return node_->kind == ExprKind::literal && node_->literal.bits != 0; }
+bool Expr::is_true() const { return as<Literal>() != nullptr && as<Literal>()->value.bits != 0; }
 
 Expr literal(Scalar value) {
   const DType dtype = compute_type(value.dtype);
   if (dtype != value.dtype) value = Scalar::from_double(dtype, value.to_double());
-  return Expr({.kind = ExprKind::literal, .type = scalar(dtype), .literal = value});
+  return Expr({Literal{value}, scalar(dtype)});
 }
 
 Expr boolean(bool value) { return literal(Scalar::from_int(DType::boolean, value ? 1 : 0)); }
 
-Expr variable(std::string name, Type type) {
-  return Expr({ExprKind::variable, type, std::move(name)});
-}
+Expr variable(std::string name, Type type) { return Expr({Variable{std::move(name)}, type}); }
 
 Expr call(std::string_view function, Type type, std::vector<Expr> arguments,
           std::vector<TemplateArgument> template_arguments) {
-  return Expr({ExprKind::call, type, std::string(function), std::move(arguments),
-               std::move(template_arguments)});
+  return Expr(
+      {Call{std::string(function), std::move(template_arguments)}, type, std::move(arguments)});
 }
 
 Expr method(const Expr& object, std::string_view name, Type type, std::vector<Expr> arguments,
             std::vector<TemplateArgument> template_arguments) {
   arguments.insert(arguments.begin(), object);
-  return Expr({ExprKind::method, type, std::string(name), std::move(arguments),
-               std::move(template_arguments)});
+  return Expr(
+      {Call{std::string(name), std::move(template_arguments), true}, type, std::move(arguments)});
 }
 
 Expr member(const Expr& object, std::string_view name, Type type) {
-  return Expr({ExprKind::member, type, std::string(name), {object}});
+  return Expr({Member{name}, type, {object}});
 }
 
 Expr pattern(std::string_view text, Type type, std::vector<Expr> operands) {
-  return Expr({ExprKind::pattern, type, std::string(text), std::move(operands)});
+  return Expr({Pattern{text}, type, std::move(operands)});
 }
 
 Expr convert(const Expr& value, DType dtype) {
-  if (is_known(value)) return literal(Scalar::from_int(dtype, value->integer));
+  if (is_known(value)) return literal(Scalar::from_int(dtype, known(value)));
   if (value->type.dtype == compute_type(dtype)) return value;
-  return Expr({ExprKind::convert, scalar(dtype), {}, {value}});
+  return Expr({Convert{}, scalar(dtype), {value}});
 }
 
 Expr aggregate(Type type, std::vector<Expr> fields) {
-  return Expr({ExprKind::aggregate, type, {}, std::move(fields)});
+  return Expr({Aggregate{}, type, std::move(fields)});
 }
 
-Expr address(const Expr& place) {
-  return Expr({ExprKind::address, pointer(place->type.dtype), {}, {place}});
-}
+Expr address(const Expr& place) { return Expr({Address{}, pointer(place->type.dtype), {place}}); }
 
 Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false) {
-  if (condition->kind == ExprKind::literal) return condition.is_true() ? if_true : if_false;
+  if (condition.as<Literal>() != nullptr) return condition.is_true() ? if_true : if_false;
   const Type type = (is_known(if_true) ? if_false : if_true)->type;
-  return Expr({ExprKind::select, type, {}, {condition, if_true, if_false}});
+  return Expr({Select{}, type, {condition, if_true, if_false}});
 }
 
 Expr operator+(const Expr& a, const Expr& b) {
-  if (is_known(a) && is_known(b)) return a->integer + b->integer;
+  if (is_known(a) && is_known(b)) return known(a) + known(b);
   if (a.is_integer(0)) return b;
-  return b.is_integer(0) ? a : binary("+", a, b);
+  return b.is_integer(0) ? a : binary(Binary::add, a, b);
 }
 
 Expr operator-(const Expr& a, const Expr& b) {
-  if (is_known(a) && is_known(b)) return a->integer - b->integer;
-  return b.is_integer(0) ? a : binary("-", a, b);
+  if (is_known(a) && is_known(b)) return known(a) - known(b);
+  return b.is_integer(0) ? a : binary(Binary::subtract, a, b);
 }
 
 Expr operator*(const Expr& a, std::int64_t b) {
-  if (is_known(a) || b == 0) return a->integer * b;
-  return b == 1 ? a : binary("*", a, b);
+  if (b == 0) return 0;
+  if (is_known(a)) return known(a) * b;
+  return b == 1 ? a : binary(Binary::multiply, a, b);
 }
 
 Expr operator/(const Expr& a, std::int64_t b) {
-  if (is_known(a)) return a->integer / b;
+  if (is_known(a)) return known(a) / b;
   return b == 1 ? a : call("kw_div", a->type, {a, b});
 }
 
 Expr operator%(const Expr& a, std::int64_t b) {
-  if (is_known(a) || b == 1) return a->integer % b;
+  if (b == 1) return 0;
+  if (is_known(a)) return known(a) % b;
   return call("kw_mod", a->type, {a, b});
 }
 
 Expr less(const Expr& a, const Expr& b) {
-  return is_known(a) && is_known(b) ? boolean(a->integer < b->integer) : condition("<", a, b);
+  return is_known(a) && is_known(b) ? boolean(known(a) < known(b)) : condition(Binary::less, a, b);
 }
 
 Expr equal(const Expr& a, const Expr& b) {
-  return is_known(a) && is_known(b) ? boolean(a->integer == b->integer) : condition("==", a, b);
+  return is_known(a) && is_known(b) ? boolean(known(a) == known(b))
+                                    : condition(Binary::equal, a, b);
 }
 
 Expr both(const Expr& a, const Expr& b) {
   if (a.is_true() || is_false(b)) return b;
-  return b.is_true() || is_false(a) ? a : condition("&&", a, b);
+  return b.is_true() || is_false(a) ? a : condition(Binary::both, a, b);
 }
 
 Expr either(const Expr& a, const Expr& b) {
   if (a.is_true() || is_false(b)) return a;
-  return b.is_true() || is_false(a) ? b : condition("||", a, b);
+  return b.is_true() || is_false(a) ? b : condition(Binary::either, a, b);
 }
 
 Expr at_most(const Expr& a, const Expr& limit) {
-  if (is_known(a) && is_known(limit)) return std::min(a->integer, limit->integer);
+  if (is_known(a) && is_known(limit)) return std::min(known(a), known(limit));
   const Type type = (is_known(a) ? limit : a)->type;
   return call("kw_at_most", type, {a, limit}, {type});
+}
+
+const Block* Stmt::body() const {
+  if (const auto* loop = std::get_if<Loop>(this)) return &loop->body;
+  const auto* branch = std::get_if<Branch>(this);
+  return branch != nullptr ? &branch->body : nullptr;
+}
+
+std::vector<Expr> Stmt::expressions() const {
+  using List = std::vector<Expr>;
+  return match([](const Comment&) { return List{}; }, [](const Barrier&) { return List{}; },
+               [](const Declare& s) { return List{s.variable, s.initial}; },
+               [](const Assign& s) { return List{s.place, s.value}; },
+               [](const Evaluate& s) { return List{s.effect}; },
+               [](const Branch& s) { return List{s.condition}; },
+               [](const Loop& s) { return List{s.counter, s.start, s.condition}; });
 }
 
 void remove_unused(Function& function) {

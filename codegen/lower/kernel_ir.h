@@ -9,7 +9,7 @@
 
 #include "codegen/fusion/reducer.h"
 #include "ir/attribute.h"
-#include "ir/op_def.h"
+#include "support/overloaded.h"
 
 // What one thread of a kernel does: structured statements over typed expressions.
 namespace kw::kir {
@@ -39,31 +39,44 @@ Type vector(DType dtype, int width);
 Type state(const Reducer& reducer);
 Type pointer(DType dtype);
 
-enum class ExprKind : std::uint8_t {
-  /// A count or a position, which takes the type of what it meets.
-  integer,
-  literal,
-  variable,
-  /// `text` is the operator.
-  binary,
-  select,
-  subscript,
-  address,
-  member,
-  /// A member function of the first operand, a state.
-  method,
-  /// A primitive of the prelude or of the language of the target.
-  call,
-  /// An op's device expression.
-  pattern,
-  /// C's conversion to the expression's type.
-  convert,
-  /// A state or a vector from its fields; all zero if there are none.
-  aggregate,
+// The kinds of expression. Their operands are in `ExprNode::operands`.
+
+/// A count or a position, which takes the type of what it meets.
+struct Integer {
+  std::int64_t value = 0;
 };
+struct Literal {
+  Scalar value;
+};
+struct Variable {
+  std::string name;
+};
+/// The thread's number in its block, or the block's in the grid.
+enum class Builtin : std::uint8_t { thread, block };
+enum class Binary : std::uint8_t { add, subtract, multiply, less, equal, both, either };
+struct Select {};
+struct Subscript {};
+struct Address {};
+struct Member {
+  std::string_view name;
+};
+using TemplateArgument = std::variant<std::int64_t, Type>;
+/// A primitive of the prelude or, as a method, a member function of the first operand.
+struct Call {
+  std::string function;
+  std::vector<TemplateArgument> template_arguments;
+  bool is_method = false;
+};
+/// An op's device expression.
+struct Pattern {
+  std::string_view text;
+};
+/// C's conversion to the expression's type.
+struct Convert {};
+/// A state or a vector from its fields; all zero if there are none.
+struct Aggregate {};
 
 struct ExprNode;
-using TemplateArgument = std::variant<std::int64_t, Type>;
 
 /// Immutable and shared. A variable is the same variable wherever its node appears.
 class Expr {
@@ -77,6 +90,9 @@ class Expr {
   explicit operator bool() const { return node_ != nullptr; }
   Expr operator[](const Expr& index) const;
 
+  /// Null if it is of another kind.
+  template <class Kind>
+  const Kind* as() const;
   bool is_integer(std::int64_t value) const;
   bool is_true() const;
 
@@ -85,15 +101,18 @@ class Expr {
 };
 
 struct ExprNode {
-  ExprKind kind = ExprKind::integer;
+  std::variant<Integer, Literal, Variable, Builtin, Binary, Select, Subscript, Address, Member,
+               Call, Pattern, Convert, Aggregate>
+      kind;
   /// Of an array, its elements' type.
   Type type = {};
-  std::string text = {};
   std::vector<Expr> operands = {};
-  std::vector<TemplateArgument> template_arguments = {};
-  std::int64_t integer = 0;
-  Scalar literal = {};
 };
+
+template <class Kind>
+const Kind* Expr::as() const {
+  return std::get_if<Kind>(&node_->kind);
+}
 
 Expr literal(Scalar value);
 Expr boolean(bool value);
@@ -121,31 +140,52 @@ Expr both(const Expr& a, const Expr& b);
 Expr either(const Expr& a, const Expr& b);
 Expr at_most(const Expr& a, const Expr& limit);
 
-enum class StmtKind : std::uint8_t {
-  comment,
-  /// `target` is a constant with `value`.
-  let,
-  /// `target` is a variable, or an array of `extents`, with `value` if there is one.
-  declare,
-  assign,
-  evaluate,
-  /// `target` runs from `value` while `condition` holds, by `step`.
-  loop,
-  /// The same, with bounds that are known, and unrolled.
-  unrolled,
-  branch,
-  barrier,
+struct Stmt;
+using Block = std::vector<Stmt>;
+
+struct Comment {
+  std::string text;
+};
+/// A constant, a variable, or an array of `extents`. `initial` may be empty.
+struct Declare {
+  Expr variable;
+  Expr initial = {};
+  IntList extents = {};
+  bool is_constant = false;
+};
+struct Assign {
+  Expr place;
+  Expr value;
+};
+struct Evaluate {
+  Expr effect;
+};
+struct Barrier {};
+struct Branch {
+  Expr condition;
+  Block body;
+};
+/// With no `start`, the counter is a variable from outside.
+struct Loop {
+  Expr counter;
+  Expr start;
+  Expr condition;
+  std::int64_t step = 1;
+  Block body;
+  bool is_unrolled = false;
 };
 
-struct Stmt {
-  StmtKind kind = StmtKind::comment;
-  Expr target = {};
-  Expr value = {};
-  Expr condition = {};
-  Expr step = {};
-  IntList extents = {};
-  std::string text = {};
-  std::vector<Stmt> body = {};
+struct Stmt : std::variant<Comment, Declare, Assign, Evaluate, Barrier, Branch, Loop> {
+  using variant::variant;
+
+  template <class... Lambdas>
+  auto match(Lambdas... lambdas) const {
+    return std::visit(Overloaded{lambdas...}, static_cast<const variant&>(*this));
+  }
+  /// Of a branch or a loop; otherwise null.
+  const Block* body() const;
+  /// Those that it reads or writes itself. Some may be empty.
+  std::vector<Expr> expressions() const;
 };
 
 struct Parameter {
@@ -172,7 +212,7 @@ struct Function {
   std::int64_t shared_bytes = 0;
   int block_threads = 1;
   int occupancy = 0;
-  std::vector<Stmt> body;
+  Block body;
 
   /// CUDA gives a block no more than 48 KiB of static shared memory.
   bool has_dynamic_shared() const { return shared_bytes > 48 * 1024; }
@@ -180,5 +220,9 @@ struct Function {
 
 /// Drops the constants and variables that nothing reads, and what is then empty.
 void remove_unused(Function& function);
+
+/// Throws InternalError unless each variable is used within its scope, only variables are assigned
+/// to, conditions are booleans, and every thread of a block reaches each barrier.
+void verify_function(const Function& function);
 
 }  // namespace kw::kir

@@ -1,3 +1,11 @@
+// Lowering: from a planned launch to what one thread does.
+//
+// A block takes a tile of rows and makes the group's passes over it. In a pass each thread loads
+// its vectors (memory.cc), computes on their elements and updates its states (registers.cc). The
+// threads of a row then merge their states (combine.cc), and each computes the values of the row
+// that the next pass needs. thread_map.cc says which rows and columns are whose. An elementwise
+// launch is one pass with no state.
+
 #include "codegen/lower/lower.h"
 
 #include <fmt/core.h>
@@ -33,12 +41,12 @@ class TileLowering {
                const Passes& passes)
       : map_(map), memory_(memory), registers_(registers), combiner_(combiner), passes_(passes) {}
 
-  /// `resident` is the one trip that covers a row, where its values stay in registers.
+  /// `resident` is the one iteration that covers a row, where its values stay in registers.
   void run(std::optional<Columns> resident, const Expr& round) {
     if (resident) body_ = Segment{*resident};
     if (const auto edges = map_.edges()) edges_ = Segment{*edges};
     registers_.compute_row_values(0);
-    if (map_.schedule.residency == Residency::shared) stash_rows();
+    if (map_.schedule.residency == Residency::shared) cache_rows();
 
     const bool by_ticket = finishes_by(Finish::ticket, map_.domain, map_.schedule);
     for (std::size_t index = 0; index < passes_.passes.size(); ++index) {
@@ -62,14 +70,14 @@ class TileLowering {
  private:
   bool is_own_row(ValueId load) const {
     return map_.domain.rows == 1 ||
-           varies_along(map_.group.values[load].access, map_.group.dims, false);
+           varies_along(map_.group.values[load].load().access, map_.group.dims, false);
   }
 
-  void stash_rows() {
+  void cache_rows() {
     std::vector<ValueId> loads;
     std::ranges::copy_if(passes_.reloaded, std::back_inserter(loads),
                          [&](ValueId id) { return is_own_row(id); });
-    memory_.stash(loads);
+    memory_.cache_rows(loads);
   }
 
   /// A row that stays in registers is fetched at once, also what only later passes use.
@@ -77,8 +85,7 @@ class TileLowering {
     Pass all;
     for (const Pass& pass : passes_.passes) {
       for (const ValueId id : pass.values) {
-        if (map_.group.values[id].kind == ValueKind::load && is_own_row(id))
-          all.values.push_back(id);
+        if (map_.group.values[id].is<Value::Load>() && is_own_row(id)) all.values.push_back(id);
       }
     }
     registers_.load(all, segment);
@@ -94,7 +101,7 @@ class TileLowering {
     if (passes_.passes.size() > 1) map_.builder.comment(fmt::format("Pass {}.", index + 1));
     std::vector<Array> states;
     for (const ValueId id : pass.states) {
-      if (!map_.group.values[id].across_rows) states.push_back(registers_.start_state(id));
+      if (!map_.group.values[id].state().across_rows) states.push_back(registers_.start_state(id));
     }
     // Parts of a sector that are written far apart in time cost a read of it from memory.
     if (map_.schedule.halo > 0 && map_.schedule.threads == 1 && !pass.stores.empty()) {
@@ -106,10 +113,10 @@ class TileLowering {
       registers_.load(pass, *body_);
       registers_.sweep(pass, *body_);
     } else {
-      map_.for_each_trip([&](const Columns& columns) {
-        Segment trip{columns};
-        registers_.load(pass, trip);
-        registers_.sweep(pass, trip);
+      map_.for_each_iteration([&](const Columns& columns) {
+        Segment iteration{columns};
+        registers_.load(pass, iteration);
+        registers_.sweep(pass, iteration);
       });
     }
     // Few threads have any edge, so the rest skip the work unless a later pass needs its values.
@@ -134,10 +141,9 @@ void order_with_neighbours(FunctionBuilder& builder, const Group& group, Neighbo
   if (neighbours.is_followed_early) builder.evaluate(call("kw_release_next_launch", {}));
   if (!neighbours.follows_early) return;
   builder.evaluate(call("kw_await_last_launch", {}));
-  for (const Value& value : group.values) {
-    if (value.kind == ValueKind::load &&
-        builder.buffers()[value.buffer].role != BufferRole::input) {
-      builder.mark_shared_with_others(value.buffer);
+  for (const Value::Load& load : group.all<Value::Load>()) {
+    if (builder.buffers()[load.buffer].role != BufferRole::input) {
+      builder.mark_shared_with_others(load.buffer);
     }
   }
 }
@@ -154,18 +160,19 @@ Function lower(const PlannedLaunch& launch, const Target& target, Neighbours nei
   order_with_neighbours(builder, launch.group, neighbours);
 
   const bool is_resident =
-      schedule.residency == Residency::registers && trip_count(launch.domain, schedule) == 1;
+      schedule.residency == Residency::registers && iteration_count(launch.domain, schedule) == 1;
   const Passes passes = plan_passes(launch.group, is_resident);
   if (schedule.blocks == 0) map.enter_tile(map.first_tile);
   Memory memory(map);
   Registers registers(map, memory, passes);
   TileLowering tile(map, memory, registers, combiner, passes);
   if (schedule.blocks == 0) {
-    tile.run(is_resident ? std::optional(map.only_trip()) : std::nullopt, {});
+    tile.run(is_resident ? std::optional(map.only_iteration()) : std::nullopt, {});
   } else {
-    const Columns columns = map.only_trip();
+    const Columns columns = map.only_iteration();
     for (ValueId id = 0; id < launch.group.values.size(); ++id) {
-      if (launch.group.values[id].across_rows) registers.start_state(id, columns);
+      const auto* state = launch.group.values[id].as<Value::State>();
+      if (state != nullptr && state->across_rows) registers.start_state(id, columns);
     }
     builder.loop("tile", map.first_tile, row_tiles(launch.domain, schedule), schedule.blocks,
                  [&](const Expr& index) {

@@ -14,7 +14,8 @@ Expr Loaded::element_at(const Point& point) const {
               {vector_at(point), is_whole ? point.element : 0});
 }
 
-Memory::Memory(const ThreadMap& map) : map_(map), builder_(map.builder), tiles_(map), stash_(map) {}
+Memory::Memory(const ThreadMap& map)
+    : map_(map), builder_(map.builder), tiles_(map), row_cache_(map) {}
 
 int Memory::width(const Columns& columns) const {
   return columns.width * map_.schedule.row_vector();
@@ -35,7 +36,7 @@ bool Memory::is_whole(const Footprint& footprint, const Columns& columns) const 
 }
 
 Loaded Memory::load(ValueId id, const Columns& columns, bool reads_once) const {
-  const Value& value = map_.group.values[id];
+  const Value::Load& value = map_.group.values[id].load();
   const Schedule& schedule = map_.schedule;
   const Footprint footprint(value.access, map_.group.dims);
   const bool is_tiled = tiles_.holds_load(id);
@@ -46,7 +47,7 @@ Loaded Memory::load(ValueId id, const Columns& columns, bool reads_once) const {
                             (inner.extent % width(columns) == 0 && !map_.peeling.has_head));
   const int pieces = whole || is_uniform ? 1 : width(columns);
   const int row_slots = footprint.varies_by_row() ? schedule.row_unroll : 1;
-  const Type type = vector(value.dtype, whole ? width(columns) : 1);
+  const Type type = vector(map_.group.values[id].dtype, whole ? width(columns) : 1);
 
   const Buffer& buffer = builder_.buffers()[value.buffer];
   const bool is_broadcast =
@@ -54,7 +55,7 @@ Loaded Memory::load(ValueId id, const Columns& columns, bool reads_once) const {
   const bool streams = schedule.streaming && reads_once && whole && !is_broadcast &&
                        buffer.role == BufferRole::input;
   const auto read = [&](const Point& point) {
-    if (stash_.holds(id) && columns.trip) return stash_.place(id, columns, point);
+    if (row_cache_.holds(id) && columns.iteration) return row_cache_.place(id, columns, point);
     const Expr from =
         is_tiled ? tiles_.load_address(id, map_.row(point.row_slot),
                                        columns.column(point.column_slot) + point.element)
@@ -98,17 +99,17 @@ void Memory::store(const Store& store, const Columns& columns, const Point& slot
   });
 }
 
-void Memory::stash(const std::vector<ValueId>& loads) {
+void Memory::cache_rows(const std::vector<ValueId>& loads) {
   std::vector<ValueId> whole;
   std::ranges::copy_if(loads, std::back_inserter(whole), [&](ValueId id) {
-    const Footprint footprint(map_.group.values[id].access, map_.group.dims);
+    const Footprint footprint(map_.group.values[id].load().access, map_.group.dims);
     return is_whole(footprint, {.width = map_.schedule.column_vector()});
   });
-  stash_.fill(whole);
+  row_cache_.fill(whole);
 }
 
 void Memory::prefetch(ValueId id, const Columns& columns, std::int64_t rows_ahead) const {
-  const Value& value = map_.group.values[id];
+  const Value::Load& value = map_.group.values[id].load();
   const Footprint footprint(value.access, map_.group.dims);
   if (!footprint.varies_by_row()) return;
   builder_.unrolled("r", map_.schedule.row_unroll, [&](const Expr& r) {

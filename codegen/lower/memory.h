@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "codegen/lower/stash.h"
+#include "codegen/lower/row_cache.h"
 #include "codegen/lower/thread_map.h"
 #include "codegen/lower/tiles.h"
 
@@ -32,7 +32,7 @@ class Memory {
              const Expr& part) const;
 
   /// Copies the thread's vectors of these loads to shared memory, where `load` then finds them.
-  void stash(const std::vector<ValueId>& loads);
+  void cache_rows(const std::vector<ValueId>& loads);
   /// Asks for a load's vectors of the rows that come `rows_ahead` later.
   void prefetch(ValueId id, const Columns& columns, std::int64_t rows_ahead) const;
 
@@ -45,7 +45,7 @@ class Memory {
   const ThreadMap& map_;
   FunctionBuilder& builder_;
   Tiles tiles_;
-  Stash stash_;
+  RowCache row_cache_;
 };
 
 }  // namespace kw::kir

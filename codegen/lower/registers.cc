@@ -24,7 +24,7 @@ std::string Registers::name_of(ValueId id) const {
 }
 
 const Array& Registers::start_state(ValueId id, const Columns& columns) {
-  const Value& value = group_.values[id];
+  const Value::State& value = group_.values[id].state();
   const int slots = value.across_rows ? columns.slots : map_.schedule.row_unroll;
   const int width = value.across_rows ? columns.width : map_.schedule.row_vector();
   const Array& states = states_[id] = builder_.declare_array(
@@ -40,8 +40,9 @@ const Array& Registers::start_state(ValueId id, const Columns& columns) {
 Expr Registers::value_at(ValueId id, const Known& known, const Segment& segment,
                          const Point& point) const {
   const Value& value = group_.values[id];
-  if (value.kind == ValueKind::constant) return literal(value.constant);
-  if (value.kind == ValueKind::argument) return builder_.argument(value.buffer);
+  if (const auto* constant = value.as<Value::Constant>()) return literal(constant->scalar);
+  if (const auto* argument = value.as<Value::Argument>())
+    return builder_.argument(argument->buffer);
   if (known.contains(id)) return known.at(id);
   const bool is_per_row = !places_[id].varies_by_column;
   const Segment& holder = is_per_row ? row_ : segment;
@@ -53,17 +54,17 @@ Expr Registers::value_at(ValueId id, const Known& known, const Segment& segment,
 Expr Registers::evaluate(ValueId id, const Known& known, const Segment& segment,
                          const Point& point) const {
   const Value& value = group_.values[id];
-  if (value.kind == ValueKind::position) {
-    return convert(map_.position(value.access, segment.columns, point), DType::i64);
+  if (const auto* position = value.as<Value::Position>()) {
+    return convert(map_.position(position->access, segment.columns, point), DType::i64);
   }
-  if (value.kind == ValueKind::result) {
-    const Value& source = group_.values[value.operands[0]];
+  if (const auto* result = value.as<Value::Result>()) {
+    const Value::State& source = group_.values[value.operands[0]].state();
     const Expr slot = source.across_rows ? point.column_slot : point.row_slot;
     const Expr state = states_.at(value.operands[0]).at({slot, point.element});
     const bool is_field =
-        std::ranges::count(source.reducer.fields(), value.member, &StateField::name) != 0;
-    return is_field ? member(state, value.member, scalar(value.dtype))
-                    : method(state, value.member, scalar(value.dtype));
+        std::ranges::count(source.reducer.fields(), result->member, &StateField::name) != 0;
+    return is_field ? member(state, result->member, scalar(value.dtype))
+                    : method(state, result->member, scalar(value.dtype));
   }
   std::vector<Expr> operands;
   operands.reserve(value.operands.size());
@@ -88,10 +89,9 @@ void Registers::compute_row_values(int stage) {
   for (ValueId id = 0; id < places_.size(); ++id) {
     const Value& value = group_.values[id];
     if (!is_computed_here(id)) continue;
-    if (value.kind == ValueKind::load) {
+    if (value.is<Value::Load>()) {
       row_.loaded[id] = memory_.load(id, row_.columns, false);
-    } else if (value.kind != ValueKind::constant && value.kind != ValueKind::argument &&
-               value.kind != ValueKind::state) {
+    } else if (!value.is<Value::Constant, Value::Argument, Value::State>()) {
       computed.push_back(id);
       if (!escapes[id]) continue;
       row_.kept[id] =
@@ -176,7 +176,7 @@ void Registers::load(const Pass& pass, Segment& segment) {
   // Loads from memory are under way before the wait for the tiles.
   for (const bool from_tiles : {false, true}) {
     for (const ValueId id : pass.values) {
-      if (group_.values[id].kind != ValueKind::load || segment.loaded.contains(id) ||
+      if (!group_.values[id].is<Value::Load>() || segment.loaded.contains(id) ||
           memory_.tiles().holds_load(id) != from_tiles) {
         continue;
       }
@@ -190,7 +190,7 @@ void Registers::load(const Pass& pass, Segment& segment) {
 
 void Registers::update(ValueId state, const Array& terms, const Columns& columns,
                        const Expr& row_slot) {
-  const Reducer& reducer = group_.values[state].reducer;
+  const Reducer& reducer = group_.values[state].state().reducer;
   builder_.unrolled("e", map_.schedule.row_vector(), [&](const Expr& e) {
     std::vector<Expr> arguments = {terms.at({e}),
                                    columns.valid ? columns.valid : call("kw_every", {})};
@@ -217,11 +217,11 @@ void Registers::sweep(const Pass& pass, Segment& segment) {
   builder_.unrolled("r", schedule.row_unroll, [&](const Expr& r) {
     std::map<ValueId, Array> terms;
     for (const ValueId id : pass.states) {
-      const Value& state = group_.values[id];
+      const Value::State& state = group_.values[id].state();
       if (state.across_rows || state.merges_partials) continue;
-      terms[id] =
-          builder_.declare_lists(fmt::format("{}_terms", state.reducer.name()), scalar(state.dtype),
-                                 {schedule.row_vector()}, columns.slots * columns.width);
+      terms[id] = builder_.declare_lists(fmt::format("{}_terms", state.reducer.name()),
+                                         scalar(state.reducer.dtype), {schedule.row_vector()},
+                                         columns.slots * columns.width);
     }
     builder_.unrolled("u", columns.slots, [&](const Expr& u) {
       std::vector<Expr> outputs;
@@ -252,11 +252,11 @@ void Registers::sweep(const Pass& pass, Segment& segment) {
           std::vector<Expr> fields;
           fields.reserve(value.operands.size());
           for (const ValueId operand : value.operands) fields.push_back(value_of(operand));
-          const Expr target = value.across_rows ? states_[id].at({u, e})
-                                                : states_[id].at({r, map_.row_element(point)});
-          builder_.when(value.across_rows ? map_.has_row(r) : columns.is_valid(u), [&] {
-            builder_.evaluate(
-                method(target, "merge", {}, {aggregate(state(value.reducer), fields)}));
+          const bool across_rows = value.state().across_rows;
+          const Expr target =
+              across_rows ? states_[id].at({u, e}) : states_[id].at({r, map_.row_element(point)});
+          builder_.when(across_rows ? map_.has_row(r) : columns.is_valid(u), [&] {
+            builder_.evaluate(method(target, "merge", {}, {aggregate(target->type, fields)}));
           });
         }
         for (std::size_t i = 0; i < outputs.size(); ++i) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ir/dtype.h"
+#include "ops/registry.h"
 #include "support/check.h"
 
 namespace kw::kir {
@@ -11,9 +12,8 @@ namespace {
 bool is_narrow_float(DType dtype) { return compute_type(dtype) != dtype; }
 
 Expr rounded(const Value& value, const Expr& computed) {
-  const bool is_exact = value.kind == ValueKind::load || value.kind == ValueKind::constant ||
-                        value.kind == ValueKind::argument ||
-                        (computed->kind == ExprKind::call && computed->text == "kw_get");
+  const bool is_exact = value.is<Value::Load, Value::Constant, Value::Argument>() ||
+                        (computed.as<Call>() && computed.as<Call>()->function == "kw_get");
   if (!is_narrow_float(value.dtype) || is_exact) return computed;
   return call("kw_round_to", scalar(value.dtype), {computed}, {element(value.dtype)});
 }
@@ -49,20 +49,19 @@ Expr compute(const Group& group, const Value& value, std::span<const Expr> opera
     exact.push_back(rounded(group.values[value.operands[i]], operands[i]));
   }
   const DType last = group.values[value.operands.back()].dtype;
-  if (value.kind == ValueKind::cast) return cast(exact[0], last, value.dtype);
-  const std::string_view text = device_text(*value.op, last);
+  if (value.applies(OpCode::cast)) return cast(exact[0], last, value.dtype);
+  const std::string_view text = device_text(builtin_op(value.as<Value::Apply>()->op), last);
   check(!text.empty(), "an op has a device expression for each dtype that it takes");
   return pattern(text, scalar(value.dtype), std::move(exact));
 }
 
 std::optional<std::string> packed_primitive(const Value& value, const Target& target) {
-  if (value.kind != ValueKind::apply) return {};
-  const std::string_view op = value.op->name;
   const int capability = target.compute_capability();
   const bool has_type = (value.dtype == DType::f16 && capability > 0) ||
                         (value.dtype == DType::bf16 && capability >= 90);
-  if (!has_type || (op != "add" && op != "subtract" && op != "multiply")) return {};
-  return fmt::format("kw_packed_{}_{}", op, to_string(value.dtype));
+  if (!has_type || !value.applies(OpCode::add, OpCode::subtract, OpCode::multiply)) return {};
+  return fmt::format("kw_packed_{}_{}", builtin_op(value.as<Value::Apply>()->op).name,
+                     to_string(value.dtype));
 }
 
 }  // namespace kw::kir

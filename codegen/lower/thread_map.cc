@@ -17,7 +17,7 @@ std::pair<Expr, Expr> split_coordinate(const Expr& whole, std::int64_t inner, st
 }  // namespace
 
 Expr Columns::column(const Expr& slot) const {
-  if (step->kind == ExprKind::integer) return first + slot * step->integer;
+  if (const auto* known = step.as<Integer>()) return first + slot * known->value;
   return select(equal(slot, 0), first, first + step);
 }
 
@@ -29,11 +29,11 @@ ThreadMap::ThreadMap(FunctionBuilder& builder, const PlannedLaunch& launch, cons
       target(target),
       peeling(domain, schedule),
       body_end_(peeling.most_body) {
-  const auto builtin = [&](std::string name) {
-    return convert(variable(std::move(name), scalar(DType::u32)), builder.index());
+  const auto builtin = [&](Builtin which) {
+    return convert(Expr({which, scalar(DType::u32)}), builder.index());
   };
-  thread = builder.let("thread", builtin("threadIdx.x"));
-  const Expr block = builder.let("block", builtin("blockIdx.x"));
+  thread = builder.let("thread", builtin(Builtin::thread));
+  const Expr block = builder.let("block", builtin(Builtin::block));
   const bool along_columns = schedule.lanes == Lanes::columns;
   if (along_columns) {
     std::tie(member, team) = split_coordinate(thread, schedule.threads, schedule.teams);
@@ -84,7 +84,7 @@ Expr ThreadMap::row(const Expr& slot) const {
   return has_row(slot).is_true() ? row : at_most(row, domain.rows - schedule.row_vector());
 }
 
-Expr ThreadMap::may_load(const Value& load, const Expr& slot) const {
+Expr ThreadMap::may_load(const Value::Load& load, const Expr& slot) const {
   if (std::ranges::count(group.stores, load.buffer, &Store::buffer) == 0) return boolean(true);
   if (varies_along(load.access, group.dims, true)) return has_row(slot);
   // Any block may draw the last ticket, and the ticket orders the loads of the others before it.
@@ -125,13 +125,14 @@ Expr ThreadMap::first_column() const {
   return head_ + part * schedule.tile_columns() + member * schedule.column_vector();
 }
 
-Columns ThreadMap::trip_at(const Expr& first, const Expr& trip, std::int64_t sure_slots) const {
+Columns ThreadMap::iteration_at(const Expr& first, const Expr& iteration,
+                                std::int64_t sure_slots) const {
   Columns columns{first,
                   schedule.threads * schedule.column_vector(),
                   schedule.unroll,
                   schedule.column_vector(),
                   {},
-                  trip};
+                  iteration};
   if (sure_slots >= columns.slots) return columns;
   columns.valid = builder.declare_lists("valid", scalar(DType::boolean), {}, columns.slots).at({});
   builder.unrolled("u", columns.slots, [&](const Expr& u) {
@@ -141,28 +142,28 @@ Columns ThreadMap::trip_at(const Expr& first, const Expr& trip, std::int64_t sur
   return columns;
 }
 
-Columns ThreadMap::only_trip() const {
+Columns ThreadMap::only_iteration() const {
   const std::int64_t last_part =
       peeling.least_body - (schedule.split - 1) * schedule.tile_columns();
-  return trip_at(builder.let("column", first_column()), 0,
-                 last_part / (schedule.threads * schedule.column_vector()));
+  return iteration_at(builder.let("column", first_column()), 0,
+                      last_part / (schedule.threads * schedule.column_vector()));
 }
 
-void ThreadMap::for_each_trip(const std::function<void(const Columns&)>& body) const {
-  if (trip_count(domain, schedule) == 1) {
-    body(only_trip());
+void ThreadMap::for_each_iteration(const std::function<void(const Columns&)>& body) const {
+  if (iteration_count(domain, schedule) == 1) {
+    body(only_iteration());
     return;
   }
   const std::int64_t stride = schedule.tile_columns() * schedule.split;
   const std::int64_t last_slot = schedule.tile_columns() / schedule.unroll * (schedule.unroll - 1);
   const Expr column = builder.declare("column", first_column());
-  const Expr trip = (column - head_) / stride;
+  const Expr iteration = (column - head_) / stride;
   builder.advance(column, body_end_ - last_slot, stride,
-                  [&] { body(trip_at(column, trip, schedule.unroll)); });
-  const bool trips_are_whole =
+                  [&] { body(iteration_at(column, iteration, schedule.unroll)); });
+  const bool all_are_whole =
       peeling.least_body == peeling.most_body && peeling.most_body % schedule.tile_columns() == 0;
-  if (trips_are_whole || schedule.unroll == 1) return;
-  builder.when(less(column, body_end_), [&] { body(trip_at(column, trip, 1)); });
+  if (all_are_whole || schedule.unroll == 1) return;
+  builder.when(less(column, body_end_), [&] { body(iteration_at(column, iteration, 1)); });
 }
 
 std::optional<Columns> ThreadMap::edges() const {

@@ -23,8 +23,8 @@ struct Columns {
   int width = 1;
   /// One flag per slot, set for a prefix of them. Empty if every slot is within the row.
   Expr valid = {};
-  /// Which of a thread's trips along the row this is. Empty for the columns at a row's ends.
-  Expr trip = {};
+  /// Which of a thread's iterations along the row this is. Empty for the columns at a row's ends.
+  Expr iteration = {};
 
   Expr column(const Expr& slot) const;
   Expr is_valid(const Expr& slot) const { return valid ? valid[slot] : boolean(true); }
@@ -71,7 +71,7 @@ class ThreadMap {
 
   /// Whether the thread makes a load for the slot. Of an input that the launch overwrites, a thread
   /// reads only what it goes on to store.
-  Expr may_load(const Value& load, const Expr& slot) const;
+  Expr may_load(const Value::Load& load, const Expr& slot) const;
 
   /// The point's place among the rows of its slot, and among the columns.
   Expr row_element(const Point& point) const;
@@ -84,15 +84,15 @@ class ThreadMap {
   /// For each of the thread's rows: its slot, and its place in the slot.
   void for_each_row(const std::function<void(Expr, Expr)>& body) const;
 
-  /// The vectors of a row that fits in one trip.
-  Columns only_trip() const;
+  /// The vectors of a row that fits in one iteration.
+  Columns only_iteration() const;
   /// Loops over the vectors of a row.
-  void for_each_trip(const std::function<void(const Columns&)>& body) const;
+  void for_each_iteration(const std::function<void(const Columns&)>& body) const;
   /// The single columns before the first vector and after the last, if there can be any.
   std::optional<Columns> edges() const;
 
  private:
-  Columns trip_at(const Expr& first, const Expr& trip, std::int64_t sure_slots) const;
+  Columns iteration_at(const Expr& first, const Expr& iteration, std::int64_t sure_slots) const;
   Expr first_column() const;
 
   Rows rows_;

@@ -11,14 +11,14 @@ Tiles::Tiles(const ThreadMap& map) : map_(map) {
   if (!map.schedule.tile) return;
   const Group& group = map.group;
   for (ValueId id = 0; id < group.values.size(); ++id) {
-    const Value& value = group.values[id];
-    if (value.kind != ValueKind::load) continue;
+    if (!group.values[id].is<Value::Load>()) continue;
+    const Value::Load& value = group.values[id].load();
     const Footprint footprint(value.access, group.dims);
-    if (fits_whole_rows(footprint, value.dtype)) {
+    if (fits_whole_rows(footprint, group.values[id].dtype)) {
       loads_[id] = declare_rows(value.buffer);
       copy_rows(loads_[id].array, map.builder.read_from(value.buffer) + footprint.offset, true);
     } else if (footprint.is_transposed()) {
-      loads_[id] = load_transposed(value, footprint);
+      loads_[id] = load_transposed(group.values[id], footprint);
     }
   }
   for (const Store& store : group.stores) {
@@ -76,7 +76,7 @@ Tiles::Tile Tiles::load_transposed(const Value& load, const Footprint& footprint
   const std::int64_t columns = schedule.tile_columns();
   // One more word per column sends the elements of a row to different banks.
   const std::int64_t pitch = rows + std::max(1, 4 / size_of(load.dtype));
-  const std::string name = derived_name(b.buffers()[load.buffer].name, "tile");
+  const std::string name = derived_name(b.buffers()[load.load().buffer].name, "tile");
   Tile tile{b.declare_shared(name, element(load.dtype), {columns * pitch}), 1, pitch,
             b.let("tile_column", map_.part * columns)};
 
@@ -93,9 +93,9 @@ Tiles::Tile Tiles::load_transposed(const Value& load, const Footprint& footprint
     if (domain.columns != columns * schedule.split) column = at_most(column, domain.columns - 1);
     const Expr from = footprint.offset + offset_along(footprint.rows, row) +
                       offset_along(footprint.columns, column);
-    b.evaluate(call("kw_copy_async", {},
-                    {address(tile.array[along * pitch + down]), b.read_from(load.buffer) + from},
-                    {1}));
+    b.evaluate(call(
+        "kw_copy_async", {},
+        {address(tile.array[along * pitch + down]), b.read_from(load.load().buffer) + from}, {1}));
   });
   return tile;
 }

@@ -1,3 +1,7 @@
+// Loop order. A group's dimensions come from fusion in logical order. This pass sorts the row
+// dimensions, and the column dimensions, by the strides of the access that moves the most, so that
+// counting through them walks through memory.
+
 #include "codegen/schedule/arrange.h"
 
 #include <algorithm>
@@ -16,9 +20,7 @@ constexpr std::int64_t kMinElementwiseRow = 1024;
 /// In a narrower transpose the cache already serves neighbouring lanes from one line.
 constexpr std::int64_t kMinTransposedRun = 16;
 
-bool reduces(const Group& group) {
-  return std::ranges::count(group.values, ValueKind::state, &Value::kind) != 0;
-}
+bool reduces(const Group& group) { return !group.all<Value::State>().empty(); }
 
 void reorder(Group& group, const std::vector<std::size_t>& order) {
   group.dims = permuted(group.dims, order);
@@ -38,19 +40,19 @@ std::size_t start_of_inner_run(Group& group) {
 
 /// An outer dimension along which some load is contiguous, though not along the innermost.
 std::optional<std::size_t> transposed_dim(const Group& group, std::size_t inner_start) {
-  for (const Value& value : group.values) {
-    if (value.kind != ValueKind::load || std::abs(value.access.strides.back()) <= 1) continue;
+  for (const Value::Load& load : group.all<Value::Load>()) {
+    if (std::abs(load.access.strides.back()) <= 1) continue;
     for (std::size_t d = 0; d < inner_start; ++d) {
-      if (value.access.strides[d] == 1) return d;
+      if (load.access.strides[d] == 1) return d;
     }
   }
   return {};
 }
 
 bool has_column_operand(const Group& group) {
-  return std::ranges::any_of(group.values, [&](const Value& value) {
-    return value.kind == ValueKind::load && varies_along(value.access, group.dims, true) &&
-           !varies_along(value.access, group.dims, false);
+  return std::ranges::any_of(group.all<Value::Load>(), [&](const Value::Load& load) {
+    return varies_along(load.access, group.dims, true) &&
+           !varies_along(load.access, group.dims, false);
   });
 }
 
@@ -76,7 +78,7 @@ void divide_elementwise(Group& group) {
 const Access& leading_access(const Group& group) {
   std::vector<const Access*> candidates;
   for (const Value& value : group.values) {
-    if (value.kind == ValueKind::load) candidates.push_back(&value.access);
+    if (value.is<Value::Load>()) candidates.push_back(value.access());
   }
   const bool loads_first = reduces(group);
   for (const Store& store : group.stores) {
@@ -92,9 +94,9 @@ Group arrange(Group group) {
     for (Dim& dim : group.dims) dim.is_column = false;
   }
   // An argmax gives the column's number, so there the columns stay in their logical order.
-  const bool counts_columns = std::ranges::any_of(group.values, [](const Value& value) {
-    return value.kind == ValueKind::state && value.reducer.tracks_index();
-  });
+  const bool counts_columns =
+      std::ranges::any_of(group.all<Value::State>(),
+                          [](const Value::State& state) { return state.reducer.tracks_index(); });
   const IntList strides = leading_access(group).strides;
   std::vector<std::size_t> order(group.dims.size());
   std::iota(order.begin(), order.end(), 0);

@@ -79,9 +79,9 @@ Count threads_for_long_row(const Chooser& c) {
 
 Count threads_for_streaming(Chooser& c) {
   const Domain& domain = c.domain;
-  const Count one_trip = floor_pow2(c.vectors() / c.slots_in_flight());
+  const Count one_iteration = floor_pow2(c.vectors() / c.slots_in_flight());
   const Count warps = c.target.resident_warps();
-  if (one_trip >= 4 * c.warp()) {
+  if (one_iteration >= 4 * c.warp()) {
     c.because("a row of {} keeps a whole block busy", domain.columns);
     return threads_for_long_row(c);
   }
@@ -89,7 +89,7 @@ Count threads_for_streaming(Chooser& c) {
   if (has_few_rows && c.vectors() >= 4 * c.warp()) {
     c.because("{} rows are fewer than the {} warps that the device holds, so each gets a block",
               domain.rows, warps);
-    return std::max(2 * c.warp(), one_trip);
+    return std::max(2 * c.warp(), one_iteration);
   }
   if (has_few_rows) {
     c.because("a row of {} is too short to share among warps", domain.columns);
@@ -129,11 +129,11 @@ void choose_streaming(Chooser& c) {
   // Where the threads fill the device several times over, fewer registers are the better deal.
   const bool is_plentiful =
       c.domain.rows * threads >= 2 * c.resident_threads() && threads > c.warp();
-  // With little data the time is the latency of a thread's trips. Heavy states would spill.
+  // With little data the time is the latency of a thread's iterations. Heavy states would spill.
   const bool has_own_sm = !c.is_large() && c.domain.rows <= c.target.sm_count &&
                           !c.domain.has_heavy_state && c.is_left_open();
-  const bool takes_one_trip = per_thread <= (has_own_sm ? 2 * slots : slots + 1);
-  c.set(&Schedule::unroll, takes_one_trip ? per_thread : is_plentiful ? slots / 2 : slots);
+  const bool takes_one_iteration = per_thread <= (has_own_sm ? 2 * slots : slots + 1);
+  c.set(&Schedule::unroll, takes_one_iteration ? per_thread : is_plentiful ? slots / 2 : slots);
   unroll_rows(c, slots);
   c.fill_block(Chooser::kBlockThreads);
   if (c.domain.passes > 1) return;

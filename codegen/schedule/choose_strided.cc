@@ -127,8 +127,8 @@ void choose_strided_streaming(Chooser& c) {
   const Count columns = ceil_div(domain.columns, threads);
   const bool is_brief =
       bulk == Bulk::light && !c.is_large() && !domain.has_heavy_state && c.is_left_open();
-  const Count one_trip = std::max(slots + 1, is_brief ? kMostBriefSlots / row_slots : 0);
-  c.set(&Schedule::unroll, columns <= one_trip ? columns : slots);
+  const Count one_iteration = std::max(slots + 1, is_brief ? kMostBriefSlots / row_slots : 0);
+  c.set(&Schedule::unroll, columns <= one_iteration ? columns : slots);
   c.because("the rows are strided, so lanes take neighbouring rows and {} share each", threads);
 
   if (domain.stages == 0) {
@@ -228,14 +228,14 @@ void choose_strided_registers(Chooser& c, const Holding& holding) {
 }
 
 void choose_strided_shared(Chooser& c, const Holding& holding) {
-  constexpr Count kElementsPerTrip = 64;
+  constexpr Count kElementsPerIteration = 64;
   const Count split = c.set(&Schedule::split, holding.split);
   // Narrower vectors leave a thread fewer states to merge.
   const Count width =
       c.set(&Schedule::vector, row_vector(c, holding.rows >= 64 ? 4 : holding.rows));
   set_teams(c, holding.rows / width, holding.block);
   const Count threads = set_threads_in_block(c, holding.block, holding.block);
-  const Count slots = std::min<Count>(kElementsPerTrip / width, 16);
+  const Count slots = std::min<Count>(kElementsPerIteration / width, 16);
   c.set(&Schedule::unroll, std::min(ceil_div(c.domain.columns, threads * split), slots));
   c.because("{} strided rows of {} stay in the shared memory of {} block(s)",
             c.schedule.tile_rows(), c.domain.columns, split);

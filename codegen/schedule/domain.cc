@@ -68,18 +68,18 @@ Domain::Domain(const Group& group)
   for (ValueId id = 0; id < places.size(); ++id) {
     const Value& value = group.values[id];
     stages = std::max(stages, places[id].stage);
-    if (value.kind == ValueKind::load) {
-      add_access(value.access, value.dtype, load_bytes);
-      const Footprint footprint(value.access, group.dims);
+    if (const auto* load = value.as<Value::Load>()) {
+      add_access(load->access, value.dtype, load_bytes);
+      const Footprint footprint(load->access, group.dims);
       if (footprint.is_transposed()) {
         transposed_run = std::max(transposed_run, footprint.rows.back().extent);
         transposed_bytes += size_of(value.dtype);
       }
       has_column_operand |= places[id].varies_by_column && !places[id].varies_by_row;
-    } else if (value.kind == ValueKind::state) {
-      has_heavy_state |= value.reducer.fields().size() > 1;
-      reduces_across_rows |= value.across_rows;
-      if (!value.across_rows) state_bytes += value.reducer.bytes();
+    } else if (const auto* state = value.as<Value::State>()) {
+      has_heavy_state |= state->reducer.fields().size() > 1;
+      reduces_across_rows |= state->across_rows;
+      if (!state->across_rows) state_bytes += state->reducer.bytes();
     }
   }
   for (const Store& store : group.stores) {
@@ -106,16 +106,16 @@ Peeling::Peeling(const Domain& domain, const Schedule& schedule) {
   edge_columns = static_cast<int>(domain.columns - least_body);
 }
 
-std::int64_t trip_count(const Domain& domain, const Schedule& schedule) {
+std::int64_t iteration_count(const Domain& domain, const Schedule& schedule) {
   return ceil_div(Peeling(domain, schedule).most_body, schedule.tile_columns() * schedule.split);
 }
 
 std::int64_t slot_count(const Domain& domain, const Schedule& schedule) {
-  const std::int64_t whole_trips = trip_count(domain, schedule) - 1;
-  const std::int64_t rest =
-      Peeling(domain, schedule).most_body - whole_trips * schedule.tile_columns() * schedule.split;
-  return whole_trips * schedule.unroll + ceil_div(std::min(rest, schedule.tile_columns()),
-                                                  schedule.tile_columns() / schedule.unroll);
+  const std::int64_t whole_iterations = iteration_count(domain, schedule) - 1;
+  const std::int64_t rest = Peeling(domain, schedule).most_body -
+                            whole_iterations * schedule.tile_columns() * schedule.split;
+  return whole_iterations * schedule.unroll + ceil_div(std::min(rest, schedule.tile_columns()),
+                                                       schedule.tile_columns() / schedule.unroll);
 }
 
 }  // namespace kw

@@ -81,9 +81,9 @@ struct Peeling {
   std::int64_t most_body = 0;
 };
 
-/// Trips that a thread makes along a row.
-std::int64_t trip_count(const Domain& domain, const Schedule& schedule);
-/// The most slots that a thread fills over all its trips.
+/// Iterations that a thread makes along a row.
+std::int64_t iteration_count(const Domain& domain, const Schedule& schedule);
+/// The most slots that a thread fills over all its iterations.
 std::int64_t slot_count(const Domain& domain, const Schedule& schedule);
 
 }  // namespace kw

@@ -1,3 +1,7 @@
+// Results that are written over inputs. Fusion sends each to scratch, which is always safe. Once
+// the schedules are known, this pass drops the scratch wherever no thread can still need an element
+// that another has overwritten; the other results are copied by a last launch.
+
 #include "codegen/schedule/in_place.h"
 
 #include <fmt/core.h>
@@ -13,7 +17,7 @@ namespace kw {
 namespace {
 
 bool is_load_of(const Value& value, BufferId buffer) {
-  return value.kind == ValueKind::load && value.buffer == buffer;
+  return value.is<Value::Load>() && value.load().buffer == buffer;
 }
 
 bool loads(const Group& group, BufferId buffer) {
@@ -44,9 +48,8 @@ struct Users {
 };
 
 void note_uses(const Group& group, std::size_t number, std::vector<Users>& users) {
-  for (const Value& value : group.values) {
-    if (value.kind == ValueKind::load) users[value.buffer].readers.push_back(number);
-  }
+  for (const Value::Load& load : group.all<Value::Load>())
+    users[load.buffer].readers.push_back(number);
   for (const Store& store : group.stores) users[store.buffer].writer = number;
 }
 
@@ -58,7 +61,7 @@ bool is_spread(const Group& group, ValueId source) {
   for (ValueId id = source + 1; id < follows.size(); ++id) {
     const Value& value = group.values[id];
     follows[id] = std::ranges::any_of(value.operands, [&](ValueId from) { return follows[from]; });
-    if (follows[id] && (places[id].varies_by_column || value.kind == ValueKind::state)) return true;
+    if (follows[id] && (places[id].varies_by_column || value.is<Value::State>())) return true;
   }
   return std::ranges::any_of(group.stores, [&](const Store& store) {
     return follows[store.value] && varies_along(store.access, group.dims, true);
@@ -86,8 +89,8 @@ std::string hazard_within(const PlannedLaunch& launch, const Overwrite& overwrit
   for (ValueId id = 0; id < group.values.size(); ++id) {
     const Value& value = group.values[id];
     if (!is_load_of(value, overwrite.input)) continue;
-    if (value.access != store.access || schedule.halo != 0 ||
-        (schedule.tile && Footprint(value.access, group.dims).is_transposed()) ||
+    if (value.load().access != store.access || schedule.halo != 0 ||
+        (schedule.tile && Footprint(value.load().access, group.dims).is_transposed()) ||
         (is_per_row && rows_are_shared && is_spread(group, id))) {
       return "other threads read the old elements";
     }
@@ -107,10 +110,7 @@ Group copy_group(const Overwrite& overwrite, const Buffer& input, const std::str
   Group group;
   if (input.elements > 1) group.dims = {{input.elements}};
   const Access access = axis_index(group.dims, false);
-  group.values = {{.kind = ValueKind::load,
-                   .dtype = input.dtype,
-                   .buffer = overwrite.scratch,
-                   .access = access}};
+  group.values = {{Value::Load{overwrite.scratch, access}, input.dtype}};
   group.stores = {{overwrite.input, access}};
   group.notes = {
       fmt::format("copies the new {} from scratch: where it is computed, {}", input.name, reason)};
@@ -118,7 +118,9 @@ Group copy_group(const Overwrite& overwrite, const Buffer& input, const std::str
 }
 
 void rename_buffers(Group& group, std::span<const BufferId> renamed) {
-  for (Value& value : group.values) value.buffer = renamed[value.buffer];
+  for (Value& value : group.values) {
+    if (auto* load = std::get_if<Value::Load>(&value.node)) load->buffer = renamed[load->buffer];
+  }
   for (Store& store : group.stores) store.buffer = renamed[store.buffer];
 }
 

@@ -83,16 +83,16 @@ Fault split_fault(const Schedule& s, const Domain& domain, const Target& target)
 }
 
 Fault residency_fault(const Schedule& s, const Domain& domain) {
-  const bool is_one_trip = trip_count(domain, s) == 1;
+  const bool is_one_iteration = iteration_count(domain, s) == 1;
   const auto too_short = [&](std::string_view what) {
     return fmt::format("{} needs split x threads x unroll x vector to cover the {} columns", what,
                        domain.columns);
   };
-  if (s.residency == Residency::registers && domain.passes > 1 && !is_one_trip) {
+  if (s.residency == Residency::registers && domain.passes > 1 && !is_one_iteration) {
     return too_short("residency=registers");
   }
   if (domain.reduces_across_rows) {
-    if (!is_one_trip) return too_short("reducing across rows");
+    if (!is_one_iteration) return too_short("reducing across rows");
     if (s.lanes != Lanes::columns || s.split > 1 || s.tile || s.blocks == 0 ||
         (domain.passes > 1 && s.residency != Residency::registers)) {
       return "reducing across rows needs lanes=columns, split=1, tile=false, blocks above 0 and "
@@ -110,7 +110,7 @@ Fault residency_fault(const Schedule& s, const Domain& domain) {
     return "a halo needs lanes=rows and several passes, and is whole vectors and less than a tile";
   }
   if (!s.tile) return {};
-  if (!is_one_trip) return too_short("tile=true");
+  if (!is_one_iteration) return too_short("tile=true");
   if (s.lanes != Lanes::columns || s.residency == Residency::shared ||
       Peeling(domain, s).edge_columns != 0) {
     return "tile=true needs lanes=columns, a vector that fits the rows, and no residency=shared";

@@ -7,10 +7,10 @@
 namespace kw {
 namespace {
 
-bool rounds(const Value& value) {
-  if (value.kind != ValueKind::state || !is_float(value.reducer.dtype)) return false;
-  const ReducerKind kind = value.reducer.kind;
-  return kind != ReducerKind::max && kind != ReducerKind::min && !value.reducer.tracks_index();
+bool rounds(const Value::State& state) {
+  const Reducer& reducer = state.reducer;
+  return is_float(reducer.dtype) && reducer.kind != ReducerKind::max &&
+         reducer.kind != ReducerKind::min && !reducer.tracks_index();
 }
 
 }  // namespace
@@ -18,7 +18,7 @@ bool rounds(const Value& value) {
 std::string summation_order(const Plan& plan) {
   std::string order;
   for (const PlannedLaunch& launch : plan.launches) {
-    if (std::ranges::none_of(launch.group.values, rounds)) continue;
+    if (std::ranges::none_of(launch.group.all<Value::State>(), rounds)) continue;
     // What is cleared here is known not to matter, so a new knob counts until it is listed.
     Schedule schedule = launch.schedule;
     schedule.occupancy = 0;

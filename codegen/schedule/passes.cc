@@ -1,3 +1,7 @@
+// Divides a group's work into sweeps along the rows. A state is updated in the first sweep in which
+// its terms are known, and a store is made likewise. Each sweep then computes what those need, but
+// for what an earlier one has kept. A softmax has three: the maximum, the sum and the store.
+
 #include "codegen/schedule/passes.h"
 
 #include <algorithm>
@@ -9,8 +13,8 @@ namespace {
 
 /// A cast of a load takes less room as the load.
 bool is_cheap_to_repeat(const Group& group, const Value& value) {
-  const Value& source = value.kind == ValueKind::cast ? group.values[value.operands[0]] : value;
-  return source.kind == ValueKind::load || source.kind == ValueKind::position;
+  const Value& source = value.applies(OpCode::cast) ? group.values[value.operands[0]] : value;
+  return source.is<Value::Load, Value::Position>();
 }
 
 }  // namespace
@@ -24,8 +28,8 @@ Passes plan_passes(const Group& group, bool keeps) {
   };
   for (ValueId id = 0; id < places.size(); ++id) {
     const Value& value = group.values[id];
-    if (value.kind != ValueKind::state) continue;
-    pass_at(places[id].stage - (value.across_rows ? 0 : 1)).states.push_back(id);
+    if (!value.is<Value::State>()) continue;
+    pass_at(places[id].stage - (value.state().across_rows ? 0 : 1)).states.push_back(id);
   }
   for (const Store& store : group.stores) {
     if (varies_along(store.access, group.dims, true) && !places[store.value].after_rows) {
@@ -47,7 +51,7 @@ Passes plan_passes(const Group& group, bool keeps) {
       const Value& value = group.values[id];
       if (!needed[id] || !places[id].varies_by_column) continue;
       const bool is_kept = computed[id] && keeps && !is_cheap_to_repeat(group, value);
-      if (is_kept || (computed[id] && value.kind == ValueKind::load)) {
+      if (is_kept || (computed[id] && value.is<Value::Load>())) {
         (is_kept ? plan.kept : plan.reloaded).insert(id);
         for (std::size_t later = last_use[id] + 1; later <= index; ++later) {
           held_before[later] += size_of(is_kept ? compute_type(value.dtype) : value.dtype);

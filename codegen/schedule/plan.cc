@@ -1,56 +1,24 @@
+// Planning: from groups to launches. Each group is arranged and gets a schedule. A schedule may ask
+// for more launches, one for each pass or one that merges partial states; the group is then split,
+// and each piece is planned in turn.
+
 #include "codegen/schedule/plan.h"
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
-#include "codegen/arithmetic.h"
 #include "codegen/fusion/rewrites.h"
 #include "codegen/fusion/split.h"
 #include "codegen/schedule/arrange.h"
 #include "codegen/schedule/heuristics.h"
 #include "codegen/schedule/in_place.h"
 #include "codegen/schedule/legality.h"
+#include "codegen/schedule/merge_order.h"
 #include "support/check.h"
 
 namespace kw {
 namespace {
-
-/// Merging `states` as a tree of at most `leaves` leaves, each of which takes its share in turn.
-std::int64_t merge_depth(std::int64_t states, std::int64_t leaves) {
-  return ceil_log2(std::min(states, leaves)) + ceil_div(states, leaves) - 1;
-}
-
-/// Merging the states of the threads that share a row, in `blocks` blocks of a cluster.
-std::int64_t team_depth(const Schedule& s, std::int64_t blocks, std::int64_t warp) {
-  if (s.lanes == Lanes::columns) return merge_depth(s.threads * blocks, warp * warp);
-  const std::int64_t lanes = std::min(floor_pow2(s.block_threads() / s.tile_rows()), warp);
-  return merge_depth(s.threads, lanes) + merge_depth(blocks, lanes);
-}
-
-/// Follows the order in which lower/registers.cc and lower/combine.cc merge.
-std::int64_t launch_depth(const Group& group, const Domain& domain, const Schedule& s,
-                          std::int64_t warp) {
-  if (domain.stages == 0) return 0;
-  // A trip's terms are added as a tree, but partial states one by one. A row's ends come last.
-  const std::int64_t per_trip = s.unroll * s.column_vector();
-  const std::int64_t trips = trip_count(domain, s);
-  const std::int64_t ends = ceil_div(Peeling(domain, s).edge_columns, s.threads);
-  const bool in_turn = std::ranges::any_of(group.values, &Value::merges_partials);
-  std::int64_t depth = (in_turn ? per_trip * trips : ceil_log2(per_trip) + trips) + ends;
-
-  depth += team_depth(s, finishes_by(Finish::cluster, domain, s) ? s.split : 1, warp);
-  if (finishes_by(Finish::ticket, domain, s)) {
-    depth += ceil_div(s.split, s.threads) + team_depth(s, 1, warp);
-  }
-  return depth;
-}
-
-/// The rows that a team adds to the state of each column.
-std::int64_t column_depth(const Domain& domain, const Schedule& s) {
-  return ceil_div(row_tiles(domain, s), s.blocks) * s.row_unroll;
-}
 
 /// An elementwise launch that is too large for a grid takes fewer blocks, which then loop.
 void keep_within_grid(const Domain& domain, const Target& target, ScheduleDraft& draft) {
@@ -110,7 +78,7 @@ class Planner {
     if (!overrides.empty()) reasons.emplace_back("--schedule sets some of the knobs");
 
     const std::int64_t depth =
-        inherited_depth + launch_depth(group, domain, schedule, target_.warp_width);
+        inherited_depth + row_depth(group, domain, schedule, target_.warp_width);
     std::optional<Group> merging;
     if (domain.reduces_across_rows) {
       const PartialLayout layout{std::int64_t{schedule.blocks} * schedule.teams, true};

@@ -95,17 +95,25 @@ Override parse_override(std::string_view item) {
 
 }  // namespace
 
-std::string to_string(const Schedule& schedule) {
-  std::string text;
-  for_each_knob(schedule, [&]<class T>(std::string_view name, T value) {
-    // The text is in users' goldens, which are older than this knob.
-    if (name == "streaming_stores" && !schedule.streaming_stores) return;
-    text += fmt::format("{}{}=", text.empty() ? "" : ",", name);
+Settings every_knob(const Schedule& schedule) {
+  Settings knobs;
+  for_each_knob(schedule, [&]<class T>(const char* name, T value) {
     if constexpr (std::is_same_v<T, int>) {
-      text += std::to_string(value);
+      knobs[name] = std::to_string(value);
     } else {
-      text += words(value)[static_cast<std::size_t>(value)];
+      knobs[name] = words(value)[static_cast<std::size_t>(value)];
     }
+  });
+  return knobs;
+}
+
+std::string to_string(const Schedule& schedule) {
+  static const Settings defaults = every_knob({});
+  const Settings knobs = every_knob(schedule);
+  std::string text;
+  for_each_knob(schedule, [&](const std::string& name, auto /*value*/) {
+    if (knobs.at(name) == defaults.at(name) && name != "threads") return;
+    text += fmt::format("{}{}={}", text.empty() ? "" : ",", name, knobs.at(name));
   });
   return text;
 }

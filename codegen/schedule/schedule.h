@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/settings.h"
+
 namespace kw {
 
 /// What neighbouring lanes, and the elements of a vector, step through.
@@ -69,13 +71,15 @@ struct Schedule {
   std::int64_t tile_rows() const { return std::int64_t{teams} * row_unroll * row_vector(); }
   /// From one tile's first row to the next one's.
   std::int64_t tile_step() const { return tile_rows() - halo; }
-  /// The columns that a block covers in one trip.
+  /// The columns that a block covers in one iteration.
   std::int64_t tile_columns() const { return std::int64_t{threads} * unroll * column_vector(); }
 
   bool operator==(const Schedule&) const = default;
 };
 
-/// Every knob, as `--schedule` takes them; `streaming_stores` only if it is on.
+/// As `--schedule` takes them.
+Settings every_knob(const Schedule& schedule);
+/// `threads`, and the knobs that differ from their defaults. So a new knob changes no golden.
 std::string to_string(const Schedule& schedule);
 
 /// `map=` stands for the knobs that give each row a thread, a warp or a block.

@@ -24,7 +24,7 @@ TEST(Depth, IsTheRowForOneThreadThatTakesEachTermInTurn) {
   EXPECT_EQ(depth("f32[100]", "y = sum(x)", ""), 100);
 }
 
-TEST(Depth, CountsATripAsATree) {
+TEST(Depth, CountsAnIterationAsATree) {
   EXPECT_EQ(depth("f32[160]", "y = sum(x)", "vector=4,unroll=4"), 4 + 10);
 }
 

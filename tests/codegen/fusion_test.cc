@@ -27,9 +27,9 @@ std::string shape_of(const std::string& text) {
   std::string shape;
   for (const PlannedLaunch& launch : planned(text).launches) {
     shape += fmt::format("{}: {} passes, {} loads, {} states, {} ops\n", to_string(launch.schedule),
-                         launch.domain.passes, count_values(launch.group, ValueKind::load),
-                         count_values(launch.group, ValueKind::state),
-                         count_values(launch.group, ValueKind::apply));
+                         launch.domain.passes, launch.group.all<Value::Load>().size(),
+                         launch.group.all<Value::State>().size(),
+                         launch.group.all<Value::Apply>().size());
   }
   return shape;
 }
@@ -45,7 +45,7 @@ TEST(Fusion, TurnsViewsIntoOneLoad) {
       "t = transpose(reshape(x, [6, 2, 4]), [2, 0, 1]); y = slice(t, axis=1, step=-2)"));
   ASSERT_EQ(graph.groups.size(), 1);
   ASSERT_EQ(graph.groups[0].values.size(), 1);
-  EXPECT_EQ(graph.groups[0].values[0].access, (Access{{1, -16, 4}, 43}));
+  EXPECT_EQ(graph.groups[0].values[0].load().access, (Access{{1, -16, 4}, 43}));
 }
 
 TEST(Fusion, FollowsGroupNormThroughItsReshapes) {
@@ -61,8 +61,8 @@ TEST(Fusion, ReducesSiblingsInOnePass) {
                   "a = sum(x, axis=1); b = max(x, axis=1); c = argmin(x, axis=1)", "a, b, c"));
   ASSERT_EQ(plan.launches.size(), 1);
   EXPECT_EQ(plan.launches[0].domain.passes, 1);
-  EXPECT_EQ(count_values(plan.launches[0].group, ValueKind::load), 1);
-  EXPECT_EQ(count_values(plan.launches[0].group, ValueKind::state), 3);
+  EXPECT_EQ(plan.launches[0].group.all<Value::Load>().size(), 1);
+  EXPECT_EQ(plan.launches[0].group.all<Value::State>().size(), 3);
 }
 
 TEST(Fusion, TreatsSpelledOutSoftmaxAsTheComposite) {

@@ -14,7 +14,7 @@ std::string kernel_text(const std::string& inputs, std::string body, const std::
   return fmt::format("kernel k({}) {{\n{}\nreturn {}\n}}\n", inputs, body, outputs);
 }
 
-std::string only(const std::string& knobs) { return to_string(Schedule{}) + "," + knobs; }
+std::string only(const std::string& knobs) { return to_string(every_knob({})) + "," + knobs; }
 
 const Target& h100() { return find_target("h100"); }
 
@@ -40,10 +40,6 @@ std::string refusal(const std::string& text, const std::string& schedule, const 
     return error.what();
   }
   return "accepted";
-}
-
-int count_values(const Group& group, ValueKind kind) {
-  return static_cast<int>(std::ranges::count(group.values, kind, &Value::kind));
 }
 
 }  // namespace kw::test

@@ -29,6 +29,4 @@ std::string described(const std::string& text, const std::string& schedule = {},
 std::string refusal(const std::string& text, const std::string& schedule,
                     const Target& target = h100());
 
-int count_values(const Group& group, ValueKind kind);
-
 }  // namespace kw::test

@@ -45,11 +45,11 @@ TEST(Refinements, ShareAnOperandInSquarerTilesOnlyIfRowsFillThem) {
   EXPECT_EQ(bias("1032").row_unroll, 4);
 }
 
-TEST(Refinements, LoadLittleDataInOneTrip) {
+TEST(Refinements, LoadLittleDataInOneIteration) {
   for (const char* sum : {"y = sum(x, axis=0)", "y = sum(reshape(x, [64, 32768]), axis=1)"}) {
     const PlannedLaunch launch = planned(kernel_text("x: f32[2048, 1024]", sum)).launches.at(0);
     EXPECT_EQ(launch.schedule.split, 1) << sum;
-    EXPECT_EQ(trip_count(launch.domain, launch.schedule), 1) << sum;
+    EXPECT_EQ(iteration_count(launch.domain, launch.schedule), 1) << sum;
   }
 }
 

@@ -35,6 +35,12 @@ TEST(Schedules, PrintAndParseBack) {
   EXPECT_EQ(parsed(to_string(Schedule{})), Schedule{});
 }
 
+TEST(Schedules, PrintOnlyWhatDiffersFromTheDefaults) {
+  EXPECT_EQ(to_string(Schedule{}), "threads=1");
+  EXPECT_EQ(to_string(Schedule{.vector = 4, .threads = 32, .tile = true}),
+            "vector=4,threads=32,tile=true");
+}
+
 TEST(Schedules, AllowSpacesAndTakeTheLastValue) {
   EXPECT_EQ(parsed(" threads = 2 ,, tile=1, threads=4,"), (Schedule{.threads = 4, .tile = true}));
 }

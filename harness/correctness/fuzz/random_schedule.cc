@@ -30,8 +30,7 @@ std::vector<SearchAxis> knob_values() {
       {"halo", {"0", "2", "3", "4", "8"}},
       {"blocks", {"0", "1", "3"}},
       {"occupancy", {"0", "1", "2"}}};
-  // This knob is printed only when it is on.
-  for (const auto& [name, value] : parse_settings(to_string(Schedule{.streaming_stores = true}))) {
+  for (const auto& [name, value] : every_knob({})) {
     if (value == "false" || value == "true") knobs.push_back({name, {"true", "false"}});
   }
   return knobs;
@@ -76,11 +75,9 @@ class ScheduleWalk {
     const Plan theirs = plan(other);
     Settings knobs;
     for (std::size_t i = 0; i < std::min(ours.launches.size(), theirs.launches.size()); ++i) {
-      const Settings usual = parse_settings(to_string(ours.launches[i].schedule));
-      for (const auto& [name, value] : parse_settings(to_string(theirs.launches[i].schedule))) {
-        const auto found = usual.find(name);
-        if (found != usual.end() && found->second == value) continue;
-        knobs[fmt::format("{}.{}", i + 1, name)] = value;
+      const Settings usual = every_knob(ours.launches[i].schedule);
+      for (const auto& [name, value] : every_knob(theirs.launches[i].schedule)) {
+        if (usual.at(name) != value) knobs[fmt::format("{}.{}", i + 1, name)] = value;
       }
     }
     return knobs;

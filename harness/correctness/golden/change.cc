@@ -7,6 +7,7 @@
 #include <set>
 #include <tuple>
 
+#include "codegen/schedule/schedule.h"
 #include "harness/correctness/golden/code_change.h"
 #include "ir/rules.h"
 #include "support/check.h"
@@ -30,14 +31,15 @@ Language language_of(const Golden& golden) {
   return source_files(golden)[0].path.ends_with(".ptx") ? Language::assembly : Language::cpp;
 }
 
-/// Generated source has each launch's schedule in a comment: "// key=value,key=value".
+/// Generated source has each launch's schedule in a comment: "// key=value,key=value". It leaves
+/// out the knobs that are at their defaults.
 std::vector<Settings> schedules_of(const Golden& golden) {
   std::vector<Settings> schedules;
   if (is_foreign(golden)) return schedules;
   for (const std::string_view line : lines_of(golden.text)) {
     if (!line.starts_with("// ") || line.rfind(' ') != 2 || line.find('=') == line.npos) continue;
     try {
-      schedules.push_back(parse_settings(line.substr(3)));
+      schedules.push_back(merged(every_knob({}), parse_settings(line.substr(3))));
     } catch (const InputError&) {
       continue;
     }
@@ -73,7 +75,7 @@ void compare_schedules(const Golden& before, const Golden& after, Change& change
       for (const auto& [key, unused] : merged(old_knobs[i], new_knobs[i])) {
         const auto was = old_knobs[i].find(key);
         const auto is = new_knobs[i].find(key);
-        // A knob that comes or goes is in every golden, and must not account for other changes.
+        // A knob that only another release has must not account for other changes.
         if (was == old_knobs[i].end() || is == new_knobs[i].end()) {
           change.evidence[ChangeKind::names].push_back(
               fmt::format("the knob {} is {}", key, is == new_knobs[i].end() ? "gone" : "new"));

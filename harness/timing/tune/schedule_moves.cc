@@ -27,7 +27,7 @@ constexpr Knob kRowUnroll{"row_unroll", &Schedule::row_unroll};
 constexpr Knob kSplit{"split", &Schedule::split};
 constexpr Knob kBlocks{"blocks", &Schedule::blocks};
 
-/// One doubles and the other halves, so that a block, a trip or the grid keeps its size.
+/// One doubles and the other halves, so that a block, an iteration or the grid keeps its size.
 constexpr std::pair<Knob, Knob> kTrades[] = {
     {kThreads, kUnroll},  {kThreads, kTeams}, {kThreads, kSplit},    {kUnroll, kSplit},
     {kTeams, kRowUnroll}, {kVector, kUnroll}, {kUnroll, kRowUnroll}, {kVector, kRowUnroll},

@@ -118,7 +118,7 @@ class ScheduleSpace final : public Space {
     int number = 0;
     for (const PlannedLaunch& launch : plan_of(winner.settings).launches) {
       const std::string prefix = fmt::format("{}.", ++number);
-      for (const auto& [name, value] : parse_settings(to_string(launch.schedule))) {
+      for (const auto& [name, value] : every_knob(launch.schedule)) {
         knobs[prefix + name] = value;
       }
     }

@@ -9,15 +9,15 @@ namespace kw::kir {
 
 /// Rows that wait in shared memory between their passes. Each thread reads only what it has
 /// copied, so no barrier is needed.
-class Stash {
+class RowCache {
  public:
-  explicit Stash(const ThreadMap& map) : map_(map), builder_(map.builder) {}
+  explicit RowCache(const ThreadMap& map) : map_(map), builder_(map.builder) {}
 
   /// Copies the block's share of these loads, each of whose slots is one vector, and waits for it.
   void fill(const std::vector<ValueId>& loads);
 
   bool holds(ValueId load) const { return arrays_.contains(load); }
-  /// The vector at a slot of a trip.
+  /// The vector at a slot of an iteration.
   Expr place(ValueId load, const Columns& columns, const Point& point) const;
 
  private:
