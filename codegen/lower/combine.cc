@@ -8,8 +8,8 @@
 
 #include <utility>
 
-#include "codegen/arithmetic.h"
 #include "codegen/schedule/legality.h"
+#include "support/arithmetic.h"
 
 namespace kw::kir {
 namespace {

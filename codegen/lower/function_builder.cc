@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "codegen/arithmetic.h"
 #include "codegen/schedule/domain.h"
 #include "ir/dtype.h"
+#include "support/arithmetic.h"
 
 namespace kw::kir {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "codegen/arithmetic.h"
+#include "support/arithmetic.h"
 
 namespace kw::kir {
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "codegen/arithmetic.h"
 #include "codegen/schedule/domain.h"
 #include "ir/target.h"
+#include "support/arithmetic.h"
 
 namespace kw {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "codegen/arithmetic.h"
 #include "codegen/schedule/arrange.h"
 #include "codegen/schedule/passes.h"
+#include "support/arithmetic.h"
 
 namespace kw {
 namespace {

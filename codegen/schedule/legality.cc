@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "codegen/arithmetic.h"
+#include "support/arithmetic.h"
 
 namespace kw {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "codegen/arithmetic.h"
 #include "codegen/schedule/legality.h"
+#include "support/arithmetic.h"
 
 namespace kw {
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "codegen/arithmetic.h"
+#include "support/arithmetic.h"
 #include "support/embedded_file.h"
 
 namespace kw {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "codegen/arithmetic.h"
 #include "harness/oracle/reference/accepted_ranges.h"
 #include "harness/oracle/reference/reference.h"
 #include "harness/run/program_buffers.h"
+#include "support/arithmetic.h"
 
 namespace kw {
 namespace {

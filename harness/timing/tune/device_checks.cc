@@ -4,8 +4,8 @@
 #include <array>
 #include <span>
 
-#include "codegen/arithmetic.h"
 #include "harness/oracle/reference/bit_order.h"
+#include "support/arithmetic.h"
 #include "support/embedded_file.h"
 
 namespace kw {

@@ -6,8 +6,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "codegen/arithmetic.h"
 #include "codegen/schedule/legality.h"
+#include "support/arithmetic.h"
 
 namespace kw {
 namespace {
