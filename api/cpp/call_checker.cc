@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "api/cpp/dlpack_tensor.h"
+#include "ir/implementation.h"
 #include "ir/literal.h"
 
 namespace kw {
@@ -42,6 +43,12 @@ CallChecker::CallChecker(const Kernel& kernel, const DeviceInfo& device)
     } else {
       specs_.push_back(std::move(output));
       is_written_.push_back(true);
+    }
+  }
+  // Foreign code may also leave a result within an input.
+  if (const auto& foreign = kernel.graph().implementation) {
+    for (std::size_t i = 0; i < specs_.size(); ++i) {
+      if (foreign->buffers[i].role == BufferRole::in_place) is_written_[i] = true;
     }
   }
 }

@@ -19,10 +19,6 @@ std::uint8_t guard_byte(const Buffer& buffer) {
   return buffer.role == BufferRole::input ? kPoison : 0xa5;
 }
 
-std::size_t placed_alignment(const Buffer& buffer) {
-  return std::max(buffer.placed_alignment(), size_of(buffer.dtype));
-}
-
 void check_buffers_match(const Graph& graph, const Program& program) {
   std::size_t next = 0;
   for (const Buffer& wanted : argument_buffers(graph)) {
@@ -44,14 +40,6 @@ void check_buffers_match(const Graph& graph, const Program& program) {
 
 }  // namespace
 
-std::size_t placement_slack(const Buffer& buffer) { return 2 * placed_alignment(buffer); }
-
-std::byte* place(const Buffer& buffer, void* earliest) {
-  const std::size_t alignment = placed_alignment(buffer);
-  const auto address = reinterpret_cast<std::uintptr_t>(earliest);
-  return static_cast<std::byte*>(earliest) + (alignment - address) % (2 * alignment);
-}
-
 ProgramBuffers::ProgramBuffers(const LoadedProgram& loaded, const Graph& graph)
     : loaded_(loaded), output_buffers_(output_buffers(graph)) {
   check_buffers_match(graph, loaded.program());
@@ -61,9 +49,9 @@ ProgramBuffers::ProgramBuffers(const LoadedProgram& loaded, const Graph& graph)
       pointers_.push_back(nullptr);
       continue;
     }
-    const DeviceMemory& memory = memory_.emplace_back(
-        loaded.device(), kGuardBytes + placement_slack(buffer) + buffer.bytes() + kGuardBytes);
-    std::byte* const start = place(buffer, static_cast<std::byte*>(memory.get()) + kGuardBytes);
+    const int alignment = std::max(buffer.placed_alignment(), size_of(buffer.dtype));
+    std::byte* const start =
+        memory_.emplace_back(loaded.device(), buffer.bytes(), alignment, kGuardBytes).get();
     pointers_.push_back(start);
     fill(start - kGuardBytes, guard_byte(buffer), kGuardBytes);
     fill(start + buffer.bytes(), guard_byte(buffer), kGuardBytes);

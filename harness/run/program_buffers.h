@@ -8,18 +8,13 @@
 #include <vector>
 
 #include "harness/oracle/reference/host_tensor.h"
-#include "runtime/device/handles.h"
+#include "harness/run/placed_memory.h"
 #include "runtime/launch/loaded_program.h"
 
 namespace kw {
 
 /// Bytes of this value make a NaN in every float type.
 inline constexpr std::uint8_t kPoison = 0xff;
-
-/// The first address from `earliest` on that has the buffer's alignment and no better. It is less
-/// than `placement_slack` bytes further.
-std::byte* place(const Buffer& buffer, void* earliest);
-std::size_t placement_slack(const Buffer& buffer);
 
 /// Device memory for every buffer of a program, each between two guard zones and aligned no better
 /// than the program asks. The program must outlive it.
@@ -52,7 +47,7 @@ class ProgramBuffers {
   void fill(void* to, std::uint8_t byte, std::size_t bytes);
 
   const LoadedProgram& loaded_;
-  std::vector<DeviceMemory> memory_;
+  std::vector<PlacedMemory> memory_;
   std::vector<void*> pointers_;
   std::vector<std::size_t> output_buffers_;
   std::span<const HostTensor> inputs_;

@@ -111,6 +111,27 @@ struct LoadedProgram::State {
     program.launches = foreign::bind_launches(program, entries);
     launcher = std::make_unique<HostLauncher>(device, program);
     launcher->bind(*module);
+    if (std::ranges::none_of(program.buffers,
+                             [](const Buffer& buffer) { return buffer.copied_from.has_value(); })) {
+      return;
+    }
+    Program kernels_only = program;
+    for (Buffer& buffer : kernels_only.buffers) buffer.copied_from.reset();
+    without_copies = std::make_unique<HostLauncher>(device, kernels_only);
+    without_copies->bind(*module);
+  }
+
+  void run(const HostLauncher& chosen, std::span<void* const> tensors, StreamHandle stream) {
+    check_pointers(program, tensors, tensor_count);
+    if (tensor_count == program.buffers.size()) return chosen.run(tensors, stream);
+    StreamWorkspace& workspace = workspace_of(stream);
+    const std::lock_guard lock(workspace.mutex);
+    if (!workspace.zeroed) prepare(workspace, stream);
+    std::ranges::copy(tensors, workspace.buffers.begin());
+    // A call that fails half-way may leave its counters set.
+    workspace.zeroed = false;
+    chosen.run(workspace.buffers, stream);
+    workspace.zeroed = true;
   }
 
   DeviceBackend& device;
@@ -119,6 +140,8 @@ struct LoadedProgram::State {
   bool from_cache = false;
   std::unique_ptr<Module> module;
   std::unique_ptr<HostLauncher> launcher;
+  /// Null if no result is copied.
+  std::unique_ptr<HostLauncher> without_copies;
   std::mutex mutex;
   std::map<std::pair<StreamHandle, std::thread::id>, StreamWorkspace> workspaces;
 };
@@ -159,20 +182,12 @@ DeviceBackend& LoadedProgram::device() const { return state_->device; }
 bool LoadedProgram::from_cache() const { return state_->from_cache; }
 
 void LoadedProgram::launch(std::span<void* const> tensors, StreamHandle stream) const {
-  State& state = *state_;
-  check_pointers(state.program, tensors, state.tensor_count);
-  if (state.tensor_count == state.program.buffers.size()) {
-    state.launcher->run(tensors, stream);
-    return;
-  }
-  StreamWorkspace& workspace = state.workspace_of(stream);
-  const std::lock_guard lock(workspace.mutex);
-  if (!workspace.zeroed) state.prepare(workspace, stream);
-  std::ranges::copy(tensors, workspace.buffers.begin());
-  // A call that fails half-way may leave its counters set.
-  workspace.zeroed = false;
-  state.launcher->run(workspace.buffers, stream);
-  workspace.zeroed = true;
+  state_->run(*state_->launcher, tensors, stream);
+}
+
+void LoadedProgram::launch_as_timed(std::span<void* const> tensors, StreamHandle stream) const {
+  const State& state = *state_;
+  state_->run(state.without_copies ? *state.without_copies : *state.launcher, tensors, stream);
 }
 
 void LoadedProgram::launch_with_buffers(std::span<void* const> buffers, StreamHandle stream) const {

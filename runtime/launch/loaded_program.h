@@ -28,7 +28,12 @@ class LoadedProgram {
   /// Throws InputError for a wrong count, or a null or misaligned pointer.
   void launch(std::span<void* const> tensors, StreamHandle stream = nullptr) const;
 
-  /// The same, with a pointer for each of `Program::buffers`. The caller zeroes the `zeroed` ones.
+  /// The same, but a result that the kernels leave within another buffer stays there, as it does
+  /// in their author's program.
+  void launch_as_timed(std::span<void* const> tensors, StreamHandle stream = nullptr) const;
+
+  /// As `launch`, with a pointer for each of `Program::buffers`. The caller zeroes the `zeroed`
+  /// ones.
   void launch_with_buffers(std::span<void* const> buffers, StreamHandle stream = nullptr) const;
 
  private:

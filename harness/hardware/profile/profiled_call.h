@@ -17,7 +17,7 @@ struct ProfiledCall {
 
   DeviceBackend& backend() const { return loaded.device(); }
   bool is_emulated() const { return device.is_emulator(); }
-  void launch() const { loaded.launch(tensors.pointers()); }
+  void launch() const { loaded.launch_as_timed(tensors.pointers()); }
 
   /// The first call loads kernels and allocates scratch, which is not to be counted.
   void warm_up() const {

@@ -42,11 +42,13 @@ Work work_of(const Graph& graph) {
 std::int64_t bytes_moved(const Graph& graph) { return work_of(graph).bytes(); }
 
 BenchTensors::BenchTensors(const Graph& graph, DeviceBackend& device, std::uint64_t seed) {
-  const auto allocate = [&](std::size_t bytes) {
-    pointers_.push_back(memory_.emplace_back(device, bytes).get());
+  const auto allocate = [&](std::size_t bytes, std::size_t alignment = 0) {
+    pointers_.push_back(memory_.emplace_back(device, bytes, alignment).get());
   };
   std::vector<HostTensor> inputs = allocate_inputs(graph);
-  for (const HostTensor& input : inputs) allocate(input.bytes().size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    allocate(inputs[i].bytes().size(), timed_alignment(graph, graph.inputs[i]));
+  }
   for (const Output& output : graph.outputs) {
     const TensorType& type = graph.nodes[output.node].type;
     if (!output.into) allocate(element_count(type.shape) * size_of(type.dtype));
@@ -113,8 +115,8 @@ StageResult bench_program(const Graph& graph, const LoadedProgram& program, cons
   result.details = {{"verified", verified}, {"launches", std::ssize(program.program().launches)}};
   if (result.status == Status::fail) return result;
   const BenchTensors tensors(graph, bench.device, bench.seed);
-  bench_call([&](void* stream) { program.launch(tensors.pointers(), stream); }, work, bench,
-             result);
+  bench_call([&](void* stream) { program.launch_as_timed(tensors.pointers(), stream); }, work,
+             bench, result);
   if (!verified) result.summary += "  not verified";
   return result;
 }

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "harness/run/placed_memory.h"
 #include "harness/timing/bench/bench_result.h"
 #include "ir/graph.h"
-#include "runtime/device/handles.h"
 #include "runtime/launch/loaded_program.h"
 
 namespace kw {
@@ -24,7 +24,7 @@ class BenchTensors {
   std::span<void* const> pointers() const { return pointers_; }
 
  private:
-  std::vector<DeviceMemory> memory_;
+  std::vector<PlacedMemory> memory_;
   std::vector<std::uint64_t> numbers_;
   std::vector<void*> pointers_;
 };

@@ -88,9 +88,9 @@ StageResult compare_stage(const Case& job, const Graph& graph, const LoadedProgr
   GpuSampler sampler(bench.device,
                      {.timer = bench.options.timer, .blocking = bench.options.blocking});
   const Interleaving outcome = interleave(
-      sampler, [&](void* stream) { old_program.launch(tensors.pointers(), stream); },
-      [&](void* stream) { new_program.launch(tensors.pointers(), stream); }, bench.options, options,
-      bench.seed);
+      sampler, [&](void* stream) { old_program.launch_as_timed(tensors.pointers(), stream); },
+      [&](void* stream) { new_program.launch_as_timed(tensors.pointers(), stream); }, bench.options,
+      options, bench.seed);
   result.details = {{"verified", old_verified && new_verified},
                     {"timer", std::string(to_string(sampler.timer()))},
                     {"pairs", std::int64_t{outcome.pairs}},

@@ -31,13 +31,14 @@ TrialTimer make_cold_timer(DeviceBackend& device) {
   };
 }
 
-TrialRig::Guarded::Guarded(DeviceBackend& device, std::size_t bytes)
-    : device_(&device), bytes_(bytes), memory_(device, bytes + 2 * kGuardBytes) {
-  device.fill(memory_.get(), {DType::u8, kGuardByte}, memory_.bytes(), nullptr);
+TrialRig::Guarded::Guarded(DeviceBackend& device, std::size_t bytes, std::size_t alignment)
+    : device_(&device), bytes_(bytes), memory_(device, bytes, alignment, kGuardBytes) {
+  fill_guards();
 }
 
-void* TrialRig::Guarded::get() const {
-  return static_cast<std::byte*>(memory_.get()) + kGuardBytes;
+void TrialRig::Guarded::fill_guards() const {
+  device_->fill(memory_.get() - kGuardBytes, {DType::u8, kGuardByte}, bytes_ + 2 * kGuardBytes,
+                nullptr);
 }
 
 void TrialRig::Guarded::fill(std::uint8_t byte) const {
@@ -46,10 +47,10 @@ void TrialRig::Guarded::fill(std::uint8_t byte) const {
 
 bool TrialRig::Guarded::mend_guards() const {
   std::vector<std::uint8_t> zones(2 * kGuardBytes);
-  device_->download(zones.data(), memory_.get(), kGuardBytes);
-  device_->download(&zones[kGuardBytes], static_cast<std::byte*>(get()) + bytes_, kGuardBytes);
+  device_->download(zones.data(), memory_.get() - kGuardBytes, kGuardBytes);
+  device_->download(&zones[kGuardBytes], memory_.get() + bytes_, kGuardBytes);
   if (std::ranges::count(zones, kGuardByte) == std::ssize(zones)) return false;
-  device_->fill(memory_.get(), {DType::u8, kGuardByte}, memory_.bytes(), nullptr);
+  fill_guards();
   return true;
 }
 
@@ -60,8 +61,14 @@ TrialRig::TrialRig(const Graph& graph, const Program& typical, DeviceBackend& de
       key_(graph, typical.numerics, device, seed),
       output_buffers_(output_buffers(graph)),
       numbers_(graph.inputs.size()) {
-  for (const std::size_t buffer : output_buffers_) {
-    outputs_.emplace_back(device, typical.buffers[buffer].bytes());
+  for (std::size_t i = 0; i < typical.buffers.size(); ++i) {
+    const Buffer& buffer = typical.buffers[i];
+    const std::size_t alignment =
+        i < graph.inputs.size() ? timed_alignment(graph, graph.inputs[i]) : 0;
+    if (buffer.role == BufferRole::output || buffer.role == BufferRole::in_place ||
+        alignment != 0) {
+      own_.try_emplace(i, device, buffer.bytes(), alignment);
+    }
   }
 }
 
@@ -73,19 +80,18 @@ std::vector<void*> TrialRig::prepare(const Program& program, std::size_t round,
     device_.download(&numbers_[i], arguments[i], program.buffers[i].bytes());
     arguments[i] = &numbers_[i];
   }
-  for (std::size_t i = 0; i < outputs_.size(); ++i) {
-    const Buffer& buffer = program.buffers[output_buffers_[i]];
+  for (const auto& [index, own] : own_) {
+    const Buffer& buffer = program.buffers[index];
     if (buffer.role == BufferRole::output) {
-      outputs_[i].fill(poison);
-      arguments.push_back(outputs_[i].get());
+      own.fill(poison);
+      arguments.push_back(own.get());
       continue;
     }
-    void*& input = arguments[output_buffers_[i]];
-    std::vector<std::byte> values(buffer.bytes());
-    device_.download(values.data(), input, values.size());
-    input = outputs_[i].get();
-    device_.upload(input, values.data(), values.size());
+    if (buffer.elements != 0) device_.copy(own.get(), arguments[index], buffer.bytes(), nullptr);
+    arguments[index] = own.get();
   }
+  // A timer has a stream of its own.
+  device_.synchronize(nullptr);
   return arguments;
 }
 
@@ -117,7 +123,7 @@ TrialResult TrialRig::measure(Program program, double cutoff_us) {
     if (!guarded.mend_guards()) return;
     result = {"out_of_bounds", "it writes outside '" + buffers[buffer].name + "'"};
   };
-  for (std::size_t i = 0; i < outputs_.size(); ++i) check_guards(outputs_[i], output_buffers_[i]);
+  for (const auto& [index, own] : own_) check_guards(own, index);
   for (std::size_t i = 0; i < scratch.size(); ++i) check_guards(scratch[i], first_scratch + i);
   is_spoilt_ = !key_.is_intact();
   return is_spoilt_ ? TrialResult{"input_changed", "it writes to an input, or beyond one"} : result;
@@ -126,8 +132,9 @@ TrialResult TrialRig::measure(Program program, double cutoff_us) {
 TrialResult TrialRig::check_and_time(const LoadedProgram& loaded, std::span<const Guarded> scratch,
                                      double cutoff_us) {
   const Program& program = loaded.program();
-  std::vector<void*> outputs(outputs_.size());
-  std::ranges::transform(outputs_, outputs.begin(), &Guarded::get);
+  std::vector<void*> outputs(output_buffers_.size());
+  std::ranges::transform(output_buffers_, outputs.begin(),
+                         [&](std::size_t buffer) { return own_.at(buffer).get(); });
 
   std::string bits;
   for (std::size_t round = 0; round < key_.rounds(); ++round) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
+#include "harness/run/placed_memory.h"
 #include "harness/timing/bench/cold_timer.h"
 #include "harness/timing/tune/answer_key.h"
 #include "harness/timing/tune/trial_result.h"
@@ -36,27 +38,30 @@ class TrialRig {
   /// A buffer between two guard zones.
   class Guarded {
    public:
-    Guarded(DeviceBackend& device, std::size_t bytes);
-    void* get() const;
+    Guarded(DeviceBackend& device, std::size_t bytes, std::size_t alignment = 0);
+    void* get() const { return memory_.get(); }
     void fill(std::uint8_t byte) const;
     /// Mends the zones, and says whether they needed it.
     bool mend_guards() const;
 
    private:
+    void fill_guards() const;
+
     DeviceBackend* device_;
     std::size_t bytes_;
-    DeviceMemory memory_;
+    PlacedMemory memory_;
   };
 
   TrialResult check_and_time(const LoadedProgram& loaded, std::span<const Guarded> scratch,
                              double cutoff_us);
-  /// The arguments for a round. An input that is overwritten is a copy, in its output's buffer.
+  /// The arguments for a round.
   std::vector<void*> prepare(const Program& program, std::size_t round, std::uint8_t poison);
 
   DeviceBackend& device_;
   TrialTimer timer_;
   AnswerKey key_;
-  std::vector<Guarded> outputs_;
+  /// By buffer: the outputs, and copies of the inputs that are overwritten or specially aligned.
+  std::map<std::size_t, Guarded> own_;
   std::vector<std::size_t> output_buffers_;
   /// The values of the inputs that are passed by value.
   std::vector<std::uint64_t> numbers_;

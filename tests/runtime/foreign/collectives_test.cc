@@ -23,7 +23,7 @@ class Collectives : public ForeignTest {
           "implement rows from \"" +
               file +
               "\" {\n buffer parts: i32[576]\n fill y = 0\n"
-              " launch k(x, y, parts) grid=[3] block=[192]\n}");
+              " launch k(x, y, parts) grid=[3] block=[192] cooperative=true\n}");
     return verify();
   }
 };

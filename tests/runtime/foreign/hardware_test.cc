@@ -22,6 +22,11 @@ TEST_F(OnCuda, gpu_runs_source_with_host_code_and_ptx) {
               Ends(0, "5 passed"));
 }
 
+TEST_F(OnCuda, gpu_takes_each_kind_of_argument_and_launch) {
+  EXPECT_THAT(tool("verify \"$KW_KERNELS/launches.kw\" --device cuda --quick"),
+              Ends(0, "7 passed"));
+}
+
 TEST_F(OnCuda, gpu_runs_what_nvcc_and_ptxas_made) {
   if (!find_cuda_tool("nvcc")) GTEST_SKIP() << "nvcc was not found";
   ASSERT_EQ(tool("compile \"$KW_KERNELS/compiled.kw\" --device cuda --output .").status, 0);
