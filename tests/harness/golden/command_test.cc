@@ -71,9 +71,9 @@ TEST_F(GoldenCommand, OneLostBarrierLeadsThreeHundredRenames) {
 TEST_F(GoldenCommand, AChangeToEveryScheduleDoesNotHideABarrier) {
   store("k.kw");
   run(R"(sed -i 's/^  const int thread = /  __syncthreads();\n&/' g/sm_90/twice.golden)");
-  run("sed -i s/streaming=/stream=/ g/sm_90/*.golden");
+  run(R"(sed -i "s/threads=[0-9]*/&,retired=1/" g/sm_90/*.golden)");
   EXPECT_THAT(golden("k.kw --no-resources", 1), StartsWith("BARRIERS changed: 1 golden"));
-  run("sed -i s/occupancy=0/occupancy=9/ g/sm_90/*.golden");
+  run("sed -i s/retired=1/occupancy=9/ g/sm_90/*.golden");
   EXPECT_THAT(golden("k.kw --no-resources", 1),
               AllOf(StartsWith("SCHEDULE changed: 1 golden"),
                     HasSubstr("and barriers:\n  - __syncthreads();\n  in:\n    twice")));
