@@ -26,7 +26,7 @@ std::string text_of(const Graph& graph, const CodegenOptions& options) {
 
 Target choose_target() {
   const DeviceSpec device = parse_device_spec(FLAGS_device);
-  if (!FLAGS_target.empty()) return find_target(FLAGS_target);
+  if (!FLAGS_target.empty()) return device_target(FLAGS_target);
   // The graph is the same for every target, and opening a GPU is slow.
   if (FLAGS_stage == "ir") return find_target("sm_90");
   return open_device(device)->info().target;

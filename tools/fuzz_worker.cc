@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "harness/run/open_device.h"
 #include "harness/timing/tune/lookup.h"
 #include "harness/worker/kernel_text.h"
 #include "ir/syntax/printer.h"
@@ -58,8 +59,8 @@ void add_repeat(StageResult& result, const std::string& command) {
 
 }  // namespace
 
-const Target& target_of(const Record& device) {
-  return find_target(FLAGS_target.empty() ? field<std::string>(device, "target") : FLAGS_target);
+Target target_of(const Record& device) {
+  return device_target(FLAGS_target.empty() ? field<std::string>(device, "target") : FLAGS_target);
 }
 
 FuzzWorker::FuzzWorker() : session_(device_placement()) {}

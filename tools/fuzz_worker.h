@@ -36,6 +36,6 @@ class FuzzWorker {
 };
 
 /// The known row for the device's architecture, or for --target.
-const Target& target_of(const Record& device);
+Target target_of(const Record& device);
 
 }  // namespace kw::cli

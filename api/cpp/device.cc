@@ -110,7 +110,7 @@ Device::Device(std::shared_ptr<State> state) : state_(std::move(state)) {}
 Device Device::open(std::string_view name, std::string_view target) {
   const DeviceSpec spec = parse_device_spec(name);
   return DeviceAccess::wrap(target.empty() ? open_device(spec)
-                                           : open_device(spec, find_target(target)));
+                                           : open_device(spec, device_target(target)));
 }
 
 std::string Device::name() const { return state_->device->info().name; }

@@ -148,7 +148,7 @@ void CaseRunner::open(const Placement& placement) {
   device_.reset();
   if (placement.profiles) prepare_profiling();
   std::optional<Target> target;
-  if (!placement.target.empty()) target = find_target(placement.target);
+  if (!placement.target.empty()) target = device_target(placement.target);
   if (!placement.device.empty() && placement.device != kReferenceDevice) {
     const DeviceSpec spec = parse_device_spec(placement.device);
     device_ = open_device(spec.kind ? spec : own_gpu(spec, target), target);

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 
 #include "emulator/emulator.h"
 #include "kernwright/error.h"
+#include "runtime/compile/compiler.h"
 #include "runtime/cuda/cuda_device.h"
 #include "runtime/hip/hip_device.h"
 #include "support/suggest.h"
@@ -40,12 +42,21 @@ std::unique_ptr<DeviceBackend> open_gpu(const DeviceInfo& gpu,
   return open(gpu, target.value_or(gpu.target));
 }
 
+/// A desktop Ryzen's GPU has two compute units, and is there to drive a display. A GPU with no row
+/// may be too old or too new for the compiler.
+bool is_worth_choosing(const DeviceInfo& gpu) {
+  const Target& target = gpu.target;
+  if (target.name != target.arch) return true;
+  if (target.dialect == Dialect::hip && target.sm_count <= 2) return false;
+  return compiler_status(target).available || !compiler_status(target.dialect).available;
+}
+
 std::unique_ptr<DeviceBackend> open_any(const std::optional<Target>& target) {
   for (const DeviceKind kind : kGpuKinds) {
     // Starting a vendor's runtime is slow, so not for another vendor's target.
     if (target && (target->dialect == Dialect::cuda) != (kind == DeviceKind::cuda)) continue;
     for (const DeviceInfo& gpu : list_gpus(kind).devices) {
-      if (!target || can_run(gpu, *target)) return open_gpu(gpu, target);
+      if (target ? can_run(gpu, *target) : is_worth_choosing(gpu)) return open_gpu(gpu, target);
     }
   }
   return open_emulator(target.value_or(default_target()));
@@ -91,6 +102,17 @@ std::vector<DeviceListing> list_devices() {
     emulator.reason = error.what();
   }
   return {list_gpus(DeviceKind::cuda), list_gpus(DeviceKind::hip), emulator};
+}
+
+Target device_target(std::string_view name) {
+  const bool has_row = std::ranges::count(known_targets(), name, &Target::arch) != 0;
+  if (!has_row && (name.starts_with("sm_") || name.starts_with("gfx"))) {
+    const DeviceKind kind = name.starts_with("sm_") ? DeviceKind::cuda : DeviceKind::hip;
+    for (const DeviceInfo& gpu : list_gpus(kind).devices) {
+      if (gpu.target.arch == name) return gpu.target;
+    }
+  }
+  return find_target(name);
 }
 
 std::unique_ptr<DeviceBackend> open_device(const DeviceSpec& spec,

@@ -37,6 +37,9 @@ struct DeviceListing {
 /// One entry for each kind: CUDA, HIP, the emulator.
 std::vector<DeviceListing> list_devices();
 
+/// As `find_target`, but an architecture with no row may be that of a GPU in this machine.
+Target device_target(std::string_view name);
+
 /// `auto` is the first GPU that can run `target`, else the emulator. With no `target`, a GPU's
 /// comes from its own attributes and the emulator's is sm_90. Throws UnavailableError if the device
 /// is absent, and InputError if it cannot run `target`.

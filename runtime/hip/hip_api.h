@@ -24,6 +24,7 @@ struct HipApi {
 
   enum Attribute : int {
     kClockKhz = 5,
+    kIntegrated = 16,
     kL2Bytes = 19,
     kMaxBlockThreads = 56,
     kThreadsPerUnit = 57,

@@ -3,65 +3,19 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 
 #include "kernwright/error.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/device/gpu_fill.h"
-#include "runtime/device/gpu_model.h"
 #include "runtime/hip/counters/hip_counters.h"
 #include "runtime/hip/hip_api.h"
 #include "runtime/hip/hip_links.h"
+#include "runtime/hip/hip_query.h"
 
 namespace kw {
 namespace {
-
-DeviceInfo query_device(const HipApi& api, int ordinal) {
-  const auto require = [&](int status) {
-    if (status == HipApi::kSuccess) return;
-    throw UnavailableError(fmt::format("cannot use hip:{}: {}", ordinal, api.error_name(status)));
-  };
-  const auto get = [&](HipApi::Attribute attribute) {
-    int value = 0;
-    require(api.device_attribute(&value, attribute, ordinal));
-    return value;
-  };
-  HipApi::Properties properties{};
-  require(api.device_properties(&properties, ordinal));
-  // Code for the bare architecture runs with any setting of its features.
-  const std::string_view with_features = properties.arch;
-  const std::string arch(with_features.substr(0, with_features.find(':')));
-
-  // HIP cannot be asked about a unit's registers or resident blocks, and understates the clock of
-  // some memories, so those come from the table where it has a row.
-  const auto rows = known_targets();
-  const auto family = std::ranges::find(rows, arch, &Target::arch);
-  const Target* model = known_model(properties.name, arch);
-  Target target = {.name = model != nullptr ? model->name : arch,
-                   .arch = arch,
-                   .dialect = Dialect::hip,
-                   .warp_width = get(HipApi::kWaveWidth),
-                   .sm_count = get(HipApi::kUnitCount),
-                   .threads_per_sm = get(HipApi::kThreadsPerUnit),
-                   .blocks_per_sm = family != rows.end() ? family->blocks_per_sm : 16,
-                   .max_block_threads = get(HipApi::kMaxBlockThreads),
-                   .registers_per_sm = family != rows.end() ? family->registers_per_sm : 65536,
-                   .shared_bytes_per_sm = get(HipApi::kSharedBytesPerBlock),
-                   .shared_bytes_per_block = get(HipApi::kSharedBytesPerBlock),
-                   .l2_bytes = get(HipApi::kL2Bytes),
-                   .memory_bandwidth = model != nullptr
-                                           ? model->memory_bandwidth
-                                           : peak_bandwidth(get(HipApi::kMemoryClockKhz),
-                                                            get(HipApi::kMemoryBusBits))};
-  return {DeviceKind::hip,
-          ordinal,
-          properties.name,
-          std::move(target),
-          static_cast<std::int64_t>(properties.memory_bytes),
-          get(HipApi::kClockKhz)};
-}
 
 /// What a KernelHandle points to.
 struct HipKernel {
@@ -266,7 +220,8 @@ std::vector<DeviceInfo> list_hip_devices() {
         fmt::format("the HIP runtime found no GPU ({})", api.error_name(status)));
   }
   std::vector<DeviceInfo> devices(count);
-  for (int ordinal = 0; ordinal < count; ++ordinal) devices[ordinal] = query_device(api, ordinal);
+  for (int ordinal = 0; ordinal < count; ++ordinal)
+    devices[ordinal] = query_hip_device(api, ordinal);
   return devices;
 }
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <charconv>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "kernwright/error.h"
@@ -13,19 +13,6 @@ namespace kw {
 namespace {
 
 using Version = std::pair<int, int>;
-
-struct Architecture {
-  std::string_view name;
-  Version since;
-};
-
-// hipRTC ends the process on an architecture that it does not know, so we must know first.
-constexpr Architecture kArchitectures[] = {
-    {"gfx900", {5, 0}},  {"gfx906", {5, 0}},  {"gfx908", {5, 0}},  {"gfx90a", {5, 0}},
-    {"gfx942", {6, 0}},  {"gfx950", {7, 0}},  {"gfx1030", {5, 0}}, {"gfx1031", {5, 0}},
-    {"gfx1032", {5, 0}}, {"gfx1100", {5, 5}}, {"gfx1101", {5, 5}}, {"gfx1102", {5, 5}},
-    {"gfx1150", {6, 3}}, {"gfx1151", {6, 3}}, {"gfx1200", {6, 3}}, {"gfx1201", {6, 3}},
-};
 
 /// `hiprtcVersion` does not give the release, but the file's name does: libhiprtc.so.6.3.42134.
 Version version_in_name(std::string_view path) {
@@ -40,34 +27,41 @@ Version version_in_name(std::string_view path) {
 
 class Hiprtc final : public Rtc {
  public:
-  explicit Hiprtc(const std::string& path) : Rtc(path, "hiprtc"), version_(version_in_name(path)) {}
+  explicit Hiprtc(const std::string& path) : Rtc(path, "hiprtc"), version_(version_in_name(path)) {
+    const char* name = version_ < Version{6, 4} ? "libamd_comgr.so.2" : "libamd_comgr.so.3";
+    // hipRTC's own search path does not count in a program that wraps `dlopen`, as sanitizers do.
+    load_beside(path, name);
+    const SharedLibrary comgr(name);
+    int (*count_isas)(std::size_t*) = comgr.require("amd_comgr_get_isa_count");
+    int (*name_isa)(std::size_t, const char**) = comgr.require("amd_comgr_get_isa_name");
+    std::size_t count = 0;
+    count_isas(&count);
+    for (std::size_t index = 0; index < count; ++index) {
+      const char* isa = nullptr;
+      if (name_isa(index, &isa) == 0) isas_.emplace(isa);
+    }
+  }
 
   std::string version() const override {
     return fmt::format("hipRTC {}.{}", version_.first, version_.second);
   }
 
+  // hipRTC ends the process on an architecture that comgr, its compiler, does not list.
   void require_architecture(const std::string& arch) const override {
-    const auto* found = std::ranges::find(kArchitectures, arch, &Architecture::name);
-    if (found == std::end(kArchitectures)) {
-      throw UnavailableError(fmt::format("{} is not known to compile for {}", version(), arch));
-    }
-    if (version_ < found->since) {
-      throw UnavailableError(fmt::format("{} cannot compile for {}, which needs {}.{} or later",
-                                         version(), arch, found->since.first, found->since.second));
-    }
+    if (isas_.contains("amdgcn-amd-amdhsa--" + arch)) return;
+    throw UnavailableError(
+        fmt::format("{} cannot compile for {}; set KW_HIP_ROOT to a later ROCm", version(), arch));
   }
 
   RtcOutput compile(const std::string& source, std::vector<std::string> options) const override {
     // Recent versions take a global lock themselves; the older ones need it.
     const std::lock_guard lock(mutex_);
-    // hipRTC's own search path does not count in a program that wraps `dlopen`, as sanitizers do.
-    load_beside(library().path(),
-                version_ < Version{6, 4} ? "libamd_comgr.so.2" : "libamd_comgr.so.3");
     return run(source, "kernel.hip", options, "Code");
   }
 
  private:
   Version version_;
+  std::set<std::string> isas_;
   mutable std::mutex mutex_;
 };
 

@@ -153,12 +153,13 @@ TEST(Hiprtc, RefusesOrCompilesEveryTargetWithoutCrashing) {
   if (const CompilerStatus status = compiler_status(Dialect::hip); !status.available) {
     GTEST_SKIP() << status.reason;
   }
-  for (const char* arch : {"gfx908", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx1201"}) {
+  for (const char* arch :
+       {"gfx908", "gfx942", "gfx950", "gfx1036", "gfx1100", "gfx1151", "gfx1201"}) {
     const Target target = {.arch = arch, .dialect = Dialect::hip};
     if (compiler_status(target).available) {
       EXPECT_EQ(compile_source(kMultiplyAdd, target).kernels.size(), 1) << arch;
     } else {
-      EXPECT_ERROR(UnavailableError, compile_source(kMultiplyAdd, target), "or later");
+      EXPECT_ERROR(UnavailableError, compile_source(kMultiplyAdd, target), "a later ROCm");
     }
   }
 }

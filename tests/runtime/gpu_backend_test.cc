@@ -3,6 +3,8 @@
 #include <array>
 
 #include "harness/run/open_device.h"
+#include "harness/timing/bench/instruments.h"
+#include "runtime/device/gpu_model.h"
 #include "runtime/launch/loaded_program.h"
 #include "tests/runtime/stand_ins/gpu.h"
 #include "tests/runtime/test_support.h"
@@ -103,6 +105,70 @@ TEST_P(StandIn, OpensOnlyWhatCanRunTheTarget) {
   EXPECT_ERROR(InputError, open_device({kind}, newer), "cannot run code for " + newer.arch);
   EXPECT_ERROR(InputError, run_once(*device, ticket_program(newer)), "cannot run code for");
   EXPECT_ERROR(UnavailableError, open_device({kind, 2}), "the last is");
+}
+
+using HipStandIn = OnDevice;
+INSTANTIATE_TEST_SUITE_P(On, HipStandIn, testing::Values(kHipStandIn),
+                         testing::PrintToStringParamName());
+
+Target target_of(const stand_in::AmdModel& model) {
+  gpu().amd = model;
+  return open_device({DeviceKind::hip})->info().target;
+}
+
+TEST_P(HipStandIn, PairsOfComputeUnitsCountAsTwo) {
+  Target target = target_of({"Radeon RX 7900 XTX", "gfx1100", 32, 48, 1249000, 384});
+  target.l2_bytes = find_target("rx7900xtx").l2_bytes;
+  EXPECT_EQ(target, find_target("rx7900xtx"));
+  const ScopedVariable single("GPU_ENABLE_WGP_MODE", "0");
+  EXPECT_EQ(target_of({"Radeon RX 7900 XTX", "gfx1100", 32, 96}).sm_count, 96);
+}
+
+TEST_P(HipStandIn, AModelWithNoRowHasThePeakOfItsMemory) {
+  const auto peak = [](const stand_in::AmdModel& model) {
+    return target_of(model).memory_bandwidth;
+  };
+  EXPECT_NEAR(peak({"AMD Instinct MI50", "gfx906", 64, 60, 1000000, 4096}), 1024, 1);
+  EXPECT_NEAR(peak({"AMD Radeon Graphics", "gfx942", 64, 228, 1300000, 8192, true}), 5300, 50);
+  EXPECT_NEAR(peak({"Radeon RX 7900 XT", "gfx1100", 32, 42, 1249000, 320}), 800, 1);
+  EXPECT_EQ(peak({"AMD Radeon 8060S", "gfx1151", 32, 20, 1000000, 256, true}), 0);
+}
+
+TEST_P(HipStandIn, EvictionCoversTheInfinityCache) {
+  for (const char* name : {"AMD Instinct MI300X", "AMD Instinct MI325X"}) {
+    const Program eviction = eviction_program(target_of({name, "gfx942", 64, 304}));
+    EXPECT_GT(eviction.buffers[0].bytes(), 4 * (256 << 20)) << name;
+  }
+}
+
+TEST_P(HipStandIn, AnArchitectureWithNoRowIsTheGpusOwn) {
+  EXPECT_ERROR(InputError, device_target("gfx1031"), "unknown target");
+  const Target own = target_of({"AMD Radeon RX 6700 XT", "gfx1031", 32, 20, 1000000, 192});
+  EXPECT_EQ(own.sm_count, 40);
+  EXPECT_EQ(device_target("gfx1031"), own);
+  run_once(*open_device({}, own), ticket_program(own));
+  EXPECT_FALSE(gpu().launches.empty());
+}
+
+TEST_P(HipStandIn, AutoPassesOverADisplayAndWhatTheCompilerLacks) {
+  if (!list_devices().front().devices.empty()) GTEST_SKIP() << "an NVIDIA GPU comes first";
+  const auto chosen = [](const stand_in::AmdModel& model) {
+    gpu().amd = model;
+    return open_device({})->info().kind;
+  };
+  EXPECT_EQ(chosen({"AMD Radeon Graphics", "gfx1036", 32, 1, 2400000, 128, true}),
+            DeviceKind::emulator);
+  EXPECT_EQ(chosen({"AMD Radeon Graphics", "gfx9999", 32, 40}), DeviceKind::emulator);
+  EXPECT_EQ(chosen({"AMD Radeon RX 6700 XT", "gfx1031", 32, 20}), DeviceKind::hip);
+}
+
+TEST(KnownModel, IsNoPartOfALongerNumber) {
+  EXPECT_EQ(known_model("NVIDIA L4", "sm_89"), &find_target("l4"));
+  EXPECT_EQ(known_model("NVIDIA L40S", "sm_89"), &find_target("l40s"));
+  EXPECT_EQ(known_model("NVIDIA L40", "sm_89"), nullptr);
+  EXPECT_EQ(known_model("Tesla T4", "sm_75"), &find_target("t4"));
+  EXPECT_EQ(known_model("NVIDIA T400 4GB", "sm_75"), nullptr);
+  EXPECT_EQ(known_model("NVIDIA A100 80GB PCIe", "sm_80"), &find_target("a100"));
 }
 
 TEST_P(CudaStandIn, ClustersAndOverlapAreLaunchAttributes) {

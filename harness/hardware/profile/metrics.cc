@@ -23,7 +23,7 @@ auto with_catalog(const MetricQuery& query, Use use) {
   const CounterMode mode = query.sampling ? CounterMode::samples : CounterMode::ranges;
   const DeviceSpec spec = parse_device_spec(query.device);
   std::optional<Target> target;
-  if (!query.target.empty()) target = find_target(query.target);
+  if (!query.target.empty()) target = device_target(query.target);
   const std::unique_ptr<DeviceBackend> device = open_device(spec, target);
   const bool stands_in = device->info().kind == DeviceKind::emulator || target;
   if (!spec.kind && stands_in && device->info().kind != DeviceKind::hip) {
@@ -51,10 +51,9 @@ std::vector<std::string> distinct_metrics(const std::vector<std::string>& names)
   return distinct;
 }
 
-// NVIDIA's names say it in their suffix. AMD's counts are in capitals, and its ratios are not.
-bool is_additive(const std::string& metric) {
-  return metric.ends_with(".sum") || metric.ends_with("_sum") ||
-         std::ranges::none_of(metric, [](unsigned char c) { return std::islower(c); });
+// NVIDIA's names say it in their suffix. On AMD's GPUs only such metrics can be sampled at all.
+bool has_total(const std::string& metric, DeviceKind device) {
+  return device == DeviceKind::hip || metric.ends_with(".sum");
 }
 
 std::vector<MetricInfo> find_metrics(const std::vector<std::string>& words,

@@ -14,7 +14,7 @@ Counters& counters_of(DeviceBackend& device);
 /// Each name once, in order. Throws InputError if there is none.
 std::vector<std::string> distinct_metrics(const std::vector<std::string>& names);
 
-/// Whether its values over several ranges or samples may be added, as those of a ratio may not.
-bool is_additive(const std::string& metric);
+/// Whether its samples may be added, as those of a ratio may not.
+bool has_total(const std::string& metric, DeviceKind device);
 
 }  // namespace kw

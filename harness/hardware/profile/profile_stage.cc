@@ -98,7 +98,9 @@ std::vector<ProfileRange> add_diagnosis(const ProfiledCall& call, Counts& counts
   Evidence evidence = call.is_emulated() ? evidence_from_counts(counts, work, inputs)
                                          : evidence_from_metrics(ranges[0], work);
   evidence.kernel_us = kernel_us;
-  if (kernel_us > 0) evidence.efficiency = floor_us(device.target, work.bytes()) / *kernel_us;
+  if (kernel_us > 0 && device.target.memory_bandwidth > 0) {
+    evidence.efficiency = floor_us(device.target, work.bytes()) / *kernel_us;
+  }
   evidence.spill_bytes = most_spilled_bytes(call);
 
   Record diagnosis = diagnose(evidence);

@@ -77,12 +77,12 @@ void add_timeline(std::span<const CounterSample> samples, std::span<const Activi
   result.details.push_back({"kernels", std::move(kernel_records)});
 }
 
-Record totals_of(std::span<const CounterSample> samples) {
+Record totals_of(std::span<const CounterSample> samples, DeviceKind device) {
   Record totals;
   if (samples.empty()) return totals;
   const std::vector<Metric>& metrics = samples.front().metrics;
   for (std::size_t i = 0; i < metrics.size(); ++i) {
-    if (!is_additive(metrics[i].name)) continue;
+    if (!has_total(metrics[i].name, device)) continue;
     double total = 0;
     for (const CounterSample& sample : samples) total += sample.metrics[i].value;
     totals.push_back({metrics[i].name, total});
@@ -96,7 +96,7 @@ void sample_call(const ProfiledCall& call, const ProfileSettings& settings,
                  const std::vector<std::string>& metrics, std::span<const Expectation> expectations,
                  StageResult& result) {
   for (const Expectation& expected : expectations) {
-    if (is_additive(expected.name)) continue;
+    if (has_total(expected.name, call.backend().info().kind)) continue;
     throw InputError("with --sample, an expectation is of a metric's total; '" + expected.name +
                      "' has none");
   }
@@ -120,7 +120,7 @@ void sample_call(const ProfiledCall& call, const ProfileSettings& settings,
     throw UnavailableError("the profiler gave no samples; lower --interval");
   }
 
-  const Record totals = totals_of(samples);
+  const Record totals = totals_of(samples, call.backend().info().kind);
   const std::int64_t needed = settings.calls * bytes_moved(call.graph);
   result.summary = fmt::format("{} samples over {} calls, which need {} bytes", samples.size(),
                                settings.calls, needed);

@@ -20,8 +20,8 @@ struct Instruments::Mailbox {
 Program eviction_program(const Target& target) {
   constexpr std::uint32_t kThreads = 256;
   constexpr std::int64_t kVectorBytes = 16;
-  // L2 does not evict strictly by age, so once its size is not enough.
-  const std::int64_t vectors = 5 * target.l2_bytes / kVectorBytes;
+  // Caches do not evict strictly by age, so once their size is not enough.
+  const std::int64_t vectors = 5 * (target.l2_bytes + target.l3_bytes) / kVectorBytes;
   const std::uint32_t blocks = target.sm_count * target.threads_per_sm / kThreads;
   return {.name = std::string(kEvictionKernel),
           .target = target,

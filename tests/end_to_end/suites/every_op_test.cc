@@ -150,6 +150,8 @@ std::vector<Instance> on_turing(const std::string& group) {
   return instances;
 }
 
+INSTANTIATE_TEST_SUITE_P(Turing, EveryOp, testing::ValuesIn(on_turing("")),
+                         testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Turing, EveryElementwiseOp, testing::ValuesIn(on_turing("elementwise")),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Turing, EveryCast, testing::ValuesIn(on_turing("casts")),

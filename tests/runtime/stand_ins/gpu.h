@@ -37,6 +37,17 @@ T argument(void** arguments, int index) {
 /// The tuner's own kernels, and one for it to tune.
 std::vector<Kernel> tuning_kernels();
 
+/// What the HIP runtime reports of every card.
+struct AmdModel {
+  const char* name = "AMD Instinct MI210";
+  const char* arch = "gfx90a:sramecc+:xnack-";
+  int wave_width = 64;
+  int units = 104;
+  int memory_khz = 1600000;
+  int bus_bits = 4096;
+  bool integrated = false;
+};
+
 /// The two GPUs behind every stand-in library, which a test can inspect. Work is done at once.
 struct Gpu {
   static constexpr std::size_t kMemoryBytes = std::size_t{1} << 30;
@@ -59,6 +70,7 @@ struct Gpu {
   std::string last_image;
   int live_handles = 0;
   bool faulted = false;
+  AmdModel amd;
   std::uint64_t clock_ns = 1000;
 };
 

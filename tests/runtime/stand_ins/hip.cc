@@ -83,19 +83,20 @@ hipError_t hipGetDeviceCount(int* count) {
 
 hipError_t hipGetDeviceProperties(Properties* properties, int device) {
   std::memset(properties, 0x5A, sizeof *properties);
-  std::snprintf(properties->name, sizeof properties->name, "AMD Instinct MI210");
-  std::snprintf(properties->gcnArchName, sizeof properties->gcnArchName, "gfx90a:sramecc+:xnack-");
+  std::snprintf(properties->name, sizeof properties->name, "%s", gpu().amd.name);
+  std::snprintf(properties->gcnArchName, sizeof properties->gcnArchName, "%s", gpu().amd.arch);
   properties->totalGlobalMem = node()[device].memory_bytes;
   return hipSuccess;
 }
 
 hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device) {
-  static_assert(int{HipApi::kMemoryClockKhz} == hipDeviceAttributeMemoryClockRate);
-  static_assert(int{HipApi::kMemoryBusBits} == hipDeviceAttributeMemoryBusWidth);
   const std::map<hipDeviceAttribute_t, int> values = {
-      {hipDeviceAttributeWarpSize, 64},
+      {hipDeviceAttributeWarpSize, gpu().amd.wave_width},
+      {hipDeviceAttributeIntegrated, gpu().amd.integrated},
+      {hipDeviceAttributeMemoryClockRate, gpu().amd.memory_khz},
+      {hipDeviceAttributeMemoryBusWidth, gpu().amd.bus_bits},
       {hipDeviceAttributeClockRate, 1700000},
-      {hipDeviceAttributeMultiprocessorCount, 104},
+      {hipDeviceAttributeMultiprocessorCount, gpu().amd.units},
       {hipDeviceAttributeMaxThreadsPerMultiProcessor, 2048},
       {hipDeviceAttributeMaxThreadsPerBlock, 1024},
       {hipDeviceAttributeMaxSharedMemoryPerBlock, 65536},
