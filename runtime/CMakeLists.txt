@@ -5,7 +5,7 @@ option(KW_USE_CUDA_HEADERS "Support NVIDIA GPUs if CUDA's headers are found" ON)
 file(GLOB sources CONFIGURE_DEPENDS compile/*.cc device/*.cc device/counters/*.cc export/*.cc
      foreign/*.cc hip/*.cc launch/*.cc)
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" foreign/headers/*)
-kw_layer(runtime ${sources} cuda/nvrtc.cc cuda/toolkit.cc)
+kw_layer(runtime ${sources} cuda/activity_timer.cc)
 kw_embed(kw_runtime foreign_headers ${headers})
 kw_embed(kw_runtime export_sources export/launcher.ll export/cuda.ll export/hip.ll)
 target_link_libraries(kw_runtime PRIVATE kw_llvm ${CMAKE_DL_LIBS})

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "kernwright/error.h"
+#include "runtime/compile/compile_foreign.h"
 #include "runtime/compile/disk_cache.h"
+#include "runtime/compile/hiprtc.h"
 #include "runtime/compile/module_image.h"
-#include "runtime/cuda/nvrtc.h"
-#include "runtime/foreign/compile_foreign.h"
-#include "runtime/hip/code_object.h"
-#include "runtime/hip/hiprtc.h"
+#include "runtime/compile/nvrtc.h"
+#include "runtime/device/code_object.h"
 
 namespace kw {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "runtime/device/activity_timer.h"
+#include "runtime/cuda/activity_timer.h"
 
 namespace kw {
 

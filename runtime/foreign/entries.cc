@@ -8,8 +8,8 @@
 #include <array>
 
 #include "emulator/kernel_record.h"
+#include "runtime/device/code_object.h"
 #include "runtime/foreign/cpp_tokens.h"
-#include "runtime/hip/code_object.h"
 
 namespace kw::foreign {
 namespace {

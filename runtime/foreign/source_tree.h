@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ir/program.h"
-#include "runtime/compile/compiler_folder.h"
+#include "runtime/foreign/compiler_folder.h"
 #include "runtime/foreign/host_code.h"
 
 namespace kw::foreign {

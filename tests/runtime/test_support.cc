@@ -7,8 +7,8 @@
 
 #include "harness/run/open_device.h"
 #include "runtime/compile/compiler.h"
-#include "runtime/cuda/nvrtc.h"
-#include "runtime/hip/hiprtc.h"
+#include "runtime/compile/hiprtc.h"
+#include "runtime/compile/nvrtc.h"
 #include "tests/runtime/stand_ins/gpu.h"
 
 namespace kw {

@@ -11,7 +11,7 @@
 #include "ir/syntax/parser.h"
 #include "ir/syntax/printer.h"
 #include "ops/registry.h"
-#include "runtime/compile/compiler_folder.h"
+#include "runtime/foreign/compiler_folder.h"
 #include "support/text.h"
 
 namespace kw::golden {

@@ -12,7 +12,7 @@
 #include "harness/worker/serve.h"
 #include "kernwright/error.h"
 #include "kernwright/profile.h"
-#include "runtime/device/activity_timer.h"
+#include "runtime/cuda/activity_timer.h"
 
 namespace kw {
 namespace {

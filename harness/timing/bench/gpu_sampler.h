@@ -9,7 +9,7 @@
 #include "harness/timing/bench/l2_evictor.h"
 #include "harness/timing/bench/sampler.h"
 #include "harness/timing/bench/timing_options.h"
-#include "runtime/device/activity_timer.h"
+#include "runtime/cuda/activity_timer.h"
 #include "runtime/launch/loaded_program.h"
 
 namespace kw {

@@ -23,7 +23,7 @@
 #include "ir/verifier.h"
 #include "ops/registry.h"
 #include "runtime/compile/module_image.h"
-#include "runtime/cuda/nvrtc.h"
+#include "runtime/compile/nvrtc.h"
 #include "runtime/device/unsupported_error.h"
 #include "runtime/foreign/cpp_tokens.h"
 #include "runtime/foreign/entries.h"

@@ -1,7 +1,7 @@
 // What a GPU would be given, as far as the vendors' compilers can tell without one.
 
 #include "runtime/compile/compiler.h"
-#include "runtime/cuda/toolkit.h"
+#include "runtime/compile/toolkit.h"
 #include "tests/runtime/foreign/foreign_test.h"
 
 namespace kw::test {

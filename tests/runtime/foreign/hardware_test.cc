@@ -1,5 +1,5 @@
 #include "harness/run/open_device.h"
-#include "runtime/cuda/toolkit.h"
+#include "runtime/compile/toolkit.h"
 #include "tests/runtime/foreign/foreign_test.h"
 
 namespace kw::test {

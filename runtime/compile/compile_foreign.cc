@@ -1,13 +1,13 @@
-#include "runtime/foreign/compile_foreign.h"
+#include "runtime/compile/compile_foreign.h"
 
 #include <fmt/core.h>
 #include <llvm/Support/FileSystem.h>
 
-#include "runtime/cuda/nvrtc.h"
-#include "runtime/cuda/toolkit.h"
+#include "runtime/compile/hiprtc.h"
+#include "runtime/compile/nvrtc.h"
+#include "runtime/compile/toolkit.h"
 #include "runtime/foreign/bind.h"
 #include "runtime/foreign/stand_ins.h"
-#include "runtime/hip/hiprtc.h"
 
 namespace kw::foreign {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/hip/hiprtc.h"
+#include "runtime/compile/hiprtc.h"
 
 #include <fmt/core.h>
 

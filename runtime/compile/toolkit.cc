@@ -1,4 +1,4 @@
-#include "runtime/cuda/toolkit.h"
+#include "runtime/compile/toolkit.h"
 
 #include <fmt/core.h>
 #include <llvm/Support/FileSystem.h>

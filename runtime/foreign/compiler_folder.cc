@@ -1,4 +1,4 @@
-#include "runtime/compile/compiler_folder.h"
+#include "runtime/foreign/compiler_folder.h"
 
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileSystem.h>

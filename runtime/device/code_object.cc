@@ -1,4 +1,4 @@
-#include "runtime/hip/code_object.h"
+#include "runtime/device/code_object.h"
 
 #include <llvm/BinaryFormat/MsgPackReader.h>
 #include <llvm/Object/ELF.h>

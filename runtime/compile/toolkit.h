@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/compile/compiler_folder.h"
 #include "runtime/compile/rtc.h"
+#include "runtime/foreign/compiler_folder.h"
 
 // The programs of the CUDA toolkit, which only foreign kernels need.
 namespace kw {

@@ -1,4 +1,4 @@
-#include "runtime/device/activity_timer.h"
+#include "runtime/cuda/activity_timer.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "runtime/cuda/nvrtc.h"
+#include "runtime/compile/nvrtc.h"
 
 #include <fmt/core.h>
 
