@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernwright/error.h"
+#include "runtime/cuda/counters/cupti_counters.h"
 #include "runtime/device/counters/range_tally.h"
 #include "support/suggest.h"
 
@@ -66,7 +67,7 @@ std::vector<EmulatedMetric> metrics_of(const Target& target) {
   for (const EmulatedMetric& metric : known) names.emplace_back(metric.info.name);
   const std::string hint = did_you_mean(name, names);
   try {
-    target_catalog(target, CounterMode::ranges)->passes({name});
+    cupti_catalog(target, CounterMode::ranges)->passes({name});
   } catch (const Error& error) {
     if (!hint.empty()) throw InputError(fmt::format("unknown metric '{}'{}", name, hint));
     if (dynamic_cast<const InputError*>(&error) != nullptr) throw;

@@ -3,9 +3,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 
 #include "emulator/headers/abi.h"
+#include "runtime/device/binary.h"
 
 // The data that translated code shares with the executor. Every field of a record is 64 bits wide,
 // so that the translator can lay one out as a plain list.
@@ -115,8 +115,5 @@ struct KernelRecord {
   /// From `__cluster_dims__`, or zeros.
   std::array<std::uint64_t, 3> cluster;
 };
-
-/// An object exports each kernel's record under this prefix and the kernel's name.
-inline constexpr std::string_view kKernelRecordPrefix = "kw.kernel.";
 
 }  // namespace kw::emulator

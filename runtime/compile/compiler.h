@@ -24,20 +24,6 @@ CompilerStatus compiler_status(Dialect dialect);
 /// Also whether that compiler knows the target's architecture.
 CompilerStatus compiler_status(const Target& target);
 
-struct KernelResources {
-  std::string kernel;
-  /// Per thread. On AMD, the vector registers.
-  int registers = 0;
-  /// Static shared memory, per block.
-  std::int64_t shared_bytes = 0;
-  /// Per thread, spills included.
-  std::int64_t stack_bytes = 0;
-  /// Per thread: bytes of registers stored to make room.
-  std::int64_t spill_bytes = 0;
-
-  bool operator==(const KernelResources&) const = default;
-};
-
 struct CompileOptions {
   MathMode math = MathMode::strict;
   /// PTX, which the driver finishes compiling, in place of a cubin. CUDA only.

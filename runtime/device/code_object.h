@@ -1,10 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "runtime/compile/compiler.h"
+#include "runtime/device/binary.h"
 
 namespace kw {
 

@@ -72,6 +72,16 @@ std::string shape_problem(const LaunchShape& shape, const Target& target) {
 
 }  // namespace
 
+std::vector<std::string> launched_kernels(const Program& program) {
+  std::vector<std::string> kernels;
+  for (const Launch& launch : program.launches) {
+    if (std::ranges::find(kernels, launch.kernel) == kernels.end()) {
+      kernels.push_back(launch.kernel);
+    }
+  }
+  return kernels;
+}
+
 void check_launch_shape(std::string_view kernel, const LaunchShape& shape, const Target& target) {
   if (const std::string problem = shape_problem(shape, target); !problem.empty()) {
     throw InputError(fmt::format("cannot launch '{}' on {}: {}", kernel, target.arch, problem));

@@ -2,11 +2,16 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "runtime/device/device_backend.h"
 
 namespace kw {
+
+/// The kernels that the program launches, each once, in order of first use.
+std::vector<std::string> launched_kernels(const Program& program);
 
 /// Throws InputError, naming the kernel and the limit, if `target` cannot launch that shape.
 void check_launch_shape(std::string_view kernel, const LaunchShape& shape, const Target& target);

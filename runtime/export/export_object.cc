@@ -14,6 +14,7 @@
 #include <span>
 
 #include "runtime/compile/host_codegen.h"
+#include "runtime/device/launch_checks.h"
 #include "runtime/launch/host_abi.h"
 #include "runtime/launch/host_module.h"
 #include "support/check.h"

@@ -12,7 +12,6 @@
 #include "runtime/device/launch_checks.h"
 #include "runtime/foreign/cpp_types.h"
 #include "runtime/foreign/struct_arguments.h"
-#include "runtime/launch/host_module.h"
 
 namespace kw::foreign {
 namespace {

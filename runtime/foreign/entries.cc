@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 
-#include "emulator/kernel_record.h"
 #include "runtime/device/code_object.h"
 #include "runtime/foreign/cpp_tokens.h"
 
@@ -141,7 +140,7 @@ std::vector<Entry> elf_entries(const Binary& binary) {
     for (const auto& symbol : unwrap(elf.symbols(&table))) {
       StringRef name = unwrap(symbol.getName(strings));
       if (binary.kind == BinaryKind::emulator_object) {
-        if (name.consume_front(emulator::kKernelRecordPrefix)) entries.push_back({name.str()});
+        if (name.consume_front(kKernelRecordPrefix)) entries.push_back({name.str()});
       } else if (symbol.getType() == llvm::ELF::STT_FUNC && (symbol.st_other & kCudaEntry) != 0) {
         read_cubin_sections(elf, entries.emplace_back(Entry{name.str()}));
       }

@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "ir/implementation.h"
+#include "runtime/device/launch_checks.h"
 #include "runtime/foreign/cpp_tokens.h"
 #include "runtime/foreign/cpp_types.h"
 #include "runtime/foreign/probe.h"
-#include "runtime/launch/host_module.h"
 #include "support/files.h"
 
 namespace kw::foreign {

@@ -3,6 +3,7 @@
 #include <exception>
 #include <utility>
 
+#include "runtime/device/launch_checks.h"
 #include "runtime/launch/host_module.h"
 #include "support/check.h"
 

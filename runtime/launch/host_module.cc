@@ -13,6 +13,7 @@
 #include "ir/argument_layout.h"
 #include "runtime/compile/disk_cache.h"
 #include "runtime/compile/host_codegen.h"
+#include "runtime/device/launch_checks.h"
 #include "runtime/launch/host_abi.h"
 #include "support/check.h"
 
@@ -201,16 +202,6 @@ std::string host_module_object(const Program& program) {
   const std::string text = host_module_text(program);
   const std::string compiler = host_codegen_identity(HostCodegen::portable);
   return cached({"host module 1", compiler, text}, [&] { return compile_module(text); }).bytes;
-}
-
-std::vector<std::string> launched_kernels(const Program& program) {
-  std::vector<std::string> kernels;
-  for (const Launch& launch : program.launches) {
-    if (std::ranges::find(kernels, launch.kernel) == kernels.end()) {
-      kernels.push_back(launch.kernel);
-    }
-  }
-  return kernels;
 }
 
 }  // namespace kw

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "ir/program.h"
 
@@ -13,8 +12,5 @@ std::string host_module_text(const Program& program);
 
 /// The same as a relocatable object, through the disk cache. It holds no address of this process.
 std::string host_module_object(const Program& program);
-
-/// The kernels that the program launches, each once, in order of first use.
-std::vector<std::string> launched_kernels(const Program& program);
 
 }  // namespace kw

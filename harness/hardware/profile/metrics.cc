@@ -6,6 +6,7 @@
 #include "harness/run/open_device.h"
 #include "kernwright/error.h"
 #include "kernwright/profile.h"
+#include "runtime/cuda/counters/cupti_counters.h"
 #include "runtime/hip/counters/hip_counters.h"
 
 namespace kw {
@@ -27,7 +28,11 @@ auto with_catalog(const MetricQuery& query, Use use) {
   const std::unique_ptr<DeviceBackend> device = open_device(spec, target);
   const bool stands_in = device->info().kind == DeviceKind::emulator || target;
   if (!spec.kind && stands_in && device->info().kind != DeviceKind::hip) {
-    return use(*target_catalog(device->info().target, mode));
+    if (device->info().target.dialect == Dialect::hip) {
+      throw UnavailableError(
+          "rocprofiler-sdk lists metrics only for a GPU that is present; use --device hip there");
+    }
+    return use(*cupti_catalog(device->info().target, mode));
   }
   return use(*counters_of(*device).catalog(mode));
 }

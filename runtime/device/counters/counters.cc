@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "kernwright/error.h"
-#include "runtime/cuda/counters/cupti_counters.h"
 #include "support/suggest.h"
 
 namespace kw {
@@ -22,11 +21,5 @@ double value_of(const std::vector<Metric>& metrics, std::string_view name) {
 
 double ProfileRange::value(std::string_view metric) const { return value_of(metrics, metric); }
 double CounterSample::value(std::string_view metric) const { return value_of(metrics, metric); }
-
-std::unique_ptr<MetricCatalog> target_catalog(const Target& target, CounterMode mode) {
-  if (target.dialect == Dialect::cuda) return cupti_catalog(target, mode);
-  throw UnavailableError(
-      "rocprofiler-sdk lists metrics only for a GPU that is present; use --device hip there");
-}
 
 }  // namespace kw

@@ -89,7 +89,4 @@ class Counters {
   virtual std::unique_ptr<CounterSampler> sample(const SampleRequest& request) = 0;
 };
 
-/// That of the GPU which the target names. It needs the vendor's library, but no GPU.
-std::unique_ptr<MetricCatalog> target_catalog(const Target& target, CounterMode mode);
-
 }  // namespace kw

@@ -1,5 +1,6 @@
 #include "harness/hardware/profile/evidence.h"
 #include "kernwright/profile.h"
+#include "runtime/cuda/counters/cupti_counters.h"
 #include "tests/harness/bench/stand_in_test.h"
 
 namespace kw::test {
@@ -32,7 +33,7 @@ TEST_F(ProfileCommand, NamesMistakes) {
 TEST_F(ProfileCommand, ListsMetricsAndCountsPassesWithNoGpu) {
   std::unique_ptr<MetricCatalog> catalog;
   try {
-    catalog = target_catalog(find_target("sm_90"), CounterMode::ranges);
+    catalog = cupti_catalog(find_target("sm_90"), CounterMode::ranges);
     catalog->passes({kDadd});
   } catch (const UnavailableError& error) {
     GTEST_SKIP() << error.what();
