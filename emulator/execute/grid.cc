@@ -13,11 +13,10 @@
 #include "emulator/check/checker.h"
 #include "emulator/execute/cluster.h"
 #include "kernwright/error.h"
+#include "runtime/device/launch_checks.h"
 
 namespace kw::emulator {
 namespace {
-
-std::string text(const Dim3& dim) { return fmt::format("[{}, {}, {}]", dim.x, dim.y, dim.z); }
 
 std::uint64_t shared_bytes(const Grid& grid) {
   std::uint64_t bytes = grid.shape.dynamic_shared_bytes;
@@ -29,35 +28,13 @@ std::uint64_t shared_bytes(const Grid& grid) {
 
 /// Empty if the target would accept the launch.
 std::string objection(const Grid& grid) {
-  const auto& [blocks, block, cluster, dynamic_bytes, dependence, cooperative] = grid.shape;
-  const Target& target = grid.target;
-  const bool cuda = target.dialect == Dialect::cuda;
-  if (blocks.volume() == 0 || blocks.x > 0x7fff'ffff ||
-      (cuda && std::max(blocks.y, blocks.z) > 0xffff) ||
-      (!cuda && std::uint64_t{blocks.x} * block.x > 0xffff'ffff)) {
-    return fmt::format("a grid of {} is out of range", text(blocks));
-  }
-  const std::uint64_t most_threads = target.max_block_threads;
-  if (block.volume() == 0 || block.volume() > most_threads ||
-      std::max({block.x, block.y, block.z}) > most_threads || (cuda && block.z > 64)) {
-    return fmt::format("a block of {} is out of range", text(block));
-  }
-  if (grid.kernel.max_threads != 0 && block.volume() > grid.kernel.max_threads) {
-    return fmt::format("a block of {} threads exceeds its launch bound of {}", block.volume(),
-                       grid.kernel.max_threads);
-  }
-  if (cluster.volume() == 0 || cluster.volume() > std::uint64_t(target.max_cluster_blocks)) {
-    return fmt::format("a cluster of {} is out of range (at most {} blocks)", text(cluster),
-                       target.max_cluster_blocks);
-  }
-  if (blocks.x % cluster.x != 0 || blocks.y % cluster.y != 0 || blocks.z % cluster.z != 0) {
-    return fmt::format("a cluster of {} does not divide a grid of {}", text(cluster), text(blocks));
-  }
-  if (shared_bytes(grid) > std::uint64_t(target.shared_bytes_per_block)) {
-    return fmt::format("{} bytes of shared memory exceed the limit of {}", shared_bytes(grid),
-                       target.shared_bytes_per_block);
-  }
-  return "";
+  LaunchShape shape = grid.shape;
+  shape.dynamic_shared_bytes = std::min<std::uint64_t>(shared_bytes(grid), UINT32_MAX);
+  std::string problem = launch_shape_problem(shape, grid.target);
+  const std::uint64_t bound = grid.kernel.max_threads;
+  if (!problem.empty() || bound == 0 || shape.block.volume() <= bound) return problem;
+  return fmt::format("a block of {} threads exceeds its launch bound of {}", shape.block.volume(),
+                     bound);
 }
 
 std::uint64_t host_threads_for(const LaunchShape& shape) {

@@ -31,8 +31,9 @@ std::uint64_t resident_blocks(const LaunchShape& shape, const Target& target) {
   return per_sm * target.sm_count;
 }
 
-/// Empty if there is none.
-std::string shape_problem(const LaunchShape& shape, const Target& target) {
+}  // namespace
+
+std::string launch_shape_problem(const LaunchShape& shape, const Target& target) {
   const auto& [grid, block, cluster, shared_bytes, dependence, cooperative] = shape;
   if (is_empty(grid) || is_empty(block) || is_empty(cluster)) {
     return fmt::format("grid {}, block {} and cluster {} must have no extent of zero", show(grid),
@@ -45,8 +46,8 @@ std::string shape_problem(const LaunchShape& shape, const Target& target) {
     return fmt::format("block {} is beyond {} threads or {}", show(block), threads,
                        show(largest_block));
   }
-  // HIP counts a grid's threads in 32 bits.
-  const Dim3 largest_grid = {cuda ? INT32_MAX : UINT32_MAX / block.x, 65535, 65535};
+  // Both count a grid's blocks in 31 bits, and HIP also its threads in 32.
+  const Dim3 largest_grid = {UINT32_MAX / (cuda ? 2 : std::max(block.x, 2U)), 65535, 65535};
   if (!within(grid, largest_grid)) {
     return fmt::format("grid {} is beyond {}", show(grid), show(largest_grid));
   }
@@ -70,8 +71,6 @@ std::string shape_problem(const LaunchShape& shape, const Target& target) {
   return "";
 }
 
-}  // namespace
-
 std::vector<std::string> launched_kernels(const Program& program) {
   std::vector<std::string> kernels;
   for (const Launch& launch : program.launches) {
@@ -83,7 +82,7 @@ std::vector<std::string> launched_kernels(const Program& program) {
 }
 
 void check_launch_shape(std::string_view kernel, const LaunchShape& shape, const Target& target) {
-  if (const std::string problem = shape_problem(shape, target); !problem.empty()) {
+  if (const std::string problem = launch_shape_problem(shape, target); !problem.empty()) {
     throw InputError(fmt::format("cannot launch '{}' on {}: {}", kernel, target.arch, problem));
   }
 }

@@ -13,6 +13,9 @@ namespace kw {
 /// The kernels that the program launches, each once, in order of first use.
 std::vector<std::string> launched_kernels(const Program& program);
 
+/// The limit that keeps `target` from launching that shape. Empty if there is none.
+std::string launch_shape_problem(const LaunchShape& shape, const Target& target);
+
 /// Throws InputError, naming the kernel and the limit, if `target` cannot launch that shape.
 void check_launch_shape(std::string_view kernel, const LaunchShape& shape, const Target& target);
 

@@ -109,9 +109,10 @@ TEST_P(EveryTarget, RefusesLaunchesThatTheGpuWould) {
                 ThrowsMessage<ExecutionError>(HasSubstr(reason)));
   };
   refuses(shape(1, 65), "launch bound of 64");
-  refuses(shape(1, 2048), "a block of [2048, 1, 1]");
-  refuses(shape(0, 64), "a grid of [0, 1, 1]");
-  refuses(shape(3, 64, 2), "a cluster of [2, 1, 1]");
+  refuses(shape(1, 2048), "block [2048, 1, 1]");
+  refuses(shape(0, 64), "grid [0, 1, 1]");
+  refuses({.grid = {1, 65536}}, "grid [1, 65536, 1] is beyond");
+  refuses(shape(3, 64, 2), "cluster [2, 1, 1]");
   refuses({.dynamic_shared_bytes = 1 << 20}, "shared memory");
   EXPECT_THAT(bounded.run(shape(1, 64), Words(1)), ElementsAre(1));
 }
