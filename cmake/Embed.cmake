@@ -3,7 +3,9 @@
 if(CMAKE_SCRIPT_MODE_FILE)
   set(entries "")
   foreach(name IN LISTS FILES)
-    file(READ "${BASE}/${name}" text)
+    cmake_path(ABSOLUTE_PATH name BASE_DIRECTORY "${BASE}" OUTPUT_VARIABLE path)
+    cmake_path(RELATIVE_PATH path BASE_DIRECTORY "${BASE}" OUTPUT_VARIABLE name)
+    file(READ "${path}" text)
     string(APPEND entries "      {\"${name}\", R\"kw_embedded(${text})kw_embedded\"},\n")
   endforeach()
   file(WRITE "${OUTPUT}"

@@ -7,7 +7,19 @@ file(GLOB sources CONFIGURE_DEPENDS compile/*.cc device/*.cc device/counters/*.c
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" foreign/headers/*)
 kw_layer(runtime ${sources} cuda/activity_timer.cc)
 kw_embed(kw_runtime foreign_headers ${headers})
-kw_embed(kw_runtime export_sources export/launcher.ll export/cuda.ll export/hip.ll)
+# Unoptimised, so that no loop becomes a call of the C library.
+find_program(KW_BUILD_CLANG clang HINTS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH REQUIRED)
+foreach(vendor CUDA HIP)
+  list(APPEND launchers "${CMAKE_CURRENT_BINARY_DIR}/launcher_${vendor}.ll")
+  add_custom_command(
+    OUTPUT launcher_${vendor}.ll
+    COMMAND "${KW_BUILD_CLANG}" -S -emit-llvm -O0 -fPIC -ffreestanding -fno-stack-protector -Wall
+            -DKW_FOR_${vendor} "-I${PROJECT_SOURCE_DIR}" -o launcher_${vendor}.ll
+            "${CMAKE_CURRENT_SOURCE_DIR}/export/launcher.c"
+    DEPENDS export/launcher.c export/cuda_launch.h launch/host_table.h
+    VERBATIM)
+endforeach()
+kw_embed(kw_runtime export_launchers ${launchers})
 target_link_libraries(kw_runtime PRIVATE kw_llvm ${CMAKE_DL_LIBS})
 target_compile_options(kw_runtime PRIVATE ${kw_jit_caller_flags})
 set_property(SOURCE device/vendor_library.cc PROPERTY COMPILE_DEFINITIONS

@@ -19,7 +19,7 @@ from compile_units import INCLUDE, Unit, joined, read_units
 ROOT = Path(__file__).resolve().parent.parent
 CACHE_HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PASSES = CACHE_HOME / "kernwright-lint" / "1"
-CPP_SUFFIXES = {".cc", ".h", ".cu", ".cuh", ".hip"}
+CPP_SUFFIXES = {".c", ".cc", ".h", ".cu", ".cuh", ".hip"}
 
 
 @dataclass(frozen=True)

@@ -22,53 +22,39 @@
 
 namespace kw {
 
-std::span<const EmbeddedFile> export_sources();
+/// launcher.c as LLVM IR, for CUDA and then for HIP.
+std::span<const EmbeddedFile> export_launchers();
 
 namespace {
 
-/// It returns 1 for a bad pointer, which both drivers call an invalid value.
+/// The one function whose parameters depend on the program. It lists them for launcher.c.
 constexpr std::string_view kLaunch = R"(
-declare i32 @{entry}(ptr, i64, ptr)
+declare i32 @launch_with(ptr, ptr, ptr)
 
-define i32 @handle.launch(ptr %handle, {parameters}ptr %stream) nounwind {{
-entry:
+define i32 @handle_launch(ptr %handle, {parameters}ptr %stream) nounwind {{
   %buffers = alloca [{count} x ptr]
-  %call = alloca %call
-  %with_handle = insertvalue %call poison, ptr %handle, 0
-  %both = insertvalue %call %with_handle, ptr %stream, 1
-  store %call %both, ptr %call
-  %scratch = call ptr @scratch_of(ptr %handle)
-  %module = load ptr, ptr %handle
-  %bad0 = {is_unloaded}
-{slots}  br i1 %bad{checks}, label %refuse, label %run
-refuse:
-  ret i32 1
-run:
-  %status = call i32 @{entry}(ptr %buffers, i64 {count}, ptr %call)
+{slots}  %status = call i32 @launch_with(ptr %handle, ptr %buffers, ptr %stream)
   ret i32 %status
 }}
 )";
-
-std::string embedded(std::string_view name) {
-  return std::string(std::ranges::find(export_sources(), name, &EmbeddedFile::name)->text);
-}
 
 /// With a zero after it, as a symbol and PTX need.
 std::string bytes_constant(std::string_view name, std::string_view bytes) {
   std::string escaped;
   llvm::raw_string_ostream out(escaped);
   llvm::printEscapedString(bytes, out);
-  return fmt::format("@program.{} = constant [{} x i8] c\"{}\\00\", align 16\n", name,
+  return fmt::format("@program_{} = constant [{} x i8] c\"{}\\00\", align 16\n", name,
                      bytes.size() + 1, escaped);
 }
 
-std::string array_constant(std::string_view name, std::string_view count_name,
-                           std::string_view type, const std::vector<std::string>& items) {
+std::string array_constant(std::string_view name, std::string_view type,
+                           const std::vector<std::string>& items) {
   std::string list;
   for (const std::string& item : items)
     list += fmt::format("{}{} {}", list.empty() ? "" : ", ", type, item);
-  return fmt::format("@program.{0} = constant [{2} x {3}] [{4}]\n@program.{1} = constant i64 {2}\n",
-                     name, count_name, items.size(), type, list);
+  return fmt::format(
+      "@program_{0}s = constant [{1} x {2}] [{3}]\n@program_{0}_count = constant i64 {1}\n", name,
+      items.size(), type, list);
 }
 
 std::string program_constants(const Program& program, const Binary& code) {
@@ -84,16 +70,20 @@ std::string program_constants(const Program& program, const Binary& code) {
     }
     const std::string name = fmt::format("symbol{}", kernels.size());
     text += bytes_constant(name, symbol);
-    kernels.push_back(fmt::format("{{ ptr @program.{}, i32 {}, i1 {} }}", name, shared_bytes,
+    kernels.push_back(fmt::format("{{ ptr @program_{}, i32 {}, i32 {:d} }}", name, shared_bytes,
                                   has_large_clusters));
   }
-  std::vector<std::string> sizes;
+  std::vector<std::string> buffers;
   for (const Buffer& buffer : program.buffers) {
-    if (!buffer.is_argument())
-      sizes.push_back(std::to_string(std::max<std::int64_t>(buffer.bytes(), 1)));
+    const bool is_checked = buffer.role != BufferRole::scalar && buffer.elements != 0;
+    const std::int64_t scratch =
+        buffer.is_argument() ? 0 : std::max<std::int64_t>(buffer.bytes(), 1);
+    buffers.push_back(
+        fmt::format("{{ i64 {}, i64 {} }}", is_checked ? buffer.alignment : 0, scratch));
   }
-  return text + array_constant("kernels", "kernel_count", "%kernel", kernels) +
-         array_constant("scratch_bytes", "scratch_count", "i64", sizes);
+  return text + array_constant("kernel", "{ ptr, i32, i32 }", kernels) +
+         array_constant("buffer", "{ i64, i64 }", buffers) +
+         fmt::format("@program_slot_count = constant i64 {}\n", handle_slots(program));
 }
 
 std::string value_type(DType dtype) {
@@ -104,16 +94,10 @@ std::string value_type(DType dtype) {
 std::string launch_function(const Program& program) {
   std::string parameters;
   std::string slots;
-  int checks = 0;
-  int scratch = 0;
   for (std::size_t i = 0; i < program.buffers.size(); ++i) {
     const Buffer& buffer = program.buffers[i];
-    if (!buffer.is_argument()) {
-      slots += fmt::format(
-          "  %place{0} = getelementptr ptr, ptr %scratch, i64 {1}\n"
-          "  %pointer{0} = load ptr, ptr %place{0}\n",
-          i, scratch++);
-    } else if (buffer.role == BufferRole::scalar) {
+    if (!buffer.is_argument()) continue;
+    if (buffer.role == BufferRole::scalar) {
       parameters += fmt::format("{} %value{}, ", value_type(buffer.dtype), i);
       slots += fmt::format("  %pointer{0} = alloca {1}\n  store {1} %value{0}, ptr %pointer{0}\n",
                            i, value_type(buffer.dtype));
@@ -124,23 +108,9 @@ std::string launch_function(const Program& program) {
         "  %slot{0} = getelementptr ptr, ptr %buffers, i64 {0}\n"
         "  store ptr %pointer{0}, ptr %slot{0}\n",
         i);
-    if (buffer.role == BufferRole::scalar || buffer.elements == 0) continue;
-    slots += fmt::format(
-        "  %address{0} = ptrtoint ptr %pointer{0} to i64\n"
-        "  %excess{0} = urem i64 %address{0}, {1}\n"
-        "  %misaligned{0} = icmp ne i64 %excess{0}, 0\n"
-        "  %null{0} = icmp eq i64 %address{0}, 0\n"
-        "  %unfit{0} = or i1 %misaligned{0}, %null{0}\n"
-        "  %bad{3} = or i1 %bad{2}, %unfit{0}\n",
-        i, buffer.alignment, checks, checks + 1);
-    ++checks;
   }
-  return fmt::format(
-      kLaunch, fmt::arg("entry", kHostEntrySymbol), fmt::arg("parameters", parameters),
-      fmt::arg("count", program.buffers.size()), fmt::arg("slots", slots),
-      fmt::arg("checks", checks),
-      fmt::arg("is_unloaded",
-               program.launches.empty() ? "or i1 false, false" : "icmp eq ptr %module, null"));
+  return fmt::format(kLaunch, fmt::arg("parameters", parameters),
+                     fmt::arg("count", program.buffers.size()), fmt::arg("slots", slots));
 }
 
 std::unique_ptr<llvm::Module> parse(const std::string& text, llvm::LLVMContext& context) {
@@ -169,12 +139,14 @@ void define_kernel_variables(llvm::Module& module, const Program& program) {
 void export_only_the_interface(llvm::Module& module, const std::string& name) {
   for (llvm::GlobalValue& value : module.global_values()) {
     if (value.isDeclaration()) continue;
-    llvm::StringRef action = value.getName();
-    if (action.consume_front("handle.")) {
-      value.setName(name + "_" + action.str());
-    } else {
-      value.setLinkage(llvm::GlobalValue::InternalLinkage);
-    }
+    value.setLinkage(llvm::GlobalValue::InternalLinkage);
+    value.setName("kw." + value.getName().str());
+  }
+  for (const std::string action : {"_load", "_launch", "_unload"}) {
+    llvm::Function* function = module.getFunction("kw.handle" + action);
+    function->setLinkage(llvm::GlobalValue::ExternalLinkage);
+    function->setDSOLocal(false);
+    function->setName(name + action);
   }
 }
 
@@ -188,17 +160,17 @@ std::size_t handle_slots(const Program& program) {
 std::string export_object(const Program& program, const Binary& code) {
   const bool cuda = program.target.dialect == Dialect::cuda;
   llvm::LLVMContext context;
-  const auto module =
-      parse(embedded("export/launcher.ll") + embedded(cuda ? "export/cuda.ll" : "export/hip.ll") +
-                program_constants(program, code) + launch_function(program),
-            context);
+  const auto module = parse(std::string(export_launchers()[cuda ? 0 : 1].text), context);
   auto host = parse(host_module_text(program), context);
   define_kernel_variables(*host, program);
-  check(!llvm::Linker::linkModules(*module, std::move(host)), "a host module links to its table");
+  auto own = parse(program_constants(program, code) + launch_function(program), context);
+  const auto machine = host_target_machine(HostCodegen::portable);
+  for (llvm::Module* part : {module.get(), host.get(), own.get()}) retarget(*part, *machine);
+  check(!llvm::Linker::linkModules(*module, std::move(host)) &&
+            !llvm::Linker::linkModules(*module, std::move(own)),
+        "a host module links to its launcher");
   export_only_the_interface(*module, program.name);
   module->setSourceFileName(program.name);
-  const auto machine = host_target_machine(HostCodegen::portable);
-  retarget(*module, *machine);
   return emit_host_object(*module, *machine);
 }
 

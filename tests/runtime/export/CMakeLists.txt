@@ -8,6 +8,8 @@ get_target_property(cuda_folders kw_cuda_headers INTERFACE_INCLUDE_DIRECTORIES)
 set(cuda_include "")
 if(cuda_folders)
   list(GET cuda_folders 0 cuda_include)
+  target_sources(export_test PRIVATE layouts_test.cc)
+  target_link_libraries(export_test PRIVATE kw_cuda_headers)
 endif()
 target_compile_definitions(
   export_test PRIVATE KW_TOOL_FOLDER="$<TARGET_FILE_DIR:kernwright_tool>"

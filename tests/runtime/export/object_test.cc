@@ -126,6 +126,20 @@ TEST_P(ExportedObject, GivesTheDriverEachLaunchShape) {
   EXPECT_NE(call("launch", &out, stream), 0);
 }
 
+TEST_P(ExportedObject, LaunchesCooperativelyAndCopiesAResult) {
+  Launch launch = {"through_shared", {BufferArgument{1}, Scalar::from_int(DType::i32, 7)}};
+  launch.cooperative = is_cuda();
+  Buffer out = {"out", BufferRole::output, DType::i32, 1};
+  out.copied_from = BufferArgument{1};
+  ASSERT_NO_FATAL_FAILURE(
+      link({.buffers = {out, {"work", BufferRole::scratch, DType::i32, 1}}, .launches = {launch}}));
+  alignas(16) int result = 0;
+  ASSERT_EQ(call("load"), 0);
+  ASSERT_EQ(call("launch", &result, nullptr), 0);
+  EXPECT_EQ(result, 7);
+  EXPECT_EQ(gpu().launches.at(0).cooperative, is_cuda());
+}
+
 TEST_P(ExportedObject, FillsElementsOfEachWidth) {
   const auto filled = [](DType dtype, std::uint64_t bits) {
     return Buffer{"y", BufferRole::output, dtype, 5, 1, Scalar{dtype, bits}};
@@ -181,7 +195,9 @@ TEST_P(ExportedObject, HasAHeaderForCAndCppWhateverTheNames) {
     EXPECT_THAT(refused.out + refused.err, HasSubstr("is not a file that Kernwright wrote"));
     EXPECT_EQ(read_file(folder_ / ("own/" + name)), "int mine;\n");
   }
-  EXPECT_EQ(tool("compile k.kw --output out --target " + GetParam()).status, 0);
+  const Outcome again = tool("compile k.kw --output out --target " + GetParam());
+  EXPECT_EQ(again.status, 0);
+  EXPECT_EQ(again.err, "");
 }
 
 INSTANTIATE_TEST_SUITE_P(, ExportedObject, testing::Values("sm_90", "gfx90a"),

@@ -197,6 +197,8 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
       record.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
     } else if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) {
       record.overlapped = value.programmaticStreamSerializationAllowed != 0;
+    } else if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+      record.cooperative = value.cooperative != 0;
     } else {
       return CUDA_ERROR_INVALID_VALUE;
     }

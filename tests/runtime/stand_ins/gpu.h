@@ -16,6 +16,7 @@ struct LaunchRecord {
   void* stream = nullptr;
   std::array<unsigned, 3> cluster = {1, 1, 1};
   bool overlapped = false;
+  bool cooperative = false;
   int device = 0;
   std::uint64_t start_ns = 0;
   std::uint64_t end_ns = 0;
