@@ -22,6 +22,7 @@ include(cmake/Layers.cmake)
 include(cmake/Llvm.cmake)
 include(cmake/Sanitizers.cmake)
 include(cmake/Unity.cmake)
+include(cmake/VendorRoots.cmake)
 
 add_library(kernwright SHARED)
 # Later releases keep the API. Option structs may grow, so the ABI lasts for a minor version.

@@ -1,5 +1,3 @@
-set(KW_CUDA_ROOT "" CACHE PATH "A CUDA toolkit, searched before the usual places")
-set(KW_HIP_ROOT "" CACHE PATH "A ROCm installation, searched before the usual places")
 option(KW_USE_CUDA_HEADERS "Support NVIDIA GPUs if CUDA's headers are found" ON)
 
 file(GLOB sources CONFIGURE_DEPENDS compile/*.cc device/*.cc device/counters/*.cc export/*.cc
@@ -23,15 +21,13 @@ kw_embed(kw_runtime export_launchers ${launchers})
 target_link_libraries(kw_runtime PRIVATE kw_llvm ${CMAKE_DL_LIBS})
 target_compile_options(kw_runtime PRIVATE ${kw_jit_caller_flags})
 set_property(SOURCE device/vendor_library.cc PROPERTY COMPILE_DEFINITIONS
-             "KW_CUDA_ROOT=\"${KW_CUDA_ROOT}\"" "KW_HIP_ROOT=\"${KW_HIP_ROOT}\""
-             "KW_MULTIARCH=\"${CMAKE_LIBRARY_ARCHITECTURE}\"")
+             ${kw_vendor_definitions} "KW_MULTIARCH=\"${CMAKE_LIBRARY_ARCHITECTURE}\"")
 
 # Only the CUDA device and CUPTI need vendor headers. The tests read this target's folders too.
 add_library(kw_cuda_headers INTERFACE)
 set(cuda_version "")
 if(KW_USE_CUDA_HEADERS)
-  find_path(cuda_include cuda.h HINTS "${KW_CUDA_ROOT}" ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
-            /opt/cuda PATH_SUFFIXES include NO_CACHE)
+  find_path(cuda_include cuda.h HINTS ${kw_CUDA_hints} PATH_SUFFIXES include NO_CACHE)
   if(cuda_include)
     file(STRINGS "${cuda_include}/cuda.h" cuda_version REGEX "^#define CUDA_VERSION ")
     string(REGEX MATCH "[0-9]+" cuda_version "${cuda_version}")

@@ -10,6 +10,7 @@
 #include <climits>
 #include <cstdlib>
 #include <optional>
+#include <sstream>
 #include <vector>
 
 #include "kernwright/error.h"
@@ -42,18 +43,18 @@ std::optional<std::string> on_loader_path(const char* name) {
 
 std::vector<std::string> vendor_roots(Dialect vendor) {
   std::vector<std::string> found;
-  const auto add = [&](std::initializer_list<const char*> candidates) {
-    for (const char* root : candidates) {
-      if (root != nullptr && *root != '\0' && std::ranges::find(found, root) == found.end()) {
-        found.emplace_back(root);
-      }
+  const auto add = [&](const char* root) {
+    if (root != nullptr && *root != '\0' && std::ranges::find(found, root) == found.end()) {
+      found.emplace_back(root);
     }
   };
-  add({std::getenv(root_variable(vendor))});
-  if (vendor == Dialect::cuda) {
-    add({KW_CUDA_ROOT, std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"), "/usr/local/cuda"});
-  } else {
-    add({KW_HIP_ROOT, std::getenv("ROCM_PATH"), "/opt/rocm"});
+  const bool cuda = vendor == Dialect::cuda;
+  add(std::getenv(root_variable(vendor)));
+  add(cuda ? KW_CUDA_ROOT : KW_HIP_ROOT);
+  // From cmake/vendor_roots.txt.
+  std::istringstream places(cuda ? KW_CUDA_PLACES : KW_HIP_PLACES);
+  for (std::string place; places >> place;) {
+    add(place.starts_with('/') ? place.c_str() : std::getenv(place.c_str()));
   }
   return found;
 }

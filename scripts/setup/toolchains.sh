@@ -1,6 +1,9 @@
 # shellcheck shell=bash disable=SC2154
 # Finds or installs the vendors' JIT compilers. Each provide_ function prints a root folder.
 
+# shellcheck source=/dev/null
+source "$root/cmake/vendor_roots.txt"
+
 has_library() {
   local file
   for file in "$1"/{lib64,lib}/"$2".so*; do
@@ -16,11 +19,12 @@ is_cuda_root() {
 
 is_rocm_root() { [[ -n $1 && -f $1/include/hip/hiprtc.h ]] && has_library "$1" libhiprtc; }
 
-# first_root TEST FOLDER...
+# first_root TEST PLACE..., where a place is a folder, or a variable that holds one.
 first_root() {
   local test=$1 folder
   shift
   for folder in "$@"; do
+    [[ $folder != [A-Z]* ]] || folder=${!folder:-}
     "$test" "$folder" && realpath --no-symlinks -- "$folder" && return
   done
   return 1
@@ -45,8 +49,8 @@ provide_cuda() {
   local nvcc
   if [[ -n ${KW_CUDA_ROOT:-} ]]; then realpath --no-symlinks -- "$KW_CUDA_ROOT" && return; fi
   nvcc=$(readlink -f -- "$(command -v nvcc)") || :
-  first_root is_cuda_root "${CUDA_HOME:-}" "${CUDA_PATH:-}" "${nvcc%/bin/nvcc}" /usr/local/cuda \
-    /opt/cuda && return
+  # shellcheck disable=SC2086
+  first_root is_cuda_root $CUDA_VARIABLES "${nvcc%/bin/nvcc}" $CUDA_FOLDERS && return
   download cuda-13.0 install_cuda_wheels && echo "$downloads/cuda-13.0"
 }
 
@@ -60,7 +64,8 @@ install_conda_hiprtc() {
 
 provide_hip() {
   if [[ -n ${KW_HIP_ROOT:-} ]]; then realpath --no-symlinks -- "$KW_HIP_ROOT" && return; fi
-  first_root is_rocm_root "${ROCM_PATH:-}" "${HIP_PATH:-}" /opt/rocm && return
+  # shellcheck disable=SC2086
+  first_root is_rocm_root $HIP_VARIABLES $HIP_FOLDERS && return
   # Debian's package has the headers, which conda-forge's lacks, and an older hipRTC.
   [[ -f /usr/include/hip/hiprtc.h ]] || attempt libamdhip64-dev install_packages libamdhip64-dev
   [[ -f /usr/include/hip/hiprtc.h ]] || return

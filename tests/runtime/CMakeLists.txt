@@ -55,8 +55,7 @@ if(cuda_folders)
   endif()
 endif()
 
-find_path(hip_include hip/hip_runtime_api.h HINTS "${KW_HIP_ROOT}" /opt/rocm PATH_SUFFIXES include
-          NO_CACHE)
+find_path(hip_include hip/hip_runtime_api.h HINTS ${kw_HIP_hints} PATH_SUFFIXES include NO_CACHE)
 if(hip_include)
   kw_stand_in(hip gpu libamdhip64.so.7 hip.cc)
   target_sources(stand_in_hip PRIVATE stand_ins/hip_links.cc)

@@ -5,7 +5,7 @@ kw_layer(hip_counters additive.cc dispatch_ranges.cc hip_counters.cc metric_set.
 target_link_libraries(kw_hip_counters PRIVATE kw_llvm)
 
 find_path(rocprofiler_include rocprofiler-sdk/rocprofiler.h NO_CACHE PATH_SUFFIXES include
-          HINTS "${KW_ROCPROFILER_HEADERS}" "${KW_HIP_ROOT}" ENV ROCM_PATH /opt/rocm)
+          HINTS "${KW_ROCPROFILER_HEADERS}" ${kw_HIP_hints})
 set(rocprofiler_usable FALSE)
 if(rocprofiler_include)
   # Headers that are too old, or that lack HIP's and HSA's, cost the counters and not the build.
