@@ -45,6 +45,13 @@ foreach(optimised kernwright kernwright_tool)
   target_link_options(${optimised} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fuse-ld=bfd>)
 endforeach()
 
+# What `./kw` builds: all that `cmake --install` needs.
+add_custom_target(kw_product)
+add_dependencies(kw_product kernwright_tool kernwright_bench_main)
+if(TARGET kernwright_gtest)
+  add_dependencies(kw_product kernwright_gtest)
+endif()
+
 if(KW_INSTALL)
   include(cmake/Package.cmake)
 endif()

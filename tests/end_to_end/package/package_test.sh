@@ -45,6 +45,22 @@ test_consumer() {
   ctest --test-dir consumer/build --output-on-failure --no-tests=error
 }
 
+# `./kw` builds one target. Whatever is installed must be a part of it.
+case_after_kw() {
+  local target file files
+  install_package
+  "$prefix/bin/kernwright" verify "$checkout/examples/optimizer.kw" --kernel adamw --set n=100 \
+    --device emulator
+  [[ -f $build/build.ninja ]] || return 0
+  target=$(sed -n 's/^ *build //p' "$checkout/kw")
+  ninja -C "$build" -t graph "$target" >built
+  mapfile -t files < <(find "$prefix"/bin "$prefix"/lib* -type f -not -name '*.cmake' -printf '%f\n')
+  ((${#files[@]} >= 4)) || fail "only ${files[*]} were installed"
+  for file in "${files[@]}"; do
+    grep -qF "/$file\"" built || fail "./kw does not build $file"
+  done
+}
+
 case_installed() {
   local program
   install_package
