@@ -1,14 +1,19 @@
 #include "runtime/compile/disk_cache.h"
 
+#include <fcntl.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/BLAKE3.h>
 #include <llvm/Support/FileSystem.h>
+#include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <optional>
 
 #include "kernwright/error.h"
 #include "support/files.h"
+#include "support/number_text.h"
 
 namespace kw {
 namespace {
@@ -43,17 +48,50 @@ std::string cache_directory() {
   return home.empty() ? "" : home + "/.cache/kernwright";
 }
 
+std::uint64_t cache_limit() {
+  const std::string text = environment("KW_CACHE_MB");
+  const auto megabytes = parse_number<std::uint32_t>(text.empty() ? "1024" : text);
+  if (!megabytes) throw InputError("KW_CACHE_MB must be a whole number, not '" + text + "'");
+  return std::uint64_t{*megabytes} << 20;
+}
+
+std::uint64_t on_disk(std::uint64_t bytes) { return llvm::alignTo(bytes, 4096); }
+
+/// Keeps the most recently used entries that fit. It needs no lock: a reader keeps a file that it
+/// has opened, and one that is gone is a miss. Files that are not named as entries are not ours.
+void evict(const std::string& directory, std::uint64_t limit) {
+  namespace fs = std::filesystem;
+  std::vector<std::tuple<fs::file_time_type, std::uint64_t, fs::path>> entries;
+  std::error_code error;
+  for (fs::directory_iterator file(directory, error), end; file != end; file.increment(error)) {
+    const std::string name = file->path().filename();
+    if (name.size() != 2 * kDigestBytes || !std::ranges::all_of(name, llvm::isHexDigit)) continue;
+    const fs::file_time_type used = file->last_write_time(error);
+    const std::uint64_t bytes = file->file_size(error);
+    if (!error) entries.emplace_back(used, on_disk(bytes), file->path());
+  }
+  std::ranges::sort(entries, std::greater());
+  std::uint64_t total = 0;
+  for (const auto& [used, bytes, path] : entries) {
+    total += bytes;
+    if (total > limit) fs::remove(path, error);
+  }
+}
+
 std::string header(std::string_view name, std::string_view payload) {
   return std::string(kFormat) + digest({name, payload});
 }
 
 std::optional<std::string> read_stored(const std::string& directory, const std::string& name) {
   try {
-    std::string entry = read_file(directory + "/" + name);
+    const std::string path = directory + "/" + name;
+    std::string entry = read_file(path);
     if (entry.size() < kHeaderBytes) return std::nullopt;
     if (!entry.starts_with(header(name, std::string_view(entry).substr(kHeaderBytes)))) {
       return std::nullopt;
     }
+    // Its time of change says when it was last used: file systems seldom keep that of access.
+    utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
     return std::move(entry.erase(0, kHeaderBytes));
   } catch (const InputError&) {
     return std::nullopt;
@@ -78,10 +116,16 @@ CachedBytes cached(const std::vector<std::string_view>& key,
                    const std::function<std::string()>& produce) {
   const std::string directory = cache_directory();
   if (directory.empty()) return {produce(), false};
+  const std::uint64_t limit = cache_limit();
   const std::string name = digest(key);
   if (auto stored = read_stored(directory, name)) return {std::move(*stored), true};
   std::string bytes = produce();
   write_entry(directory, name, bytes);
+  // To list the folder at each write would cost too much. The digest is a die, by which that is
+  // done once in a 32nd of the limit on average, whichever processes write.
+  const std::uint64_t die = std::stoull(name.substr(0, 15), nullptr, 16);
+  if (die % (limit / 32 + 1) < on_disk(kHeaderBytes + bytes.size()))
+    evict(directory, limit / 8 * 7);
   return {std::move(bytes), false};
 }
 

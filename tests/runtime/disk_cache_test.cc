@@ -3,6 +3,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <filesystem>
+#include <thread>
+
 #include "support/files.h"
 #include "tests/runtime/test_support.h"
 
@@ -67,8 +70,36 @@ TEST(DiskCache, DefaultsToTheXdgFolder) {
   EXPECT_THAT(cache.entries(), testing::ElementsAre(cache.folder() + "/kernwright"));
 }
 
-TEST(DiskCache, RacingProcessesSeeOnlyWholeEntries) {
+TEST(DiskCache, KeepsToItsLimitAndToWhatWasUsedLast) {
   const ScopedCache cache;
+  const ScopedVariable limit("KW_CACHE_MB", "1");
+  const std::string payload(50'000, 'x');
+  get({"favourite"}, payload);
+  write_file_atomically(cache.folder() + "/notes.txt", "a user's own");
+  for (int key = 0; key < 40; ++key) {
+    // A file's times move in steps of some milliseconds.
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    get({std::to_string(key)}, payload);
+    ASSERT_TRUE(get({"favourite"}).hit) << key;
+  }
+  std::size_t bytes = 0;
+  for (const std::string& entry : cache.entries()) bytes += std::filesystem::file_size(entry);
+  EXPECT_LE(bytes, 1 << 20);
+  EXPECT_TRUE(get({"35"}).hit);
+  EXPECT_FALSE(get({"0"}).hit);
+  EXPECT_EQ(read_file(cache.folder() + "/notes.txt"), "a user's own");
+
+  const ScopedVariable bad("KW_CACHE_MB", "1G");
+  EXPECT_ERROR(InputError, get({"key"}), "KW_CACHE_MB");
+}
+
+// The parameter is the limit. Under the smaller, each process evicts what the others are reading.
+using SharedDiskCache = testing::TestWithParam<int>;
+INSTANTIATE_TEST_SUITE_P(, SharedDiskCache, testing::Values(1, 1024));
+
+TEST_P(SharedDiskCache, RacingProcessesSeeOnlyWholeEntries) {
+  const ScopedCache cache;
+  const ScopedVariable limit("KW_CACHE_MB", std::to_string(GetParam()));
   constexpr int kKeys = 40;
   constexpr std::size_t kBytes = 100'000;
   std::vector<pid_t> children;
@@ -88,6 +119,10 @@ TEST(DiskCache, RacingProcessesSeeOnlyWholeEntries) {
     int status = -1;
     waitpid(child, &status, 0);
     EXPECT_EQ(status, 0);
+  }
+  if (GetParam() == 1) {
+    EXPECT_LE(cache.entries().size(), (1 << 20) / kBytes);
+    return;
   }
   EXPECT_EQ(cache.entries().size(), kKeys);
   for (int key = 0; key < kKeys; ++key) EXPECT_TRUE(get({std::to_string(key)}).hit);
