@@ -3,6 +3,8 @@ find_package(GTest REQUIRED)
 # Tests keep out of the user's caches.
 set(kw_test_environment "KW_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache"
                         "CUDA_CACHE_PATH=${PROJECT_BINARY_DIR}/test-cache/nvidia")
+# As in the worker: spinning threads would starve the tests that run beside them.
+list(APPEND kw_test_environment OMP_WAIT_POLICY=passive)
 
 # A locale with a decimal comma, built here so that the system's need not change.
 find_program(KW_LOCALEDEF localedef)

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 #include <thread>
+#include <vector>
 
 #include "support/check.h"
 
@@ -26,7 +27,12 @@ int spawn(const std::string& path, int socket, pid_t& pid) {
   posix_spawn_file_actions_adddup2(&actions, socket, kWorkerSocket);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   char* const arguments[] = {const_cast<char*>(path.c_str()), nullptr};
-  const int error = posix_spawn(&pid, path.c_str(), &actions, nullptr, arguments, environ);
+  std::vector<char*> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) variables.push_back(*variable);
+  // OpenMP's idle threads otherwise spin on the cores that the emulator needs between two loops.
+  // It comes last, so that the user's own setting wins.
+  variables.insert(variables.end(), {const_cast<char*>("OMP_WAIT_POLICY=passive"), nullptr});
+  const int error = posix_spawn(&pid, path.c_str(), &actions, nullptr, arguments, variables.data());
   posix_spawn_file_actions_destroy(&actions);
   return error;
 }
