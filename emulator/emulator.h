@@ -15,8 +15,8 @@ struct EmulatorOptions {
   /// The loop iterations with no block ending after which a kernel is taken never to end. The
   /// default grows with the memory that is allocated.
   std::optional<std::uint64_t> iteration_limit;
-  /// The most memory for finding races in global memory. Past it, the oldest accesses are
-  /// forgotten.
+  /// The most memory for finding races in global memory. Past it, the run is repeated for
+  /// the parts that did not fit.
   std::uint64_t shadow_bytes = std::uint64_t{256} << 20;
   /// If set, every launch adds to it, and so they may not be made at the same time. Such a device
   /// is slower, and has no `checker`.

@@ -39,6 +39,8 @@ struct ThreadState {
   const std::uint32_t* block_registers = nullptr;
   std::byte* block_window = nullptr;
   std::byte* cluster_window = nullptr;
+  /// A byte for each probe, which is set when a thread passes it.
+  std::uint8_t* probes = nullptr;
   /// The local variables that live in memory. The entry sets both, if it has any.
   std::uint64_t locals = 0;
   std::uint64_t locals_bytes = 0;
@@ -90,6 +92,24 @@ struct SiteRecord {
   std::uint64_t loop_depth;
 };
 
+enum class MarkKind : std::uint64_t {  // NOLINT(performance-enum-size): a field of a record
+  /// For these three, the text is a file and the number a line.
+  line,
+  loop,
+  second_trip,
+  approximate_instruction,
+  /// The number is the stride, if that is a constant.
+  narrow_address,
+};
+
+/// Something in foreign source that has run if its probe is set. One thing may have several.
+struct MarkRecord {
+  MarkKind kind;
+  const char* text;
+  std::uint64_t number;
+  std::uint64_t probe;
+};
+
 struct VariableRecord {
   const char* name;
   /// For a shared array, its offset in the block's window.
@@ -114,6 +134,10 @@ struct KernelRecord {
   const SiteRecord* sites;
   /// From `__cluster_dims__`, or zeros.
   std::array<std::uint64_t, 3> cluster;
+  /// The kernels of a module share these.
+  std::uint64_t probe_count;
+  std::uint64_t mark_count;
+  const MarkRecord* marks;
 };
 
 }  // namespace kw::emulator

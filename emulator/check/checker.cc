@@ -6,11 +6,7 @@
 namespace kw::emulator {
 namespace {
 
-bool is_write(Use use) { return use >= Use::write; }
-bool is_atomic(Use use) { return use >= Use::atomic && use <= Use::cluster_atomic; }
 bool is_volatile(Use use) { return use == Use::volatile_read || use == Use::volatile_write; }
-/// These replace a cell's value whatever it was, so the cell forgets what came before.
-bool is_store(Use use) { return is_write(use) && !is_atomic(use); }
 
 Use use_of(Access access) {
   if (access.kind == AccessKind::read) {
@@ -39,11 +35,15 @@ template <class Visit>
 void for_cells(const Place& place, Visit visit) {
   const std::uint64_t end = place.offset + place.bytes;
   for (std::uint64_t offset = place.offset; offset < end;) {
-    ShadowPage& page = place.shadow.page_at(offset);
-    page.fit(offset | end);
-    const std::uint64_t bytes = page.cell_bytes();
+    ShadowPage* page = place.shadow.page_at(offset);
+    if (page == nullptr) {
+      offset = (offset | (ShadowPage::kBytes - 1)) + 1;
+      continue;
+    }
+    page->fit(offset | end);
+    const std::uint64_t bytes = page->cell_bytes();
     visit(Place{place.region, place.shadow, place.address + (offset - place.offset), offset, bytes},
-          page);
+          *page);
     offset += bytes;
   }
 }
@@ -51,13 +51,20 @@ void for_cells(const Place& place, Visit visit) {
 }  // namespace
 
 Shadow& Checker::shadow_of(std::uint64_t address, std::uint64_t bytes, bool defined) {
-  return shadows_.try_emplace(address, bytes, defined, &budget_).first->second;
+  return shadows_.try_emplace(address, address, bytes, defined, budget_).first->second;
+}
+
+void Checker::replace_racing_reads(std::uint8_t garbage) {
+  replaces_ = true;
+  evidence_.racing_reads.start_replacing(garbage);
 }
 
 void Checker::begin_launch(const KernelRecord& kernel, const LaunchShape& shape,
                            const Target& target) {
   warp_width_ = target.warp_width;
   launches_.push_back({&kernel, shape, padded_block_size(shape, target), ++now_});
+  const bool overlaps = shape.dependence == Dependence::overlapped && launches_.size() > 1;
+  budget_.set_horizon(launches_[launches_.size() - (overlaps ? 2 : 1)].started);
   ordering_.emplace(shape, target, now_);
 }
 
@@ -69,6 +76,11 @@ void Checker::access(Thread& thread, const Place& place, Access access) {
   if (access.kind != AccessKind::read) place.shadow.define(place.offset, place.bytes);
   stamp(thread, place, use, access);
   if (access.has(kSignals)) synchronize(thread, place.address, access);
+  if (replaces_ && use == Use::read && !access.has(kCopies)) {
+    evidence_.racing_reads.replace(Stamp{thread.id, now_, use, thread.site},
+                                   std::bit_cast<std::byte*>(place.address), place.offset,
+                                   place.bytes);
+  }
 }
 
 void Checker::synchronize(Thread& thread, std::uint64_t address, Access access) {
@@ -109,53 +121,38 @@ void Checker::stamp_cell(const Thread& thread, const Place& cell, ShadowPage& pa
   const std::uint64_t offset = cell.offset % ShadowPage::kBytes;
   // Each cluster finds the stamps of the one before it in its shared memory.
   const Time oldest = cell.region.is_shared ? thread.team->clock.started : 1;
-  const auto conflict_with = [&](const Stamp& earlier) {
-    return Conflict{&cell.region, cell.offset, earlier, now, access.scope()};
-  };
-
+  page.last_used = now.time;
   Stamp& write = page.write_at(offset);
-  const bool depends_on_value = write.time >= oldest && judge(thread, conflict_with(write));
-  if (depends_on_value) {
+  Conflict conflict{&cell.region, cell.offset, cell.bytes,    cell.shadow.key_of(cell.offset),
+                    write,        now,         access.scope()};
+  if (write.time >= oldest && judge(thread, conflict)) {
     const auto* memory = std::bit_cast<const std::byte*>(cell.address);
-    overwrites_.push_back({conflict_with(write), &thread, &write, memory, cell.bytes});
+    overwrites_.push_back({conflict, &thread, &write, memory, cell.bytes});
     std::memcpy(overwrites_.back().before.data(), memory, cell.bytes);
+    // The same value again changes nothing for a reader, and another is a race in any case.
+    conflict.later.repeated = true;
   }
   if (observes && write.use == Use::volatile_write) write.observed = true;
 
-  if (Sharers* sharers = page.sharers_at(offset)) {
-    for (Stamp& sharer : *sharers) {
-      if (sharer.time < oldest) {
-        sharer = Stamp();
-      } else if (!depends_on_value && (is_write(now.use) || is_atomic(sharer.use))) {
-        judge(thread, conflict_with(sharer));
-        if (observes && is_atomic(sharer.use)) sharer.observed = true;
-      }
-    }
-    if (is_store(now.use)) *sharers = Sharers();
+  if (budget_.is_focused()) {
+    meet_all_sharers(thread, page, conflict, observes);
+  } else if (!is_store(now.use) || page.sharers_at(offset) != nullptr) {
+    meet_two_sharers(thread, page, conflict, observes);
   }
-  if (is_store(now.use)) {
-    write = now;
-  } else if (now.use != Use::poll) {
-    if (page.sharers_at(offset) == nullptr) page.add_sharers();
-    share(thread, *page.sharers_at(offset), now);
-  }
+  if (is_store(now.use)) write = now;
 }
 
-/// A later write that is unordered with any of many reads is mostly so with the first or the last.
-void Checker::share(const Thread& thread, Sharers& sharers, Stamp now) {
-  const Stamp& first = sharers[0];
-  // No barrier makes up for a read through the read-only cache, so one of those is always kept.
-  if (first.use == Use::cached_read && first.time >= launches_.back().started) {
-    sharers[1] = now;
-    return;
-  }
-  const bool superseded =
-      now.use == Use::cached_read || first.time < launches_.back().started || first.observed ||
-      (first.thread == thread.id && first.use == now.use) ||
-      (ordering_->same_block(thread, first.thread) && first.time < thread.block->clock.synced);
-  sharers[superseded ? 0 : 1] = now;
-}
-
+// Two accesses conflict, and the later one is being made. They are safe if a chain of barriers, or
+// of fences and flags, leads from the one to the other:
+//
+//     thread A   write x --> fence --> write flag
+//                                           |
+//     thread B                         read flag --> fence --> read x
+//
+// With the whole chain they are `ordered`, and without B's fence `unacquired`. Flags and atomics
+// need no chain, within their scope. All else is a race, and what is left is to say how bad: it is
+// a warning where hardware gives the right result though it does not promise to, and it depends on
+// the values where two stores may be alike or a load may be dropped.
 bool Checker::judge(const Thread& thread, const Conflict& conflict) {
   const Stamp& earlier = conflict.earlier;
   const Use later = conflict.later.use;
@@ -202,6 +199,12 @@ bool Checker::judge(const Thread& thread, const Conflict& conflict) {
     report(Severity::warning, conflict, "the read may or may not see the atomic's result");
   } else if (out_of_scope && may_meet(earlier.use, later)) {
     report(Severity::failure, conflict, "the atomic's scope does not reach the other block");
+  } else if (earlier.use == Use::read || later == Use::read) {
+    evidence_.racing_reads.add(later == Use::read ? conflict.later : earlier, conflict.offset,
+                               conflict.bytes);
+    // The cell may have had other readers that race.
+    if (!budget_.is_focused()) budget_.note(conflict.page);
+    report_unordered(thread, conflict, Severity::doubt);
   } else {
     report_unordered(thread, conflict);
   }

@@ -15,8 +15,8 @@ namespace kw::emulator {
 enum class Severity : std::uint8_t {
   failure,
   warning,
-  /// The kernel has taken in a value that the hardware leaves undefined. That is a failure only if
-  /// the value reaches an output.
+  /// The kernel has taken in a value that the hardware leaves undefined, or that it raced for. That
+  /// is a failure only if the value reaches an output.
   doubt,
 };
 

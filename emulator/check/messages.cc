@@ -42,13 +42,13 @@ void Checker::report(Severity severity, const Conflict& conflict, std::string_vi
   const auto line = [&](const Stamp& stamp) {
     return launch_of(stamp).kernel->sites[stamp.site].source;
   };
-  log_.add(severity, kRace, line(conflict.earlier), line(conflict.later), [&] {
+  evidence_.log.add(severity, kRace, line(conflict.earlier), line(conflict.later), [&] {
     return fmt::format("{} is\n{} and\n{};\n{}", describe_offset(*conflict.region, conflict.offset),
                        describe(conflict.earlier), describe(conflict.later), why);
   });
 }
 
-void Checker::report_unordered(const Thread& thread, const Conflict& conflict) {
+void Checker::report_unordered(const Thread& thread, const Conflict& conflict, Severity severity) {
   const ThreadId a = conflict.earlier.thread;
   const ThreadId b = conflict.later.thread;
   const std::uint32_t block = launches_.back().padded_block;
@@ -63,12 +63,12 @@ void Checker::report_unordered(const Thread& thread, const Conflict& conflict) {
               : "nothing orders these blocks; that takes a __threadfence() after the first access, "
                 "and then a flag or an atomic that the second block sees";
   }
-  report(Severity::failure, conflict, why);
+  report(severity, conflict, why);
 }
 
 void Checker::report_undefined(const Thread& thread, const Place& place, Use use) {
   const char* line = launches_.back().kernel->sites[thread.site].source;
-  log_.add(Severity::doubt, kUninitializedRead, line, place.region.name, [&] {
+  evidence_.log.add(Severity::doubt, kUninitializedRead, line, place.region.name, [&] {
     std::uint64_t offset = place.offset;
     while (place.shadow.is_defined(offset, 1)) ++offset;
     return fmt::format("{} has not been written when it is\n{}",
@@ -79,10 +79,12 @@ void Checker::report_undefined(const Thread& thread, const Place& place, Use use
 
 void Checker::shuffle_from_nowhere(const Thread& thread, std::uint32_t source_lane) {
   const KernelRecord& kernel = *launches_.back().kernel;
-  log_.add(Severity::doubt, kInvalidShuffle, kernel.sites[thread.site].source, nullptr, [&] {
-    return fmt::format("a value is taken from lane {}, which takes no part in the shuffle at\n{}",
-                       source_lane, describe_thread(kernel, thread));
-  });
+  evidence_.log.add(
+      Severity::doubt, kInvalidShuffle, kernel.sites[thread.site].source, nullptr, [&] {
+        return fmt::format(
+            "a value is taken from lane {}, which takes no part in the shuffle at\n{}", source_lane,
+            describe_thread(kernel, thread));
+      });
 }
 
 }  // namespace kw::emulator

@@ -25,8 +25,7 @@ Order Ordering::order_beyond_barriers(const Thread& thread, ThreadId other, Time
   const std::uint32_t other_lane = other % warp_width_;
   if (in_warp) {
     const WarpClock& warp = thread.warp->clock;
-    if (time < warp.synced) return Order::ordered;
-    if (always_in_lockstep_ && time < warp.step) return Order::ordered;
+    if (time < warp_synced(*thread.warp)) return Order::ordered;
     if (!warp.pairs.empty() &&
         time < warp.pairs[thread.get(Register::lane) * warp_width_ + other_lane]) {
       return Order::ordered;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <unordered_map>
 
@@ -19,6 +20,12 @@ enum class Order : std::uint8_t {
 };
 
 /// Happens-before within one launch. It is told of each event, on one host thread.
+///
+/// One counter ticks at every event, so a barrier is just a time: what its threads did before it is
+/// ordered before what they do now. That settles most questions with a comparison. Fences and flags
+/// order threads that share no barrier. A fence makes a set in the History of all that the thread
+/// is ordered after; a write to a flag leaves that set at the flag's address; a read of the flag
+/// adds it to the reader's Knowledge, which barriers then spread.
 class Ordering {
  public:
   /// `now` belongs to the run, and goes on from launch to launch.
@@ -37,6 +44,10 @@ class Ordering {
   }
   bool same_cluster(const Thread& thread, ThreadId other) const {
     return other - thread.team->threads[0].id < cluster_size_;
+  }
+  /// What all lanes did before this is ordered before what each does now.
+  Time warp_synced(const Warp& warp) const {
+    return std::max(warp.clock.synced, always_in_lockstep_ ? warp.clock.step : 0);
   }
   bool reaches(Scope scope, const Thread& thread, ThreadId other) const {
     if (scope == Scope::block) return same_block(thread, other);

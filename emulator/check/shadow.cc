@@ -26,29 +26,46 @@ void ShadowPage::split(std::uint64_t ends) {
   } else {
     repeat_each(writes_, shift_ - shift);
     repeat_each(sharers_, shift_ - shift);
+    repeat_each(lists_, shift_ - shift);
+    listed_ <<= shift_ - shift;
   }
   shift_ = shift;
 }
 
-void ShadowBudget::drop_oldest() {
-  added_ = 0;
+void ShadowPage::append(SharerList& list, Stamp stamp) {
+  listed_ -= list.stamps.capacity();
+  list.stamps.push_back(stamp);
+  listed_ += list.stamps.capacity();
+  list.cleared = {};
+}
+
+void ShadowBudget::admit(PageEntry& entry, std::uint64_t key) {
+  entry.ignored = is_focused() && !focus_->contains(key);
+  if (entry.ignored) return;
+  entry.page = std::make_unique<ShadowPage>();
+  if (key == kSharedPages) return;
+  if (entry.forgotten >= horizon_) note(key);
+  pages_.emplace_back(&entry, key);
+  growth_ += ShadowPage::kBytes;
+}
+
+void ShadowBudget::drop_pages() {
+  growth_ = 0;
   std::uint64_t bytes = 0;
-  for (const auto* page : pages_) bytes += (*page)->footprint();
-  for (; bytes > limit_; pages_.pop_front()) {
-    bytes -= (*pages_.front())->footprint();
-    pages_.front()->reset();
-    dropped_ = true;
+  for (const auto& [entry, key] : pages_) bytes += entry->page->footprint();
+  while (bytes > limit_) {
+    const auto [entry, key] = is_focused() ? pages_.back() : pages_.front();
+    is_focused() ? pages_.pop_back() : pages_.pop_front();
+    bytes -= entry->page->footprint();
+    *entry = {.forgotten = entry->page->last_used, .ignored = is_focused()};
+    if (is_focused()) note(key);
   }
 }
 
-Shadow::Shadow(std::uint64_t bytes, bool defined, ShadowBudget* budget)
-    : defined_(defined ? 0 : (bytes + 63) / 64),
+Shadow::Shadow(std::uint64_t address, std::uint64_t bytes, bool defined, ShadowBudget& budget)
+    : address_(address),
+      defined_(defined ? 0 : (bytes + 63) / 64),
       pages_((bytes + ShadowPage::kBytes - 1) / ShadowPage::kBytes),
-      budget_(budget) {}
-
-void Shadow::add_page(std::unique_ptr<ShadowPage>& page) {
-  page = std::make_unique<ShadowPage>();
-  if (budget_ != nullptr) budget_->add(page);
-}
+      budget_(&budget) {}
 
 }  // namespace kw::emulator

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
-#include <optional>
+#include <set>
 #include <vector>
 
 #include "emulator/check/history.h"
@@ -30,20 +30,50 @@ enum class Use : std::uint8_t {
   copy,
 };
 
+inline bool is_write(Use use) { return use >= Use::write; }
+inline bool is_atomic(Use use) { return use >= Use::atomic && use <= Use::cluster_atomic; }
+/// These replace a cell's value whatever it was, so the cell forgets what came before.
+inline bool is_store(Use use) { return is_write(use) && !is_atomic(use); }
+
+/// How far apart some threads are.
+enum class Spread : std::uint8_t { warp, block, grid };
+
 /// One access, as a later one needs to know it.
 struct Stamp {
   ThreadId thread = 0;
   Time time = 0;
-  Use use = Use::none;
+  Use use : 4 = Use::none;
   std::uint32_t site : 22 = 0;
   /// A poll or an atomic has returned what it wrote, which orders it.
   bool observed : 1 = false;
   /// It wrote the value that an unordered write had left there.
   bool repeated : 1 = false;
+  /// It took the place of earlier reads or atomics, by threads within that spread of its own.
+  bool hides_reads : 1 = false;
+  bool hides_atomics : 1 = false;
+  Spread spread : 2 = Spread::warp;
 };
+static_assert(sizeof(Stamp) == 12);
 
 /// The reads and atomics since the last write: the first that is still unordered, and the latest.
 using Sharers = std::array<Stamp, 2>;
+
+/// All of the reads, or all of the atomics.
+struct SharerList {
+  /// What decides whether a thread is ordered after the stamps that precede its block's barrier.
+  struct Viewpoint {
+    Time synced = 0;
+    Time cluster_synced = 0;
+    Past acquired = 0;
+    bool operator==(const Viewpoint&) const = default;
+  };
+
+  std::vector<Stamp> stamps;
+  /// One from which all were found ordered.
+  Viewpoint cleared;
+};
+/// Those of reads, then those of atomics.
+using SharerLists = std::array<SharerList, 2>;
 
 /// The stamps of a piece of memory. A cell is as wide as the narrowest access has been.
 class ShadowPage {
@@ -61,9 +91,17 @@ class ShadowPage {
     return sharers_.empty() ? nullptr : &sharers_[offset >> shift_];
   }
   void add_sharers() { sharers_.resize(writes_.size()); }
-  std::uint64_t footprint() const {
-    return writes_.size() * sizeof(Stamp) + sharers_.size() * sizeof(Sharers);
+  SharerLists& lists_at(std::uint64_t offset) {
+    lists_.resize(writes_.size());
+    return lists_[offset >> shift_];
   }
+  void append(SharerList& list, Stamp stamp);
+  std::uint64_t footprint() const {
+    return writes_.size() * sizeof(Stamp) + sharers_.size() * sizeof(Sharers) +
+           lists_.size() * sizeof(SharerLists) + listed_ * sizeof(Stamp);
+  }
+
+  Time last_used = 0;
 
  private:
   void split(std::uint64_t ends);
@@ -71,45 +109,77 @@ class ShadowPage {
   int shift_ = 0;
   std::vector<Stamp> writes_;
   std::vector<Sharers> sharers_;
+  std::vector<SharerLists> lists_;
+  /// The room in all lists.
+  std::uint64_t listed_ = 0;
 };
 
-/// Bounds the stamps of global memory, by dropping the pages that were made first.
+/// Pages of global memory, each by the address of its first byte.
+using PageSet = std::set<std::uint64_t>;
+/// Stands in a PageSet for all of shared memory.
+inline constexpr std::uint64_t kSharedPages = 0;
+
+struct PageEntry {
+  std::unique_ptr<ShadowPage> page;
+  /// When it was last used, if it has been dropped.
+  Time forgotten = 0;
+  bool ignored = false;
+};
+
+/// Decides which pages have stamps in one run, and keeps those of global memory within a limit.
+///
+/// A first run stamps every page, and drops the oldest. Most are never used again; one that is may
+/// hide a race, so it is noted. A focused run then stamps only the pages that were noted. It keeps
+/// the oldest, so as to see those through, and notes the rest for yet another run.
 class ShadowBudget {
  public:
-  explicit ShadowBudget(std::uint64_t bytes) : limit_(bytes) {}
+  /// `focus` is null in a first run.
+  ShadowBudget(std::uint64_t bytes, const PageSet* focus) : limit_(bytes), focus_(focus) {}
 
-  void add(std::unique_ptr<ShadowPage>& page) {
-    pages_.push_back(&page);
-    ++added_;
-  }
+  bool is_focused() const { return focus_ != nullptr; }
+  /// No access before that time can race with those to come.
+  void set_horizon(Time time) { horizon_ = time; }
+  /// Gives the entry a page, or marks it as ignored.
+  void admit(PageEntry& entry, std::uint64_t key);
+  void count_listed() { growth_ += sizeof(Stamp); }
   /// No reference into a page may be held across this.
   void enforce() {
-    if (added_ >= kPagesBetweenCounts) drop_oldest();
+    if (growth_ >= kGrowthBetweenCounts) drop_pages();
   }
-  bool has_dropped() const { return dropped_; }
+
+  void note(std::uint64_t key) { noted_.insert(key); }
+  const PageSet& noted() const { return noted_; }
 
  private:
-  static constexpr std::size_t kPagesBetweenCounts = 256;
+  static constexpr std::uint64_t kGrowthBetweenCounts = 256 * ShadowPage::kBytes;
 
-  void drop_oldest();
+  void drop_pages();
 
   std::uint64_t limit_;
-  std::deque<std::unique_ptr<ShadowPage>*> pages_;
-  std::size_t added_ = 0;
-  bool dropped_ = false;
+  const PageSet* focus_;
+  Time horizon_ = 1;
+  std::deque<std::pair<PageEntry*, std::uint64_t>> pages_;
+  /// Since the last count, roughly.
+  std::uint64_t growth_ = 0;
+  PageSet noted_;
 };
 
 /// What is known of one buffer, variable or shared array: the bytes that have been written, a bit
 /// for each, and the stamps of the pages that have been touched.
 class Shadow {
  public:
-  /// `budget` may be null.
-  Shadow(std::uint64_t bytes, bool defined, ShadowBudget* budget);
+  /// The address of a shared array is kSharedPages.
+  Shadow(std::uint64_t address, std::uint64_t bytes, bool defined, ShadowBudget& budget);
 
-  ShadowPage& page_at(std::uint64_t offset) {
-    std::unique_ptr<ShadowPage>& page = pages_[offset / ShadowPage::kBytes];
-    if (!page) add_page(page);
-    return *page;
+  /// Null if this run leaves the page out.
+  ShadowPage* page_at(std::uint64_t offset) {
+    PageEntry& entry = pages_[offset / ShadowPage::kBytes];
+    if (!entry.page && !entry.ignored) budget_->admit(entry, key_of(offset));
+    return entry.page.get();
+  }
+  std::uint64_t key_of(std::uint64_t offset) const {
+    return address_ == kSharedPages ? kSharedPages
+                                    : address_ + offset - offset % ShadowPage::kBytes;
   }
 
   void define(std::uint64_t offset, std::uint64_t bytes) {
@@ -133,11 +203,11 @@ class Shadow {
       bytes -= count;
     }
   }
-  void add_page(std::unique_ptr<ShadowPage>& page);
 
+  std::uint64_t address_;
   /// Empty if all of it starts defined.
   std::vector<std::uint64_t> defined_;
-  std::vector<std::unique_ptr<ShadowPage>> pages_;
+  std::vector<PageEntry> pages_;
   ShadowBudget* budget_;
 };
 

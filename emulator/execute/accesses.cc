@@ -106,7 +106,11 @@ void Cluster::visit(Thread& thread, Block& owner) {
 void Cluster::access_writable(Thread& thread, const Region& region, std::uint64_t address,
                               std::uint64_t bytes, Access access) {
   trace(thread, region.is_shared ? address - reinterpret_cast<std::uint64_t>(windows_) : address);
-  activity_.signals |= access.has(kSignals) && !region.is_shared;
+  if (access.has(kSignals)) {
+    (region.is_shared ? activity_.shared_signals : activity_.signals) = true;
+    if (interleaving_ != nullptr && access.has(kAtomic | kVolatile))
+      give_way(thread, region, access);
+  }
   if (access.has(kObserves)) poll(thread, region, address, bytes, access);
   // Code written for lanes in lockstep marks its accesses as volatile, unless it is for AMD's GPUs.
   // A bare allocation is mostly an input, where waiting for each other would only cost time.

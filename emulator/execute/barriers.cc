@@ -157,11 +157,11 @@ void Cluster::release_block(Block& block) {
   const bool fences = std::exchange(block.barrier_fences, true);
   if (ordering_ != nullptr)
     fences ? ordering_->block_barrier(block) : ordering_->bare_barrier(block);
-  for (Thread& thread : block.threads) {
-    if (thread.waiting != Waiting::for_block) continue;
-    thread.result = block.votes;
-    thread.warp->at_barrier = 0;
-    release(thread);
+  for (Thread* thread : block.order) {
+    if (thread->waiting != Waiting::for_block) continue;
+    thread->result = block.votes;
+    thread->warp->at_barrier = 0;
+    release(*thread);
   }
   block.arrived = 0;
   block.votes = 0;

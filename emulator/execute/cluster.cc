@@ -31,15 +31,19 @@ std::string_view obstacle(Waiting waiting) {
 
 }  // namespace
 
-Cluster::Cluster(const Grid& grid, Workspace& workspace, Progress& progress)
+Cluster::Cluster(const Grid& grid, Workspace& workspace, Progress& progress,
+                 Interleaving* interleaving)
     : grid_(grid),
       scheduler_(workspace.scheduler),
       progress_(progress),
+      interleaving_(interleaving),
       checker_(grid.mode.checker),
       ordering_(checker_ == nullptr ? nullptr : &checker_->ordering()),
       lockstep_(grid.target.dialect == Dialect::hip),
       windows_bytes_(grid.shape.cluster.volume() * kSharedWindowBytes),
       threads_(grid.shape.cluster.volume() * grid.shape.block.volume()),
+      order_(threads_.size()),
+      probes_(grid.kernel.probe_count),
       blocks_(grid.shape.cluster.volume()),
       team_{threads_, blocks_} {
   scheduler_.reserve(threads_.size(), grid.kernel.frame_bytes + kHostStackBytes);
@@ -60,14 +64,18 @@ void Cluster::lay_out() {
   const LaunchShape& shape = grid_.shape;
   const std::size_t size = shape.block.volume();
   const std::size_t width = grid_.target.warp_width;
+  const bool backward = interleaving_ != nullptr && interleaving_->pick(2) == 0;
   warps_.reserve(blocks_.size() * ((size + width - 1) / width));
   for (std::size_t rank = 0; rank < blocks_.size(); ++rank) {
     if (checker_ != nullptr) {
-      for (const Region& array : shared_arrays_)
-        shared_shadows_.emplace_back(array.bytes, false, nullptr);
+      for (const Region& array : shared_arrays_) {
+        shared_shadows_.push_back(checker_->shared_shadow(array.bytes));
+      }
     }
     Block& block = blocks_[rank];
     block.threads = std::span(threads_).subspan(rank * size, size);
+    const std::size_t turn = backward ? blocks_.size() - 1 - rank : rank;
+    block.order = std::span(order_).subspan(turn * size, size);
     set(block.registers, Register::block_dim_x, shape.block);
     set(block.registers, Register::grid_dim_x, shape.grid);
     set(block.registers, Register::cluster_count_x, cluster_counts(shape));
@@ -88,6 +96,8 @@ void Cluster::lay_out() {
       thread.block_registers = block.registers.data();
       thread.block_window = windows_ + rank * kSharedWindowBytes;
       thread.cluster_window = windows_;
+      block.order[index] = &thread;
+      thread.probes = probes_.data();
       thread.cluster = this;
       thread.team = &team_;
       thread.block = &block;
@@ -107,6 +117,7 @@ void Cluster::reset() {
     block.live = block.threads.size();
     block.any_left = false;
     block.visitor = nullptr;
+    if (interleaving_ != nullptr) interleaving_->arrange(block.order, grid_.target.warp_width);
     ThreadId id = number * padded;
     for (Thread& thread : block.threads) {
       thread.id = id++;
@@ -122,13 +133,13 @@ void Cluster::reset() {
   if (ordering_ != nullptr) ordering_->start(team_);
   live_ = threads_.size();
   phase_ = 0;
-  has_polled_ = false;
+  has_polled_ = has_paused_ = has_waited_ = false;
 }
 
 bool Cluster::start(std::uint64_t index) {
   index_ = index;
   reset();
-  scheduler_.run(threads_.size(), [this](std::size_t thread) { run_thread(threads_[thread]); });
+  scheduler_.run(threads_.size(), [this](std::size_t thread) { run_thread(*order_[thread]); });
   return finish_turn();
 }
 
@@ -194,6 +205,7 @@ void Cluster::poll(Thread& thread, const Region& region, std::uint64_t address, 
   if (polling.effort < kPatience) return;
 
   polling.effort = 0;
+  if (interleaving_ != nullptr) interleaving_->count_wait();
   // Among several host threads, another may be at work on what it waits for.
   if (grid_.mode.one_host_thread) progress_.idle_iterations += kIterationsPerTurn;
   spend(thread, kIterationsPerTurn);
@@ -202,9 +214,21 @@ void Cluster::poll(Thread& thread, const Region& region, std::uint64_t address, 
   if (region.is_shared || ++polling.turns % 2 != 0) {
     scheduler_.yield(thread.task);
   } else {
-    paused_ = true;
-    scheduler_.pause(thread.task);
+    pause(thread, /*waits=*/true);
   }
+}
+
+void Cluster::pause(Thread& thread, bool waits) {
+  paused_ = has_paused_ = true;
+  is_waiting_ = waits;
+  has_waited_ |= waits;
+  scheduler_.pause(thread.task);
+}
+
+void Cluster::give_way(Thread& thread, const Region& region, Access access) {
+  const auto to = interleaving_->switch_before(thread, access.kind, region.is_shared, has_paused_);
+  if (to == Interleaving::Switch::thread) scheduler_.yield(thread.task);
+  if (to == Interleaving::Switch::cluster) pause(thread, /*waits=*/false);
 }
 
 void Cluster::spend(Thread& thread, std::uint64_t iterations) {

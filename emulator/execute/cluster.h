@@ -8,6 +8,7 @@
 
 #include "emulator/check/checker.h"
 #include "emulator/execute/grid.h"
+#include "emulator/execute/interleaving.h"
 #include "emulator/execute/scheduler.h"
 #include "emulator/state/fault.h"
 #include "emulator/state/thread.h"
@@ -40,7 +41,8 @@ struct Progress {
 /// fiber of the thread that causes it.
 class Cluster {
  public:
-  Cluster(const Grid& grid, Workspace& workspace, Progress& progress);
+  /// `interleaving` is null in the forward order.
+  Cluster(const Grid& grid, Workspace& workspace, Progress& progress, Interleaving* interleaving);
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
 
@@ -49,8 +51,12 @@ class Cluster {
   bool start(std::uint64_t index);
   bool resume();
   std::uint64_t index() const { return index_; }
+  /// Whether its last pause was to poll, and whether any was.
+  bool is_waiting() const { return is_waiting_; }
+  bool has_waited() const { return has_waited_; }
   /// Of all the clusters that it has run.
   const Activity& activity() const { return activity_; }
+  std::span<const std::uint8_t> probes() const { return probes_; }
   /// Null unless the run is counted.
   Counter* counter() const { return grid_.mode.counter; }
 
@@ -95,6 +101,8 @@ class Cluster {
   void lay_out();
   void reset();
   bool finish_turn();
+  void pause(Thread& thread, bool waits);
+  void give_way(Thread& thread, const Region& region, Access access);
   void spend(Thread& thread, std::uint64_t iterations);
   void run_thread(Thread& thread);
   void record_fault(const Thread& thread, std::string_view kind, const std::string& problem);
@@ -156,6 +164,7 @@ class Cluster {
   const Grid& grid_;
   Scheduler& scheduler_;
   Progress& progress_;
+  Interleaving* interleaving_;
   /// Both null in a run without one.
   Checker* checker_;
   Ordering* ordering_;
@@ -169,6 +178,9 @@ class Cluster {
   std::vector<Shadow> shared_shadows_;
 
   std::vector<Thread> threads_;
+  /// The order in which they start, and leave a barrier. Each block has a span of it.
+  std::vector<Thread*> order_;
+  std::vector<std::uint8_t> probes_;
   std::vector<Warp> warps_;
   std::vector<Block> blocks_;
   Team team_;
@@ -178,6 +190,9 @@ class Cluster {
   std::uint32_t phase_ = 0;
   std::uint32_t arrived_ = 0;
   bool paused_ = false;
+  bool has_paused_ = false;
+  bool is_waiting_ = false;
+  bool has_waited_ = false;
   bool stopped_early_ = false;
   bool has_polled_ = false;
   Activity activity_;

@@ -7,7 +7,9 @@
 #include <atomic>
 #include <deque>
 #include <exception>
+#include <functional>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "emulator/check/checker.h"
@@ -88,10 +90,10 @@ std::uint64_t resident_clusters(const Grid& grid, std::uint64_t clusters) {
 /// Where one cluster after another runs.
 class Slot {
  public:
-  Slot(const Grid& grid, Progress& progress, bool pooled)
+  Slot(const Grid& grid, Progress& progress, Interleaving* interleaving, bool pooled)
       : workspace_(pooled ? workspaces().take() : std::make_unique<Workspace>()),
         pooled_(pooled),
-        cluster_(grid, *workspace_, progress) {}
+        cluster_(grid, *workspace_, progress, interleaving) {}
   Slot(const Slot&) = delete;
   Slot& operator=(const Slot&) = delete;
   ~Slot() {
@@ -106,46 +108,85 @@ class Slot {
   Cluster cluster_;
 };
 
+/// The clusters that one host thread has started.
+class Residents {
+ public:
+  Residents(const Grid& grid, GridProgress& shared, Interleaving* interleaving)
+      : grid_(grid), progress_{.grid = shared}, interleaving_(interleaving) {}
+
+  void start(std::uint64_t index) {
+    // Only a grid that waits for itself needs more, and those are not worth keeping.
+    constexpr std::size_t kPooledSlots = 5;
+    if (idle_.empty()) {
+      const bool pooled = slots_.size() < kPooledSlots;
+      idle_.push_back(&slots_.emplace_back(grid_, progress_, interleaving_, pooled).cluster());
+    }
+    last_ = idle_.back();
+    idle_.pop_back();
+    file(last_->start(index));
+  }
+  void resume_waiting() { resume(waiting_, 0); }
+  void resume_ready(std::size_t which) { resume(ready_, which); }
+
+  /// Those that paused to poll, and those that only gave way.
+  std::size_t waiting() const { return waiting_.size(); }
+  std::size_t ready() const { return ready_.size(); }
+  bool any_has_waited() const {
+    return !waiting_.empty() || std::ranges::any_of(ready_, &Cluster::has_waited);
+  }
+  /// Of the cluster that ran last.
+  bool ended() const { return ended_; }
+  std::uint64_t index() const { return last_ == nullptr ? 0 : last_->index(); }
+  std::deque<Slot>& slots() { return slots_; }
+
+ private:
+  void resume(std::deque<Cluster*>& queue, std::size_t which) {
+    last_ = queue[which];
+    queue.erase(queue.begin() + static_cast<std::ptrdiff_t>(which));
+    file(last_->resume());
+  }
+  void file(bool ended) {
+    ended_ = ended;
+    if (ended) return idle_.push_back(last_);
+    (last_->is_waiting() ? waiting_ : ready_).push_back(last_);
+  }
+
+  const Grid& grid_;
+  Progress progress_;
+  Interleaving* interleaving_;
+  std::deque<Slot> slots_;
+  std::vector<Cluster*> idle_;
+  std::deque<Cluster*> waiting_;
+  std::deque<Cluster*> ready_;
+  Cluster* last_ = nullptr;
+  bool ended_ = false;
+};
+
 class GridRun {
  public:
   explicit GridRun(const Grid& grid)
       : grid_(grid),
         clusters_(grid.shape.grid.volume() / grid.shape.cluster.volume()),
-        most_resident_(resident_clusters(grid, clusters_)) {}
+        most_resident_(resident_clusters(grid, clusters_)) {
+    if (grid.mode.order.kind != RunOrder::Kind::forward) {
+      interleaving_.emplace(grid.mode.order, clusters_);
+    }
+  }
 
-  /// A cluster that polls global memory makes way: for a new one while there is room, and then for
-  /// the others that poll, in turn.
   void work() {
-    Progress progress{.grid = shared_};
-    std::deque<Slot> slots;
-    std::vector<Cluster*> idle;
-    std::deque<Cluster*> polling;
-    Cluster* cluster = nullptr;
+    Residents residents(grid_, shared_, interleaving_ ? &*interleaving_ : nullptr);
     try {
-      for (bool ended = false; !shared_.failed;) {
-        const bool may_start = polling.empty() || (!ended && polling.size() < most_resident_);
-        const std::uint64_t index = may_start ? next_++ : clusters_;
-        if (index < clusters_) {
-          if (idle.empty()) {
-            idle.push_back(&slots.emplace_back(grid_, progress, slots.empty()).cluster());
-          }
-          cluster = idle.back();
-          idle.pop_back();
-          ended = cluster->start(index);
-        } else if (!polling.empty()) {
-          cluster = polling.front();
-          polling.pop_front();
-          ended = cluster->resume();
-        } else {
-          break;
-        }
-        ended ? idle.push_back(cluster) : polling.push_back(cluster);
+      while (!shared_.failed && take_turn(residents)) {
       }
     } catch (...) {
-      keep_failure(cluster == nullptr ? 0 : cluster->index());
+      keep_failure(residents.index());
     }
     const std::lock_guard lock(mutex_);
-    for (Slot& slot : slots) activity_ += slot.cluster().activity();
+    for (Slot& slot : residents.slots()) {
+      activity_ += slot.cluster().activity();
+      std::ranges::transform(grid_.probes, slot.cluster().probes(), grid_.probes.begin(),
+                             std::bit_or());
+    }
   }
 
   Activity result() const {
@@ -154,6 +195,32 @@ class GridRun {
   }
 
  private:
+  /// A cluster that polls global memory makes way: for those that can go on, for a new one while
+  /// there is room, and then for the others that poll, in turn. Returns false when all have ended.
+  bool take_turn(Residents& residents) {
+    const std::size_t waiting = residents.waiting();
+    const std::size_t ready = residents.ready();
+    const bool may_start = waiting + ready < most_resident_ && (waiting == 0 || !residents.ended());
+    if (ready != 0 && (waiting != 0 || !may_start || interleaving_->all_started() ||
+                       interleaving_->resumes(ready))) {
+      residents.resume_ready(interleaving_->pick_paused(ready));
+    } else if (const std::uint64_t index = may_start ? next_index(residents) : clusters_;
+               index < clusters_) {
+      residents.start(index);
+    } else if (waiting != 0) {
+      residents.resume_waiting();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  std::uint64_t next_index(const Residents& residents) {
+    if (!interleaving_) return next_++;
+    if (interleaving_->all_started()) return clusters_;
+    return interleaving_->start_cluster(/*lowest=*/residents.any_has_waited());
+  }
+
   /// The lowest index wins, so that the report seldom depends on timing.
   void keep_failure(std::uint64_t index) {
     const std::lock_guard lock(mutex_);
@@ -168,6 +235,7 @@ class GridRun {
   std::uint64_t clusters_;
   std::uint64_t most_resident_;
   std::atomic<std::uint64_t> next_ = 0;
+  std::optional<Interleaving> interleaving_;
   GridProgress shared_;
   std::mutex mutex_;
   Activity activity_;

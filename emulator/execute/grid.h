@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "emulator/execute/mapping.h"
 #include "emulator/kernel_record.h"
 #include "emulator/state/region.h"
 #include "runtime/device/device_backend.h"
+#include "runtime/device/run_checker.h"
 
 namespace kw::emulator {
 
@@ -19,6 +21,8 @@ struct RunMode {
   Counter* counter = nullptr;
   /// Makes every run alike. A checker and a counter need it.
   bool one_host_thread = false;
+  /// Any but the forward one needs one host thread too.
+  RunOrder order = {};
   /// What shared memory starts with, and what a shuffle gets from a lane that takes no part.
   std::uint64_t shared_garbage = kGarbage;
   std::uint64_t lane_garbage = kGarbage;
@@ -29,13 +33,15 @@ struct Activity {
   std::uint64_t accesses = 0;
   /// A hash of each thread's barriers, fences, warp operations and accesses to writable memory.
   std::uint64_t trace = 0;
-  /// Whether any access to global memory was atomic or volatile.
+  /// Whether any access to global memory was atomic or volatile, and any to shared memory.
   bool signals = false;
+  bool shared_signals = false;
 
   void operator+=(const Activity& other) {
     accesses += other.accesses;
     trace += other.trace;
     signals |= other.signals;
+    shared_signals |= other.shared_signals;
   }
 };
 
@@ -50,9 +56,11 @@ struct Grid {
   /// For the clusters on one host thread, while no cluster ends.
   std::uint64_t iteration_limit = 0;
   RunMode mode;
+  /// Unless it is empty, a byte for each of the kernel's probes, set where a thread passes it.
+  std::span<std::uint8_t> probes = {};
 };
 
-/// Runs the clusters in order of their index, several at once on host threads. Throws
+/// Runs the clusters in the order of the mode, several at once on host threads. Throws
 /// ExecutionError if the target would refuse the launch, and KernelFault if the kernel faults.
 Activity run_grid(Grid grid);
 

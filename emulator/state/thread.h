@@ -49,6 +49,8 @@ struct Polling {
   std::uint64_t value = 0;
   std::uint32_t effort = 0;
   std::uint32_t turns = 0;
+  /// All its atomic and volatile accesses, in an order that counts them.
+  std::uint32_t signals = 0;
 };
 
 struct Thread : ThreadState {
@@ -98,6 +100,8 @@ struct NamedBarrier {
 struct Block {
   std::array<std::uint32_t, static_cast<std::size_t>(Register::count)> registers = {};
   std::span<Thread> threads;
+  /// The same, in the order in which they run.
+  std::span<Thread*> order;
   std::uint32_t live = 0;
   std::uint32_t arrived = 0;
   std::uint32_t votes = 0;

@@ -75,6 +75,8 @@ bool lacks_builtin(llvm::StringRef log) {
   if (error.contains("needs target feature") || error.contains("unknown builtin")) return true;
   if (!foreign::lacks_declaration(log)) return false;
   const llvm::StringRef name = error.split('\'').second.split('\'').first;
+  // Only HIP lacks it, and so does the vendor's compiler.
+  if (name == "__syncwarp") return false;
   for (const char* prefix : {"__", "atomic", "cuda", "CUDA", "hip", "tex", "surf", "nvcuda"}) {
     if (name.starts_with(prefix)) return true;
   }

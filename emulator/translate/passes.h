@@ -2,12 +2,16 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "emulator/kernel_record.h"
 #include "ir/target.h"
 
 namespace llvm {
+class CallInst;
+class DILocation;
 class Function;
 class Module;
 }  // namespace llvm
@@ -39,6 +43,20 @@ struct Kernel {
   std::vector<Site> sites;
 };
 
+/// What becomes a MarkRecord.
+struct Mark {
+  MarkKind kind = MarkKind::line;
+  std::string text;
+  std::uint64_t number = 0;
+  std::uint32_t probe = 0;
+};
+
+/// Those of a module.
+struct Probes {
+  std::uint32_t count = 0;
+  std::vector<Mark> marks;
+};
+
 // retarget.cc
 std::vector<Kernel> find_kernels(llvm::Module& module);
 /// Drops all that belongs to the GPU, and every promise that a faulty kernel might break.
@@ -67,7 +85,24 @@ void gather_locals(llvm::Function& entry);
 /// Makes every loop use up fuel, and every `unreachable` a fault.
 void guard_control_flow(llvm::Function& entry);
 
+// probes.cc
+/// Marks the user's lines and loops in a function that no other step has changed yet.
+void probe_lines(llvm::Function& function, Probes& probes);
+/// Marks the approximate instructions and the narrow addresses of an entry with no thread yet.
+void probe_hazards(llvm::Function& entry, Probes& probes);
+/// Turns the probes into stores.
+void bind_probes(llvm::Function& entry);
+
+// narrow_address.cc
+/// If the access is to global memory, and a block index or a loaded index is multiplied in 32 bits
+/// on the way to its address: the stride, or zero where that is not a constant.
+std::optional<std::uint64_t> narrow_stride(const llvm::CallInst& check);
+
 // sites.cc
+/// False in the emulator's own headers and the standard library's.
+bool is_users(const llvm::DILocation& location);
+/// Such as "reduce.cu:12, called from line 40".
+std::string describe(const llvm::DILocation* location);
 /// Makes the thread note each hook and loop that it reaches, and drops the debug information.
 void mark_sites(Kernel& kernel);
 
@@ -80,6 +115,6 @@ void mark_signals(llvm::Function& entry);
 void count_float_ops(llvm::Function& entry);
 
 // records.cc
-void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels);
+void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels, const Probes& probes);
 
 }  // namespace kw::emulator

@@ -63,11 +63,24 @@ Fields global_records(llvm::Module& module) {
   return fields;
 }
 
+llvm::Constant* mark_records(llvm::Module& module, const std::vector<Mark>& marks) {
+  Fields fields;
+  llvm::StringMap<llvm::Constant*> texts;
+  for (const Mark& mark : marks) {
+    llvm::Constant*& shared = texts[mark.text];
+    if (shared == nullptr) shared = text(module, mark.text);
+    fields.insert(fields.end(), {number(module, static_cast<std::uint64_t>(mark.kind)), shared,
+                                 number(module, mark.number), number(module, mark.probe)});
+  }
+  return list(module, fields);
+}
+
 }  // namespace
 
-void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels) {
+void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels, const Probes& probes) {
   constexpr std::size_t kVariableFields = sizeof(VariableRecord) / sizeof(std::uint64_t);
   const Fields globals = global_records(module);
+  llvm::Constant* marks = mark_records(module, probes.marks);
   for (const Kernel& kernel : kernels) {
     Fields parameters;
     for (const std::uint64_t bytes : kernel.parameter_bytes) {
@@ -92,7 +105,8 @@ void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels) {
                  number(module, kernel.shared.size()), list(module, shared),
                  number(module, globals.size() / kVariableFields), list(module, globals),
                  list(module, sites), number(module, kernel.cluster[0]),
-                 number(module, kernel.cluster[1]), number(module, kernel.cluster[2])});
+                 number(module, kernel.cluster[1]), number(module, kernel.cluster[2]),
+                 number(module, probes.count), number(module, probes.marks.size()), marks});
     record->setName(std::string(kKernelRecordPrefix) + kernel.name);
     record->setLinkage(llvm::GlobalValue::ExternalLinkage);
   }

@@ -40,6 +40,11 @@ const llvm::Value* branch_condition(const llvm::BasicBlock& block) {
   return last->getNumSuccessors() > 1 ? last->getOperand(0) : nullptr;
 }
 
+bool touches_memory(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  return call != nullptr && !call->onlyAccessesInaccessibleMemory();
+}
+
 /// The object and the indices of an address, which optimisation may have computed twice.
 bool same_address(const llvm::Value* a, const llvm::Value* b) {
   a = a->stripPointerCasts();
@@ -94,9 +99,11 @@ class Signals {
     Values sources;
     if (expected != nullptr) add_sources(expected, sources);
     const llvm::DomTreeNode* node = dominators_.getNode(atomic.getParent());
-    if (node != nullptr && node->getIDom() != nullptr) {
-      const llvm::Value* condition = branch_condition(*node->getIDom()->getBlock());
-      if (condition != nullptr) add_sources(condition, sources);
+    // Each part of an `&&` may have a branch of its own.
+    while (node != nullptr && (node = node->getIDom()) != nullptr) {
+      const llvm::BasicBlock& block = *node->getBlock();
+      if (const llvm::Value* condition = branch_condition(block)) add_sources(condition, sources);
+      if (block.getSinglePredecessor() == nullptr || llvm::any_of(block, touches_memory)) break;
     }
     for (const llvm::Value* source : sources) {
       const auto* load = llvm::dyn_cast<llvm::LoadInst>(source);

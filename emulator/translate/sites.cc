@@ -10,29 +10,6 @@
 namespace kw::emulator {
 namespace {
 
-bool is_users(const llvm::DILocation& location) {
-  const llvm::StringRef file = location.getFilename();
-  if (location.getLine() == 0 || file.contains("/include/c++/") || file.contains("/lib/clang/")) {
-    return false;
-  }
-  return !file.starts_with(kOwnFolder) ||
-         llvm::sys::path::filename(file) == llvm::StringRef(kSourceName);
-}
-
-/// Such as "reduce.cu:12, called from line 40".
-std::string describe(const llvm::DILocation* location) {
-  std::string text;
-  llvm::StringRef last_file;
-  for (; location != nullptr; location = location->getInlinedAt()) {
-    if (!is_users(*location)) continue;
-    const llvm::StringRef file = llvm::sys::path::filename(location->getFilename());
-    if (!text.empty()) text += ", called from ";
-    text += (file == last_file ? "line " : file.str() + ":") + std::to_string(location->getLine());
-    last_file = file;
-  }
-  return text;
-}
-
 const llvm::DILocation* first_location(const llvm::BasicBlock& block) {
   for (const llvm::Instruction& instruction : block) {
     const llvm::DILocation* location = instruction.getDebugLoc();
@@ -63,6 +40,28 @@ void count_trips(Builder& builder, const llvm::Loop& loop, std::uint64_t site,
 }
 
 }  // namespace
+
+bool is_users(const llvm::DILocation& location) {
+  const llvm::StringRef file = location.getFilename();
+  if (location.getLine() == 0 || file.contains("/include/c++/") || file.contains("/lib/clang/")) {
+    return false;
+  }
+  return !file.starts_with(kOwnFolder) ||
+         llvm::sys::path::filename(file) == llvm::StringRef(kSourceName);
+}
+
+std::string describe(const llvm::DILocation* location) {
+  std::string text;
+  llvm::StringRef last_file;
+  for (; location != nullptr; location = location->getInlinedAt()) {
+    if (!is_users(*location)) continue;
+    const llvm::StringRef file = llvm::sys::path::filename(location->getFilename());
+    if (!text.empty()) text += ", called from ";
+    text += (file == last_file ? "line " : file.str() + ":") + std::to_string(location->getLine());
+    last_file = file;
+  }
+  return text;
+}
 
 void mark_sites(Kernel& kernel) {
   llvm::Function& entry = *kernel.function;

@@ -29,13 +29,16 @@ constexpr std::string_view kPipeline =
 /// text, bounds the stack, and leaves the thread in reach of every hook.
 class Flattener {
  public:
-  Flattener(Optimizer& optimizer, Dialect dialect) : optimizer_(optimizer), dialect_(dialect) {}
+  /// `probes` may be null.
+  Flattener(Optimizer& optimizer, Dialect dialect, Probes* probes)
+      : optimizer_(optimizer), dialect_(dialect), probes_(probes) {}
 
   void flatten(llvm::Function& function) {
     if (const auto [state, first] = finished_.try_emplace(&function, false); !first) {
       if (!state->second) unsupported("recursion, in '" + llvm::demangle(function.getName()) + "'");
       return;
     }
+    if (probes_ != nullptr) probe_lines(function, *probes_);
     fill_locals(function);
     translate_inline_asm(function, dialect_);
     match_device_arithmetic(function, dialect_);
@@ -72,6 +75,7 @@ class Flattener {
 
   Optimizer& optimizer_;
   Dialect dialect_;
+  Probes* probes_;
   llvm::DenseMap<llvm::Function*, bool> finished_;
 };
 
@@ -135,7 +139,9 @@ std::string translate_bitcode(std::string_view bitcode, Dialect dialect,
   llvm::Module& module = **parsed;
   const auto machine = host_target_machine(HostCodegen::native);
   Optimizer optimizer(*machine);
-  Flattener flattener(optimizer, dialect);
+  const bool is_foreign = choose != nullptr;
+  Probes probes;
+  Flattener flattener(optimizer, dialect, is_foreign ? &probes : nullptr);
 
   std::vector<Kernel> kernels = find_kernels(module);
   if (choose) keep_chosen(kernels, choose);
@@ -146,10 +152,12 @@ std::string translate_bitcode(std::string_view bitcode, Dialect dialect,
     require_direct_calls(*kernel.function);
     make_entry(kernel);
     resolve_local_checks(*kernel.function);
+    if (is_foreign) probe_hazards(*kernel.function, probes);
     bind_thread(kernel);
     mark_sites(kernel);
     optimizer.run(*kernel.function, kPipeline);
     mark_signals(*kernel.function);
+    bind_probes(*kernel.function);
     gather_locals(*kernel.function);
     guard_control_flow(*kernel.function);
     count_float_ops(*kernel.function);
@@ -157,7 +165,7 @@ std::string translate_bitcode(std::string_view bitcode, Dialect dialect,
   keep_only_entries(module, kernels);
   llvm::StripDebugInfo(module);
   require_known_symbols(module);
-  emit_records(module, kernels);
+  emit_records(module, kernels, probes);
   return emit_host_object(module, *machine);
 }
 

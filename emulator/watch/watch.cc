@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <optional>
+#include <unordered_set>
+#include <utility>
 
 #include "emulator/check/checker.h"
 #include "emulator/state/fault.h"
+#include "emulator/watch/coverage.h"
 #include "ir/attribute.h"
 
 namespace kw::emulator {
@@ -17,6 +20,11 @@ constexpr std::array<std::uint8_t, 3> kOtherGarbage = {0x7a, 0xfa, 0x00};
 constexpr std::uint64_t kEveryByte = 0x0101'0101'0101'0101;
 /// What may be spent on runs that only ask again whether a harmless oddity is still harmless.
 constexpr std::uint64_t kSpareAccesses = std::uint64_t{1} << 23;
+/// The same, for looking for races in other orders. Their results are compared in any case.
+constexpr std::uint64_t kSpareReorderedAccesses = std::uint64_t{1} << 21;
+/// The fixed cost of a run, in accesses.
+constexpr std::uint64_t kAccessesPerRun = 2048;
+constexpr int kMostFocusedRuns = 8;
 
 bool has_kind(const std::vector<Finding>& findings, std::string_view kind) {
   return std::ranges::count(findings, kind, &Finding::kind) != 0;
@@ -31,9 +39,12 @@ std::string element_name(const CheckedBuffer& buffer, std::int64_t element) {
   return buffer.name + format_list(index);
 }
 
+/// Decides which runs to make on one set of inputs.
+///
 /// Which accesses race depends only on who touches what between which barriers. So a run needs the
-/// checker only if its trace differs from that of the last checked run, and can otherwise use all
-/// cores.
+/// checker only if no checked run has had its trace, and can otherwise use all cores. A checked run
+/// may be followed by focused ones, for the pages that it could not settle, and by runs with other
+/// garbage, for the values that it could not vouch for.
 class Watch final : public RunChecker {
  public:
   Watch(std::vector<CheckedBuffer> buffers, std::uint64_t shadow_bytes)
@@ -41,17 +52,26 @@ class Watch final : public RunChecker {
     for (const CheckedBuffer& buffer : buffers_) names_.push_back("'" + buffer.name + "'");
   }
 
-  CheckReport check(const Run& run, std::uint8_t poison) override {
+  CheckReport check(const Run& run, std::uint8_t poison, RunOrder order) override {
+    order_ = order;
+    if (order.kind != RunOrder::Kind::forward) return check_reordered(run, poison);
     std::optional<Finding> fault;
-    if (clean_trace_ && !trace_varies_ && (!has_oddities_ || spent_ >= kSpareAccesses)) {
-      const Outcome quick = make_run(run, poison, {.one_host_thread = order_matters_});
-      if (!quick.fault && quick.activity.trace == *clean_trace_) return {};
+    if (!expects_new_trace_ && (!has_oddities_ || spent_ >= kSpareAccesses)) {
+      const Outcome quick = make_run(run, poison, {.one_host_thread = has_signals_});
+      if (!quick.fault && clean_traces_.contains(quick.activity.trace)) return report_of(quick);
       fault = quick.fault;
     }
-    CheckReport report = check_fully(run, poison);
+    auto [outcome, report] = check_fully(run, poison);
     if (fault && report.failures.empty()) report.failures.push_back(*fault);
+    has_signals_ |= outcome.activity.signals;
+    // Where each round has had a trace of its own, a quick run would only come on top.
+    const bool is_first = clean_traces_.empty();
+    expects_new_trace_ = !report.failures.empty() ||
+                         (clean_traces_.insert(outcome.activity.trace).second && !is_first);
     return report;
   }
+
+  SourceCoverage coverage() const override { return coverage_.summary(); }
 
   void launch(Grid grid) {
     std::erase_if(grid.regions, [&](const Region& allocation) {
@@ -71,7 +91,13 @@ class Watch final : public RunChecker {
                               .shadow = is_input ? nullptr : shadow_of(buffer)});
     }
     grid.mode = mode_;
+    grid.mode.order = order_;
+    const KernelRecord& kernel = grid.kernel;
+    const std::uint32_t block_width = grid.shape.block.x;
+    std::vector<std::uint8_t> probes(kernel.probe_count);
+    grid.probes = probes;
     activity_ += run_grid(std::move(grid));
+    if (!tries_garbage_) coverage_.add(kernel, block_width, probes);
   }
 
   static inline thread_local Watch* current = nullptr;
@@ -91,8 +117,10 @@ class Watch final : public RunChecker {
     return &mode_.checker->shadow_of(address_of(buffer), buffer.bytes, buffer.starts_defined);
   }
 
-  Outcome make_run(const Run& run, std::uint8_t poison, const RunMode& mode) {
+  Outcome make_run(const Run& run, std::uint8_t poison, const RunMode& mode,
+                   bool tries_garbage = false) {
     mode_ = mode;
+    tries_garbage_ = tries_garbage;
     activity_ = {};
     const std::unique_ptr<Watch, void (*)(Watch*)> scope(current = this,
                                                          [](Watch*) { current = nullptr; });
@@ -104,37 +132,101 @@ class Watch final : public RunChecker {
     return {activity_};
   }
 
-  CheckReport check_fully(const Run& run, std::uint8_t poison) {
-    Checker checker(shadow_bytes_);
-    const Outcome outcome = make_run(run, poison, {.checker = &checker, .one_host_thread = true});
-    spent_ += outcome.activity.accesses;
-    FindingLog& log = checker.log();
-    CheckReport report{log.of(Severity::failure), log.of(Severity::warning), !outcome.fault};
-    std::vector<Finding>& doubts = log.of(Severity::doubt);
-    has_oddities_ = !doubts.empty() || !report.warnings.empty();
-    // A read that races may come before the write that it was meant to follow.
-    if (has_kind(report.failures, kRace)) doubts.clear();
+  static CheckReport report_of(const Outcome& outcome) {
+    CheckReport report{.finished = !outcome.fault,
+                       .order_matters = outcome.activity.signals || outcome.activity.shared_signals,
+                       .accesses = outcome.activity.accesses};
+    if (outcome.fault) report.failures.push_back(*outcome.fault);
+    return report;
+  }
 
-    if (outcome.fault) {
-      report.failures.push_back(*outcome.fault);
-    } else {
-      find_unwritten(report.failures);
+  CheckReport check_reordered(const Run& run, std::uint8_t poison) {
+    if (spent_reordered_ >= kSpareReorderedAccesses) {
+      return report_of(make_run(run, poison, {.one_host_thread = true}));
     }
+    const std::uint64_t before = spent_;
+    CheckReport report = check_fully(run, poison).second;
+    spent_reordered_ += std::exchange(spent_, before) - before;
+    return report;
+  }
+
+  /// A run on one host thread, whose cost is counted.
+  Outcome make_slow_run(const Run& run, std::uint8_t poison, RunMode mode,
+                        bool tries_garbage = false) {
+    mode.one_host_thread = true;
+    Outcome outcome = make_run(run, poison, mode, tries_garbage);
+    spent_ += outcome.activity.accesses + kAccessesPerRun;
+    return outcome;
+  }
+
+  std::pair<Outcome, CheckReport> check_fully(const Run& run, std::uint8_t poison) {
+    Evidence evidence;
+    std::vector<Finding>& failures = evidence.log.of(Severity::failure);
+    std::optional<Checker> checker(std::in_place, evidence, shadow_bytes_);
+    const Outcome outcome = make_slow_run(run, poison, {.checker = &*checker});
+    CheckReport report = report_of(outcome);
+    if (!outcome.fault) find_unwritten(report.failures);
+    PageSet focus;
+    for (int runs = 0; failures.empty() && report.failures.empty() && !checker->noted().empty();
+         ++runs) {
+      if (runs == kMostFocusedRuns || checker->noted() == focus) {
+        evidence.incomplete = true;
+        break;
+      }
+      focus = checker->noted();
+      make_slow_run(run, poison, {.checker = &checker.emplace(evidence, shadow_bytes_, &focus)});
+    }
+    checker.reset();
+
+    report.warnings = evidence.log.of(Severity::warning);
+    std::vector<Finding>& doubts = evidence.log.of(Severity::doubt);
+    if (order_.kind == RunOrder::Kind::forward)
+      has_oddities_ = !doubts.empty() || !report.warnings.empty();
+    if (has_kind(doubts, kRace)) resolve_racing_reads(run, poison, outcome, evidence, report);
+    // A read that races may come before the write that it was meant to follow.
+    if (has_kind(failures, kRace)) doubts.clear();
+    report.failures.insert(report.failures.begin(), failures.begin(), failures.end());
     if (has_kind(report.failures, kTimeout)) {
       report.warnings.insert(report.warnings.end(), doubts.begin(), doubts.end());
     } else if (!doubts.empty()) {
       resolve_doubts(run, poison, outcome, doubts, report);
     }
-    if (checker.has_forgotten()) {
+    if (evidence.incomplete) {
       report.warnings.push_back(
           {std::string(kPartlyChecked),
-           "the kernel writes so much memory that a race between blocks that start far apart may "
+           "the kernel goes back to so much memory, or so many threads share it, that a race may "
            "be missed; check a smaller size too"});
     }
-    trace_varies_ |= clean_trace_ && *clean_trace_ != outcome.activity.trace;
-    order_matters_ |= outcome.activity.signals;
-    clean_trace_ = report.failures.empty() ? std::optional(outcome.activity.trace) : std::nullopt;
-    return report;
+    return {outcome, std::move(report)};
+  }
+
+  /// Turns them from doubts into failures, unless other values in their place change nothing.
+  void resolve_racing_reads(const Run& run, std::uint8_t poison, const Outcome& first,
+                            Evidence& evidence, CheckReport& report) {
+    std::vector<Finding>& failures = evidence.log.of(Severity::failure);
+    bool dropped = failures.empty() && report.failures.empty() && !evidence.incomplete;
+    if (dropped) {
+      const std::size_t expected = digest(first, /*with_scratch=*/true);
+      dropped = std::ranges::all_of(kOtherGarbage, [&](std::uint8_t byte) {
+        const PageSet no_pages;
+        Checker checker(evidence, shadow_bytes_, &no_pages);
+        checker.replace_racing_reads(byte);
+        const Outcome outcome =
+            make_slow_run(run, poison, {.checker = &checker}, /*tries_garbage=*/true);
+        return digest(outcome, /*with_scratch=*/true) == expected &&
+               outcome.activity.trace == first.activity.trace &&
+               evidence.racing_reads.all_replaced();
+      });
+      // This puts the outputs back.
+      make_slow_run(run, poison, {});
+    }
+    std::erase_if(evidence.log.of(Severity::doubt), [&](const Finding& doubt) {
+      if (doubt.kind != kRace) return false;
+      (dropped ? report.warnings : failures).push_back(doubt);
+      if (dropped)
+        report.warnings.back().message += ";\nthe value that was read did not reach an output";
+      return true;
+    });
   }
 
   void find_unwritten(std::vector<Finding>& failures) const {
@@ -155,13 +247,14 @@ class Watch final : public RunChecker {
     }
   }
 
-  /// Of how a run ended: its fault, or its outputs.
-  std::size_t digest(const Outcome& outcome) const {
+  /// Of how a run ended: its fault, or its outputs and perhaps its scratch.
+  std::size_t digest(const Outcome& outcome, bool with_scratch = false) const {
     const std::hash<std::string_view> hash;
     if (outcome.fault) return hash(outcome.fault->message);
     std::size_t digest = 0;
     for (const CheckedBuffer& buffer : buffers_) {
-      if (buffer.role != BufferRole::output) continue;
+      if (with_scratch ? buffer.role == BufferRole::input : buffer.role != BufferRole::output)
+        continue;
       digest = digest * 31 + hash({static_cast<const char*>(buffer.address), buffer.bytes});
     }
     return digest;
@@ -173,13 +266,11 @@ class Watch final : public RunChecker {
                       const std::vector<Finding>& doubts, CheckReport& report) {
     const std::size_t expected = digest(first);
     const auto ends_alike = [&](std::uint8_t run_poison, const RunMode& mode) {
-      const Outcome outcome = make_run(run, run_poison, mode);
-      spent_ += outcome.activity.accesses;
-      return digest(outcome) == expected;
+      return digest(make_slow_run(run, run_poison, mode, /*tries_garbage=*/true)) == expected;
     };
     const auto matters = [&](std::string_view kind) {
       return has_kind(doubts, kind) && !std::ranges::all_of(kOtherGarbage, [&](std::uint8_t byte) {
-               RunMode mode{.one_host_thread = true};
+               RunMode mode;
                const bool in_memory = kind == kUninitializedRead;
                (in_memory ? mode.shared_garbage : mode.lane_garbage) = byte * kEveryByte;
                return ends_alike(in_memory ? byte : poison, mode);
@@ -188,7 +279,7 @@ class Watch final : public RunChecker {
     const bool memory_matters = matters(kUninitializedRead);
     const bool lanes_matter = matters(kInvalidShuffle);
     // This puts the outputs back, and shows that nothing but the garbage made the difference.
-    const bool repeats = ends_alike(poison, {.one_host_thread = true});
+    const bool repeats = ends_alike(poison, {});
     for (Finding doubt : doubts) {
       const bool in_memory = doubt.kind == kUninitializedRead;
       if (repeats && (in_memory ? memory_matters : lanes_matter)) {
@@ -207,15 +298,19 @@ class Watch final : public RunChecker {
 
   /// Of the run that is being made.
   RunMode mode_;
+  RunOrder order_;
+  bool tries_garbage_ = false;
   Activity activity_;
 
-  std::optional<std::uint64_t> clean_trace_;
-  bool trace_varies_ = false;
+  Coverage coverage_;
+  std::unordered_set<std::uint64_t> clean_traces_;
+  bool expects_new_trace_ = true;
   /// Whether the results could depend on how host threads take turns.
-  bool order_matters_ = false;
+  bool has_signals_ = false;
   /// Whether the last checked run did something that is harmless only for some values.
   bool has_oddities_ = false;
   std::uint64_t spent_ = 0;
+  std::uint64_t spent_reordered_ = 0;
 };
 
 }  // namespace

@@ -102,8 +102,9 @@ bool ProgramBuffers::start_checking(const Graph& graph) {
   return checker_ != nullptr;
 }
 
-CheckReport ProgramBuffers::run(std::uint8_t poison) {
-  if (checker_) return checker_->check([this](std::uint8_t byte) { run_once(byte); }, poison);
+CheckReport ProgramBuffers::run(std::uint8_t poison, RunOrder order) {
+  if (checker_)
+    return checker_->check([this](std::uint8_t byte) { run_once(byte); }, poison, order);
   run_once(poison);
   return {};
 }

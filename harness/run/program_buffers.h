@@ -28,7 +28,8 @@ class ProgramBuffers {
   bool start_checking(const Graph& graph);
   /// Sets every byte of the outputs and the scratch to `poison`, runs the program and waits. The
   /// report is empty unless the device is checking.
-  CheckReport run(std::uint8_t poison = kPoison);
+  CheckReport run(std::uint8_t poison = kPoison, RunOrder order = {});
+  SourceCoverage coverage() const { return checker_ ? checker_->coverage() : SourceCoverage{}; }
   void download(std::span<HostTensor> outputs) const;
 
   /// The index of the buffer that holds an output.

@@ -31,6 +31,31 @@ struct CheckReport {
   std::vector<Finding> warnings;
   /// False if a fault ended the run, so that its outputs mean nothing.
   bool finished = true;
+  /// Whether it used atomics or flags, so that another order could give another result.
+  bool order_matters = false;
+  /// Those of one run, as a measure of its cost.
+  std::uint64_t accesses = 0;
+};
+
+/// The order in which blocks and threads run. In any but the first, they also take turns at
+/// atomics and flags.
+struct RunOrder {
+  enum class Kind : std::uint8_t { forward, reversed, random };
+  Kind kind = Kind::forward;
+  std::uint64_t seed = 0;
+  /// Random orders with successive numbers switch in different ways.
+  std::uint32_t number = 0;
+};
+
+/// What all runs so far have shown of foreign source.
+struct SourceCoverage {
+  /// Such as "k.cu:7-9, 12", one for each file.
+  std::vector<std::string> lines_not_reached;
+  std::vector<std::string> loops_not_repeated;
+  /// Those that ran, such as "tanh at k.cu:4".
+  std::vector<std::string> approximate_instructions;
+  /// Where an address was computed in 32 bits from an index and a stride. Empty if nowhere.
+  std::string narrow_address;
 };
 
 /// Watches the runs of one program on one set of buffers, access by access.
@@ -44,7 +69,8 @@ class RunChecker {
 
   /// Calls `run` once or more; the last call has `poison`. A kernel's fault is a failure in the
   /// report, not an exception.
-  virtual CheckReport check(const Run& run, std::uint8_t poison) = 0;
+  virtual CheckReport check(const Run& run, std::uint8_t poison, RunOrder order) = 0;
+  virtual SourceCoverage coverage() const = 0;
 };
 
 }  // namespace kw

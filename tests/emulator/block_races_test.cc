@@ -41,6 +41,20 @@ const VerdictCase kBlockCases[] = {
     {"WriteAfterRead", "race", shape(1, 128), kFilled + "x[t] = s[127]; if (t == 127) s[t] = 0;"},
     {"ReuseInALoop", "race", shape(1, 64),
      kShared + "for (int i = 0; i < 2; ++i) { s[t] = i; __syncthreads(); x[t] += s[t ^ 32]; }"},
+    {"MiddleReader", "race", shape(1, 96), kFilled + R"(x[t] = s[0];
+     if (t / 32 != 1) asm("bar.sync 1, 64;"); if (t == 0) s[0] = 9;)"},
+    {"EveryReaderAtANamedBarrier", "clean", shape(2, 96), kFilled + R"(x[b * 96 + t] = s[0];
+     asm("bar.sync 1, 96;"); if (t == 0) s[0] = 9;)"},
+    {"MiddleLane", "race", shape(1, 3),
+     kFilled + "x[t] = s[0]; if (t != 1) __syncwarp(5); if (t == 0) s[0] = 9;"},
+    {"DroppedRead", "warning: race", shape(1, 64),
+     "unsigned v = x[t < 9 ? t : 0]; if (t < 9) x[t] = v + 1;"},
+    {"OneOfManyReadsIsKept", "race", shape(1, 64), kFilled + R"(unsigned v = s[1];
+     if (t == 30) *x = v; if (t == 63) s[1] = 1;)"},
+    {"FirstOfTwoReadsIsKept", "race", shape(1, 64), kFilled + R"(
+     if (t == 0) { *x = s[1]; unsigned dropped = s[1]; } if (t == 63) s[1] = 1;)"},
+    {"ReadThatIsCopied", "race", shape(1, 64), kFilled + R"(
+     if (t == 0) *(uint2*)x = *(uint2*)s; if (t == 63) s[1] = 1;)"},
     {"TwoValues", "race", shape(1, 64), kShared + "s[0] = t;"},
     {"OneValue", "warning: race", shape(1, 64), kShared + "s[0] = 7; x[t] = s[0];"},
     {"NeighbouringBytes", "clean", shape(2, 64), "((char*)x)[b * 64 + t] = t;"},
@@ -69,7 +83,7 @@ const VerdictCase kBlockCases[] = {
      kShared + "s[t] = t; __shfl_sync(~0u, t, 0); x[t] = s[t ^ 1];"},
     {"VolatileWarp", "race", shape(1, 128), warp_sum("volatile")},
     {"PlainWarp", "race", shape(1, 64),
-     kFilled + "if (t < 32) for (int d = 32; d > 0; d /= 2) s[t] += s[t + d];"},
+     kFilled + "if (t < 32) for (int d = 32; d > 0; d /= 2) x[t] = s[t] += s[t + d];"},
     {"VolatileTruths", "race", shape(1, 32), kShared + R"(volatile unsigned* v = s;
      v[t] = t == 31; __syncwarp();
      for (int d = 16; d > 0; d /= 2) if (t < d && v[t + d] != 0) v[t] = 1;

@@ -87,7 +87,7 @@ class Rounds {
           emulated_.device().launch(emulated_.module().kernel("k"), shape, arguments.data(),
                                     nullptr);
         },
-        0xff);
+        0xff, {});
   }
 
  private:
@@ -97,7 +97,9 @@ class Rounds {
 };
 
 TEST(Rounds, AreCheckedAgainWhenTheValuesChangeWhatThreadsDo) {
-  Rounds rounds("x[threadIdx.x] = 1; if (n != 2) __syncthreads(); n = x[63 - threadIdx.x];", 64);
+  Rounds rounds(
+      "x[threadIdx.x] = 1; if (n != 2) __syncthreads(); if (x[63 - threadIdx.x] > 1) __trap();",
+      64);
   EXPECT_EQ(verdict_of(rounds.check(shape(1, 64), 0)), "clean");
   EXPECT_EQ(verdict_of(rounds.check(shape(1, 64), 1)), "clean");
   EXPECT_EQ(verdict_of(rounds.check(shape(1, 64), 2)), "race");
@@ -110,12 +112,26 @@ TEST(Rounds, CountTheElementsThatWereNotWritten) {
             "x[61] was never written (3 of the 64 elements of 'x')\n");
 }
 
-TEST(Rounds, SayWhenTheShadowIsTooSmallAndStillFindNearRaces) {
-  Rounds rounds(
-      "unsigned i = blockIdx.x * 1024 + threadIdx.x; x[i] = i; if (i == n) x[i - 1024] = 0;",
-      1 << 20, {.shadow_bytes = 1 << 20});
-  EXPECT_EQ(verdict_of(rounds.check(shape(1024, 1024), ~0U)), "warning: partly_checked");
-  EXPECT_EQ(verdict_of(rounds.check(shape(1024, 1024), 1'000'000)), "race");
+TEST(Rounds, FindNearAndFarRacesWithASmallShadow) {
+  const auto verdict = [](unsigned writer, const std::string& victim) {
+    Rounds rounds("unsigned i = blockIdx.x * 1024 + threadIdx.x; x[i] = i; if (i == n) x[" +
+                      victim + "] = 0;",
+                  1 << 19, {.shadow_bytes = 1 << 19});
+    EXPECT_EQ(verdict_of(rounds.check(shape(512, 1024), ~0U)), "clean");
+    return verdict_of(rounds.check(shape(512, 1024), writer));
+  };
+  EXPECT_EQ(verdict(500'000, "i - 1024"), "race");
+  EXPECT_EQ(verdict(500'000, "1"), "race");
+}
+
+TEST(Rounds, SayWhenTheyGoBackToMoreThanFocusedRunsCanHold) {
+  const auto verdict = [](std::uint64_t shadow_bytes) {
+    Rounds rounds("x[threadIdx.x * 1024 + blockIdx.x] = 1;", 1 << 20,
+                  {.shadow_bytes = shadow_bytes});
+    return verdict_of(rounds.check(shape(1024, 1024), 0));
+  };
+  EXPECT_EQ(verdict(6 << 20), "clean");
+  EXPECT_EQ(verdict(1 << 14), "warning: partly_checked");
 }
 
 }  // namespace

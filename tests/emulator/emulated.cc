@@ -20,7 +20,7 @@ Words Emulated::run(const LaunchShape& shape, Words x) {
   return x;
 }
 
-CheckReport Emulated::check(const std::vector<LaunchShape>& launches) {
+CheckReport Emulated::check(const std::vector<LaunchShape>& launches, RunOrder order) {
   constexpr std::size_t kWords = 4096;
   constexpr std::size_t kBytes = kWords * sizeof(std::uint32_t);
   const DeviceMemory x(*device_, kBytes);
@@ -42,7 +42,7 @@ CheckReport Emulated::check(const std::vector<LaunchShape>& launches) {
           device_->launch(module_->kernel("k"), shape, arguments.data(), nullptr);
         }
       },
-      0xff);
+      0xff, order);
 }
 
 std::string kernel(const std::string& body) {

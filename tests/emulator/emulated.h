@@ -25,7 +25,7 @@ class Emulated {
 
   /// Runs `k(unsigned* x, unsigned* y, const unsigned* in)` under the checkers, once for each
   /// shape. `x` is 4096 zeros, `y` is as many undefined words, and `in` counts from zero.
-  CheckReport check(const std::vector<LaunchShape>& launches);
+  CheckReport check(const std::vector<LaunchShape>& launches, RunOrder order = {});
 
   DeviceBackend& device() { return *device_; }
   Module& module() { return *module_; }

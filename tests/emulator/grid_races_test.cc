@@ -72,6 +72,14 @@ const VerdictCase kGridCases[] = {
     {"NoBarrierBeforeTheTicket", "race", kGrid, last_block("", 40, kFence, kFence)},
     {"FenceBeforeTheWrite", "race", kGrid, kFence + last_block("", 0, "", kFence)},
 
+    {"MiddleBlockReadsAndDoesNotSignal", "race", shape(5, 1), R"(
+     if (b < 4) { x[8 + b] = x[1]; __threadfence(); if (b != 2) atomicAdd(x, 1); return; }
+     while (atomicAdd(x, 0) < 3) {} __threadfence(); x[1] = 1;)"},
+    {"LookBackInAGridThatDoesNotFit", "clean", shape(600, 1024), R"(if (t != 0) return;
+     unsigned sum = 1; if (b > 0) while ((sum = atomicAdd(x + b - 1, 0)) == 0) {}
+     if (sum != b + !b) __builtin_trap(); atomicExch(x + b, b + 1);)"},
+    {"EveryThreadTakesALock", "clean", shape(8, 128), R"(while (atomicCAS(x, 0, 1) != 0) {}
+     __threadfence(); x[1] += 1; __threadfence(); atomicExch(x, 0);)"},
     {"Chain", "clean", shape(200, 1), R"(volatile unsigned* flag = x;
      if (b > 0) { while (flag[b - 1] == 0) {} __threadfence(); x[1000 + b] = y[0]; }
      y[b] = b; __threadfence(); flag[b] = 1;)"},

@@ -30,10 +30,15 @@ std::string messages_of(const CheckReport& report) {
 
 TEST_P(Verdict, IsAsExpected) {
   const VerdictCase& test = GetParam();
-  const CheckReport report =
-      Emulated(test.target, checked_kernel(test.body), {.iteration_limit = 1 << 22})
-          .check({test.shape});
+  Emulated emulated(test.target, checked_kernel(test.body), {.iteration_limit = 1 << 22});
+  const CheckReport report = emulated.check({test.shape});
   EXPECT_EQ(verdict_of(report), test.verdict) << messages_of(report);
+  if (!report.failures.empty() || !report.order_matters) return;
+  for (std::uint32_t seed = 0; seed < 5; ++seed) {
+    const RunOrder order{seed == 0 ? RunOrder::Kind::reversed : RunOrder::Kind::random, seed, seed};
+    const CheckReport other = emulated.check({test.shape}, order);
+    EXPECT_EQ(verdict_of(other), test.verdict) << "order " << seed << "\n" << messages_of(other);
+  }
 }
 
 }  // namespace kw

@@ -7,6 +7,8 @@
 
 #include "harness/correctness/verify/agenda.h"
 #include "harness/correctness/verify/memory_checks.h"
+#include "harness/correctness/verify/orders.h"
+#include "harness/correctness/verify/source_coverage.h"
 #include "harness/oracle/reference/reference.h"
 #include "harness/oracle/tensor_files/tensor_files.h"
 #include "harness/run/memory_needs.h"
@@ -35,6 +37,7 @@ class Verification {
         settings_(settings),
         result_(result),
         buffers_(loaded, graph),
+        orders_(program_, buffers_, settings),
         inputs_(allocate_inputs(graph)),
         outputs_(allocate_outputs(graph)),
         checks_accesses_(buffers_.start_checking(graph)) {}
@@ -64,6 +67,8 @@ class Verification {
   /// Over the rounds that can decide an element.
   const std::vector<OutputComparison>& totals() const { return totals_; }
   bool checks_accesses() const { return checks_accesses_; }
+  int other_orders() const { return orders_.runs(); }
+  SourceCoverage source_coverage() const { return buffers_.coverage(); }
   bool runs_differ() const { return runs_differ_; }
 
  private:
@@ -86,10 +91,16 @@ class Verification {
     const std::size_t mismatches = findings.size() - checks.failures.size();
     check_surroundings(program_, buffers_, findings);
     // These move every tensor again, and what they find hardly depends on the values.
-    if (round != 0 || family.use != FamilyUse::always) return;
-    check_inputs_unchanged(program_, buffers_, inputs_, findings);
+    const bool essential = round == 0 && family.use == FamilyUse::always;
+    if (essential) check_inputs_unchanged(program_, buffers_, inputs_, findings);
     // After damage to its memory a second run means nothing, and may never end.
-    if (findings.size() == mismatches) run_again(family, findings);
+    if (essential && findings.size() == mismatches) run_again(family, findings);
+    if (round > 1 || !findings.empty()) return;
+    const auto judge_other_bits = [&](std::vector<Finding>& found) {
+      runs_differ_ = true;
+      compare_outputs(family, found);
+    };
+    orders_.run(checks, essential, outputs_, judge_other_bits, findings);
   }
 
   /// Those of the first round that has any, since the next would mostly repeat them.
@@ -139,6 +150,7 @@ class Verification {
     for (Finding& finding : findings) {
       result_.fail(std::move(finding.kind), std::move(finding.message));
     }
+    hint_at_fast_math(buffers_.coverage(), graph_, program_, inputs_, outputs_, result_);
     result_.notes.push_back("found by " + place_);
     result_.details.push_back({"family", family.name});
     if (!settings_.save.empty()) save_inputs();
@@ -161,6 +173,7 @@ class Verification {
   const VerifySettings& settings_;
   StageResult& result_;
   ProgramBuffers buffers_;
+  OtherOrders orders_;
   std::vector<HostTensor> inputs_;
   std::vector<HostTensor> outputs_;
   bool checks_accesses_;
@@ -203,6 +216,7 @@ std::vector<Record> as_records(const std::vector<std::string>& messages) {
 void state_coverage(std::vector<std::string> left_out, const Verification& verification,
                     StageResult& result) {
   const bool runs_differ = verification.runs_differ();
+  state_source_coverage(verification.source_coverage(), left_out, result);
   for (const std::string& gap : left_out) result.notes.push_back("not checked: " + gap);
   std::vector<std::string> checked{"every output element is written, and within its bound",
                                    "inputs, guard zones and counters are as they must be"};
@@ -217,6 +231,9 @@ void state_coverage(std::vector<std::string> left_out, const Verification& verif
   } else {
     checked.emplace_back("no race, stray access, divergent barrier or use of an undefined value");
     left_out.emplace_back("the vendor's compiler and the GPU's own arithmetic");
+  }
+  if (const int orders = verification.other_orders(); orders != 0) {
+    checked.push_back(fmt::format("{} runs with the blocks and warps in other orders", orders));
   }
   result.details.push_back({"deterministic", !runs_differ});
   result.details.push_back({"checked", as_records(checked)});
