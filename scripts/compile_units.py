@@ -14,6 +14,7 @@ INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTI
 @dataclass(frozen=True)
 class Unit:
     sources: tuple[Path, ...]
+    compiler: str
     flags: tuple[str, ...]
 
 
@@ -24,7 +25,7 @@ def read_units(build: Path) -> Iterator[Unit]:
             sources = [Path(os.fsdecode(name)) for name in INCLUDE.findall(sources[0].read_bytes())]
         words = shlex.split(entry["command"])
         flags = [flag for flag in words[1 : words.index("-o")] if flag != "-Werror"]
-        yield Unit(tuple(source.resolve() for source in sources), tuple(flags))
+        yield Unit(tuple(source.resolve() for source in sources), words[0], tuple(flags))
 
 
 def joined(texts: Iterable[bytes]) -> bytes:

@@ -74,7 +74,18 @@ def tidy_command(source: Path, unit: Unit) -> list[str]:
     return ["clang-tidy-22", config, "--quiet", str(source), "--", *unit.flags]
 
 
-def tidy_checks(files: Sequence[Path]) -> Iterator[Check]:
+def alone_check(path: Path, unit: Unit) -> Check:
+    """In a unit, a file may lean on what the one before it includes."""
+    command = [unit.compiler, *unit.flags, "-fsyntax-only", "-w", "-x", "c++", str(path)]
+    return Check(command, with_includes(path, unit.flags))
+
+
+def is_first_include(header: Path, source: Path) -> bool:
+    first = INCLUDE.search(source.read_bytes())
+    return first is not None and header.match(os.fsdecode(first[1]))
+
+
+def compiler_checks(files: Sequence[Path]) -> Iterator[Check]:
     units = {source: unit for unit in read_units(ROOT / "build") for source in unit.sources}
     inputs = {
         source: with_includes(source, unit.flags)
@@ -85,10 +96,18 @@ def tidy_checks(files: Sequence[Path]) -> Iterator[Check]:
     for path in files:
         if path.suffix == ".cc" and path not in inputs:
             print(f"lint: clang-tidy skips {path.relative_to(ROOT)}: the build leaves it out")
-        # A header is checked through one file that includes it, its own if it has one.
-        if path.suffix == ".h" and not any(path in inputs[source] for source in sources):
-            users = [source for source in inputs if path in inputs[source]]
-            sources += sorted(users, key=lambda source: source.stem != path.stem)[:1]
+        if path in inputs and len(units[path].sources) > 1:
+            yield alone_check(path, units[path])
+        users = [source for source in inputs if path.suffix == ".h" and path in inputs[source]]
+        if not users:
+            continue
+        user = min(users, key=lambda source: source.stem != path.stem)
+        # A source that opens with a header has compiled that alone.
+        if user not in files or not is_first_include(path, user):
+            yield alone_check(path, units[user])
+        # clang-tidy reads a header through one file that includes it, its own if it has one.
+        if not any(source in sources for source in users):
+            sources.append(user)
     for source in sources:
         unit = units[source]
         yield Check(tidy_command(source, unit), [*inputs[source], ROOT / ".clang-tidy"], unit)
@@ -116,7 +135,7 @@ def checks(files: Sequence[Path], checkout: Sequence[Path]) -> Iterator[Check]:
     if any(map(is_shell, files)):
         scripts = list(filter(is_shell, checkout))
         yield Check(["shellcheck", *map(str, scripts)], scripts)
-    yield from tidy_checks(files)
+    yield from compiler_checks(files)
 
 
 def run(check: Check) -> bool:
@@ -170,15 +189,19 @@ def checkout_files() -> list[Path]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/lint", description="Checks format and lint.")
     parser.add_argument("paths", nargs="*", type=Path, help="files or folders; default: all")
+    parser.add_argument("--alone", action="store_true", help="only compile each file by itself")
+    arguments = parser.parse_args()
     checkout = checkout_files()
     files: list[Path] = []
-    for path in parser.parse_args().paths or [ROOT]:
+    for path in arguments.paths or [ROOT]:
         named = [file for file in checkout if file.is_relative_to(path.resolve())]
         if not named:
             parser.error(f"{path} names no file of this checkout")
         files += [file for file in named if file not in files]
 
     wanted = {check.key(): check for check in checks(files, checkout)}
+    if arguments.alone:
+        wanted = {key: check for key, check in wanted.items() if "-fsyntax-only" in check.command}
     pending = {key: check for key, check in wanted.items() if not (PASSES / key).exists()}
     print(f"lint: {len(pending)} of {len(wanted)} checks have new inputs", flush=True)
     batches: dict[Unit | str, list[Check]] = {}
