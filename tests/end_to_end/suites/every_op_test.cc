@@ -141,11 +141,12 @@ TEST_P(EveryCast, RoundsOnceAndSaturates) {
   EXPECT_TRUE(casts.agrees_with_reference(inputs));
 }
 
-/// Before sm_80, floats are narrowed and compared by other code.
+/// Before sm_80, floats are narrowed and compared by other code. No group means every kernel.
 std::vector<Instance> on_turing(const std::string& group) {
   std::vector<Instance> instances;
   for (const std::string& name : kernels_of_group(group)) {
-    if (name.ends_with("f16") || name.ends_with("f32")) instances.push_back({"sm_75", name});
+    if (group.empty() || name.ends_with("f16") || name.ends_with("f32"))
+      instances.push_back({"sm_75", name});
   }
   return instances;
 }
