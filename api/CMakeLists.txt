@@ -1,8 +1,14 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 find_path(KW_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS cpp/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS cpp/*.cc bench/*.cc)
+list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 kw_layer(api ${sources})
 target_include_directories(kw_api SYSTEM PRIVATE "${KW_DLPACK_INCLUDE}")
 target_link_libraries(kw_api PRIVATE nlohmann_json::nlohmann_json)
+
+# The main function of a user's benchmark program.
+add_library(kernwright_bench_main STATIC bench/main.cc)
+add_library(kernwright::bench_main ALIAS kernwright_bench_main)
+target_link_libraries(kernwright_bench_main PUBLIC kernwright)
 
 add_subdirectory(gtest)

@@ -17,11 +17,6 @@ kw_embed(kw_harness bench_sources timing/bench/evict_l2.cu timing/bench/instrume
 kw_embed(kw_harness health_sources hardware/health/pattern.cu)
 kw_embed(kw_harness health_limit_files ${limit_files})
 
-# The main function of a user's benchmark program.
-add_library(kernwright_bench_main STATIC timing/bench/main/main.cc)
-add_library(kernwright::bench_main ALIAS kernwright_bench_main)
-target_link_libraries(kernwright_bench_main PUBLIC kernwright)
-
 # The library looks for its worker in its own folder.
 add_executable(kernwright_worker dispatch/main.cc)
 target_link_libraries(kernwright_worker PRIVATE kernwright kw_options)

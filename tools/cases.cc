@@ -6,10 +6,10 @@
 #include <cstdio>
 #include <utility>
 
+#include "harness/device/open_device.h"
+#include "harness/kernels/kernel_request.h"
 #include "harness/results/report.h"
-#include "harness/run/open_device.h"
 #include "harness/timing/bench/bench_result.h"
-#include "harness/worker/kernel_text.h"
 #include "harness/worker/session.h"
 #include "ir/syntax/printer.h"
 #include "support/text.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "harness/correctness/check_lines/check_file.h"
+#include "harness/kernels/source_files.h"
 #include "harness/results/report.h"
-#include "harness/run/source_files.h"
 #include "support/text.h"
 #include "tools/claims.h"
 #include "tools/flags.h"

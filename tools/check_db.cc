@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "harness/database/lookup.h"
+#include "harness/kernels/params.h"
+#include "harness/kernels/source_files.h"
 #include "harness/results/report.h"
-#include "harness/run/source_files.h"
-#include "harness/timing/tune/lookup.h"
-#include "harness/timing/tune/params.h"
 #include "harness/worker/session.h"
 #include "harness/worker/shared_session.h"
 #include "ir/syntax/parser.h"

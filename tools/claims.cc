@@ -2,11 +2,11 @@
 
 #include <utility>
 
+#include "harness/database/database.h"
 #include "harness/hardware/health/limits.h"
+#include "harness/kernels/source_files.h"
 #include "harness/oracle/tensor_files/tensor_files.h"
 #include "harness/results/destinations.h"
-#include "harness/run/source_files.h"
-#include "harness/timing/tune/database.h"
 #include "tools/flags.h"
 #include "tools/output.h"
 #include "tools/shard.h"

@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "codegen/schedule/schedule.h"
+#include "harness/database/database.h"
 #include "harness/results/report.h"
 #include "harness/timing/compare/compare_runs.h"
 #include "harness/timing/compare/compare_stage.h"
-#include "harness/timing/tune/database.h"
 #include "support/text.h"
 #include "tools/claims.h"
 #include "tools/command_line.h"

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "harness/device/open_device.h"
 #include "harness/results/report.h"
-#include "harness/run/open_device.h"
 #include "kernwright/error.h"
 #include "runtime/compile/compiler.h"
 #include "tools/output.h"

@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <utility>
 
-#include "harness/run/open_device.h"
-#include "harness/timing/tune/lookup.h"
-#include "harness/worker/kernel_text.h"
+#include "harness/database/lookup.h"
+#include "harness/device/open_device.h"
+#include "harness/kernels/kernel_request.h"
 #include "ir/syntax/printer.h"
 #include "support/files.h"
 #include "support/folders.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/timing/tune/database.h"
+#include "harness/database/database.h"
 #include "kernwright/error.h"
 #include "tools/claims.h"
 #include "tools/command_line.h"

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "harness/database/database.h"
 #include "harness/results/shard/result_files.h"
 #include "harness/timing/bench/bench_result.h"
-#include "harness/timing/tune/database.h"
 #include "support/files.h"
 #include "tools/cases.h"
 #include "tools/flags.h"

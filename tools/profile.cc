@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "harness/hardware/profile/expectations.h"
-#include "harness/hardware/profile/profile_settings.h"
+#include "harness/hardware/profile/profile_request.h"
 #include "harness/hardware/profile/trace.h"
 #include "harness/results/destinations.h"
 #include "support/text.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "harness/results/shard/own_gpu.h"
-#include "harness/timing/tune/tuning_key.h"
+#include "harness/database/tuning_key.h"
+#include "harness/run/own_gpu.h"
 #include "support/digest.h"
 #include "tools/flags.h"
 #include "tools/output.h"

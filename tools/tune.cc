@@ -10,7 +10,7 @@
 #include "harness/timing/bench/bench_result.h"
 #include "harness/timing/bench/statistics.h"
 #include "harness/timing/tune/tune_kernel.h"
-#include "harness/timing/tune/worker_lab.h"
+#include "harness/timing/tune/worker_runner.h"
 #include "tools/cases.h"
 #include "tools/flags.h"
 #include "tools/output.h"

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "harness/timing/bench/axis.h"
-#include "harness/timing/tune/space.h"
+#include "harness/timing/tune/search_space.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
 #include "support/files.h"

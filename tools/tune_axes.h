@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/timing/tune/search_axis.h"
+#include "harness/kernels/search_axis.h"
 #include "support/settings.h"
 #include "tools/kernels.h"
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
 #include "kernwright/error.h"
 #include "runtime/compile/module_image.h"
 #include "runtime/device/device_access.h"

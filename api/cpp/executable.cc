@@ -4,8 +4,8 @@
 
 #include "api/cpp/call_checker.h"
 #include "api/cpp/program_for.h"
-#include "harness/run/make_program.h"
-#include "harness/timing/tune/lookup.h"
+#include "harness/database/lookup.h"
+#include "harness/kernels/make_program.h"
 #include "runtime/device/device_access.h"
 #include "runtime/launch/loaded_program.h"
 

@@ -1,4 +1,4 @@
-#include "harness/dispatch/case_runner.h"
+#include "harness/dispatch/dispatcher.h"
 #include "harness/worker/serve.h"
 
 int main() {

@@ -1,7 +1,7 @@
 #include "harness/dispatch/quote_program.h"
 
+#include "harness/kernels/source_files.h"
 #include "harness/results/excerpts.h"
-#include "harness/run/source_files.h"
 
 namespace kw {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
 #include "kernwright/error.h"
 
 namespace kw {

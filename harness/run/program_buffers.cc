@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "harness/run/memory_needs.h"
+#include "harness/device/memory_needs.h"
 #include "ir/signature.h"
 #include "support/check.h"
 

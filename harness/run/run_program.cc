@@ -1,7 +1,7 @@
 #include "harness/run/run_program.h"
 
+#include "harness/device/memory_needs.h"
 #include "harness/oracle/inputs/families.h"
-#include "harness/run/memory_needs.h"
 #include "harness/run/program_buffers.h"
 #include "support/check.h"
 

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <optional>
 
-#include "harness/worker/kernel_text.h"
+#include "harness/kernels/kernel_request.h"
 #include "harness/worker/session.h"
 #include "ir/syntax/printer.h"
 

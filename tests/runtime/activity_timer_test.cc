@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
 #include "runtime/launch/loaded_program.h"
 #include "tests/runtime/test_support.h"
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
 #include "runtime/compile/compiler.h"
 #include "tests/runtime/test_support.h"
 

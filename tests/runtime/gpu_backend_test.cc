@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
 #include "harness/timing/bench/instruments.h"
 #include "runtime/device/gpu_model.h"
 #include "runtime/launch/loaded_program.h"

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/compile/hiprtc.h"
 #include "runtime/compile/nvrtc.h"

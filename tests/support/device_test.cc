@@ -1,6 +1,6 @@
 #include "tests/support/device_test.h"
 
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
 
 namespace kw::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "harness/run/make_program.h"
+#include "harness/kernels/make_program.h"
 #include "ir/implementation.h"
 #include "ir/syntax/printer.h"
 #include "runtime/compile/compiler.h"

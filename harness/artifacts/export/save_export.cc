@@ -1,6 +1,6 @@
 #include "harness/artifacts/export/save_export.h"
 
-#include "harness/run/source_files.h"
+#include "harness/kernels/source_files.h"
 #include "runtime/export/c_header.h"
 #include "runtime/export/export_object.h"
 #include "support/files.h"

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "codegen/generate.h"
-#include "harness/timing/tune/schedule_moves.h"
+#include "harness/kernels/schedule_moves.h"
 #include "ops/expand.h"
 
 namespace kw {

@@ -9,7 +9,7 @@
 #include "codegen/generate.h"
 #include "harness/correctness/fuzz/graph_edits.h"
 #include "harness/correctness/fuzz/integer_params.h"
-#include "harness/timing/tune/params.h"
+#include "harness/kernels/params.h"
 #include "ir/syntax/printer.h"
 
 namespace kw {

@@ -9,9 +9,9 @@
 #include "harness/correctness/verify/memory_checks.h"
 #include "harness/correctness/verify/orders.h"
 #include "harness/correctness/verify/source_coverage.h"
+#include "harness/device/memory_needs.h"
 #include "harness/oracle/reference/reference.h"
 #include "harness/oracle/tensor_files/tensor_files.h"
-#include "harness/run/memory_needs.h"
 
 namespace kw {
 namespace {

@@ -6,10 +6,10 @@
 #include <ranges>
 #include <utility>
 
+#include "harness/device/open_device.h"
 #include "harness/hardware/health/lanes.h"
 #include "harness/hardware/health/measure.h"
 #include "harness/results/report.h"
-#include "harness/run/open_device.h"
 #include "kernwright/error.h"
 
 namespace kw::health {

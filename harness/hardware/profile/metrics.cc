@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
 #include "kernwright/error.h"
 #include "kernwright/profile.h"
 #include "runtime/cuda/counters/cupti_counters.h"

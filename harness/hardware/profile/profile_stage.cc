@@ -9,7 +9,7 @@
 #include "harness/correctness/verify/verify_program.h"
 #include "harness/hardware/profile/evidence.h"
 #include "harness/hardware/profile/expectations.h"
-#include "harness/hardware/profile/metric_records.h"
+#include "harness/hardware/profile/metric_json.h"
 #include "harness/hardware/profile/metrics.h"
 #include "harness/hardware/profile/sample_call.h"
 #include "harness/results/table.h"

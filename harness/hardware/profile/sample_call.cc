@@ -7,7 +7,7 @@
 #include <cmath>
 #include <thread>
 
-#include "harness/hardware/profile/metric_records.h"
+#include "harness/hardware/profile/metric_json.h"
 #include "harness/hardware/profile/metrics.h"
 #include "harness/worker/serve.h"
 #include "kernwright/error.h"

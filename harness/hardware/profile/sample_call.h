@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/hardware/profile/expectations.h"
-#include "harness/hardware/profile/profile_settings.h"
+#include "harness/hardware/profile/profile_request.h"
 #include "harness/hardware/profile/profiled_call.h"
 
 namespace kw {

@@ -4,9 +4,9 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include "harness/device/memory_needs.h"
 #include "harness/oracle/tensor_files/npy.h"
 #include "harness/oracle/tensor_files/safetensors.h"
-#include "harness/run/memory_needs.h"
 #include "runtime/device/host_memory.h"
 #include "support/files.h"
 #include "support/folders.h"

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "emulator/counts.h"
+#include "harness/device/open_device.h"
 #include "harness/results/table.h"
-#include "harness/run/open_device.h"
 #include "harness/timing/bench/statistics.h"
 #include "kernwright/error.h"
 

@@ -7,11 +7,11 @@
 #include <utility>
 
 #include "harness/correctness/verify/verify_program.h"
-#include "harness/run/make_program.h"
+#include "harness/database/lookup.h"
+#include "harness/kernels/kernel_request.h"
+#include "harness/kernels/make_program.h"
 #include "harness/timing/bench/gpu_sampler.h"
 #include "harness/timing/compare/interleave.h"
-#include "harness/timing/tune/lookup.h"
-#include "harness/worker/kernel_text.h"
 #include "harness/worker/serve.h"
 #include "ir/syntax/printer.h"
 #include "kernwright/kernel.h"

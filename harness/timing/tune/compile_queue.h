@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "harness/timing/tune/journal.h"
-#include "harness/timing/tune/lab.h"
 #include "harness/timing/tune/strategy.h"
+#include "harness/timing/tune/trial_runner.h"
 
 namespace kw {
 

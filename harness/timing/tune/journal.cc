@@ -7,7 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "harness/timing/tune/json_line.h"
+#include "harness/database/json_line.h"
 #include "kernwright/error.h"
 #include "support/files.h"
 

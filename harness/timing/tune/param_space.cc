@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "harness/timing/tune/params.h"
-#include "harness/timing/tune/space.h"
+#include "harness/kernels/params.h"
+#include "harness/timing/tune/search_space.h"
 #include "support/check.h"
 
 namespace kw {

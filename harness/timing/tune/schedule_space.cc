@@ -5,7 +5,7 @@
 
 #include "codegen/schedule/legality.h"
 #include "codegen/schedule/order.h"
-#include "harness/timing/tune/schedule_moves.h"
+#include "harness/kernels/schedule_moves.h"
 #include "kernwright/error.h"
 #include "ops/expand.h"
 #include "support/digest.h"

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "harness/timing/tune/space.h"
+#include "harness/timing/tune/search_space.h"
 
 namespace kw {
 

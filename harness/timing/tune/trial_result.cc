@@ -1,6 +1,6 @@
 #include "harness/timing/tune/trial_result.h"
 
-#include "harness/timing/tune/json_line.h"
+#include "harness/database/json_line.h"
 
 namespace kw {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/kernels/params.h"
 #include "harness/timing/bench/bench_program.h"
 #include "harness/timing/tune/finals.h"
-#include "harness/timing/tune/params.h"
 #include "kernwright/error.h"
 #include "support/digest.h"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "harness/run/make_program.h"
+#include "harness/kernels/make_program.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/launch/host_module.h"
 #include "support/check.h"

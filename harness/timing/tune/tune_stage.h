@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "harness/results/stage_result.h"
-#include "harness/timing/tune/trial_rig.h"
+#include "harness/timing/tune/trial_measurer.h"
 #include "harness/worker/case.h"
 
 namespace kw {

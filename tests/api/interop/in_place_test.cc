@@ -8,10 +8,10 @@
 
 #include "harness/correctness/fuzz/random_schedule.h"
 #include "harness/correctness/verify/verify_program.h"
-#include "harness/run/make_program.h"
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
+#include "harness/kernels/make_program.h"
 #include "harness/timing/bench/bench_program.h"
-#include "harness/timing/tune/trial_rig.h"
+#include "harness/timing/tune/trial_measurer.h"
 #include "ir/dtype.h"
 #include "kernwright/foreign.h"
 #include "tests/codegen/helpers.h"

@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "harness/database/tuning_key.h"
 #include "harness/timing/bench/bench_program.h"
-#include "harness/timing/tune/tuning_key.h"
 #include "ir/syntax/printer.h"
 #include "ir/verifier.h"
 #include "kernwright/builder.h"

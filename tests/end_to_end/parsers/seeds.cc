@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include "harness/database/database.h"
 #include "harness/oracle/tensor_files/npy.h"
 #include "harness/oracle/tensor_files/safetensors.h"
-#include "harness/timing/tune/database.h"
 #include "harness/timing/tune/journal.h"
 #include "support/check.h"
 #include "support/files.h"

@@ -8,8 +8,8 @@
 
 #include "codegen/schedule/domain.h"
 #include "harness/correctness/fuzz/random_graph.h"
+#include "harness/database/database.h"
 #include "harness/oracle/reference/reference.h"
-#include "harness/timing/tune/database.h"
 #include "ir/dtype.h"
 #include "ir/syntax/parser.h"
 #include "ir/syntax/printer.h"

@@ -6,7 +6,7 @@
 #include "harness/correctness/fuzz/integer_params.h"
 #include "harness/correctness/fuzz/shrinker.h"
 #include "harness/correctness/verify/verify_program.h"
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
 #include "ir/syntax/parser.h"
 #include "ir/syntax/printer.h"
 #include "ops/registry.h"

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "harness/timing/tune/database.h"
+#include "harness/database/database.h"
 #include "tests/harness/bench/stand_in_test.h"
 
 namespace kw::test {

@@ -1,4 +1,4 @@
-#include "harness/timing/tune/database.h"
+#include "harness/database/database.h"
 
 #include <thread>
 

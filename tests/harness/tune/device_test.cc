@@ -1,14 +1,15 @@
+#include "tests/support/device_test.h"
+
 #include <gmock/gmock.h>
 
 #include "harness/oracle/reference/accepted_ranges.h"
 #include "harness/oracle/reference/reference.h"
 #include "harness/timing/bench/instruments.h"
 #include "harness/timing/tune/tune_kernel.h"
-#include "harness/timing/tune/worker_lab.h"
+#include "harness/timing/tune/worker_runner.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
 #include "runtime/compile/compiler.h"
-#include "tests/support/device_test.h"
 
 namespace kw::test {
 namespace {

@@ -1,6 +1,6 @@
 // The real worker, with made-up times so that it can tune on the emulator: the fewer threads a
 // block has, the slower it is.
-#include "harness/dispatch/case_runner.h"
+#include "harness/dispatch/dispatcher.h"
 #include "harness/worker/serve.h"
 
 int main() {

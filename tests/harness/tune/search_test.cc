@@ -13,7 +13,7 @@
 #include "kernwright/error.h"
 #include "ops/registry.h"
 #include "support/files.h"
-#include "tests/harness/tune/synthetic_lab.h"
+#include "tests/harness/tune/synthetic_runner.h"
 #include "tests/harness/verify/temporary_folder.h"
 #include "tests/support/kernels.h"
 

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
 #include "harness/timing/bench/bench_program.h"
 #include "harness/timing/bench/gpu_sampler.h"
 #include "kernwright/error.h"

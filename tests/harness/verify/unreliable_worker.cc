@@ -3,7 +3,7 @@
 
 #include <csignal>
 
-#include "harness/dispatch/case_runner.h"
+#include "harness/dispatch/dispatcher.h"
 #include "harness/worker/serve.h"
 
 int main() {

@@ -1,4 +1,4 @@
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
 #include "runtime/compile/toolkit.h"
 #include "tests/runtime/foreign/foreign_test.h"
 

@@ -1,13 +1,14 @@
 // The binding to rocprofiler-sdk, against its stand-in. A process registers only once, so this is a
 // program of its own, and each way for that to fail runs in a child.
 
+#include "tests/runtime/stand_ins/rocprofiler.h"
+
 #include <cstdlib>
 #include <iostream>
 
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
 #include "runtime/device/vendor_library.h"
 #include "runtime/hip/counters/hip_counters.h"
-#include "tests/runtime/stand_ins/rocprofiler.h"
 #include "tests/runtime/test_support.h"
 
 namespace kw {

@@ -1,4 +1,4 @@
-#include "harness/timing/bench/benchmark.h"
+#include "api/bench/benchmark.h"
 
 #include <cxxabi.h>
 #include <fmt/core.h>

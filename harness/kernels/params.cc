@@ -1,4 +1,4 @@
-#include "harness/timing/tune/params.h"
+#include "harness/kernels/params.h"
 
 #include <fmt/core.h>
 

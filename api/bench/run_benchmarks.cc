@@ -5,15 +5,15 @@
 #include <cstdio>
 #include <utility>
 
+#include "api/bench/benchmark.h"
+#include "api/bench/program_flags.h"
 #include "emulator/counts.h"
 #include "emulator/emulator.h"
 #include "harness/results/destinations.h"
 #include "harness/results/json.h"
 #include "harness/results/report.h"
 #include "harness/timing/bench/bench_table.h"
-#include "harness/timing/bench/benchmark.h"
 #include "harness/timing/bench/nvbench_json.h"
-#include "harness/timing/bench/program_flags.h"
 #include "runtime/device/device_access.h"
 #include "support/suggest.h"
 #include "support/text.h"

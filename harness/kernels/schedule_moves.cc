@@ -1,4 +1,4 @@
-#include "harness/timing/tune/schedule_moves.h"
+#include "harness/kernels/schedule_moves.h"
 
 #include <fmt/core.h>
 

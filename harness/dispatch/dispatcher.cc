@@ -1,4 +1,4 @@
-#include "harness/dispatch/case_runner.h"
+#include "harness/dispatch/dispatcher.h"
 
 #include <fmt/core.h>
 
@@ -8,20 +8,20 @@
 
 #include "harness/artifacts/compile/compile_stage.h"
 #include "harness/correctness/verify/verify_program.h"
+#include "harness/database/lookup.h"
+#include "harness/device/open_device.h"
 #include "harness/dispatch/quote_program.h"
 #include "harness/hardware/health/health_stage.h"
 #include "harness/hardware/profile/profile_stage.h"
+#include "harness/kernels/kernel_request.h"
+#include "harness/kernels/make_program.h"
 #include "harness/oracle/reference/reference.h"
 #include "harness/oracle/tensor_files/tensor_files.h"
 #include "harness/results/report.h"
-#include "harness/results/shard/own_gpu.h"
-#include "harness/run/make_program.h"
-#include "harness/run/open_device.h"
+#include "harness/run/own_gpu.h"
 #include "harness/run/run_program.h"
 #include "harness/timing/bench/bench_stage.h"
 #include "harness/timing/compare/compare_stage.h"
-#include "harness/timing/tune/lookup.h"
-#include "harness/worker/kernel_text.h"
 #include "harness/worker/serve.h"
 #include "kernwright/profile.h"
 #include "runtime/device/unsupported_error.h"

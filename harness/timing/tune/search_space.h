@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "codegen/generate.h"
-#include "harness/timing/tune/database.h"
-#include "harness/timing/tune/search_axis.h"
+#include "harness/database/database.h"
+#include "harness/kernels/search_axis.h"
 #include "support/settings.h"
 
 namespace kw {

@@ -1,4 +1,4 @@
-#include "harness/run/make_program.h"
+#include "harness/kernels/make_program.h"
 
 #include "ir/implementation.h"
 

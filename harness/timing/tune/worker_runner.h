@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "harness/timing/tune/lab.h"
+#include "harness/timing/tune/trial_runner.h"
 #include "harness/timing/tune/tune_stage.h"
 #include "harness/worker/session.h"
 

@@ -1,4 +1,4 @@
-#include "harness/worker/kernel_text.h"
+#include "harness/kernels/kernel_request.h"
 
 #include <vector>
 

@@ -1,4 +1,4 @@
-#include "harness/timing/tune/database.h"
+#include "harness/database/database.h"
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringRef.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "harness/timing/tune/json_line.h"
+#include "harness/database/json_line.h"
 #include "ir/diagnostic.h"
 #include "support/file_lock.h"
 #include "support/files.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/timing/tune/lab.h"
+#include "harness/timing/tune/trial_runner.h"
 
 namespace kw::test {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "harness/run/open_device.h"
+#include "harness/device/open_device.h"
 
 namespace kw {
 

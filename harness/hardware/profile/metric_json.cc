@@ -1,4 +1,4 @@
-#include "harness/hardware/profile/metric_records.h"
+#include "harness/hardware/profile/metric_json.h"
 
 #include <utility>
 

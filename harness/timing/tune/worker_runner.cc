@@ -1,9 +1,9 @@
-#include "harness/timing/tune/worker_lab.h"
+#include "harness/timing/tune/worker_runner.h"
 
 #include <algorithm>
 
+#include "harness/kernels/kernel_request.h"
 #include "harness/timing/tune/stopwatch.h"
-#include "harness/worker/kernel_text.h"
 #include "ir/syntax/printer.h"
 #include "kernwright/error.h"
 

@@ -1,4 +1,4 @@
-#include "harness/timing/tune/json_line.h"
+#include "harness/database/json_line.h"
 
 #include <fmt/core.h>
 

@@ -4,8 +4,8 @@
 #include <exception>
 #include <utility>
 
+#include "api/bench/benchmark.h"
 #include "api/cpp/program_for.h"
-#include "harness/timing/bench/benchmark.h"
 #include "ir/dtype.h"
 #include "support/number_text.h"
 #include "support/suggest.h"

@@ -1,9 +1,9 @@
-#include "harness/timing/tune/lookup.h"
+#include "harness/database/lookup.h"
 
 #include <fmt/core.h>
 
-#include "harness/run/make_program.h"
-#include "harness/timing/tune/params.h"
+#include "harness/kernels/make_program.h"
+#include "harness/kernels/params.h"
 
 namespace kw {
 namespace {

@@ -1,4 +1,4 @@
-#include "harness/run/memory_needs.h"
+#include "harness/device/memory_needs.h"
 
 #include <fmt/core.h>
 

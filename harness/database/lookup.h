@@ -3,8 +3,8 @@
 #include <string>
 
 #include "codegen/generate.h"
+#include "harness/database/database.h"
 #include "harness/results/stage_result.h"
-#include "harness/timing/tune/database.h"
 #include "support/settings.h"
 
 namespace kw {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/results/stage_result.h"
-#include "harness/timing/tune/space.h"
+#include "harness/timing/tune/search_space.h"
 #include "harness/timing/tune/trial_result.h"
 
 namespace kw {

@@ -1,4 +1,4 @@
-#include "harness/timing/tune/trial_rig.h"
+#include "harness/timing/tune/trial_measurer.h"
 
 #include <fmt/core.h>
 

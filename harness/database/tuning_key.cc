@@ -1,4 +1,4 @@
-#include "harness/timing/tune/tuning_key.h"
+#include "harness/database/tuning_key.h"
 
 #include <fmt/core.h>
 

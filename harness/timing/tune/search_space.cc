@@ -1,4 +1,4 @@
-#include "harness/timing/tune/space.h"
+#include "harness/timing/tune/search_space.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "harness/results/shard/own_gpu.h"
+#include "harness/run/own_gpu.h"
 
 #include "harness/results/shard/shard.h"
 

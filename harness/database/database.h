@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "harness/database/tuning_key.h"
 #include "harness/results/shard/shard.h"
-#include "harness/timing/tune/tuning_key.h"
 #include "support/file_claims.h"
 
 // The tuning database, whose format docs/tuning.md describes.

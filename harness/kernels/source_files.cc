@@ -1,4 +1,4 @@
-#include "harness/run/source_files.h"
+#include "harness/kernels/source_files.h"
 
 #include "ir/implementation.h"
 #include "runtime/foreign/source_tree.h"

@@ -1,4 +1,4 @@
-#include "harness/timing/bench/program_flags.h"
+#include "api/bench/program_flags.h"
 
 #include <fmt/core.h>
 
