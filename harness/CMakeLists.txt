@@ -1,12 +1,10 @@
 add_subdirectory(oracle/reference)
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(nlohmann_json 3.11 REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$|^oracle/reference/")
 kw_layer(harness ${sources})
-target_link_libraries(kw_harness PRIVATE OpenMP::OpenMP_CXX nlohmann_json::nlohmann_json kw_llvm
-                      ${CMAKE_DL_LIBS})
+target_link_libraries(kw_harness PRIVATE OpenMP::OpenMP_CXX kw_llvm ${CMAKE_DL_LIBS})
 
 file(GLOB limit_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
      hardware/health/limits/*.json)

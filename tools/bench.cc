@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "harness/timing/bench/bench_result.h"
+#include "harness/timing/bench/bench_stage.h"
 #include "harness/timing/bench/bench_table.h"
 #include "harness/timing/bench/nvbench_json.h"
 #include "tools/flags.h"
@@ -22,16 +23,19 @@ std::vector<std::string_view> with_timing_flags(std::vector<std::string_view> na
 }
 
 Exit bench(Files files) {
-  const Record timing = given_flags(with_timing_flags({}));
-  if (read_timing_flags(timing).counts) {
+  const Settings given = given_flags(with_timing_flags({}));
+  const TimingOptions timing = read_timing_flags(given);
+  if (timing.counts) {
     require_emulator_for_counts(FLAGS_device);
     FLAGS_device = "emulator";
   }
 
-  std::vector<SelectedKernel> states = select_states(files);
-  for (SelectedKernel& state : states) state.repeat_arguments = as_arguments(timing);
-  const auto [device, results] = run_command_cases("bench", states, device_placement(),
-                                                   {.stage = Stage::bench, .settings = timing});
+  const std::vector<SelectedKernel> states = select_states(files);
+  const auto [device, results] =
+      run_cases(states, device_placement(), seed_argument() + as_arguments(given),
+                [&](const SelectedKernel& state) {
+                  return BenchRequest{request_for(state), timing, FLAGS_seed};
+                });
   say_mean_efficiency(results);
   write_tables(bench_table(results));
   write_own_report(FLAGS_nvbench_json, nvbench_json(device, results));

@@ -21,34 +21,15 @@
 namespace kw::cli {
 namespace {
 
-std::string repeat_command(std::string_view name, const SelectedKernel& kernel, const Case& job,
-                           const Record& device) {
-  std::string command =
-      fmt::format("kernwright {} {}{}", name, kernel.file.starts_with('-') ? "./" : "",
-                  shell_quoted(kernel.file));
-  const auto add = [&](std::string_view flag, const std::string& value) {
-    if (!value.empty()) command += fmt::format(" --{} {}", flag, shell_quoted(value));
-  };
-  add("kernel", job.kernel);
-  add("set", kernel.settings);
+std::string repeat_command(const Job& job, const SelectedKernel& kernel, const Json& device) {
+  std::string command = fmt::format("kernwright {} {}", job.stage, file_argument(kernel.file));
+  command += flag_argument("kernel", job.kernel) + flag_argument("set", kernel.settings);
   // A foreign kernel may have gone to another device than the session's.
-  const bool may_move = kernel.graph.implementation && job.any_device;
-  if (!may_move && find_field(device, "id") != nullptr)
-    add("device", field<std::string>(device, "id"));
-  add("target", FLAGS_target);
-  add("schedule", job.schedule);
-  add("db", job.database);
-  if (job.math != MathMode::strict) add("math", FLAGS_math);
-  if (job.stage == Stage::verify || job.stage == Stage::bench)
-    add("seed", std::to_string(job.seed));
-  if (FLAGS_generated) command += " --generated";
-  if (job.quick) command += " --quick";
-  if (job.thorough) command += " --thorough";
-  add("without", job.without);
-  add("inputs", job.inputs);
-  if (job.stage != Stage::verify)
-    add(job.stage == Stage::compile ? "output" : "outputs", job.outputs);
-  return command + kernel.repeat_arguments;
+  if (!kernel.graph.implementation || FLAGS_device != "auto")
+    command += flag_argument("device", text_or_empty(device, "id"));
+  return command + flag_argument("target", FLAGS_target) +
+         flag_argument("schedule", joined_lists(FLAGS_schedule, kernel.schedule)) +
+         as_arguments(given_flags({"db", "math", "generated"}));
 }
 
 std::string specification(Graph graph) {
@@ -57,7 +38,7 @@ std::string specification(Graph graph) {
 }
 
 /// A state of a sweep that its values make illegal is skipped, and is no mistake of the user's.
-StageResult run_unless_illegal(Session& session, const SelectedKernel& kernel, const Case& job,
+StageResult run_unless_illegal(Session& session, const SelectedKernel& kernel, const Job& job,
                                double timeout_seconds) {
   std::string reason = kernel.skip_reason;
   if (reason.empty()) {
@@ -66,17 +47,17 @@ StageResult run_unless_illegal(Session& session, const SelectedKernel& kernel, c
     if (mistake == nullptr || kernel.state.empty()) return result;
     reason = mistake->message;
   }
-  StageResult result = begin_result(job.kernel, "", RanOn::none);
+  StageResult result = begin_result(job.kernel, job.stage, RanOn::none);
   result.skip(kSkippedState, std::move(reason));
   return result;
 }
 
 }  // namespace
 
-std::string heading(const Record& device, Stage stage) {
-  const auto text = [&](std::string_view key) { return field<std::string>(device, key); };
+std::string heading(const Json& device, std::string_view stage) {
+  const auto text = [&](std::string_view key) { return device.at(key).get<std::string>(); };
   if (text("kind") == kReferenceDevice) return "On the CPU reference\n";
-  if (stage == Stage::compile) return fmt::format("For {} ({})\n", text("target"), text("model"));
+  if (stage == "compile") return fmt::format("For {} ({})\n", text("target"), text("model"));
   if (text("kind") == "emulator") {
     return fmt::format("On the emulator, as {}{}\n", text("target"),
                        FLAGS_device == "auto" ? ": there is no GPU for it" : "");
@@ -100,60 +81,53 @@ void tell(std::string_view text) {
 
 Placement device_placement() { return {to_string(parse_device_spec(FLAGS_device)), FLAGS_target}; }
 
-std::vector<StageResult> run_cases(std::span<const SelectedKernel> kernels,
-                                   const Placement& placement, Case job) {
-  const std::string_view command = to_string(job.stage);
-  return run_command_cases(command, kernels, placement, std::move(job)).results;
+KernelRequest request_for(const SelectedKernel& kernel) {
+  KernelRequest request = request_for(
+      kernel.graph, {math_flag(), joined_lists(FLAGS_schedule, kernel.schedule), FLAGS_db});
+  request.set = kernel.settings;
+  request.any_device = FLAGS_device == "auto";
+  return request;
 }
 
-CaseResults run_command_cases(std::string_view command, std::span<const SelectedKernel> kernels,
-                              const Placement& placement, Case job) {
-  const Record settings = job.settings;
-  const std::string outputs = job.outputs;
-  job.math = math_flag();
-  job.seed = FLAGS_seed;
-  job.database = FLAGS_db;
-  job.any_device = FLAGS_device == "auto";
+std::string seed_argument() { return flag_argument("seed", std::to_string(FLAGS_seed)); }
+
+void show(const StageResult& result) {
+  const Finding* mistake = result.finding("bad_input");
+  if (mistake == nullptr) return tell(to_string(result));
+  print_error(has_place(mistake->message) ? mistake->message
+                                          : result.kernel + ": " + mistake->message);
+}
+
+CaseResults run_cases(std::span<const SelectedKernel> kernels, const Placement& placement,
+                      const std::string& arguments,
+                      const std::function<Job(const SelectedKernel&)>& job_of) {
+  const std::string stage = job_of(kernels.front()).stage;
   const double timeout_seconds = timeout_flag();
   Session session(placement);
-  tell(heading(session.device(), job.stage));
+  tell(heading(session.device(), stage));
 
   std::vector<StageResult> results;
   for (const SelectedKernel& kernel : my_shard(kernels)) {
-    job.kernel = kernel.graph.name;
-    job.text = to_string(kernel.graph);
-    job.origin = implementation_origin(kernel.graph);
-    job.set = kernel.settings;
-    job.schedule = joined_lists(FLAGS_schedule, kernel.schedule);
-    job.outputs = kernel.folder_in(outputs);
-    job.settings = settings;
-    std::ranges::copy(kernel.stage_settings, std::back_inserter(job.settings));
+    const Job job = job_of(kernel);
     StageResult& result =
         results.emplace_back(run_unless_illegal(session, kernel, job, timeout_seconds));
-    result.stage = command;
     add_state(result, kernel.state);
-    result.details.insert(result.details.begin(), {"file", kernel.file});
+    result.add_first({{"file", kernel.file}});
     // The emulator's own limit counts iterations, not seconds.
     if (const Finding* late = result.finding("timeout");
         late != nullptr && !late->message.starts_with("the kernel does not end")) {
       result.notes.emplace_back("--timeout sets the limit");
     }
     if (result.status == Status::fail) {
-      const std::string repeat = repeat_command(command, kernel, job, session.device());
+      const std::string repeat = repeat_command(job, kernel, session.device()) + arguments;
       result.notes.push_back("repeat with: " + repeat);
-      result.details.push_back({"repeat", repeat});
-      result.details.push_back({"specification", specification(kernel.graph)});
+      result.details["repeat"] = repeat;
+      result.details["specification"] = specification(kernel.graph);
     }
-    if (const Finding* mistake = result.finding("bad_input")) {
-      print_error(has_place(mistake->message)
-                      ? mistake->message
-                      : fmt::format("{}: {}", result.kernel, mistake->message));
-    } else {
-      tell(to_string(result));
-    }
+    show(result);
   }
   if (results.size() > 1) tell(tally(results));
-  write_json(report_record(session.device(), results));
+  write_json(report_json(session.device(), results));
   return {session.device(), std::move(results)};
 }
 

@@ -30,7 +30,7 @@ Exit check_files(Files files) {
       std::erase_if(unmatched, matches);
       if (entry.kernel) claim_sources(entry.kernel->graph(), file_claims());
       StageResult& result = results.emplace_back(file.check(entry.name, options));
-      result.details.insert(result.details.begin(), {"file", path});
+      result.add_first({{"file", path}});
       say(to_string(result));
     }
   }
@@ -39,7 +39,7 @@ Exit check_files(Files files) {
         fmt::format("no kernel with a CHECK line or an expected error matches '{}'", unmatched[0]));
   }
   if (results.empty()) throw InputError("there is no CHECK line and no expected error to check");
-  write_json(report_record(target_record(target), results));
+  write_json(report_json(target_json(target), results));
   return exit_status(results);
 }
 

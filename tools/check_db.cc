@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "harness/artifacts/compile/compile_stage.h"
 #include "harness/database/lookup.h"
 #include "harness/kernels/params.h"
 #include "harness/kernels/source_files.h"
 #include "harness/results/report.h"
 #include "harness/worker/session.h"
-#include "harness/worker/shared_session.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
 #include "tools/claims.h"
@@ -68,11 +68,9 @@ class KernelFinder {
   std::map<std::string, std::vector<Graph>> kernels_;
 };
 
-StageResult compile_entry(const TuningEntry& entry, const TunedKernel& tuned,
-                          std::map<std::string, Session>& sessions) {
+StageResult compile_entry(const TunedKernel& tuned, std::map<std::string, Session>& sessions) {
   const std::string& target = tuned.options.target.name;
-  Case job = case_for(Stage::compile, tuned.graph, {tuned.options.math, tuned.options.schedule});
-  job.kernel = entry.kernel;
+  const CompileRequest job{request_for(tuned.graph, {tuned.options.math, tuned.options.schedule})};
   return sessions.try_emplace(target, Placement{"", target}).first->second.run(job, timeout_flag());
 }
 
@@ -90,7 +88,7 @@ StageResult check_entry(const TuningEntry& entry, KernelFinder& finder,
   try {
     target = &target_of(entry.key);
     const StageResult compiled = compile_entry(
-        entry, apply_entry(entry, finder.find(entry), {*target, math_of(entry.key)}), sessions);
+        apply_entry(entry, finder.find(entry), {*target, math_of(entry.key)}), sessions);
     for (const char* kind : {"rejected", "bad_input"}) {
       if (const Finding* refusal = compiled.finding(kind)) throw InputError(refusal->message);
     }
@@ -125,7 +123,7 @@ Exit check_db(Files files) {
                   stale.empty() ? ""
                   : FLAGS_prune ? ", and are removed"
                                 : "; tune them again, or remove them with --prune"));
-  write_json(report_record({{"kind", "none"}}, results));
+  write_json(report_json({{"kind", "none"}}, results));
   if (!FLAGS_prune) return exit_status(results);
 
   update_database(FLAGS_db, [&](TuningDatabase& current) {

@@ -49,8 +49,7 @@ std::vector<StageResult> compare_files(Files files) {
   refuse_flags(
       concatenated({kKernelFlags, kNewSideFlags, {kStageFlags.begin() + 2, kStageFlags.end()}}),
       "is for .kw files; result files are compared as they are");
-  const CompareOptions options =
-      read_compare_flags(given_flags(Names{"threshold", "metric", "drift"}));
+  const CompareOptions options = read_compare_flags(given_flags({"threshold", "metric", "drift"}));
   for (const std::string& side : files) {
     for (const std::string& path : result_files_at(side)) file_claims().read(path);
   }
@@ -59,36 +58,33 @@ std::vector<StageResult> compare_files(Files files) {
   RunComparison comparison = compare_runs(old_runs, new_runs, options);
   for (const StageResult& result : comparison.results) tell(to_string(result));
   for (const std::string& row : comparison.added) tell("Only on the new side: " + row + '\n');
-  write_json(report_record({{"kind", "none"}}, comparison.results));
+  write_json(report_json({{"kind", "none"}}, comparison.results));
   return std::move(comparison.results);
 }
 
-/// Gives each state of the old side its counterpart.
-void pair_up(std::vector<SelectedKernel>& states, std::span<const SelectedKernel> others) {
-  std::map<std::pair<std::string, std::string>, const SelectedKernel*> counterparts;
-  const auto key = [](const SelectedKernel& state) {
-    return std::pair(state.graph.name, text_or_empty(state.state, "state"));
-  };
-  for (const SelectedKernel& other : others) counterparts[key(other)] = &other;
+/// The states of the new side, by their kernel and state.
+using NewSide = std::map<std::string, SelectedKernel>;
+
+std::string key_of(const SelectedKernel& state) {
+  return state.graph.name + "@" + state.state_name();
+}
+
+/// Throws InputError unless each state of the old side has its counterpart.
+void pair_up(std::vector<SelectedKernel>& states, const NewSide& counterparts) {
   for (SelectedKernel& state : states) {
-    const auto found = counterparts.find(key(state));
+    const auto found = counterparts.find(key_of(state));
     if (found == counterparts.end()) {
       throw InputError(
           fmt::format("the new side has no kernel '{}'{}; --kernel picks which to compare",
                       state.graph.name, state.state.empty() ? "" : " with those axes"));
     }
-    const SelectedKernel& other = *found->second;
+    const SelectedKernel& other = found->second;
     if (other.graph.implementation && !FLAGS_new_schedule.empty()) {
       throw InputError(fmt::format(
           "--new-schedule cannot change '{}', which has an implement block; add --new-generated",
           other.graph.name));
     }
     if (state.skip_reason.empty()) state.skip_reason = other.skip_reason;
-    state.stage_settings = {new_side_setting(
-        {.graph = other.graph,
-         .schedule = joined_lists(joined_lists(FLAGS_schedule, other.schedule), FLAGS_new_schedule),
-         .set = other.settings,
-         .database = FLAGS_new_db.empty() ? FLAGS_db : FLAGS_new_db})};
   }
 }
 
@@ -99,9 +95,9 @@ std::vector<StageResult> compare_kernels(Files files) {
         "name a second file, or say what is new: --new-schedule, --new-set, --new-db or "
         "--new-generated");
   }
-  const Record settings = given_flags(kStageFlags);
-  read_timing_flags(settings);
-  read_compare_flags(settings);
+  const Settings settings = given_flags(kStageFlags);
+  const TimingOptions timing = read_timing_flags(settings);
+  const CompareOptions options = read_compare_flags(settings);
   parse_overrides(FLAGS_new_schedule);
   if (!FLAGS_new_db.empty()) read_database(FLAGS_new_db);
   Params new_params = params_flag();
@@ -109,13 +105,21 @@ std::vector<StageResult> compare_kernels(Files files) {
 
   std::vector<SelectedKernel> states =
       select_states(files.first(1), params_flag(), FLAGS_generated);
-  pair_up(states, select_states(files.last(1), new_params, FLAGS_generated || FLAGS_new_generated));
-  const std::string arguments = as_arguments(given_flags(kNewSideFlags)) + as_arguments(settings) +
+  NewSide new_side;
+  for (const SelectedKernel& other :
+       select_states(files.last(1), new_params, FLAGS_generated || FLAGS_new_generated))
+    new_side.emplace(key_of(other), other);
+  pair_up(states, new_side);
+  const std::string arguments = seed_argument() + as_arguments(given_flags(kNewSideFlags)) +
+                                as_arguments(settings) +
                                 (files.size() == 2 ? " -- " + shell_quoted(files[1]) : "");
-  for (SelectedKernel& state : states) state.repeat_arguments = arguments;
-  return run_command_cases("compare", states, device_placement(),
-                           {.stage = Stage::bench, .settings = settings})
-      .results;
+  const auto job_of = [&](const SelectedKernel& state) {
+    KernelRequest other = request_for(new_side.at(key_of(state)));
+    other.schedule = joined_lists(other.schedule, FLAGS_new_schedule);
+    if (!FLAGS_new_db.empty()) other.database = FLAGS_new_db;
+    return CompareRequest{request_for(state), std::move(other), timing, options, FLAGS_seed};
+  };
+  return run_cases(states, device_placement(), arguments, job_of).results;
 }
 
 std::vector<StageResult> compare_sides(Files files) {

@@ -1,5 +1,6 @@
 
 
+#include "harness/artifacts/compile/compile_stage.h"
 #include "harness/artifacts/export/save_export.h"
 #include "tools/cases.h"
 #include "tools/claims.h"
@@ -28,9 +29,10 @@ Exit compile(Files files) {
   Placement placement = device_placement();
   // The device is only asked for its target.
   if (!placement.target.empty()) placement.device.clear();
-  return sweep_status(
-      run_cases(states, placement, {.stage = Stage::compile, .outputs = FLAGS_output}),
-      states.size());
+  const auto job_of = [](const SelectedKernel& state) {
+    return CompileRequest{request_for(state), state.folder_in(FLAGS_output)};
+  };
+  return sweep_status(run_cases(states, placement, "", job_of).results, states.size());
 }
 
 }  // namespace

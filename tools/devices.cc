@@ -21,28 +21,28 @@ std::string describe(const DeviceInfo& device) {
                      device.target.sm_count, device.memory_bytes / 0x1p30);
 }
 
-Record list_devices_present_and_absent() {
-  std::vector<Record> present;
-  std::vector<Record> absent;
+Json list_devices_present_and_absent() {
+  JsonList present;
+  JsonList absent;
   say("Devices\n");
   for (const DeviceListing& listing : list_devices()) {
     for (const DeviceInfo& device : listing.devices) {
-      present.push_back(device_record(device));
-      say_row(field<std::string>(present.back(), "id"), describe(device));
+      present.push_back(device_json(device));
+      say_row(present.back().at("id").get<std::string>(), describe(device));
     }
     if (!listing.devices.empty()) continue;
-    absent.push_back({{"kind", std::string(to_string(listing.kind))}, {"reason", listing.reason}});
+    absent.push_back({{"kind", to_string(listing.kind)}, {"reason", listing.reason}});
     say_row(to_string(listing.kind), "none: " + listing.reason);
   }
   // `auto` takes the first.
-  Record report = report_record(present.empty() ? Record{{"kind", "none"}} : present.front(), {});
-  report.push_back({"devices", std::move(present)});
-  report.push_back({"absent", std::move(absent)});
+  Json report = report_json(present.empty() ? Json{{"kind", "none"}} : present.front(), {});
+  report["devices"] = std::move(present);
+  report["absent"] = std::move(absent);
   return report;
 }
 
-std::vector<Record> list_compilers() {
-  std::vector<Record> compilers;
+JsonList list_compilers() {
+  JsonList compilers;
   say("Compilers\n");
   for (const auto& [dialect, name] : {std::pair{Dialect::cuda, "cuda"}, {Dialect::hip, "hip"}}) {
     const CompilerStatus status = compiler_status(dialect);
@@ -55,8 +55,8 @@ std::vector<Record> list_compilers() {
   return compilers;
 }
 
-std::vector<Record> list_targets() {
-  std::vector<Record> targets;
+JsonList list_targets() {
+  JsonList targets;
   say("Targets\n");
   for (const Target& target : known_targets()) {
     targets.push_back({{"target", target.arch}, {"model", target.name}});
@@ -69,9 +69,9 @@ std::vector<Record> list_targets() {
 Exit devices(Files files) {
   if (!files.empty())
     throw InputError(fmt::format("devices takes no file, but got '{}'", files[0]));
-  Record report = list_devices_present_and_absent();
-  report.push_back({"compilers", list_compilers()});
-  report.push_back({"targets", list_targets()});
+  Json report = list_devices_present_and_absent();
+  report["compilers"] = list_compilers();
+  report["targets"] = list_targets();
   write_json(report);
   return Exit::passed;
 }

@@ -69,7 +69,7 @@ Exit emit(Files files) {
     results.back().details = {{"file", kernel.file}, {"text", std::move(text)}};
     report_tuning(tuned, results.back());
   }
-  write_json(report_record(target_record(options.target), results));
+  write_json(report_json(target_json(options.target), results));
   return Exit::passed;
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "support/text.h"
+#include "tools/command_line.h"
 
 DEFINE_string(device, "auto", "cuda[:N], hip[:N], emulator, or auto: a GPU, else the emulator");
 DEFINE_string(target, "", "such as sm_90, h100 or gfx942; by default the GPU's own, else sm_90");
@@ -56,6 +57,40 @@ double timeout_flag() {
     throw InputError(fmt::format("--timeout is a number of seconds, not '{}'", FLAGS_timeout));
   }
   return FLAGS_timeout;
+}
+
+Settings given_flags(const std::vector<std::string_view>& names) {
+  Settings flags;
+  for (const std::string_view name : names) {
+    const auto info = gflags::GetCommandLineFlagInfoOrDie(std::string(name).c_str());
+    if (!info.is_default) flags.emplace(name, info.current_value);
+  }
+  return flags;
+}
+
+void refuse_flags(const std::vector<std::string_view>& names, std::string_view why) {
+  const Settings given = given_flags(names);
+  if (!given.empty()) throw InputError(fmt::format("--{} {}", given.begin()->first, why));
+}
+
+std::string file_argument(const std::string& path) {
+  return (path.starts_with('-') ? "./" : "") + shell_quoted(path);
+}
+
+std::string flag_argument(std::string_view flag, const std::string& value) {
+  return value.empty() ? "" : fmt::format(" --{} {}", flag, shell_quoted(value));
+}
+
+std::string as_arguments(const Settings& flags) {
+  std::string text;
+  for (const auto& [flag, value] : flags) {
+    if (gflags::GetCommandLineFlagInfoOrDie(flag.c_str()).type != "bool") {
+      text += flag_argument(flag, value);
+    } else if (value == "true") {
+      text += " --" + flag;
+    }
+  }
+  return text;
 }
 
 }  // namespace kw::cli

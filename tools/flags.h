@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernwright/kernel.h"
+#include "support/settings.h"
 
 // The flags that several commands take. A command's own are in its file.
 DECLARE_string(device);
@@ -35,5 +36,16 @@ Params read_params(std::string_view flag, std::string_view list);
 Params params_flag();
 MathMode math_flag();
 double timeout_flag();
+
+/// Those of the named flags that were given, with their text.
+Settings given_flags(const std::vector<std::string_view>& names);
+/// Throws InputError if one of them was given.
+void refuse_flags(const std::vector<std::string_view>& names, std::string_view why);
+
+// These spell a command for a shell. Each flag has a space before it, and one that is empty is left
+// out.
+std::string file_argument(const std::string& path);
+std::string flag_argument(std::string_view flag, const std::string& value);
+std::string as_arguments(const Settings& flags);
 
 }  // namespace kw::cli

@@ -15,7 +15,6 @@
 #include "tools/fuzz_worker.h"
 #include "tools/output.h"
 #include "tools/shard.h"
-#include "tools/sweep.h"
 
 DEFINE_uint64(cases, 100, "how many cases to run");
 DEFINE_uint64(first, 0, "the number of the first case");
@@ -96,8 +95,7 @@ class Campaign {
       StageResult& result = results_[i];
       result =
           worker.run(draw_case(options_, numbers_[i]), [&] { return shrunk_++ < kMostToShrink; });
-      result.details.insert(result.details.begin(),
-                            {"case", static_cast<std::int64_t>(numbers_[i])});
+      result.add_first({{"case", numbers_[i]}});
       const std::scoped_lock lock(printing_);
       if (is_worth_printing(result) || FLAGS_cases == 1) say(to_string(result));
       ++done_;
@@ -116,9 +114,9 @@ class Campaign {
   std::size_t done_ = 0;
 };
 
-Exit finish(const Record& device, std::span<const StageResult> results) {
+Exit finish(const Json& device, std::span<const StageResult> results) {
   if (!results.empty()) say(tally(results));
-  write_json(report_record(device, results));
+  write_json(report_json(device, results));
   return exit_status(results);
 }
 
@@ -139,7 +137,7 @@ Exit run_drawn_cases() {
   if (jobs > 1 || this_shard().count > 1) setenv("OMP_NUM_THREADS", "1", 0);
 
   FuzzWorker worker;
-  const auto device = field<std::string>(worker.device(), "id");
+  const auto device = worker.device().at("id").get<std::string>();
   if (device != "emulator" || !FLAGS_target.empty()) options.target = target_of(worker.device());
   if (this_shard().count > 1) {
     add_to_job(
@@ -156,15 +154,10 @@ Exit shrink_kernels(Files files) {
   refuse_flags({"cases", "first", "max-elements", "jobs"}, "is not for --shrink");
   const std::vector<SelectedKernel> kernels = my_shard(select_kernels(files));
   FuzzWorker worker;
-  say(heading(worker.device(), Stage::verify));
+  say(heading(worker.device()));
   std::vector<StageResult> results;
   for (const SelectedKernel& kernel : kernels) {
-    const StageResult& result = results.emplace_back(worker.shrink(kernel));
-    if (const Finding* mistake = result.finding("bad_input")) {
-      print_error(mistake->message);
-    } else {
-      say(to_string(result));
-    }
+    show(results.emplace_back(worker.shrink(kernel)));
   }
   return finish(worker.device(), results);
 }

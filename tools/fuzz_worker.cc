@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "harness/correctness/verify/verify_stage.h"
 #include "harness/database/lookup.h"
 #include "harness/device/open_device.h"
 #include "harness/kernels/kernel_request.h"
@@ -14,7 +15,6 @@
 #include "support/folders.h"
 #include "support/text.h"
 #include "tools/cases.h"
-#include "tools/command_line.h"
 #include "tools/flags.h"
 
 DECLARE_string(save);
@@ -36,7 +36,7 @@ std::string circumstances(const FuzzCase& tried) {
                      tried.schedule.empty() ? "" : ", ", to_string(tried.schedule));
 }
 
-Record case_record(const FuzzCase& tried) {
+Json case_json(const FuzzCase& tried) {
   return {{"text", to_string(tried.graph)},
           {"ops", count_ops(tried.graph)},
           {"model", tried.target.name},
@@ -48,19 +48,20 @@ Record case_record(const FuzzCase& tried) {
 /// The result of the smallest case, since that is what the saved file repeats.
 StageResult shrunk_result(const Shrinker& shrinker) {
   StageResult result = shrinker.failure();
-  result.details.push_back({"shrunk", case_record(shrinker.smallest())});
+  result.details["shrunk"] = case_json(shrinker.smallest());
   return result;
 }
 
 void add_repeat(StageResult& result, const std::string& command) {
   result.notes.push_back("repeat with: " + command);
-  result.details.push_back({"repeat", command});
+  result.details["repeat"] = command;
 }
 
 }  // namespace
 
-Target target_of(const Record& device) {
-  return device_target(FLAGS_target.empty() ? field<std::string>(device, "target") : FLAGS_target);
+Target target_of(const Json& device) {
+  return device_target(FLAGS_target.empty() ? device.at("target").get<std::string>()
+                                            : FLAGS_target);
 }
 
 FuzzWorker::FuzzWorker() : session_(device_placement()) {}
@@ -68,17 +69,10 @@ FuzzWorker::FuzzWorker() : session_(device_placement()) {}
 StageResult FuzzWorker::verify(const FuzzCase& tried) {
   // A user's kernel keeps the target that `verify` gave it, which may be the GPU's own.
   if (!FLAGS_shrink) session_.set_target(tried.target.name);
-  StageResult result = session_.run({.stage = Stage::verify,
-                                     .kernel = tried.graph.name,
-                                     .text = to_string(tried.graph),
-                                     .origin = implementation_origin(tried.graph),
-                                     .any_device = FLAGS_device == "auto",
-                                     .math = tried.math,
-                                     .schedule = to_string(tried.schedule),
-                                     .seed = tried.seed,
-                                     .quick = FLAGS_quick,
-                                     .without = FLAGS_without},
-                                    timeout_flag());
+  VerifyRequest request{request_for(tried.graph, {tried.math, to_string(tried.schedule)}),
+                        {.seed = tried.seed, .quick = FLAGS_quick, .without = FLAGS_without}};
+  request.kernel.any_device = FLAGS_device == "auto";
+  StageResult result = session_.run(request, timeout_flag());
   result.stage = "fuzz";
   return result;
 }
@@ -89,25 +83,21 @@ Verifier FuzzWorker::verifier() {
 
 std::string FuzzWorker::repeat_command(const std::string& file, const FuzzCase& failing,
                                        const Settings& params) const {
-  std::string command =
-      fmt::format("kernwright verify {}{}", file.starts_with('-') ? "./" : "", shell_quoted(file));
+  std::string command = "kernwright verify " + file_argument(file);
   const auto add = [&](std::string_view flag, const std::string& value) {
-    if (!value.empty()) command += fmt::format(" --{} {}", flag, shell_quoted(value));
+    command += flag_argument(flag, value);
   };
   add("kernel", failing.graph.name);
   add("set", to_string(params));
   // A foreign kernel may have gone to another device than the session's.
   if (!failing.graph.implementation || FLAGS_device != "auto") {
-    add("device", field<std::string>(device(), "id"));
+    add("device", device().at("id").get<std::string>());
   }
   add("target", FLAGS_shrink ? FLAGS_target : failing.target.name);
   add("schedule", to_string(failing.schedule));
   if (failing.math != MathMode::strict) add("math", math_name(failing.math));
   add("seed", std::to_string(failing.seed));
-  add("without", FLAGS_without);
-  if (FLAGS_quick) command += " --quick";
-  if (FLAGS_generated) command += " --generated";
-  return command;
+  return command + as_arguments(given_flags({"without", "quick", "generated"}));
 }
 
 std::string FuzzWorker::save(const Shrinker& shrinker, StageResult& result) const {
@@ -134,7 +124,7 @@ std::string FuzzWorker::save(const Shrinker& shrinker, StageResult& result) cons
     }
     write_file_atomically(path, contents(path));
     result.notes.push_back(fmt::format("saved in '{}'", path));
-    result.details.push_back({"saved", path});
+    result.details["saved"] = path;
     return repeat_command(path, smallest);
   } catch (const std::runtime_error& error) {
     result.notes.push_back(fmt::format("could not save it: {}", error.what()));
@@ -160,7 +150,7 @@ StageResult FuzzWorker::run(const FuzzCase& drawn, const std::function<bool()>& 
       add_repeat(result, command);
     }
   }
-  result.details.push_back({"drawn", case_record(drawn)});
+  result.details["drawn"] = case_json(drawn);
   return result;
 }
 
@@ -180,14 +170,14 @@ StageResult FuzzWorker::shrink(const SelectedKernel& kernel) {
     result = shrunk_result(shrinker);
     result.summary = fmt::format("shrunk in {} runs{}{}", shrinker.runs(),
                                  params.empty() ? "" : " to ", to_string(params));
-    result.details.push_back({"set", to_string(params)});
+    result.details["set"] = to_string(params);
     if (!kernel.graph.implementation) save(shrinker, result);
     add_repeat(result, command);
   } else if (result.passed()) {
     result.notes.emplace_back("it does not fail, so there is nothing to shrink");
   }
   report_tuning(tuned, result);
-  result.details.insert(result.details.begin(), {"file", kernel.file});
+  result.add_first({{"file", kernel.file}});
   return result;
 }
 

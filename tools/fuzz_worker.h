@@ -16,7 +16,7 @@ class FuzzWorker {
   FuzzWorker();
 
   /// As in a report.
-  const Record& device() const { return session_.device(); }
+  const Json& device() const { return session_.device(); }
 
   /// A case that was drawn. `may_shrink` is asked only if it fails.
   StageResult run(const FuzzCase& drawn, const std::function<bool()>& may_shrink);
@@ -36,6 +36,6 @@ class FuzzWorker {
 };
 
 /// The known row for the device's architecture, or for --target.
-Target target_of(const Record& device);
+Target target_of(const Json& device);
 
 }  // namespace kw::cli

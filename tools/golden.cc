@@ -44,9 +44,7 @@ GoldenOptions options_from_flags() {
 
 void say_what_to_do(std::span<const StageResult> results) {
   const auto any = [&](auto&& holds) { return std::ranges::any_of(results, holds); };
-  if (any([](const StageResult& result) {
-        return find_field(result.details, "diff") != nullptr;
-      })) {
+  if (any([](const StageResult& result) { return result.details.contains("diff"); })) {
     say("--kernel NAME shows one kernel's diff, and --update accepts the changes.\n");
   } else if (any([](const StageResult& result) {
                return result.finding("missing") != nullptr || result.finding("damaged") != nullptr;
@@ -83,12 +81,12 @@ Exit run_golden(Files files) {
     const SelectedKernel* state = by_name[result.kernel];
     if (state != nullptr) {
       result.kernel = state->graph.name;
-      result.details.insert(result.details.begin(), state->state.begin(), state->state.end());
+      result.add_first(state->state);
     }
-    result.details.insert(result.details.begin(), {"file", state != nullptr ? state->file : ""});
+    result.add_first({{"file", state != nullptr ? state->file : ""}});
     if (!result.summary.empty()) result.notes.push_back(result.summary);
   }
-  write_json(report_record(target_record(find_target(options.targets[0])), results));
+  write_json(report_json(target_json(find_target(options.targets[0])), results));
   return exit_status(results);
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "harness/results/table.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
 #include "support/suggest.h"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/results/record.h"
+#include "harness/results/json.h"
 #include "ir/graph.h"
 #include "kernwright/kernel.h"
 #include "tools/command.h"
@@ -16,13 +16,9 @@ struct SelectedKernel {
   /// The part of --set that its file declares.
   std::string settings;
   /// In a sweep: the keys `state` and `axes`, the knobs that they set, and why it cannot run.
-  Record state = {};
+  Json state = {};
   std::string schedule = {};
   std::string skip_reason = {};
-  /// Added to the job's `Case::settings`.
-  Record stage_settings = {};
-  /// The end of the command that repeats it.
-  std::string repeat_arguments = {};
 
   /// Such as "rows=64,T=f16"; empty outside a sweep.
   std::string state_name() const;

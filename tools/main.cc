@@ -2,11 +2,11 @@
 
 #include <csignal>
 #include <exception>
-#include <new>
 #include <string>
 #include <vector>
 
 #include "harness/database/database.h"
+#include "harness/results/errors.h"
 #include "kernwright/error.h"
 #include "tools/claims.h"
 #include "tools/command_line.h"
@@ -41,24 +41,13 @@ Exit dispatch(const std::vector<std::string>& words) {
   return invocation.command->run(invocation.files);
 }
 
-Exit report(std::string_view message, Exit status) {
-  print_error(message);
-  return status;
-}
-
 Exit run_tool(const std::vector<std::string>& words) {
   try {
     return dispatch(words);
-  } catch (const InputError& error) {
-    return report(error.what(), Exit::bad_input);
-  } catch (const UnavailableError& error) {
-    return report(error.what(), Exit::undecided);
-  } catch (const std::bad_alloc&) {
-    return report("not enough host memory", Exit::undecided);
-  } catch (const ExecutionError& error) {
-    return report(error.what(), Exit::failed);
-  } catch (const std::exception& error) {
-    return report(error.what(), Exit::bug);
+  } catch (const std::exception&) {
+    const auto [message, exit_code] = current_failure();
+    print_error(message);
+    return static_cast<Exit>(exit_code);
   }
 }
 

@@ -50,13 +50,13 @@ void print_error(std::string_view message) {
   std::fputs(line.c_str(), stderr);
 }
 
-void write_json(const Record& report) {
+void write_json(const Json& report) {
   if (FLAGS_json.empty()) return;
-  if (this_shard().count == 1) return write_json_text(to_json(report));
-  Record marked = report;
-  marked.push_back({"shard", shard_record(this_shard())});
-  if (is_stream(FLAGS_json)) return write_json_text(to_json(marked));
-  write_shard(to_json(marked), this_shard());
+  if (this_shard().count == 1) return write_json_text(json_text(report));
+  Json marked = report;
+  marked["shard"] = shard_json(this_shard());
+  if (is_stream(FLAGS_json)) return write_json_text(json_text(marked));
+  write_shard(json_text(marked), this_shard());
 }
 
 void write_json_text(std::string_view json) { write_report(FLAGS_json, json); }

@@ -15,7 +15,7 @@ void say(std::string_view text);
 void print_error(std::string_view message);
 
 /// Does nothing without --json. A shard's report says which it is, and never replaces another's.
-void write_json(const Record& report);
+void write_json(const Json& report);
 /// Writes to --json, which must have been given.
 void write_json_text(std::string_view json);
 

@@ -4,15 +4,13 @@
 #include <fmt/ranges.h>
 
 #include "harness/hardware/profile/expectations.h"
-#include "harness/hardware/profile/profile_request.h"
+#include "harness/hardware/profile/profile_stage.h"
 #include "harness/hardware/profile/trace.h"
 #include "harness/results/destinations.h"
 #include "support/text.h"
 #include "tools/cases.h"
-#include "tools/command_line.h"
 #include "tools/flags.h"
 #include "tools/output.h"
-#include "tools/sweep.h"
 
 DEFINE_string(metrics, "", "the metrics to count: a,b; by default the kernel is diagnosed");
 DEFINE_bool(whole_call, false, "one range for all of a kernel's launches, not one for each");
@@ -28,22 +26,18 @@ DEFINE_bool(passes, false, "say how many passes --metrics need");
 namespace kw::cli {
 namespace {
 
-constexpr std::string_view kSamplingFlags[] = {"interval", "buffer", "calls", "trace"};
-constexpr std::string_view kRepeatedFlags[] = {"metrics",  "whole-call", "expect", "sample",
-                                               "interval", "buffer",     "calls"};
-
 MetricQuery query_flags() { return {FLAGS_device, FLAGS_target, FLAGS_sample}; }
 
 Exit list_metrics(Files words) {
   const std::vector<MetricInfo> metrics = find_metrics({words.begin(), words.end()}, query_flags());
-  std::vector<Record> records;
+  JsonList records;
   std::string text;
   for (const auto& [name, description, suffixes] : metrics) {
     text += fmt::format("{}  {}\n", name, description);
     if (metrics.size() == 1 && !suffixes.empty()) {
       text += fmt::format("suffixes: {}\n", fmt::join(suffixes, " "));
     }
-    std::vector<Record> endings;
+    JsonList endings;
     endings.reserve(suffixes.size());
     for (const std::string& suffix : suffixes) endings.push_back({{"name", suffix}});
     records.push_back(
@@ -51,7 +45,7 @@ Exit list_metrics(Files words) {
   }
   if (metrics.empty()) throw InputError("no metric has all of those words");
   say(text);
-  write_json({{"schema", std::int64_t{1}}, {"metrics", std::move(records)}});
+  write_json({{"schema", 1}, {"metrics", std::move(records)}});
   return Exit::passed;
 }
 
@@ -59,15 +53,13 @@ Exit say_passes(Files files) {
   if (!files.empty()) throw InputError("--passes takes --metrics, and no file");
   const std::int64_t passes = count_passes(split_list(FLAGS_metrics), query_flags());
   say(fmt::format("{} pass{}\n", passes, passes == 1 ? "" : "es"));
-  write_json({{"schema", std::int64_t{1}}, {"passes", passes}});
+  write_json({{"schema", 1}, {"passes", passes}});
   return Exit::passed;
 }
 
-void check_profile_flags(const Record& sampling_flags) {
+void check_profile_flags() {
   parse_expectations(FLAGS_expect);
-  if (!FLAGS_sample && !sampling_flags.empty()) {
-    throw InputError(fmt::format("--{} needs --sample", sampling_flags[0].key));
-  }
+  if (!FLAGS_sample) refuse_flags({"interval", "buffer", "calls", "trace"}, "needs --sample");
   if (FLAGS_sample && FLAGS_whole_call) throw InputError("--sample has no ranges for --whole-call");
   if (FLAGS_calls < 1 || FLAGS_calls > 100'000) throw InputError("--calls is from 1 to 100000");
 }
@@ -76,21 +68,23 @@ Exit profile(Files files) {
   if (FLAGS_list && FLAGS_passes) throw InputError("give --list or --passes, not both");
   if (FLAGS_list) return list_metrics(files);
   if (FLAGS_passes) return say_passes(files);
-  check_profile_flags(given_flags(kSamplingFlags));
-  std::vector<SelectedKernel> kernels = select_kernels(files);
-  const std::string repeat = as_arguments(given_flags(kRepeatedFlags));
-  for (SelectedKernel& kernel : kernels) kernel.repeat_arguments = repeat;
-  const ProfileSettings settings{.metrics = FLAGS_metrics,
-                                 .expect = FLAGS_expect,
-                                 .whole_call = FLAGS_whole_call,
-                                 .sample = FLAGS_sample,
-                                 .interval_us = FLAGS_interval,
-                                 .capacity = FLAGS_buffer,
-                                 .calls = FLAGS_calls};
+  check_profile_flags();
   Placement placement = device_placement();
   placement.profiles = true;
-  const std::vector<StageResult> results =
-      run_cases(kernels, placement, {.stage = Stage::profile, .settings = settings.to_record()});
+  const std::string arguments = as_arguments(given_flags(
+      {"metrics", "whole-call", "expect", "sample", "interval", "buffer", "calls", "seed"}));
+  const auto [device, results] =
+      run_cases(select_kernels(files), placement, arguments, [](const SelectedKernel& kernel) {
+        return ProfileRequest{.kernel = request_for(kernel),
+                              .metrics = FLAGS_metrics,
+                              .expect = FLAGS_expect,
+                              .whole_call = FLAGS_whole_call,
+                              .sample = FLAGS_sample,
+                              .interval_us = FLAGS_interval,
+                              .capacity = FLAGS_buffer,
+                              .calls = FLAGS_calls,
+                              .seed = FLAGS_seed};
+      });
   if (!FLAGS_trace.empty()) write_report(FLAGS_trace, chrome_trace(results));
   return exit_status(results);
 }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "harness/oracle/tensor_files/tensor_files.h"
+#include "harness/run/run_stage.h"
 #include "tools/cases.h"
 #include "tools/claims.h"
 #include "tools/flags.h"
@@ -26,8 +27,12 @@ Exit run(Files files) {
   });
   const Placement placement =
       FLAGS_device == kReferenceDevice ? Placement{FLAGS_device} : device_placement();
-  return exit_status(run_cases(
-      kernels, placement, {.stage = Stage::run, .inputs = FLAGS_inputs, .outputs = FLAGS_outputs}));
+  const auto job_of = [](const SelectedKernel& kernel) {
+    return RunRequest{request_for(kernel), FLAGS_inputs, FLAGS_outputs};
+  };
+  return exit_status(
+      run_cases(kernels, placement, as_arguments(given_flags({"inputs", "outputs"})), job_of)
+          .results);
 }
 
 }  // namespace

@@ -124,7 +124,7 @@ class StateMaker {
 
   SelectedKernel state_at(const SelectedKernel& kernel, const Point& point) {
     SelectedKernel state = kernel;
-    state.state = point_record(point);
+    state.state = point_json(point);
     Params params = params_;
     std::erase_if(params, [&](const auto& param) { return !declares(kernel, param.first); });
     for (const AxisValue& axis : point) {
@@ -183,28 +183,6 @@ Exit sweep_status(std::span<const StageResult> results, std::size_t states) {
     std::erase_if(deciding, [](const auto& result) { return result.finding(kSkippedState); });
   }
   return exit_status(deciding);
-}
-
-Record given_flags(std::span<const std::string_view> names) {
-  Record flags;
-  for (const std::string_view name : names) {
-    const auto info = gflags::GetCommandLineFlagInfoOrDie(std::string(name).c_str());
-    if (!info.is_default) flags.push_back({std::string(name), info.current_value});
-  }
-  return flags;
-}
-
-void refuse_flags(const std::vector<std::string_view>& names, std::string_view why) {
-  const Record given = given_flags(names);
-  if (!given.empty()) throw InputError(fmt::format("--{} {}", given[0].key, why));
-}
-
-std::string as_arguments(const Record& flags) {
-  std::string text;
-  for (const Field& flag : flags) {
-    text += fmt::format(" --{}={}", flag.key, shell_quoted(plain_text(flag.value)));
-  }
-  return text;
 }
 
 void write_tables(const Table& table) {

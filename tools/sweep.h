@@ -23,13 +23,6 @@ std::vector<SelectedKernel> states_of(std::vector<SelectedKernel> kernels, Files
 /// illegal does not count.
 Exit sweep_status(std::span<const StageResult> results, std::size_t states);
 
-/// Those of the named flags that were given, with their text.
-Record given_flags(std::span<const std::string_view> names);
-/// The same, as they are typed, with a space before each.
-std::string as_arguments(const Record& flags);
-/// Throws InputError if one of them was given.
-void refuse_flags(const std::vector<std::string_view>& names, std::string_view why);
-
 /// Writes --markdown and --csv, and shows the table if there is a sweep.
 void write_tables(const Table& table);
 /// Writes the report of one shard beside those of the others.

@@ -61,7 +61,7 @@ TuneOptions options_for(const SelectedKernel& kernel, const TuneAxes& axes, Work
                            std::fputs(fmt::format("  {}: {}\n", name, news).c_str(), stderr);
                          }},
           .database = FLAGS_db,
-          .conditions = fmt::format("{} {} {}", field<std::string>(lab.device(), "name"),
+          .conditions = fmt::format("{} {} {}", lab.device().at("name").get<std::string>(),
                                     FLAGS_quick, FLAGS_without)};
 }
 
@@ -79,12 +79,8 @@ StageResult tune_one(const SelectedKernel& kernel, const TuneAxes& axes, WorkerL
     if (!FLAGS_db.empty()) journal = journal_path(kernel.graph, options);
     result = tune_kernel(kernel.graph, lab, options);
     result.ran_on = lab.ran_on();
-  } catch (const InputError& error) {
-    result.skip("bad_input", error.what());
-  } catch (const UnavailableError& error) {
-    result.skip("unavailable", error.what());
-  } catch (const InternalError& error) {
-    result.fail("internal_error", error.what());
+  } catch (const Error&) {
+    add_current_error(result);
   }
   // A search that a full disk or a lost GPU has cut short is worth taking up.
   if (!journal.empty() && (result.status != Status::skipped || !journal_has_trials(journal))) {
@@ -112,33 +108,23 @@ Exit tune(Files files) {
   const TuneAxes axes(files, kernels);
   // A database that cannot be read or written is best found now.
   if (!FLAGS_db.empty()) update_database(FLAGS_db, [](TuningDatabase&) {});
-  WorkerLab lab(
-      device_placement(),
-      {.math = math_flag(), .seed = FLAGS_seed, .quick = FLAGS_quick, .without = FLAGS_without},
-      compiler_count(), timeout_flag());
-  const auto about_device = [&](std::string_view key) {
-    return field<std::string>(lab.device(), key);
-  };
-  say(fmt::format("On {}, {} ({})\n", about_device("id"), about_device("name"),
-                  about_device("target")));
+  WorkerLab lab(device_placement(), math_flag(),
+                {.seed = FLAGS_seed, .quick = FLAGS_quick, .without = FLAGS_without},
+                compiler_count(), timeout_flag());
+  say(heading(lab.device()));
 
   std::vector<StageResult> results;
   std::vector<std::string> journals;
   for (const SelectedKernel& kernel : my_shard(kernels)) {
     StageResult& result = results.emplace_back(tune_one(kernel, axes, lab, journals));
-    result.details.insert(result.details.begin(), {"file", kernel.file});
-    if (const Finding* mistake = result.finding("bad_input")) {
-      print_error(has_place(mistake->message) ? mistake->message
-                                              : result.kernel + ": " + mistake->message);
-    } else {
-      say(to_string(result));
-    }
+    result.add_first({{"file", kernel.file}});
+    show(result);
   }
   say_means(results);
   if (FLAGS_db.empty() && std::ranges::any_of(results, &Result::passed)) {
     say("Nothing is stored without --db.\n");
   }
-  write_json(report_record(lab.device(), results));
+  write_json(report_json(lab.device(), results));
   if (!FLAGS_db.empty() && this_shard().count > 1) {
     update_database(FLAGS_db,
                     [](TuningDatabase& database) { database.mark_finished(this_shard()); });

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "harness/correctness/verify/agenda.h"
+#include "harness/correctness/verify/verify_stage.h"
 #include "harness/oracle/tensor_files/tensor_files.h"
 #include "tools/cases.h"
 #include "tools/claims.h"
@@ -32,13 +33,18 @@ Exit verify(Files files) {
     return input_files(state.graph,
                        !FLAGS_save.empty() && folders.insert(folder).second ? folder : "");
   });
-  const std::vector<StageResult> results = run_cases(states, device_placement(),
-                                                     {.stage = Stage::verify,
-                                                      .quick = FLAGS_quick,
-                                                      .thorough = FLAGS_thorough,
-                                                      .without = FLAGS_without,
-                                                      .inputs = FLAGS_inputs,
-                                                      .outputs = FLAGS_save});
+  const std::string arguments =
+      seed_argument() + as_arguments(given_flags({"quick", "thorough", "without", "inputs"}));
+  const auto [device, results] =
+      run_cases(states, device_placement(), arguments, [](const SelectedKernel& state) {
+        return VerifyRequest{request_for(state),
+                             {.seed = FLAGS_seed,
+                              .quick = FLAGS_quick,
+                              .thorough = FLAGS_thorough,
+                              .without = FLAGS_without,
+                              .inputs = FLAGS_inputs,
+                              .save = state.folder_in(FLAGS_save)}};
+      });
   if (std::ranges::count(results, RanOn::gpu, &Result::ran_on) != 0) {
     say("Not checked on a GPU: races and stray reads that change no value; use --device "
         "emulator.\n");

@@ -131,7 +131,7 @@ Benchmark Benchmark::type_axes(std::vector<std::string> names) const {
 }
 
 Benchmark Benchmark::option(std::string flag, std::string value) const {
-  definition_->options.push_back({std::move(flag), std::move(value)});
+  definition_->options.insert_or_assign(std::move(flag), std::move(value));
   return *this;
 }
 

@@ -21,7 +21,7 @@ struct Benchmark::Definition {
   /// Made only when they are needed, since making one may throw.
   std::vector<std::function<Axis()>> axes = {};
   /// Timing flags.
-  Record options = {};
+  Settings options = {};
 
   /// Its type axes and then the others. `overrides` are as `--axis` spells them; those that name
   /// none of its axes are ignored. Throws InputError.

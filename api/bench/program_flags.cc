@@ -58,7 +58,7 @@ void set(ProgramFlags& flags, std::string_view name, const std::string& value) {
   if (name == "csv") flags.csv = value;
   if (name == "nvbench-json") flags.nvbench_json = value;
   if (std::ranges::count(timing_flags(), name, &TimingFlag::name) != 0) {
-    flags.timing.push_back({std::string(name), value});
+    flags.timing[std::string(name)] = value;
   }
   if (name != "seed") return;
   const auto seed = parse_number<std::uint64_t>(value);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/results/record.h"
+#include "support/settings.h"
 
 namespace kw {
 
@@ -25,7 +25,7 @@ struct ProgramFlags {
   std::string csv;
   std::string nvbench_json;
   /// For `read_timing_flags`.
-  Record timing;
+  Settings timing;
 };
 
 /// Throws InputError.

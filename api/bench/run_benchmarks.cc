@@ -10,6 +10,7 @@
 #include "emulator/counts.h"
 #include "emulator/emulator.h"
 #include "harness/results/destinations.h"
+#include "harness/results/errors.h"
 #include "harness/results/json.h"
 #include "harness/results/report.h"
 #include "harness/timing/bench/bench_table.h"
@@ -31,15 +32,14 @@ struct Sweep {
 Sweep make_sweep(const std::shared_ptr<const Benchmark::Definition>& benchmark,
                  const ProgramFlags& flags) {
   try {
-    for (const Field& option : benchmark->options) {
-      if (option.key != "counts" &&
-          std::ranges::count(timing_flags(), option.key, &TimingFlag::name) != 0) {
+    for (const auto& [option, value] : benchmark->options) {
+      if (option != "counts" &&
+          std::ranges::count(timing_flags(), option, &TimingFlag::name) != 0) {
         continue;
       }
-      throw InputError(fmt::format("'{}' is not an option of a benchmark", option.key));
+      throw InputError(fmt::format("'{}' is not an option of a benchmark", option));
     }
-    Record timing = benchmark->options;
-    timing.insert(timing.end(), flags.timing.begin(), flags.timing.end());
+    const Settings timing = merged(benchmark->options, flags.timing);
     const std::vector<Axis> axes = benchmark->make_axes(flags.axes);
     return {benchmark, axes, cartesian_product(axes), read_timing_flags(timing)};
   } catch (const InputError& error) {
@@ -136,8 +136,8 @@ int run(const ProgramFlags& flags) {
     const auto own = std::span(results).last(sweep.points.size());
     if (own.size() > 1) say('\n' + to_markdown(bench_table(own)) + '\n');
   }
-  const Record described = device_record(backend.info());
-  write_report(flags.json, to_json(report_record(described, results)));
+  const Json described = device_json(backend.info());
+  write_report(flags.json, json_text(report_json(described, results)));
   write_report(flags.markdown, to_markdown(bench_table(results)));
   write_report(flags.csv, to_csv(bench_table(results)));
   write_report(flags.nvbench_json, nvbench_json(described, results));
@@ -148,24 +148,17 @@ int run(const ProgramFlags& flags) {
 
 int run_benchmarks(int argc, const char* const* argv) {
   const std::string program = argc > 0 ? argv[0] : "benchmark";
-  const auto report = [&](const std::exception& error, int status) {
-    std::fputs(fmt::format("{}: error: {}\n", program, error.what()).c_str(), stderr);
-    return status;
-  };
+
   try {
     const ProgramFlags flags =
         read_program_flags(std::vector<std::string>(argv + std::min(argc, 1), argv + argc));
     if (!flags.help) return run(flags);
     write_report("-", program_help(program));
     return 0;
-  } catch (const InputError& error) {
-    return report(error, 2);
-  } catch (const UnavailableError& error) {
-    return report(error, 3);
-  } catch (const ExecutionError& error) {
-    return report(error, 1);
-  } catch (const std::exception& error) {
-    return report(error, 4);
+  } catch (const std::exception&) {
+    const auto [message, exit_code] = current_failure();
+    std::fputs(fmt::format("{}: error: {}\n", program, message).c_str(), stderr);
+    return exit_code;
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "api/bench/benchmark.h"
 #include "api/cpp/program_for.h"
+#include "harness/results/errors.h"
 #include "ir/dtype.h"
 #include "support/number_text.h"
 #include "support/suggest.h"
@@ -84,7 +85,7 @@ void State::time(const std::function<void(void* stream)>& call,
     if (!is_right())
       return run_.result.fail("mismatch", "its check failed, so it was not measured");
   }
-  run_.result.details.push_back({"verified", checks});
+  run_.result.details["verified"] = checks;
   bench_call(call, run_.work, bench, run_.result);
 }
 
@@ -107,19 +108,11 @@ StageResult run_state(const Benchmark::Definition& benchmark, const Point& point
     State state(run);
     benchmark.function_at(point)(state);
     if (!run.has_ended) throw InputError("its function called neither time() nor skip()");
-  } catch (const InputError& error) {
-    run.result.skip("bad_input", error.what());
-  } catch (const UnavailableError& error) {
-    run.result.skip("unavailable", error.what());
-  } catch (const ExecutionError& error) {
-    run.result.fail("fault", error.what());
-  } catch (const InternalError& error) {
-    run.result.fail("internal_error", error.what());
-  } catch (const std::exception& error) {
-    run.result.fail("exception", error.what());
+  } catch (const std::exception&) {
+    add_current_error(run.result, "exception");
   }
   run.result.kernel = benchmark.name;
-  add_state(run.result, point_record(point));
+  add_state(run.result, point_json(point));
   return std::move(run.result);
 }
 

@@ -5,20 +5,20 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <utility>
+#include <type_traits>
 
+#include "harness/artifacts/compile/compile_stage.h"
 #include "harness/artifacts/emit/stage_text.h"
 #include "harness/correctness/check_lines/check_file.h"
 #include "harness/correctness/golden/golden_stage.h"
 #include "harness/correctness/golden/report.h"
+#include "harness/correctness/verify/verify_stage.h"
 #include "harness/database/lookup.h"
 #include "harness/device/open_device.h"
 #include "harness/hardware/profile/metric_json.h"
-#include "harness/hardware/profile/profile_request.h"
+#include "harness/hardware/profile/profile_stage.h"
 #include "harness/oracle/tensor_files/tensor_files.h"
-#include "harness/results/table.h"
-#include "harness/worker/session.h"
+#include "harness/timing/bench/bench_stage.h"
 #include "harness/worker/shared_session.h"
 #include "kernwright/profile.h"
 #include "kernwright/verify.h"
@@ -33,13 +33,13 @@ Result public_part(const StageResult& result) {
   return part;
 }
 
-template <class Options>
-StageResult run_on_device(Case job, const Options& options) {
+template <class Request, class Options>
+StageResult run_on_device(Request request, const Kernel& kernel, const Options& options) {
   const Placement placement{to_string(parse_device_spec(options.device)), options.target,
-                            job.stage == Stage::profile};
-  job.any_device = placement.device == "auto";
-  job.seed = options.seed;
-  return run_in_shared_session(placement, job, options.timeout_seconds);
+                            std::is_same_v<Request, ProfileRequest>};
+  request.kernel = request_for(kernel.graph(), options.codegen);
+  request.kernel.any_device = placement.device == "auto";
+  return run_in_shared_session(placement, request, options.timeout_seconds);
 }
 
 }  // namespace
@@ -50,13 +50,13 @@ Result verify(const Kernel& kernel, const VerifyOptions& options) {
     claims.read(file.path);
   if (!options.save.empty())
     claims.write(input_files(kernel.graph(), options.save + "/" + kernel.name()));
-  Case job = case_for(Stage::verify, kernel.graph(), options.codegen);
-  job.quick = options.quick;
-  job.thorough = options.thorough;
-  job.without = options.without;
-  job.inputs = options.inputs;
-  job.outputs = options.save;
-  return public_part(run_on_device(std::move(job), options));
+  const VerifySettings settings{.seed = options.seed,
+                                .quick = options.quick,
+                                .thorough = options.thorough,
+                                .without = options.without,
+                                .inputs = options.inputs,
+                                .save = options.save};
+  return public_part(run_on_device(VerifyRequest{.settings = settings}, kernel, options));
 }
 
 std::string emit_stage(const Kernel& kernel, std::string_view stage, const TargetOptions& options) {
@@ -70,20 +70,19 @@ CompileResult compile_kernel(const Kernel& kernel, const TargetOptions& options)
   constexpr double kTimeoutSeconds = 600;
   const StageResult compiled = run_in_shared_session(
       {"", find_target(options.target).name},
-      case_for(Stage::compile, kernel.graph(), options.codegen), kTimeoutSeconds);
+      CompileRequest{request_for(kernel.graph(), options.codegen)}, kTimeoutSeconds);
   CompileResult result{public_part(compiled)};
   if (!compiled.passed()) return result;
-  for (const Record& function : compiled.detail<std::vector<Record>>("kernels")) {
-    const auto count = [&](std::string_view key) { return field<std::int64_t>(function, key); };
-    result.functions.push_back({field<std::string>(function, "name"), count("registers"),
+  for (const Json& function : compiled.details.at("kernels")) {
+    const auto count = [&](std::string_view key) { return function.at(key).get<std::int64_t>(); };
+    result.functions.push_back({function.at("name").get<std::string>(), count("registers"),
                                 count("shared_bytes"), count("stack_bytes"), count("spill_bytes")});
   }
   return result;
 }
 
 BenchResult bench_kernel(const Kernel& kernel, const BenchOptions& options) {
-  const StageResult timed =
-      run_on_device(case_for(Stage::bench, kernel.graph(), options.codegen), options);
+  const StageResult timed = run_on_device(BenchRequest{.seed = options.seed}, kernel, options);
   const auto figure = [&](std::string_view key) {
     return find_number(timed.details, key).value_or(0);
   };
@@ -91,22 +90,19 @@ BenchResult bench_kernel(const Kernel& kernel, const BenchOptions& options) {
 }
 
 ProfileResult profile_kernel(const Kernel& kernel, const ProfileOptions& options) {
-  Case job = case_for(Stage::profile, kernel.graph(), options.codegen);
-  job.settings = ProfileSettings{.metrics = fmt::to_string(fmt::join(options.metrics, ",")),
-                                 .expect = options.expect,
-                                 .whole_call = options.whole_call}
-                     .to_record();
-  const StageResult profiled = run_on_device(std::move(job), options);
+  const StageResult profiled =
+      run_on_device(ProfileRequest{.metrics = fmt::to_string(fmt::join(options.metrics, ",")),
+                                   .expect = options.expect,
+                                   .whole_call = options.whole_call,
+                                   .seed = options.seed},
+                    kernel, options);
   ProfileResult result{public_part(profiled)};
-  if (find_field(profiled.details, "ranges") != nullptr) {
-    result.ranges = read_ranges(profiled.detail<std::vector<Record>>("ranges"));
-  }
-  if (const Field::Value* diagnosis = find_field(profiled.details, "diagnosis")) {
-    result.limit = field<std::string>(std::get<Record>(*diagnosis), "limit");
-    result.diagnosis = field<std::string>(std::get<Record>(*diagnosis), "summary");
-    for (const auto& [name, value] : std::get<Record>(*diagnosis)) {
-      if (const auto* figure = std::get_if<double>(&value)) result.figures[name] = *figure;
-    }
+  result.ranges = read_ranges(list_or_empty(profiled.details, "ranges"));
+  const Json& diagnosis = object_or_empty(profiled.details, "diagnosis");
+  result.limit = text_or_empty(diagnosis, "limit");
+  result.diagnosis = text_or_empty(diagnosis, "summary");
+  for (const auto& [name, value] : diagnosis.items()) {
+    if (value.is_number()) result.figures[name] = value.get<double>();
   }
   return result;
 }

@@ -17,17 +17,17 @@ namespace {
 constexpr std::string_view kTitle = "kernwright tuning database, version ";
 constexpr int kDatabaseVersion = 1;
 
-Record entry_record(const TuningEntry& entry) {
+Json entry_json(const TuningEntry& entry) {
   const TuningKey& key = entry.key;
-  Record record{{"graph", key.graph}, {"target", key.target},          {"math", key.math},
-                {"code", key.code},   {"kernel", entry.kernel},        {"set", entry.set},
-                {"us", entry.us},     {"default_us", entry.default_us}};
-  if (!key.is_generated()) record.push_back({"source", entry.source});
-  record.push_back({key.is_generated() ? "schedule" : "params", entry.choice});
+  Json record{{"graph", key.graph}, {"target", key.target},          {"math", key.math},
+              {"code", key.code},   {"kernel", entry.kernel},        {"set", entry.set},
+              {"us", entry.us},     {"default_us", entry.default_us}};
+  if (!key.is_generated()) record["source"] = entry.source;
+  record[key.is_generated() ? "schedule" : "params"] = entry.choice;
   return record;
 }
 
-TuningEntry read_entry(const Record& record) {
+TuningEntry read_entry(const Json& record) {
   const auto text = [&](std::string_view key) { return text_field(record, key); };
   TuningEntry entry{.key = {text("graph"), text("target"), text("math"), text("code")},
                     .kernel = text("kernel"),
@@ -40,10 +40,10 @@ TuningEntry read_entry(const Record& record) {
     throw InputError(fmt::format("\"math\" is strict or fast, not '{}'", entry.key.math));
   }
   // Writing the file again would lose it.
-  const Record known = entry_record(entry);
-  for (const Field& field : record) {
-    if (find_field(known, field.key) == nullptr) {
-      throw InputError(fmt::format("an entry has no \"{}\"", field.key));
+  const Json known = entry_json(entry);
+  for (const auto& field : record.items()) {
+    if (!known.contains(field.key())) {
+      throw InputError(fmt::format("an entry has no \"{}\"", field.key()));
     }
   }
   return entry;
@@ -68,8 +68,8 @@ void read_line(llvm::StringRef line, bool is_first, TuningDatabase& database) {
         "this is a conflict marker of git's; delete the markers and keep the lines of both sides");
   }
   if (is_first || line.starts_with(kTitle)) return check_title(line);
-  const Record record = parse_json_line(line);
-  if (find_field(record, "finished_shard") == nullptr) return database.absorb(read_entry(record));
+  const Json record = parse_json_line(line);
+  if (!record.contains("finished_shard")) return database.absorb(read_entry(record));
   Shard shard = parse_shard(text_field(record, "finished_shard"));
   shard.job = text_field(record, "job");
   database.shards.insert(shard);
@@ -84,7 +84,7 @@ bool is_same_file(const std::string& a, const std::string& b) {
 
 void TuningDatabase::absorb(const TuningEntry& entry) {
   const auto rank = [](const TuningEntry& any) {
-    return std::pair(any.us, to_json_line(entry_record(any)));
+    return std::pair(any.us, json_text(entry_json(any), -1));
   };
   const auto [place, is_new] = entries.emplace(entry.key, entry);
   if (!is_new && rank(entry) < rank(place->second)) place->second = entry;
@@ -101,10 +101,10 @@ void TuningDatabase::mark_finished(const Shard& shard) {
 std::string to_string(const TuningDatabase& database) {
   std::string text = fmt::format("{}{}\n", kTitle, kDatabaseVersion);
   for (const Shard& shard : database.shards) {
-    text += to_json_line({{"finished_shard", to_string(shard)}, {"job", shard.job}}) + '\n';
+    text += json_text({{"finished_shard", to_string(shard)}, {"job", shard.job}}, -1);
   }
   for (const auto& [key, entry] : database.entries) {
-    text += to_json_line(entry_record(entry)) + '\n';
+    text += json_text(entry_json(entry), -1);
   }
   return text;
 }

@@ -88,7 +88,7 @@ TunedKernel look_up(const std::string& path, const Graph& graph, const CodegenOp
 
 void report_tuning(const TunedKernel& kernel, StageResult& result) {
   if (kernel.state.empty()) return;
-  result.details.push_back({"tuning", kernel.state});
+  result.details["tuning"] = kernel.state;
   result.notes.push_back(kernel.note);
 }
 

@@ -1,36 +1,41 @@
 #pragma once
 
-#include <chrono>
+#include <functional>
 #include <memory>
-#include <string>
+#include <optional>
 
+#include "harness/run/kernel_context.h"
 #include "harness/timing/tune/tune_stage.h"
 #include "harness/worker/messages.h"
 
 namespace kw {
 
-/// Runs cases in this process, and keeps the device open between them.
-class CaseRunner {
+/// Hands each job to its stage, in this process, and keeps the device open between them. It is the
+/// one place that knows every stage.
+class Dispatcher {
  public:
-  explicit CaseRunner(TimerMaker tuning_timer = make_cold_timer)
+  explicit Dispatcher(TimerMaker tuning_timer = make_cold_timer)
       : tuning_(std::move(tuning_timer)) {}
 
   /// Whatever goes wrong becomes a finding: `bad_input`, `unavailable`, `fault`, `internal_error`.
-  StageResult answer(const Request& request);
+  StageResult answer(const Message& message);
 
  private:
-  StageResult try_answer(const Request& request);
+  using KernelStage = std::function<StageResult(const KernelContext&)>;
+
   void open(const Placement& placement);
   StageResult describe_device() const;
-  StageResult run(const Case& job);
-  StageResult run_kernel(const Case& job, const Graph& graph,
-                         std::chrono::steady_clock::time_point start);
+  template <class... Requests>
+  StageResult dispatch(const Job& job);
+  template <class Request>
+  StageResult run(const Request& request);
+  StageResult run_on_kernel(const KernelRequest& kernel, const KernelStage& stage);
 
   std::optional<Placement> placement_;
   /// Null where the placement names no device.
   std::unique_ptr<DeviceBackend> device_;
   Target target_;
-  /// That of the case in hand, once it is made, for the lines that findings name.
+  /// That of the job in hand, once it is made, for the lines that findings name.
   std::optional<Program> program_;
   /// After the device, whose memory it holds.
   TuneStage tuning_;

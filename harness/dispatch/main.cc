@@ -2,8 +2,6 @@
 #include "harness/worker/serve.h"
 
 int main() {
-  kw::CaseRunner runner;
-  return kw::serve([&](const std::string& request) {
-    return kw::encode_result(runner.answer(kw::decode_request(request)));
-  });
+  kw::Dispatcher dispatcher;
+  return kw::serve([&](const kw::Message& message) { return dispatcher.answer(message); });
 }

@@ -8,11 +8,11 @@ namespace kw {
 void quote_program(const Program& program, StageResult& result) {
   if (findings_and_warnings(result).empty()) return;
   const std::vector<SourceFile> files = source_files(program);
-  std::vector<Record> excerpts = named_excerpts(result, files);
+  JsonList excerpts = named_excerpts(result, files);
   if (excerpts.empty() && result.status == Status::fail && program.foreign && !files.empty()) {
     excerpts = whole_excerpt(files[0]);
   }
-  if (!excerpts.empty()) result.details.push_back({"excerpts", std::move(excerpts)});
+  if (!excerpts.empty()) result.details["excerpts"] = std::move(excerpts);
 }
 
 }  // namespace kw

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "codegen/schedule/plan.h"
-#include "harness/timing/tune/search_space.h"
+#include "harness/kernels/search_axis.h"
 
 // Where to look among a generated kernel's schedules. Many of these are illegal or change nothing,
 // which the planner finds out sooner than a rule here could.

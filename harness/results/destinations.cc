@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <nlohmann/json.hpp>
 
+#include "harness/results/json.h"
 #include "kernwright/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -21,8 +21,7 @@ namespace {
 bool has_json_keys(const std::string& path, std::string_view head,
                    std::initializer_list<const char*> keys) {
   if (!trimmed(head).starts_with('{')) return false;
-  const auto json =
-      nlohmann::ordered_json::parse(read_file(path), nullptr, /*allow_exceptions=*/false);
+  const Json json = Json::parse(read_file(path), nullptr, /*allow_exceptions=*/false);
   return std::ranges::all_of(keys, [&](const char* key) { return json.contains(key); });
 }
 

@@ -30,17 +30,17 @@ int take_number(std::string_view& text) {
 
 std::string file_name(const SourceFile& file) { return file.path.substr(file.path.rfind('/') + 1); }
 
-Record excerpt(const std::string& file, std::span<const std::string_view> lines, int first,
-               int last) {
+Json excerpt(const std::string& file, std::span<const std::string_view> lines, int first,
+             int last) {
   std::string text;
   for (const std::string_view line : lines.subspan(first - 1, last - first + 1)) {
     text.append(line.substr(0, kLongestLine)) += line.size() > kLongestLine ? " ...\n" : "\n";
   }
-  return {{"file", file}, {"first_line", std::int64_t{first}}, {"text", std::move(text)}};
+  return {{"file", file}, {"first_line", first}, {"text", std::move(text)}};
 }
 
 void add_excerpts(std::span<const Finding> findings, const std::string& spelling,
-                  const SourceFile& file, std::vector<Record>& excerpts) {
+                  const SourceFile& file, JsonList& excerpts) {
   const std::string text = clean_text(file.text);
   const std::vector<std::string_view> lines = lines_of(text);
   const int count = static_cast<int>(lines.size());
@@ -84,9 +84,9 @@ std::vector<Finding> findings_and_warnings(const Result& result) {
   return all;
 }
 
-std::vector<Record> named_excerpts(const Result& result, std::span<const SourceFile> files) {
+JsonList named_excerpts(const Result& result, std::span<const SourceFile> files) {
   const std::vector<Finding> findings = findings_and_warnings(result);
-  std::vector<Record> excerpts;
+  JsonList excerpts;
   for (const SourceFile& file : files) {
     add_excerpts(findings, file.path, file, excerpts);
     const std::string name = file_name(file);
@@ -97,7 +97,7 @@ std::vector<Record> named_excerpts(const Result& result, std::span<const SourceF
   return excerpts;
 }
 
-std::vector<Record> whole_excerpt(const SourceFile& file) {
+JsonList whole_excerpt(const SourceFile& file) {
   const std::string text = clean_text(file.text);
   const std::vector<std::string_view> lines = lines_of(text);
   if (lines.empty() || lines.size() > kLongestWholeFile) return {};

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/results/record.h"
+#include "harness/results/json.h"
 #include "ir/diagnostic.h"
 #include "kernwright/result.h"
 
@@ -20,9 +20,9 @@ std::vector<Finding> findings_and_warnings(const Result& result);
 
 /// For the key `excerpts`: the lines around those that the findings and warnings name. A file goes
 /// by its path, or by its name if no other has it.
-std::vector<Record> named_excerpts(const Result& result, std::span<const SourceFile> files);
+JsonList named_excerpts(const Result& result, std::span<const SourceFile> files);
 
 /// One excerpt with all of the file, or none if it is long.
-std::vector<Record> whole_excerpt(const SourceFile& file);
+JsonList whole_excerpt(const SourceFile& file);
 
 }  // namespace kw

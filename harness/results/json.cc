@@ -1,70 +1,49 @@
 #include "harness/results/json.h"
 
-#include <nlohmann/json.hpp>
-#include <type_traits>
-
-#include "support/check.h"
+#include <fmt/core.h>
 
 namespace kw {
-namespace {
 
-using Json = nlohmann::ordered_json;
-
-Json to_tree(const Record& record);
-
-template <class T>
-Json to_tree(const T& value) {
-  if constexpr (std::is_same_v<T, std::vector<Record>>) {
-    Json array = Json::array();
-    for (const Record& item : value) array.push_back(to_tree(item));
-    return array;
-  } else {
-    return value;
-  }
+std::string json_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-Json to_tree(const Record& record) {
-  Json object = Json::object();
-  for (const Field& field : record) {
-    object[field.key] = std::visit([](const auto& value) { return to_tree(value); }, field.value);
-  }
-  return object;
+Json joined_keys(Json first, const Json& rest) {
+  if (!rest.is_null()) first.update(rest);
+  return first;
 }
 
-Record to_record(const Json& object);
-
-Field::Value to_value(const Json& tree) {
-  if (tree.is_boolean()) return tree.get<bool>();
-  if (tree.is_number_integer()) return tree.get<std::int64_t>();
-  if (tree.is_number_float()) return tree.get<double>();
-  if (tree.is_string()) return tree.get<std::string>();
-  if (!tree.is_array()) return to_record(tree);
-  std::vector<Record> items;
-  for (const Json& item : tree) items.push_back(to_record(item));
-  return items;
+std::string plain_text(const Json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_number_float()) return fmt::format("{}", value.get<double>());
+  return value.is_number() || value.is_boolean() ? value.dump() : "";
 }
 
-Record to_record(const Json& object) {
-  check(object.is_object(), "a message holds a record");
-  Record record;
-  for (const auto& [key, tree] : object.items()) record.push_back({key, to_value(tree)});
-  return record;
+const Json& value_or_null(const Json& object, std::string_view key) {
+  static const Json kNull;
+  const auto found = object.find(std::string(key));
+  return found != object.end() ? *found : kNull;
 }
 
-}  // namespace
-
-std::string to_json(const Record& record) {
-  return to_tree(record).dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+std::string text_or_empty(const Json& object, std::string_view key) {
+  return plain_text(value_or_null(object, key));
 }
 
-std::string encode_record(const Record& record) {
-  std::string bytes;
-  Json::to_cbor(to_tree(record), bytes);
-  return bytes;
+std::optional<double> find_number(const Json& object, std::string_view key) {
+  const Json& value = value_or_null(object, key);
+  return value.is_number() ? std::optional(value.get<double>()) : std::nullopt;
 }
 
-Record decode_record(std::string_view bytes) {
-  return to_record(Json::from_cbor(bytes, true, false));
+const Json& object_or_empty(const Json& object, std::string_view key) {
+  static const Json kEmpty = Json::object();
+  const Json& value = value_or_null(object, key);
+  return value.is_object() ? value : kEmpty;
+}
+
+const JsonList& list_or_empty(const Json& object, std::string_view key) {
+  static const JsonList kEmpty;
+  const Json& value = value_or_null(object, key);
+  return value.is_array() ? value.get_ref<const JsonList&>() : kEmpty;
 }
 
 }  // namespace kw

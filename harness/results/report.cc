@@ -8,43 +8,40 @@
 
 namespace kw {
 
-Record device_record(const DeviceInfo& device) {
-  return {{"kind", std::string(to_string(device.kind))},
+Json device_json(const DeviceInfo& device) {
+  return {{"kind", to_string(device.kind)},
           {"id", to_string(DeviceSpec{device.kind, device.ordinal})},
           {"name", device.name},
           {"target", device.target.arch},
           {"model", device.target.name},
-          {"warp_width", std::int64_t{device.target.warp_width}},
-          {"sm_count", std::int64_t{device.target.sm_count}},
+          {"warp_width", device.target.warp_width},
+          {"sm_count", device.target.sm_count},
           {"memory_bytes", device.memory_bytes}};
 }
 
-Record target_record(const Target& target) {
+Json target_json(const Target& target) {
   return {{"kind", "none"}, {"target", target.arch}, {"model", target.name}};
 }
 
-Record result_record(const StageResult& result) {
-  std::vector<Record> findings;
-  findings.reserve(result.findings.size());
-  for (const Finding& finding : result.findings) {
-    findings.push_back({{"kind", finding.kind}, {"message", finding.message}});
-  }
-  std::vector<Record> notes;
-  notes.reserve(result.notes.size());
-  for (const std::string& note : result.notes) notes.push_back({{"message", note}});
-  Record record{{"kernel", result.kernel},
-                {"stage", result.stage},
-                {"status", std::string(to_string(result.status))},
-                {"ran_on", std::string(to_string(result.ran_on))},
-                {"findings", std::move(findings)},
-                {"notes", std::move(notes)}};
-  record.insert(record.end(), result.details.begin(), result.details.end());
-  return record;
+JsonList message_list(std::span<const std::string> messages) {
+  JsonList list;
+  for (const std::string& message : messages) list.push_back({{"message", message}});
+  return list;
 }
 
-Record report_record(Record device, std::span<const StageResult> results) {
-  std::vector<Record> records(results.size());
-  std::ranges::transform(results, records.begin(), result_record);
+Json result_json(const StageResult& result) {
+  return joined_keys({{"kernel", result.kernel},
+                      {"stage", result.stage},
+                      {"status", to_string(result.status)},
+                      {"ran_on", to_string(result.ran_on)},
+                      {"findings", result.findings},
+                      {"notes", message_list(result.notes)}},
+                     result.details);
+}
+
+Json report_json(Json device, std::span<const StageResult> results) {
+  JsonList records(results.size());
+  std::ranges::transform(results, records.begin(), result_json);
   return {
       {"schema", kReportSchema}, {"device", std::move(device)}, {"results", std::move(records)}};
 }

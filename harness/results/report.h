@@ -10,14 +10,17 @@ namespace kw {
 
 inline constexpr std::int64_t kReportSchema = 1;
 
-Record device_record(const DeviceInfo& device);
+Json device_json(const DeviceInfo& device);
 /// For a stage that uses no device: its `kind` is "none".
-Record target_record(const Target& target);
+Json target_json(const Target& target);
+
+/// An object with the key `message` for each.
+JsonList message_list(std::span<const std::string> messages);
 
 /// The keys that every result has, then the stage's own.
-Record result_record(const StageResult& result);
+Json result_json(const StageResult& result);
 
-Record report_record(Record device, std::span<const StageResult> results);
+Json report_json(Json device, std::span<const StageResult> results);
 
 /// Reads a result's `status`. Throws InputError for any other word.
 Status parse_status(std::string_view word);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "harness/results/table.h"
 #include "support/check.h"
 
 namespace kw {

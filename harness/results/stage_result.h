@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "harness/results/json.h"
 #include "harness/results/outcome.h"
-#include "harness/results/record.h"
 #include "kernwright/result.h"
 #include "runtime/device/device_backend.h"
 
@@ -14,7 +14,7 @@ namespace kw {
 /// A result with what is particular to its stage.
 struct StageResult : Result {
   /// The stage's own JSON keys, such as `kernel_us`.
-  Record details;
+  Json details = Json::object();
   /// Those figures in a few words, for the end of the verdict's line.
   std::string summary;
 
@@ -29,10 +29,15 @@ struct StageResult : Result {
   const Finding* finding(std::string_view kind) const;
   /// The detail must exist and hold a T.
   template <class T>
-  const T& detail(std::string_view key) const {
-    return field<T>(details, key);
+  T detail(const std::string& key) const {
+    return details.at(key).get<T>();
   }
+  /// Puts these keys before the other details.
+  void add_first(Json keys) { details = joined_keys(std::move(keys), details); }
 };
+
+KW_JSON_FIELDS(Finding, kind, message)
+KW_JSON_FIELDS(StageResult, kernel, stage, status, ran_on, findings, notes, details, summary)
 
 /// A result that has passed so far.
 StageResult begin_result(std::string kernel, std::string stage, RanOn ran_on);

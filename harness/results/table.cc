@@ -9,8 +9,7 @@ namespace kw {
 namespace {
 
 bool is_used(const Table& table, const Table::Column& column) {
-  return std::ranges::any_of(
-      table.rows, [&](const Record& row) { return find_field(row, column.key) != nullptr; });
+  return std::ranges::any_of(table.rows, [&](const Json& row) { return row.contains(column.key); });
 }
 
 std::string csv_text(std::string text) {
@@ -21,34 +20,13 @@ std::string csv_text(std::string text) {
   return quoted + '"';
 }
 
-std::string markdown_cell(const Field::Value* value, const Table::Column& column) {
-  if (value == nullptr) return "";
-  const auto* real = std::get_if<double>(value);
-  return real != nullptr ? fmt::format(fmt::runtime(column.format), *real * column.scale)
-                         : markdown_text(plain_text(*value));
+std::string markdown_cell(const Json& value, const Table::Column& column) {
+  return value.is_number_float()
+             ? fmt::format(fmt::runtime(column.format), value.get<double>() * column.scale)
+             : markdown_text(plain_text(value));
 }
 
 }  // namespace
-
-std::string plain_text(const Field::Value& value) {
-  if (const auto* text = std::get_if<std::string>(&value)) return *text;
-  if (const auto* real = std::get_if<double>(&value)) return fmt::format("{}", *real);
-  if (const auto* integer = std::get_if<std::int64_t>(&value)) return std::to_string(*integer);
-  if (const auto* truth = std::get_if<bool>(&value)) return *truth ? "true" : "false";
-  return "";
-}
-
-std::string text_or_empty(const Record& record, std::string_view key) {
-  const Field::Value* value = find_field(record, key);
-  return value != nullptr ? plain_text(*value) : "";
-}
-
-std::optional<double> find_number(const Record& record, std::string_view key) {
-  const Field::Value* value = find_field(record, key);
-  if (const auto* real = std::get_if<double>(value)) return *real;
-  if (const auto* integer = std::get_if<std::int64_t>(value)) return static_cast<double>(*integer);
-  return std::nullopt;
-}
 
 std::string markdown_text(std::string_view text) {
   const auto is_word = [&](std::size_t i) {
@@ -73,9 +51,9 @@ std::string to_markdown(const Table& table) {
     if (column.title.empty() || !is_used(table, column)) continue;
     std::vector<std::string> cells{markdown_text(column.title), "---"};
     bool is_text = false;
-    for (const Record& row : table.rows) {
-      const Field::Value* value = find_field(row, column.key);
-      is_text |= std::get_if<std::string>(value) != nullptr;
+    for (const Json& row : table.rows) {
+      const Json& value = value_or_null(row, column.key);
+      is_text |= value.is_string();
       cells.push_back(markdown_cell(value, column));
     }
     const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();

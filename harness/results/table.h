@@ -1,21 +1,12 @@
 #pragma once
 
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "harness/results/record.h"
+#include "harness/results/json.h"
 
 namespace kw {
-
-/// A number in its shortest exact form, or the text itself. Empty for a record or a list.
-std::string plain_text(const Field::Value& value);
-/// Of a field that may be absent.
-std::string text_or_empty(const Record& record, std::string_view key);
-/// Null unless there is such a field, and it is a number.
-std::optional<double> find_number(const Record& record, std::string_view key);
 
 struct Table {
   struct Column {
@@ -29,8 +20,8 @@ struct Table {
   };
 
   std::vector<Column> columns;
-  /// Each has a field for some of the columns' keys. A column that no row has is left out.
-  std::vector<Record> rows;
+  /// Each has a value for some of the columns' keys. A column that no row has is left out.
+  JsonList rows;
 };
 
 /// Text that Markdown and the HTML within it show as it is, on one line.

@@ -27,7 +27,7 @@ void exit_if_orphaned(int socket) {
 
 }  // namespace
 
-int serve(const std::function<std::string(const std::string& request)>& answer) {
+int serve(const std::function<StageResult(const Message&)>& answer) {
   struct stat socket{};
   if (fstat(kWorkerSocket, &socket) != 0 || !S_ISSOCK(socket.st_mode)) {
     std::fputs("This is Kernwright's worker, which kernwright starts by itself.\n", stderr);
@@ -41,7 +41,7 @@ int serve(const std::function<std::string(const std::string& request)>& answer) 
   parent = &channel;
   for (std::string request; channel.receive(request) == Transfer::done;) {
     busy = true;
-    const std::string reply = answer(request);
+    const std::string reply = encode(answer(decode(request).get<Message>()));
     std::fflush(stdout);
     busy = false;
     if (channel.send(reply) != Transfer::done) break;

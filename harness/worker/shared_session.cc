@@ -3,30 +3,18 @@
 #include <mutex>
 #include <optional>
 
-#include "harness/kernels/kernel_request.h"
 #include "harness/worker/session.h"
-#include "ir/syntax/printer.h"
 
 namespace kw {
 
-Case case_for(Stage stage, const Graph& graph, const KernelOptions& options) {
-  return {.stage = stage,
-          .kernel = graph.name,
-          .text = to_string(graph),
-          .origin = implementation_origin(graph),
-          .math = options.math,
-          .schedule = options.schedule,
-          .database = options.database};
-}
-
-StageResult run_in_shared_session(const Placement& placement, const Case& job,
+StageResult run_in_shared_session(const Placement& placement, const Job& job,
                                   double timeout_seconds) {
   struct Slot {
     std::optional<Session> session;
     Placement placement;
   };
   static std::mutex mutex;
-  // Two, so that a GPU stays open while other cases only compile.
+  // Two, so that a GPU stays open while other jobs only compile.
   static Slot with_device;
   static Slot without_device;
 
@@ -39,7 +27,7 @@ StageResult run_in_shared_session(const Placement& placement, const Case& job,
     }
     return slot.session->run(job, timeout_seconds);
   } catch (const UnavailableError& error) {
-    StageResult result = begin_result(job.kernel, std::string(to_string(job.stage)), RanOn::none);
+    StageResult result = begin_result(job.kernel, job.stage, RanOn::none);
     result.skip("unavailable", error.what());
     return result;
   }

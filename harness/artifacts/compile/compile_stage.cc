@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "harness/artifacts/export/save_export.h"
-#include "kernwright/error.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/foreign/bind.h"
 
@@ -23,16 +22,11 @@ void keep_launched(const std::vector<Launch>& launches, Compilation& compilation
 
 }  // namespace
 
-StageResult compile_stage(const Graph& graph, Program program, const std::string& folder) {
+StageResult run_stage(const CompileRequest& request, const KernelContext& context) {
+  Program program = context.program;
+  if (request.stored_source) program.source = *request.stored_source;
   StageResult result = begin_result(program.name, "compile", RanOn::none);
-  Compilation compilation;
-  try {
-    compilation = compile_program(program);
-  } catch (const InputError& error) {
-    if (program.foreign) throw;
-    result.fail("rejected", error.what());
-    return result;
-  }
+  Compilation compilation = compile_program(program);
 
   if (program.foreign) {
     program.launches = foreign::bind_launches(program, foreign::read_entries(compilation.binary));
@@ -43,10 +37,10 @@ StageResult compile_stage(const Graph& graph, Program program, const std::string
   if (program.foreign && program.foreign->path.ends_with(".cubin")) {
     result.summary = "the launches fit the cubin; not run";
   }
-  std::vector<Record> kernels;
+  JsonList kernels;
   for (const KernelResources& kernel : compilation.kernels) {
     kernels.push_back({{"name", kernel.kernel},
-                       {"registers", std::int64_t{kernel.registers}},
+                       {"registers", kernel.registers},
                        {"shared_bytes", kernel.shared_bytes},
                        {"stack_bytes", kernel.stack_bytes},
                        {"spill_bytes", kernel.spill_bytes}});
@@ -56,7 +50,10 @@ StageResult compile_stage(const Graph& graph, Program program, const std::string
   }
   result.details = {{"from_cache", compilation.binary.from_cache}, {"kernels", std::move(kernels)}};
 
-  if (!folder.empty()) save_export(graph, program, compilation.binary, folder);
+  if (!request.folder.empty()) {
+    blaming_settings(
+        [&] { save_export(context.graph, program, compilation.binary, request.folder); });
+  }
   return result;
 }
 

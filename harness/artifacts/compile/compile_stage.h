@@ -1,18 +1,20 @@
 #pragma once
 
-#include <string>
-
-#include "harness/results/stage_result.h"
-#include "ir/graph.h"
-#include "ir/program.h"
+#include "harness/run/kernel_context.h"
 
 namespace kw {
 
-/// The key in a case's settings for source to compile in place of what is generated today.
-inline constexpr const char* kStoredSource = "stored_source";
+/// Compiles for the program's target, with no device, and reports each kernel's resources.
+struct CompileRequest {
+  static constexpr const char* kStage = "compile";
+  KernelRequest kernel;
+  /// Where to export the program, if anywhere.
+  std::string folder = {};
+  /// Source to compile in place of what is generated today.
+  std::optional<std::string> stored_source = {};
+};
+KW_JSON_FIELDS(CompileRequest, kernel, folder, stored_source)
 
-/// Compiles for the program's target, with no device, and reports each kernel's resources. Unless
-/// `folder` is empty, the program is exported there.
-StageResult compile_stage(const Graph& graph, Program program, const std::string& folder = {});
+StageResult run_stage(const CompileRequest& request, const KernelContext& context);
 
 }  // namespace kw

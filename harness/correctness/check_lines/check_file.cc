@@ -159,8 +159,8 @@ StageResult CheckFile::check(const std::string& name, const TargetOptions& optio
       if (result.passed()) result.status = Status::skipped;
     }
   }
-  std::vector<Record> excerpts = named_excerpts(result, {file_.get(), 1});
-  if (!excerpts.empty()) result.details.push_back({"excerpts", std::move(excerpts)});
+  JsonList excerpts = named_excerpts(result, {file_.get(), 1});
+  if (!excerpts.empty()) result.details["excerpts"] = std::move(excerpts);
   return result;
 }
 

@@ -10,6 +10,7 @@
 #include "harness/correctness/golden/folder.h"
 #include "harness/correctness/golden/report.h"
 #include "harness/correctness/golden/resources.h"
+#include "harness/correctness/verify/verify_stage.h"
 #include "harness/database/lookup.h"
 #include "harness/kernels/make_program.h"
 #include "harness/kernels/source_files.h"
@@ -66,9 +67,9 @@ ChangeKind report_change(const Golden& stored, const Golden& current, StageResul
     if (kind != change.kind) add(kind);
   }
   std::string diff = diff_text(result.detail<std::string>("golden"), stored, current);
-  result.details.push_back({"change", std::string(to_string(change.kind))});
-  result.details.push_back({"group", short_digest({to_string(change.kind), change.signature})});
-  result.details.push_back({"diff", std::move(diff)});
+  result.details["change"] = to_string(change.kind);
+  result.details["group"] = short_digest({to_string(change.kind), change.signature});
+  result.details["diff"] = std::move(diff);
   return change.kind;
 }
 
@@ -82,15 +83,15 @@ bool verify_for_update(const TunedKernel& kernel, const GoldenOptions& options,
   if (elements > options.verify_limit) {
     result.summary =
         fmt::format("not verified: {} elements are too many for the emulator", elements);
-    result.details.push_back({"verified", false});
+    result.details["verified"] = false;
     return true;
   }
-  Case job = case_for(Stage::verify, kernel.graph, {kernel.options.math, kernel.options.schedule});
-  job.seed = options.seed;
+  const VerifyRequest job{request_for(kernel.graph, {kernel.options.math, kernel.options.schedule}),
+                          {.seed = options.seed}};
   const StageResult checked =
       run_in_shared_session({"emulator", kernel.options.target.name}, job, options.timeout_seconds);
   result.ran_on = checked.ran_on;
-  result.details.push_back({"verified", checked.passed()});
+  result.details["verified"] = checked.passed();
   if (checked.status == Status::fail || checked.finding("bad_input") != nullptr) {
     result.fail("refused", "its source fails verify, so the golden is not written");
     for (const Finding& finding : checked.findings) result.findings.push_back(finding);
@@ -111,7 +112,7 @@ StageResult check_one(const Subject& subject, const Target& target, const Folder
   const auto& [math, schedule, database] = options.codegen;
   const TunedKernel kernel =
       look_up(database, *subject.graph, {target, math, joined_lists(schedule, subject.schedule)});
-  if (!kernel.state.empty()) result.details.push_back({"tuning", kernel.state});
+  if (!kernel.state.empty()) result.details["tuning"] = kernel.state;
   if (kernel.state == "stale") result.notes.push_back(kernel.note);
   const Golden current = make_golden(make_program(kernel.graph, kernel.options));
 
@@ -127,9 +128,9 @@ StageResult check_one(const Subject& subject, const Target& target, const Folder
   if (options.update) {
     if (!verify_for_update(kernel, options, result)) return result;
     folder.write(name, current);
-    result.details.push_back({"action", std::string("written")});
+    result.details["action"] = "written";
     if (stored) {
-      result.details.push_back({"change", std::string(to_string(classify(*stored, current).kind))});
+      result.details["change"] = std::string(to_string(classify(*stored, current).kind));
     }
   } else if (!stored) {
     result.fail(absence.kind, absence.message);
@@ -155,7 +156,7 @@ StageResult handle_orphan(const std::string& name, const Folder& folder, bool re
   StageResult result = begin(name, folder);
   if (remove) {
     folder.remove(name);
-    result.details.push_back({"action", std::string("removed")});
+    result.details["action"] = "removed";
   } else {
     result.fail("orphaned", "no kernel has this name");
   }
@@ -229,7 +230,7 @@ std::vector<StageResult> golden_stage(std::span<const Subject> kernels,
       if (!is_chosen(kernel.name(), options)) continue;
       results.push_back(or_bad_input(kernel.name(), folder,
                                      [&] { return check_one(kernel, target, folder, options); }));
-      const bool written = find_field(results.back().details, "action") != nullptr;
+      const bool written = results.back().details.contains("action");
       if (written && on_written) on_written(results.back());
     }
     for (const std::string& name : folder.kernels()) {

@@ -6,7 +6,6 @@
 #include <map>
 #include <tuple>
 
-#include "harness/results/table.h"
 #include "support/text_lines.h"
 
 namespace kw::golden {
@@ -147,7 +146,7 @@ void sort_by_gravity(std::vector<StageResult>& results) {
 
 std::string report_text(Results results, bool list_written) {
   const auto changes = std::ranges::count_if(
-      results, [](const StageResult& result) { return find_field(result.details, "diff"); });
+      results, [](const StageResult& result) { return result.details.contains("diff"); });
   std::string text;
   for (Results rest = results; !rest.empty();) {
     const std::string name = group_of(rest[0]);
@@ -160,7 +159,7 @@ std::string report_text(Results results, bool list_written) {
       for (const StageResult& result : group) text += action_line(result);
     }
     if (category.title.empty()) continue;
-    const bool has_diff = find_field(group[0].details, "diff") != nullptr;
+    const bool has_diff = group[0].details.contains("diff");
     text += fmt::format("{}: {} golden{}\n{}\n", category.title, group.size(),
                         group.size() == 1 ? "" : "s",
                         has_diff ? change_section(group, changes == 1) : list_section(group));
@@ -174,7 +173,7 @@ std::string report_text(Results results, bool list_written) {
 }
 
 std::string action_line(const StageResult& result) {
-  const std::string& path = result.detail<std::string>("golden");
+  const auto path = result.detail<std::string>("golden");
   if (category_of(result)->key == "removed") return fmt::format("removed {}\n", path);
   const std::string change = text_or_empty(result.details, "change");
   return fmt::format("wrote {} ({}): {}\n", path, change.empty() ? "new" : change, result.summary);

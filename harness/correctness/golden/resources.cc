@@ -47,26 +47,27 @@ Graph restore_foreign(const Golden& stored, Graph graph, const CompilerFolder& f
 }
 
 /// The most that any launched function takes. Throws InputError if it does not compile.
-Record compile_for_resources(const Case& job, const Target& target, double timeout_seconds) {
+Json compile_for_resources(const CompileRequest& job, const Target& target,
+                           double timeout_seconds) {
   const StageResult compiled = run_in_shared_session({"", target.name}, job, timeout_seconds);
   if (!compiled.passed()) {
     throw InputError(std::string(first_line(compiled.findings.at(0).message)));
   }
-  Record most;
+  Json most = Json::object();
   for (const char* key : {"registers", "shared_bytes", "spill_bytes"}) {
     std::int64_t value = 0;
-    for (const Record& function : compiled.detail<std::vector<Record>>("kernels")) {
-      value = std::max(value, field<std::int64_t>(function, key));
+    for (const Json& function : compiled.details.at("kernels")) {
+      value = std::max(value, function.at(key).get<std::int64_t>());
     }
-    most.push_back({key, value});
+    most[key] = value;
   }
   return most;
 }
 
-std::string describe(const Record& before, const Record& after) {
+std::string describe(const Json& before, const Json& after) {
   const auto figure = [&](std::string_view key) {
-    const auto was = field<std::int64_t>(before, key);
-    const auto is = field<std::int64_t>(after, key);
+    const auto was = before.at(key).get<std::int64_t>();
+    const auto is = after.at(key).get<std::int64_t>();
     return was == is ? fmt::format("{} as before", is) : fmt::format("{} -> {}", was, is);
   };
   return fmt::format("registers {}, shared bytes {}, spilled bytes {}", figure("registers"),
@@ -79,21 +80,21 @@ void compare_resources(const Golden& stored, const Graph& graph, const CodegenOp
                        double timeout_seconds, StageResult& result) {
   const KernelOptions codegen{options.math, options.schedule};
   try {
-    const Record after = compile_for_resources(case_for(Stage::compile, graph, codegen),
-                                               options.target, timeout_seconds);
+    const Json after =
+        compile_for_resources({request_for(graph, codegen)}, options.target, timeout_seconds);
     const CompilerFolder folder;
-    Case job;
+    CompileRequest job;
     if (is_foreign(stored)) {
-      job = case_for(Stage::compile, restore_foreign(stored, graph, folder), {});
+      job.kernel = request_for(restore_foreign(stored, graph, folder));
     } else {
       Graph specification = graph;
       specification.implementation.reset();
       const bool fast = std::ranges::count(header_lines(stored.text), "assume math=fast") != 0;
-      job = case_for(Stage::compile, specification, {fast ? MathMode::fast : MathMode::strict});
-      job.settings = {{kStoredSource, source_files(stored)[0].text}};
+      job.kernel = request_for(specification, {fast ? MathMode::fast : MathMode::strict});
+      job.stored_source = source_files(stored)[0].text;
     }
-    const Record before = compile_for_resources(job, options.target, timeout_seconds);
-    result.details.push_back({"resources", Record{{"before", before}, {"after", after}}});
+    const Json before = compile_for_resources(job, options.target, timeout_seconds);
+    result.details["resources"] = Json{{"before", before}, {"after", after}};
     result.notes.push_back(describe(before, after));
   } catch (const Error& error) {
     result.notes.push_back(fmt::format("resources not compared: {}", first_line(error.what())));

@@ -12,6 +12,7 @@
 #include "harness/device/memory_needs.h"
 #include "harness/oracle/reference/reference.h"
 #include "harness/oracle/tensor_files/tensor_files.h"
+#include "harness/results/report.h"
 
 namespace kw {
 namespace {
@@ -152,7 +153,7 @@ class Verification {
     }
     hint_at_fast_math(buffers_.coverage(), graph_, program_, inputs_, outputs_, result_);
     result_.notes.push_back("found by " + place_);
-    result_.details.push_back({"family", family.name});
+    result_.details["family"] = family.name;
     if (!settings_.save.empty()) save_inputs();
   }
 
@@ -162,7 +163,7 @@ class Verification {
     try {
       write_inputs(graph_, inputs_, folder);
       result_.notes.push_back(fmt::format("saved them in '{}', for --inputs", folder));
-      result_.details.push_back({"saved_inputs", folder});
+      result_.details["saved_inputs"] = folder;
     } catch (const Error& error) {
       result_.notes.push_back(fmt::format("could not save them: {}", error.what()));
     }
@@ -201,15 +202,8 @@ void give_verdict(const Graph& graph, const std::vector<OutputComparison>& total
              output.undecided.count(), output.elements, output.name, output.name,
              format_list(unflatten(*output.undecided.first(), shape)))});
   }
-  result.details.push_back({"worst_error_ratio", worst_ratio});
+  result.details["worst_error_ratio"] = worst_ratio;
   result.summary += fmt::format("; worst error {:.2f} of its bound", worst_ratio);
-}
-
-std::vector<Record> as_records(const std::vector<std::string>& messages) {
-  std::vector<Record> records;
-  records.reserve(messages.size());
-  for (const std::string& message : messages) records.push_back({{"message", message}});
-  return records;
 }
 
 /// For a kernel that went through every round.
@@ -235,9 +229,9 @@ void state_coverage(std::vector<std::string> left_out, const Verification& verif
   if (const int orders = verification.other_orders(); orders != 0) {
     checked.push_back(fmt::format("{} runs with the blocks and warps in other orders", orders));
   }
-  result.details.push_back({"deterministic", !runs_differ});
-  result.details.push_back({"checked", as_records(checked)});
-  result.details.push_back({"not_checked", as_records(left_out)});
+  result.details["deterministic"] = !runs_differ;
+  result.details["checked"] = message_list(checked);
+  result.details["not_checked"] = message_list(left_out);
 }
 
 }  // namespace
@@ -250,17 +244,17 @@ StageResult verify_program(const Graph& graph, const Program& program, DeviceBac
   const LoadedProgram loaded(device, program);
   Verification verification(graph, loaded, settings, result);
 
-  std::vector<Record> tried;
+  JsonList tried;
   for (const auto& [family, seed] : agenda.families) {
     const int rounds = verification.run_family(family, seed);
     if (rounds == 0) continue;
     result.summary += (tried.empty() ? "" : ", ") + family.name;
     if (rounds > 1) result.summary += fmt::format(" ({})", rounds);
-    tried.push_back({{"name", family.name}, {"rounds", std::int64_t{rounds}}});
+    tried.push_back({{"name", family.name}, {"rounds", rounds}});
     if (!family.caveat.empty()) agenda.left_out.push_back(family.caveat);
   }
-  result.details.push_back({"quick", settings.quick});
-  result.details.push_back({"families", std::move(tried)});
+  result.details["quick"] = settings.quick;
+  result.details["families"] = std::move(tried);
   if (result.passed()) {
     state_coverage(std::move(agenda.left_out), verification, result);
     give_verdict(graph, verification.totals(), result);

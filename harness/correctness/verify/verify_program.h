@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "harness/results/errors.h"
 #include "harness/results/stage_result.h"
 #include "ir/graph.h"
 #include "ir/program.h"
-#include "kernwright/error.h"
 #include "runtime/device/device_backend.h"
 
 namespace kw {
@@ -27,12 +27,6 @@ struct VerifySettings {
   std::string save = {};
   /// Told what is about to happen, so that a hang or a crash can be placed.
   std::function<void(const std::string& step)> on_step = {};
-};
-
-/// A mistake in the settings or in the files that they name, as opposed to one in the program.
-class SettingsError : public InputError {
- public:
-  using InputError::InputError;
 };
 
 /// Runs `program` on each input family that suits `graph`, in this process, and checks it against

@@ -15,13 +15,11 @@
 namespace kw::health {
 namespace {
 
-using Records = std::vector<Record>;
-
-std::vector<DeviceInfo> emulated_devices(Records targets) {
-  if (targets.empty()) targets.push_back({{"name", "sm_90"}});
+std::vector<DeviceInfo> emulated_devices(std::vector<std::string> targets) {
+  if (targets.empty()) targets = {"sm_90"};
   std::vector<DeviceInfo> devices;
-  for (const Record& target : targets) {
-    const Target& row = find_target(field<std::string>(target, "name"));
+  for (const std::string& target : targets) {
+    const Target& row = find_target(target);
     devices.push_back(open_device({DeviceKind::emulator}, row)->info());
     devices.back().ordinal = static_cast<int>(devices.size()) - 1;
   }
@@ -85,25 +83,9 @@ Gpu describe(const DeviceInfo& device) {
           .memory_peak = peak};
 }
 
-void survey(const Record& settings, StageResult& result) {
-  const auto& names = field<std::string>(settings, "device");
-  std::vector<DeviceInfo> devices;
-  std::vector<std::string> reasons;
-  if (names != "emulator") devices = listed_gpus(names, reasons);
-  if (devices.empty()) {
-    result.notes = reasons;
-    devices = emulated_devices(field<Records>(settings, "targets"));
-  }
-  Records gpus;
-  gpus.reserve(devices.size());
-  for (const DeviceInfo& device : devices) gpus.push_back(to_record(describe(device)));
-  result.details = {{"device", device_record(devices.front())}, {"gpus", std::move(gpus)}};
-}
-
-OpenGpu open_gpu(const Record& record) {
-  const Gpu gpu = gpu_from(record);
+OpenGpu open_gpu(const Gpu& gpu, const MemorySetup& setup) {
   const DeviceSpec spec = parse_device_spec(gpu.is_emulated() ? "emulator" : gpu.id);
-  OpenGpu opened{.kind = spec.kind.value_or(DeviceKind::emulator), .setup = setup_from(record)};
+  OpenGpu opened{.kind = spec.kind.value_or(DeviceKind::emulator), .setup = setup};
   Measurement opening;
   attempt(opening, [&] {
     opened.device =
@@ -113,50 +95,38 @@ OpenGpu open_gpu(const Record& record) {
   return opened;
 }
 
-void measure(Check check, const Records& records, StageResult& result) {
-  std::vector<OpenGpu> gpus(records.size());
-  std::ranges::transform(records, gpus.begin(), open_gpu);
+}  // namespace
+
+StageResult run_stage(const SurveyRequest& request) {
+  StageResult result = begin_result("", "health", RanOn::none);
+  std::vector<DeviceInfo> devices;
+  std::vector<std::string> reasons;
+  if (request.device != "emulator") devices = listed_gpus(request.device, reasons);
+  if (devices.empty()) {
+    result.notes = reasons;
+    devices = emulated_devices(request.targets);
+  }
+  result.details["device"] = device_json(devices.front());
+  for (const DeviceInfo& device : devices) result.details["gpus"].push_back(describe(device));
+  return result;
+}
+
+StageResult run_stage(const MeasureRequest& request) {
+  const Check check = request.check;
+  std::vector<OpenGpu> gpus(request.gpus.size());
+  std::ranges::transform(request.gpus, request.setups, gpus.begin(), open_gpu);
   const std::vector<Measurement> measurements = tests_memory(check) ? measure_memory(check, gpus)
                                                 : tests_host_link(check)
                                                     ? measure_host_copies(check, gpus)
                                                     : measure_all_to_all(gpus);
-  Records answers;
+  StageResult result = begin_result(name_of(check), "health", RanOn::none);
   for (const Measurement& measurement : measurements) {
-    answers.push_back(to_record(measurement));
     // The session then takes a new worker for the next check.
     if (const auto& problem = measurement.problem; problem && problem->kind == "fault") {
       result.fail(problem->kind, problem->message);
     }
   }
-  result.details = {{"measurements", std::move(answers)}};
-}
-
-}  // namespace
-
-Case survey_case(const std::string& device, std::span<const std::string> targets) {
-  Records names;
-  names.reserve(targets.size());
-  for (const std::string& target : targets) names.push_back({{"name", target}});
-  return {.stage = Stage::health, .settings = {{"device", device}, {"targets", std::move(names)}}};
-}
-
-Case measure_case(Check check, std::span<const Gpu> gpus, std::span<const MemorySetup> setups) {
-  Records records(gpus.size());
-  for (std::size_t i = 0; i < gpus.size(); ++i) {
-    records[i] = to_record(gpus[i]);
-    for (Field& part : to_record(setups[i])) records[i].push_back(std::move(part));
-  }
-  return {
-      .stage = Stage::health, .kernel = name_of(check), .settings = {{"gpus", std::move(records)}}};
-}
-
-StageResult answer(const Case& job) {
-  StageResult result = begin_result(job.kernel, "health", RanOn::none);
-  if (job.kernel.empty()) {
-    survey(job.settings, result);
-  } else {
-    measure(parse_check(job.kernel), field<Records>(job.settings, "gpus"), result);
-  }
+  result.details["measurements"] = measurements;
   return result;
 }
 

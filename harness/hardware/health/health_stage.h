@@ -1,23 +1,33 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
 #include "harness/hardware/health/measurement.h"
 #include "harness/results/stage_result.h"
-#include "harness/worker/case.h"
 
 // The worker's side of `health`.
 namespace kw::health {
 
-/// `device` and `targets` are as in HealthOptions. The answer's details are `gpus`, and the
+/// `device` and `targets` are as in HealthOptions. The result's details are `gpus`, and the
 /// `device` of a report; its notes say why there is no GPU.
-Case survey_case(const std::string& device, std::span<const std::string> targets);
+struct SurveyRequest {
+  static constexpr const char* kStage = "survey";
+  std::string device;
+  std::vector<std::string> targets;
+};
+KW_JSON_FIELDS(SurveyRequest, device, targets)
 
-/// There is a setup for each GPU. The answer's details are `measurements`.
-Case measure_case(Check check, std::span<const Gpu> gpus, std::span<const MemorySetup> setups);
+/// There is a setup for each GPU. The result's details are `measurements`.
+struct MeasureRequest {
+  static constexpr const char* kStage = "health";
+  Check check = Check::read;
+  std::vector<Gpu> gpus;
+  std::vector<MemorySetup> setups;
+};
+KW_JSON_FIELDS(MeasureRequest, check, gpus, setups)
 
-StageResult answer(const Case& job);
+StageResult run_stage(const SurveyRequest& request);
+StageResult run_stage(const MeasureRequest& request);
 
 }  // namespace kw::health

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 
 namespace kw::health {
 namespace {
@@ -58,19 +57,18 @@ std::optional<Limit> limit_of(const Node& node, Check check, const Measurement& 
   return !other || other->gb_per_s < own->gb_per_s ? other : own;
 }
 
-Record details_of(const Gpu& gpu, const Gpu* peer, Check check, const Measurement& m,
-                  const std::optional<Limit>& limit) {
-  Record details{{"id", gpu.id}, {"gpu", std::int64_t{gpu.ordinal}}, {"model", gpu.model}};
-  if (peer != nullptr) details.push_back({"peer", std::int64_t{peer->ordinal}});
-  if (m.gb_per_s > 0) details.push_back({"gb_per_s", m.gb_per_s});
+Json details_of(const Gpu& gpu, const Gpu* peer, Check check, const Measurement& m,
+                const std::optional<Limit>& limit) {
+  Json details{{"id", gpu.id}, {"gpu", gpu.ordinal}, {"model", gpu.model}};
+  if (peer != nullptr) details["peer"] = peer->ordinal;
+  if (m.gb_per_s > 0) details["gb_per_s"] = m.gb_per_s;
   if (limit) {
-    details.insert(details.end(),
-                   {{"limit_gb_per_s", limit->gb_per_s}, {"limit_source", limit->source}});
+    details.update({{"limit_gb_per_s", limit->gb_per_s}, {"limit_source", limit->source}});
   }
   if (m.gb_per_s > 0 && !tests_memory(check)) {
-    details.push_back({"buffer_bytes", m.setup.buffer_bytes});
+    details["buffer_bytes"] = m.setup.buffer_bytes;
   } else if (m.setup.block != 0) {
-    std::ranges::copy(to_record(m.setup), std::back_inserter(details));
+    details.update(setup_json(m.setup));
   }
   return details;
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
 
@@ -21,8 +20,6 @@ std::span<const EmbeddedFile> health_limit_files();
 
 namespace health {
 namespace {
-
-using Json = nlohmann::json;
 
 constexpr std::string_view kFormat = "kernwright-limits";
 constexpr std::int64_t kVersion = 1;
@@ -144,17 +141,16 @@ Json parse_json(std::string_view text, const std::string& file) {
   }
 }
 
-Record model_record(const ModelLimits& model) {
-  Record record{{"target", model.target}, {"sm_count", std::int64_t{model.sm_count}}};
-  if (!model.name.empty()) record.push_back({"name", model.name});
-  record.insert(record.end(), {{"source", model.source}, {"bare_metal", model.bare_metal}});
+Json model_json(const ModelLimits& model) {
+  Json record{{"target", model.target}, {"sm_count", model.sm_count}};
+  if (!model.name.empty()) record["name"] = model.name;
+  record.update({{"source", model.source}, {"bare_metal", model.bare_metal}});
   for (const auto& [check, figure] : model.figures) {
-    Record fields = tests_memory(check) ? to_record(figure.setup) : Record{};
-    if (figure.setup.block == 0) {
-      std::erase_if(fields, [](const Field& f) { return f.key == "block" || f.key == "unroll"; });
+    Json& fields = record[name_of(check)] = {{"gb_per_s", figure.gb_per_s}};
+    if (tests_memory(check)) fields.update(setup_json(figure.setup));
+    for (const char* key : {"block", "unroll"}) {
+      if (figure.setup.block == 0) fields.erase(key);
     }
-    fields.insert(fields.begin(), Field{"gb_per_s", figure.gb_per_s});
-    record.push_back({name_of(check), std::move(fields)});
   }
   return record;
 }
@@ -186,9 +182,9 @@ std::vector<ModelLimits> parse_limits(std::string_view text, const std::string& 
 }
 
 std::string print_limits(std::span<const ModelLimits> models) {
-  std::vector<Record> records(models.size());
-  std::ranges::transform(models, records.begin(), model_record);
-  return to_json(
+  JsonList records(models.size());
+  std::ranges::transform(models, records.begin(), model_json);
+  return json_text(
       {{"format", std::string(kFormat)}, {"version", kVersion}, {"models", std::move(records)}});
 }
 

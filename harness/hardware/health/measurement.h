@@ -7,8 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/results/record.h"
-#include "kernwright/result.h"
+#include "harness/results/stage_result.h"
 
 // The plain data that passes from measuring, in the worker, to judging.
 namespace kw::health {
@@ -94,11 +93,11 @@ struct Measurement {
 inline constexpr std::string_view kNotApplicable = "not_applicable";
 inline constexpr std::string_view kNoPeerAccess = "no_peer_access";
 
-Record to_record(const MemorySetup& setup);
-Record to_record(const Gpu& gpu);
-Record to_record(const Measurement& measurement);
-MemorySetup setup_from(const Record& record);
-Gpu gpu_from(const Record& record);
-Measurement measurement_from(const Record& record);
+KW_JSON_FIELDS(MemorySetup, block, unroll, non_temporal, buffer_bytes)
+KW_JSON_FIELDS(Gpu, id, ordinal, name, model, target, sm_count, memory_peak)
+KW_JSON_FIELDS(Measurement, gpu, peer, gb_per_s, setup, link, link_peak, problem, notes)
+
+/// As it stands in results and in files of limits.
+Json setup_json(const MemorySetup& setup);
 
 }  // namespace kw::health

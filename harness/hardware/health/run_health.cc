@@ -8,7 +8,6 @@
 #include "harness/hardware/health/health_stage.h"
 #include "harness/hardware/health/judge.h"
 #include "harness/results/report.h"
-#include "harness/results/table.h"
 #include "harness/worker/session.h"
 #include "kernwright/error.h"
 #include "runtime/device/host_link.h"
@@ -17,8 +16,6 @@
 namespace kw {
 namespace health {
 namespace {
-
-using Records = std::vector<Record>;
 
 std::set<Check> chosen_checks(const std::vector<std::string>& names) {
   std::set<Check> checks;
@@ -75,15 +72,11 @@ std::vector<Measurement> measure(Session& session, const Node& node, Check check
     const ModelLimits* model = find_limits(node, node.gpus[i], check);
     if (model != nullptr) setups[i] = model->figures.at(check).setup;
   }
-  const StageResult answer = session.run(measure_case(check, node.gpus, setups), timeout);
+  const StageResult answer = session.run(MeasureRequest{check, node.gpus, setups}, timeout);
   rethrow_mistake(answer);
+  if (answer.details.contains("measurements"))
+    return answer.detail<std::vector<Measurement>>("measurements");
   std::vector<Measurement> measurements;
-  if (find_field(answer.details, "measurements") != nullptr) {
-    for (const Record& record : answer.detail<Records>("measurements")) {
-      measurements.push_back(measurement_from(record));
-    }
-    return measurements;
-  }
   // The worker is gone, and cannot tell which GPU is to blame.
   for (std::size_t i = 0; i < node.gpus.size(); ++i) {
     measurements.push_back({.gpu = i, .problem = answer.findings.at(0)});
@@ -122,11 +115,11 @@ HealthRun run_health(const HealthOptions& options,
   constexpr double kSecondsToList = 300;
   Session session({.device = "", .target = "sm_90"});
   const StageResult survey =
-      session.run(survey_case(options.device, options.targets), kSecondsToList);
+      session.run(SurveyRequest{options.device, options.targets}, kSecondsToList);
   rethrow_mistake(survey);
   if (survey.status == Status::skipped) throw UnavailableError(survey.findings.at(0).message);
   if (!survey.passed()) throw ExecutionError("listing the GPUs: " + survey.findings.at(0).message);
-  for (const Record& gpu : survey.detail<Records>("gpus")) node.gpus.push_back(gpu_from(gpu));
+  node.gpus = survey.detail<std::vector<Gpu>>("gpus");
   if (!options.limits.empty()) require_a_match(node, options.limits);
   node.limits.insert(node.limits.end(), built_in_limits().begin(), built_in_limits().end());
   for (const std::string& reason : survey.notes) say(fmt::format("No GPU: {}\n", reason));
@@ -143,8 +136,16 @@ HealthRun run_health(const HealthOptions& options,
   say(conclude(run.results));
   run.status = overall_status(run.results, !options.checks.empty());
   if (!options.record.empty()) say(record(baseline, options.record, run.status));
-  run.report = report_record(survey.detail<Record>("device"), run.results);
-  run.report.push_back({"gpus", survey.detail<Records>("gpus")});
+  run.report = report_json(survey.details.at("device"), run.results);
+  for (const Gpu& gpu : node.gpus) {
+    run.report["gpus"].push_back({{"id", gpu.id},
+                                  {"gpu", gpu.ordinal},
+                                  {"name", gpu.name},
+                                  {"model", gpu.model},
+                                  {"target", gpu.target},
+                                  {"sm_count", gpu.sm_count},
+                                  {"peak_gb_per_s", gpu.memory_peak}});
+  }
   return run;
 }
 
@@ -163,7 +164,7 @@ HealthReport check_health(const HealthOptions& options) {
     HealthResult& line = report.results.emplace_back();
     static_cast<Result&>(line) = static_cast<const Result&>(result);
     line.id = result.detail<std::string>("id");
-    line.gpu = static_cast<int>(result.detail<std::int64_t>("gpu"));
+    line.gpu = result.detail<int>("gpu");
     if (const auto peer = find_number(result.details, "peer")) line.peer = static_cast<int>(*peer);
     line.model = result.detail<std::string>("model");
     line.gb_per_s = find_number(result.details, "gb_per_s").value_or(0);

@@ -13,7 +13,7 @@ struct HealthRun {
   Status status = Status::skipped;
   std::vector<StageResult> results;
   /// The JSON of the command.
-  Record report;
+  Json report;
 };
 
 /// Has a worker measure, and judges. `say` gets the text for people, as it comes. Throws

@@ -120,11 +120,11 @@ std::string_view figure_behind(std::string_view limit) {
 
 std::span<const std::string_view> figure_names() { return kFigures; }
 
-Record diagnose(const Evidence& evidence) {
+Json diagnose(const Evidence& evidence) {
   const Evidence& e = evidence;
   const Limit limit = likely_limit(e);
-  Record diagnosis{{"limit", std::string(limit.name)},
-                   {"summary", fmt::format("{} ({})", limit.reason, figures_text(e))}};
+  Json diagnosis{{"limit", std::string(limit.name)},
+                 {"summary", fmt::format("{} ({})", limit.reason, figures_text(e))}};
   const std::array<Figure, kFigures.size()> values{e.needed_bytes,
                                                    e.kernel_us,
                                                    e.efficiency,
@@ -139,7 +139,7 @@ Record diagnose(const Evidence& evidence) {
                                                    e.issue_share,
                                                    e.spill_bytes};
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (values[i]) diagnosis.push_back({std::string(kFigures[i]), *values[i]});
+    if (values[i]) diagnosis[std::string(kFigures[i])] = *values[i];
   }
   return diagnosis;
 }

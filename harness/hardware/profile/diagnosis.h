@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "harness/results/record.h"
+#include "harness/results/json.h"
 
 namespace kw {
 
@@ -39,6 +39,6 @@ std::span<const std::string_view> figure_names();
 std::string_view figure_behind(std::string_view limit);
 
 /// `limit`, `summary` and each figure that is known.
-Record diagnose(const Evidence& evidence);
+Json diagnose(const Evidence& evidence);
 
 }  // namespace kw

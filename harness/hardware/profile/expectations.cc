@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "harness/hardware/profile/diagnosis.h"
-#include "harness/results/table.h"
 #include "kernwright/error.h"
 #include "support/number_text.h"
 #include "support/text.h"
@@ -14,7 +13,7 @@
 namespace kw {
 namespace {
 
-Field::Value read_limit(std::string_view comparison, std::string_view word) {
+Json read_limit(std::string_view comparison, std::string_view word) {
   if (!is_one_of(comparison, {"==", "!="})) throw InputError("`limit` takes == or !=");
   figure_behind(word);
   return std::string(word);
@@ -49,10 +48,9 @@ bool Expectation::needs_diagnosis() const {
   return name == "limit" || std::ranges::count(figure_names(), name) != 0;
 }
 
-void Expectation::judge(const Field::Value& value, std::string_view where,
-                        StageResult& result) const {
+void Expectation::judge(const Json& value, std::string_view where, StageResult& result) const {
   if (name == "limit" ? holds(plain_text(value), comparison, plain_text(bound))
-                      : holds(std::get<double>(value), comparison, std::get<double>(bound))) {
+                      : holds(value.get<double>(), comparison, bound.get<double>())) {
     return;
   }
   result.fail("expectation",

@@ -14,11 +14,11 @@ struct Expectation {
   std::string name;
   std::string comparison;
   /// A number, or for `limit` its name.
-  Field::Value bound;
+  Json bound;
 
   bool needs_diagnosis() const;
   /// Fails the result if it does not hold. `where` names the range, if there is one.
-  void judge(const Field::Value& value, std::string_view where, StageResult& result) const;
+  void judge(const Json& value, std::string_view where, StageResult& result) const;
   /// Makes a result that has passed so far a skipped one: the device cannot tell.
   void leave_undecided(std::string_view reason, StageResult& result) const;
 };

@@ -6,13 +6,11 @@
 
 #include "emulator/emulator.h"
 #include "harness/artifacts/compile/compile_stage.h"
-#include "harness/correctness/verify/verify_program.h"
 #include "harness/hardware/profile/evidence.h"
 #include "harness/hardware/profile/expectations.h"
 #include "harness/hardware/profile/metric_json.h"
 #include "harness/hardware/profile/metrics.h"
 #include "harness/hardware/profile/sample_call.h"
-#include "harness/results/table.h"
 #include "harness/timing/bench/cold_timer.h"
 #include "harness/timing/bench/l2_evictor.h"
 #include "harness/worker/serve.h"
@@ -62,10 +60,9 @@ std::vector<ProfileRange> count_call(const ProfiledCall& call,
 
 std::optional<double> most_spilled_bytes(const ProfiledCall& call) {
   try {
-    const StageResult compiled = compile_stage(call.graph, call.loaded.program());
-    if (!compiled.passed()) return std::nullopt;
+    const StageResult compiled = run_stage(CompileRequest{}, {call.graph, call.loaded.program()});
     std::optional<double> most;
-    for (const Record& kernel : compiled.detail<std::vector<Record>>("kernels")) {
+    for (const Json& kernel : compiled.details.at("kernels")) {
       most = std::max(most, find_number(kernel, "spill_bytes"));
     }
     return most;
@@ -103,10 +100,10 @@ std::vector<ProfileRange> add_diagnosis(const ProfiledCall& call, Counts& counts
   }
   evidence.spill_bytes = most_spilled_bytes(call);
 
-  Record diagnosis = diagnose(evidence);
-  result.summary += field<std::string>(diagnosis, "summary");
+  Json diagnosis = diagnose(evidence);
+  result.summary += diagnosis.at("summary").get<std::string>();
   add_metrics(diagnosis, ranges[0].metrics);
-  result.details.push_back({"diagnosis", std::move(diagnosis)});
+  result.details["diagnosis"] = std::move(diagnosis);
   return ranges;
 }
 
@@ -121,14 +118,14 @@ void list_in_notes(std::span<const ProfileRange> ranges, StageResult& result) {
 
 void judge(const Expectation& expected, std::span<const ProfileRange> ranges, StageResult& result) {
   if (expected.needs_diagnosis()) {
-    const auto& diagnosis = result.detail<Record>("diagnosis");
+    const auto& diagnosis = result.details.at("diagnosis");
     const std::string_view figure = expected.name == "limit"
                                         ? figure_behind(plain_text(expected.bound))
                                         : std::string_view(expected.name);
-    if (find_field(diagnosis, figure) == nullptr) {
+    if (!diagnosis.contains(std::string(figure))) {
       return expected.leave_undecided(fmt::format("this device gives no {}", figure), result);
     }
-    return expected.judge(field_value(diagnosis, expected.name), "", result);
+    return expected.judge(diagnosis.at(expected.name), "", result);
   }
   if (ranges.empty()) expected.leave_undecided("nothing was launched", result);
   for (const ProfileRange& range : ranges) {
@@ -137,9 +134,9 @@ void judge(const Expectation& expected, std::span<const ProfileRange> ranges, St
 }
 
 /// Those asked for, and those that expectations name.
-std::vector<std::string> metrics_to_count(const ProfileSettings& settings,
+std::vector<std::string> metrics_to_count(const ProfileRequest& request,
                                           std::span<const Expectation> expectations) {
-  std::vector<std::string> metrics = split_list(settings.metrics);
+  std::vector<std::string> metrics = split_list(request.metrics);
   for (const Expectation& expected : expectations) {
     if (expected.needs_diagnosis()) continue;
     const bool emulated = std::ranges::count(kCountNames, expected.name, &CountName::name) != 0;
@@ -152,45 +149,42 @@ std::vector<std::string> metrics_to_count(const ProfileSettings& settings,
   return metrics;
 }
 
-void profile_call(const ProfiledCall& call, const ProfileSettings& settings, Counts& counts,
+void profile_call(const ProfiledCall& call, const ProfileRequest& request, Counts& counts,
                   StageResult& result) {
-  const std::vector<Expectation> expectations = parse_expectations(settings.expect);
-  const std::vector<std::string> metrics = metrics_to_count(settings, expectations);
+  const std::vector<Expectation> expectations = parse_expectations(request.expect);
+  const std::vector<std::string> metrics = metrics_to_count(request, expectations);
   call.warm_up();
-  if (settings.sample) return sample_call(call, settings, metrics, expectations, result);
+  if (request.sample) return sample_call(call, request, metrics, expectations, result);
 
   if (call.is_emulated()) result.summary = "emulated: ";
   std::vector<ProfileRange> ranges;
-  if (!metrics.empty()) ranges = count_call(call, metrics, settings.whole_call);
+  if (!metrics.empty()) ranges = count_call(call, metrics, request.whole_call);
   list_in_notes(ranges, result);
-  if (split_list(settings.metrics).empty() ||
+  if (split_list(request.metrics).empty() ||
       std::ranges::any_of(expectations, &Expectation::needs_diagnosis)) {
     std::vector<ProfileRange> diagnosed = add_diagnosis(call, counts, result);
     if (metrics.empty()) ranges = std::move(diagnosed);
   } else {
     result.summary += fmt::format("{} range{}", ranges.size(), ranges.size() == 1 ? "" : "s");
   }
-  result.details.push_back({"ranges", range_records(ranges)});
+  result.details["ranges"] = ranges_json(ranges);
   for (const Expectation& expected : expectations) judge(expected, ranges, result);
 }
 
 }  // namespace
 
-StageResult profile_stage(const Case& job, const Graph& graph, Program program,
-                          DeviceBackend& device) {
+StageResult run_stage(const ProfileRequest& request, const KernelContext& context) {
+  DeviceBackend& device = context.device();
   Counts counts;
   std::unique_ptr<DeviceBackend> emulator;
   if (device.info().kind == DeviceKind::emulator) {
-    emulator = open_emulator(program.target, {.counts = &counts});
+    emulator = open_emulator(context.program.target, {.counts = &counts});
   }
-  const ProfiledCall call(graph, std::move(program), emulator ? *emulator : device, job.seed);
-  StageResult result = begin_result(graph.name, "profile", ran_on(device.info()));
-  result.details.push_back({"emulated", call.is_emulated()});
-  try {
-    profile_call(call, ProfileSettings::from_record(job.settings), counts, result);
-  } catch (const InputError& error) {
-    throw SettingsError(error.what());
-  }
+  const ProfiledCall call(context.graph, context.program, emulator ? *emulator : device,
+                          request.seed);
+  StageResult result = begin_result(context.graph.name, "profile", ran_on(device.info()));
+  result.details["emulated"] = call.is_emulated();
+  blaming_settings([&] { profile_call(call, request, counts, result); });
   return result;
 }
 

@@ -51,12 +51,12 @@ class TimedCalls {
 void add_timeline(std::span<const CounterSample> samples, std::span<const Activity> kernels,
                   std::int64_t idle_ns, StageResult& result) {
   const std::int64_t origin = samples.front().start_ns;
-  const auto span_record = [&](std::int64_t start_ns, std::int64_t end_ns) {
-    return Record{{"start_us", (start_ns - origin) / 1e3}, {"end_us", (end_ns - origin) / 1e3}};
+  const auto span_json = [&](std::int64_t start_ns, std::int64_t end_ns) {
+    return Json{{"start_us", (start_ns - origin) / 1e3}, {"end_us", (end_ns - origin) / 1e3}};
   };
-  std::vector<Record> sample_records;
+  JsonList sample_records;
   for (const CounterSample& sample : samples) {
-    add_metrics(sample_records.emplace_back(span_record(sample.start_ns, sample.end_ns)),
+    add_metrics(sample_records.emplace_back(span_json(sample.start_ns, sample.end_ns)),
                 sample.metrics);
   }
 
@@ -68,31 +68,31 @@ void add_timeline(std::span<const CounterSample> samples, std::span<const Activi
       result.notes.emplace_back("the kernels have another clock, so their place is approximate");
     }
   }
-  std::vector<Record> kernel_records;
+  JsonList kernel_records;
   for (const Activity& kernel : kernels) {
-    kernel_records.emplace_back(span_record(kernel.start_ns + shift, kernel.end_ns + shift))
-        .push_back({"name", kernel.name});
+    kernel_records.emplace_back(span_json(kernel.start_ns + shift, kernel.end_ns + shift))["name"] =
+        kernel.name;
   }
-  result.details.push_back({"samples", std::move(sample_records)});
-  result.details.push_back({"kernels", std::move(kernel_records)});
+  result.details["samples"] = std::move(sample_records);
+  result.details["kernels"] = std::move(kernel_records);
 }
 
-Record totals_of(std::span<const CounterSample> samples, DeviceKind device) {
-  Record totals;
+Json totals_of(std::span<const CounterSample> samples, DeviceKind device) {
+  Json totals = Json::object();
   if (samples.empty()) return totals;
   const std::vector<Metric>& metrics = samples.front().metrics;
   for (std::size_t i = 0; i < metrics.size(); ++i) {
     if (!has_total(metrics[i].name, device)) continue;
     double total = 0;
     for (const CounterSample& sample : samples) total += sample.metrics[i].value;
-    totals.push_back({metrics[i].name, total});
+    totals[metrics[i].name] = total;
   }
   return totals;
 }
 
 }  // namespace
 
-void sample_call(const ProfiledCall& call, const ProfileSettings& settings,
+void sample_call(const ProfiledCall& call, const ProfileRequest& request,
                  const std::vector<std::string>& metrics, std::span<const Expectation> expectations,
                  StageResult& result) {
   for (const Expectation& expected : expectations) {
@@ -105,12 +105,12 @@ void sample_call(const ProfiledCall& call, const ProfileSettings& settings,
   std::vector<CounterSample> samples;
   SamplingSession session(
       call.device,
-      {.metrics = metrics, .interval_us = settings.interval_us, .capacity = settings.capacity},
+      {.metrics = metrics, .interval_us = request.interval_us, .capacity = request.capacity},
       [&](const SampleBatch& batch) { std::ranges::copy(batch.samples, back_inserter(samples)); });
   // An interval that is still open at the start or at the stop may not be delivered.
-  const std::chrono::nanoseconds idle(std::llround(2e3 * settings.interval_us));
+  const std::chrono::nanoseconds idle(std::llround(2e3 * request.interval_us));
   std::this_thread::sleep_for(idle);
-  const std::vector<Activity> kernels = calls.run(settings.calls);
+  const std::vector<Activity> kernels = calls.run(request.calls);
   std::this_thread::sleep_for(idle);
   const bool overflowed = session.stop().overflowed;
   if (overflowed) {
@@ -120,22 +120,22 @@ void sample_call(const ProfiledCall& call, const ProfileSettings& settings,
     throw UnavailableError("the profiler gave no samples; lower --interval");
   }
 
-  const Record totals = totals_of(samples, call.backend().info().kind);
-  const std::int64_t needed = settings.calls * bytes_moved(call.graph);
+  const Json totals = totals_of(samples, call.backend().info().kind);
+  const std::int64_t needed = request.calls * bytes_moved(call.graph);
   result.summary = fmt::format("{} samples over {} calls, which need {} bytes", samples.size(),
-                               settings.calls, needed);
-  for (const auto& [name, total] : totals) {
-    result.notes.push_back(fmt::format("{} = {:.12g} in all", name, std::get<double>(total)));
+                               request.calls, needed);
+  for (const auto& [name, total] : totals.items()) {
+    result.notes.push_back(fmt::format("{} = {:.12g} in all", name, total.get<double>()));
   }
-  result.details.insert(result.details.end(), {{"interval_us", settings.interval_us},
-                                               {"calls", settings.calls},
-                                               {"total_needed_bytes", needed},
-                                               {"overflowed", overflowed},
-                                               {"totals", totals}});
+  result.details.update({{"interval_us", request.interval_us},
+                         {"calls", request.calls},
+                         {"total_needed_bytes", needed},
+                         {"overflowed", overflowed},
+                         {"totals", totals}});
   if (!samples.empty()) add_timeline(samples, kernels, idle.count(), result);
   if (overflowed) return;
   for (const Expectation& expected : expectations) {
-    expected.judge(field_value(totals, expected.name), "all", result);
+    expected.judge(totals.at(expected.name), "all", result);
   }
 }
 

@@ -5,30 +5,29 @@
 namespace kw {
 
 std::string chrome_trace(std::span<const StageResult> results) {
-  std::vector<Record> events;
+  JsonList events;
   std::int64_t process = 0;
-  const auto add = [&](const std::string& name, std::string phase, Record rest) {
-    rest.insert(rest.begin(),
-                {{"name", name}, {"ph", std::move(phase)}, {"pid", process}, {"tid", process}});
-    events.push_back(std::move(rest));
+  const auto add = [&](const std::string& name, const char* phase, const Json& rest) {
+    events.push_back(
+        joined_keys({{"name", name}, {"ph", phase}, {"pid", process}, {"tid", process}}, rest));
   };
   for (const StageResult& result : results) {
-    if (find_field(result.details, "samples") == nullptr) continue;
+    if (!result.details.contains("samples")) continue;
     ++process;
-    add("process_name", "M", {{"args", Record{{"name", result.kernel}}}});
-    for (const Record& kernel : result.detail<std::vector<Record>>("kernels")) {
-      const double start = field<double>(kernel, "start_us");
-      add(field<std::string>(kernel, "name"), "X",
-          {{"ts", start}, {"dur", field<double>(kernel, "end_us") - start}});
+    add("process_name", "M", {{"args", Json{{"name", result.kernel}}}});
+    for (const Json& kernel : result.details.at("kernels")) {
+      const double start = kernel.at("start_us").get<double>();
+      add(kernel.at("name").get<std::string>(), "X",
+          {{"ts", start}, {"dur", kernel.at("end_us").get<double>() - start}});
     }
-    for (const Record& sample : result.detail<std::vector<Record>>("samples")) {
-      for (const auto& [metric, value] : field<Record>(sample, "metrics")) {
+    for (const Json& sample : result.details.at("samples")) {
+      for (const auto& [metric, value] : sample.at("metrics").items()) {
         add(metric, "C",
-            {{"ts", field<double>(sample, "start_us")}, {"args", Record{{"value", value}}}});
+            {{"ts", sample.at("start_us").get<double>()}, {"args", Json{{"value", value}}}});
       }
     }
   }
-  return to_json({{"traceEvents", std::move(events)}});
+  return json_text({{"traceEvents", std::move(events)}});
 }
 
 }  // namespace kw

@@ -51,7 +51,7 @@ Markup efficiency(const Entry& entry) {
 
 Column count_column(std::string title, std::string_view key) {
   return {std::move(title), "num", [key](const Entry& entry) -> Markup {
-            return number_text(find_number(record_or_empty(entry.keys, "emulated_counts"), key));
+            return number_text(find_number(object_or_empty(entry.keys, "emulated_counts"), key));
           }};
 }
 

@@ -61,25 +61,22 @@ Markup member_list(const Entries& members) {
 }
 
 /// Each text of several lines, such as a kernel's, also one level down.
-Markup long_texts(const Record& keys, const std::string& owner) {
+Markup long_texts(const Json& keys, const std::string& owner) {
   Markup listings;
-  for (const auto& [key, value] : keys) {
+  for (const auto& [key, value] : keys.items()) {
     const std::string text = plain_text(value);
     // A fuzzer's findings are about the case that it has shrunk.
-    if (key == "diff" || (key == "drawn" && find_field(keys, "shrunk") != nullptr)) continue;
+    if (key == "diff" || (key == "drawn" && keys.contains("shrunk"))) continue;
     if (text.find('\n') != text.npos) listings += text_listing(owner.empty() ? key : owner, text);
-    const auto* inner = std::get_if<Record>(&value);
-    if (inner != nullptr && owner.empty() && !key.empty()) listings += long_texts(*inner, key);
+    if (value.is_object() && owner.empty() && !key.empty()) listings += long_texts(value, key);
   }
   return listings;
 }
 
 Markup other_keys(const Entry& entry) {
-  Record keys = entry.keys;
-  std::erase_if(keys, [](const Field& field) {
-    return is_one_of(field.key, {"excerpts", "repeat", "device", "diff", "specification"});
-  });
-  keys.insert(keys.end(), {{"device", entry.device}, {"results", entry.path}});
+  Json keys = entry.keys;
+  for (const char* key : {"excerpts", "repeat", "device", "diff", "specification"}) keys.erase(key);
+  keys.update({{"device", entry.device}, {"results", entry.path}});
   return key_tree(keys);
 }
 

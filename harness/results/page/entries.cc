@@ -15,11 +15,11 @@ namespace {
 
 /// A result need not have run on its file's device: it may have been moved to the emulator, be for
 /// another target, or be about another GPU of the node.
-std::string device_text(const Entry& entry, const Record& device) {
+std::string device_text(const Entry& entry, const Json& device) {
   const auto text = [&](std::string_view key) { return text_or_empty(device, key); };
   if (text("kind") == "reference") return "the CPU reference";
   if (entry.ran_on == RanOn::gpu && !entry.text("model").empty()) return entry.text("model");
-  std::string target = text_or_empty(record_or_empty(entry.keys, "drawn"), "model");
+  std::string target = text_or_empty(object_or_empty(entry.keys, "drawn"), "model");
   if (target.empty()) target = entry.text("target");
   if (target.empty()) target = text("target");
   std::string name = text("name").empty() ? text("kind") : text("name");
@@ -28,7 +28,7 @@ std::string device_text(const Entry& entry, const Record& device) {
   return target.empty() ? name : fmt::format("{} ({})", name, target);
 }
 
-RanOn read_ran_on(const Record& record, const std::string& path) {
+RanOn read_ran_on(const Json& record, const std::string& path) {
   for (const RanOn place : {RanOn::gpu, RanOn::emulator, RanOn::none}) {
     if (text_or_empty(record, "ran_on") == to_string(place)) return place;
   }
@@ -37,23 +37,22 @@ RanOn read_ran_on(const Record& record, const std::string& path) {
                   path, text_or_empty(record, "kernel")));
 }
 
-Entry read_entry(Record record, const Record& device, const std::string& path) {
+Entry read_entry(Json record, const Json& device, const std::string& path) {
   Entry entry;
   entry.kernel = text_or_empty(record, "kernel");
   entry.stage = text_or_empty(record, "stage");
   entry.status = parse_status(text_or_empty(record, "status"));
   entry.ran_on = read_ran_on(record, path);
-  for (const Record& finding : list_or_empty(record, "findings")) {
+  for (const Json& finding : list_or_empty(record, "findings")) {
     entry.findings.push_back({text_or_empty(finding, "kind"), text_or_empty(finding, "message")});
   }
-  for (const Record& note : list_or_empty(record, "notes")) {
+  for (const Json& note : list_or_empty(record, "notes")) {
     entry.notes.push_back(text_or_empty(note, "message"));
   }
-  std::erase_if(record, [](const Field& field) {
-    return is_one_of(field.key, {"kernel", "stage", "status", "ran_on", "findings", "notes"});
-  });
+  for (const char* key : {"kernel", "stage", "status", "ran_on", "findings", "notes"})
+    record.erase(key);
   entry.keys = std::move(record);
-  const Record& own_device = record_or_empty(entry.keys, "device");
+  const Json& own_device = object_or_empty(entry.keys, "device");
   entry.device = device_text(entry, own_device.empty() ? device : own_device);
   entry.path = entry.run = path;
   return entry;
@@ -70,13 +69,6 @@ void add_lost_shards(std::span<const ShardInFile> shards, std::vector<Entry>& en
     entry.status = Status::inconclusive;
     entry.findings = {{"incomplete", error.what()}};
   }
-}
-
-template <class T>
-const T& value_or_empty(const Record& record, std::string_view key) {
-  static const T kEmpty;
-  const T* value = std::get_if<T>(find_field(record, key));
-  return value != nullptr ? *value : kEmpty;
 }
 
 }  // namespace
@@ -105,7 +97,7 @@ std::vector<Entry> read_entries(std::span<const std::string> paths) {
     if (std::ranges::count(paths, path) > 1) throw InputError("'" + path + "' is named twice");
     RecordedResults file = read_results(path);
     if (file.shard) shards.push_back({*file.shard, path});
-    for (Record& record : file.results) {
+    for (Json& record : file.results) {
       Entry& entry = entries.emplace_back(read_entry(std::move(record), file.device, path));
       if (!file.shard) continue;
       const auto job = [](const ShardInFile& other) { return other.shard.job; };
@@ -140,14 +132,6 @@ std::vector<Entries> grouped(const Entries& entries,
     groups[found->second].push_back(entry);
   }
   return groups;
-}
-
-const Record& record_or_empty(const Record& record, std::string_view key) {
-  return value_or_empty<Record>(record, key);
-}
-
-const std::vector<Record>& list_or_empty(const Record& record, std::string_view key) {
-  return value_or_empty<std::vector<Record>>(record, key);
 }
 
 }  // namespace kw::page

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/results/table.h"
+#include "harness/results/json.h"
 #include "kernwright/result.h"
 
 namespace kw::page {
@@ -15,7 +15,7 @@ namespace kw::page {
 /// another program may have written it.
 struct Entry : Result {
   /// All but those of Result.
-  Record keys;
+  Json keys;
   /// Of the result file.
   std::string path;
   /// The path, but the same for all shards of a job.
@@ -45,9 +45,5 @@ Entries only(const Entries& entries, const std::function<bool(const Entry&)>& ho
 /// Those with the same key, in the order of their first.
 std::vector<Entries> grouped(const Entries& entries,
                              const std::function<std::string(const Entry&)>& key);
-
-// These are empty if the field is absent or of another type.
-const Record& record_or_empty(const Record& record, std::string_view key);
-const std::vector<Record>& list_or_empty(const Record& record, std::string_view key);
 
 }  // namespace kw::page

@@ -31,7 +31,7 @@ Markup each_line(std::string_view text, Show show) {
   return shown += left_out(lines.size(), kMostLines, "lines");
 }
 
-Markup excerpt_lines(const Record& excerpt, std::span<const Finding> findings) {
+Markup excerpt_lines(const Json& excerpt, std::span<const Finding> findings) {
   std::map<std::int64_t, Markup> marks;
   for (std::size_t i = 0; i < findings.size(); ++i) {
     const std::vector<int> named = named_lines(findings[i].message, text_or_empty(excerpt, "file"));
@@ -55,7 +55,7 @@ Markup finding_mark(std::span<const Finding> findings, std::size_t position) {
                 findings[position].kind == "warning" ? " warning" : "", position + 1);
 }
 
-Markup source_listing(std::span<const Record> excerpts, std::span<const Finding> findings) {
+Markup source_listing(std::span<const Json> excerpts, std::span<const Finding> findings) {
   Markup listings;
   Markup lines;
   for (std::size_t i = 0; i < excerpts.size(); ++i) {

@@ -11,7 +11,7 @@ namespace kw::page {
 Markup finding_mark(std::span<const Finding> findings, std::size_t position);
 
 /// A result's `excerpts`, with a mark on each line that one of the findings names.
-Markup source_listing(std::span<const Record> excerpts, std::span<const Finding> findings);
+Markup source_listing(std::span<const Json> excerpts, std::span<const Finding> findings);
 
 Markup diff_listing(std::string_view diff);
 

@@ -16,12 +16,12 @@ constexpr std::size_t kMostRanges = 64;
 Column diagnosis_column(std::string title, std::string_view key,
                         std::string (*format)(std::optional<double>)) {
   return {std::move(title), "num", [key, format](const Entry& entry) -> Markup {
-            return format(find_number(record_or_empty(entry.keys, "diagnosis"), key));
+            return format(find_number(object_or_empty(entry.keys, "diagnosis"), key));
           }};
 }
 
 std::string diagnosis_text(const Entry& entry, std::string_view key) {
-  return text_or_empty(record_or_empty(entry.keys, "diagnosis"), key);
+  return text_or_empty(object_or_empty(entry.keys, "diagnosis"), key);
 }
 
 Markup likely_limit(const Entry& entry) {
@@ -30,18 +30,18 @@ Markup likely_limit(const Entry& entry) {
 }
 
 /// The metric's value in the range, and under it that of each hardware instance.
-Markup counter_cell(const Record& range, const std::string& metric) {
-  const Record& instances = record_or_empty(record_or_empty(range, "instances"), metric);
-  return markup("{}{}", number_text(find_number(record_or_empty(range, "metrics"), metric)),
+Markup counter_cell(const Json& range, const std::string& metric) {
+  const Json& instances = object_or_empty(object_or_empty(range, "instances"), metric);
+  return markup("{}{}", number_text(find_number(object_or_empty(range, "metrics"), metric)),
                 folded(markup("instances ({})", instances.size()), key_tree(instances)));
 }
 
 Markup counter_table(const Entry& entry) {
-  const std::vector<Record>& all = list_or_empty(entry.keys, "ranges");
+  const JsonList& all = list_or_empty(entry.keys, "ranges");
   const auto ranges = std::span(all).first(std::min(all.size(), kMostRanges));
   const std::vector<std::string> metrics = metric_names(ranges);
   std::vector<GridColumn> columns{{"metric", "metric", {metrics.begin(), metrics.end()}}};
-  for (const Record& range : ranges) {
+  for (const Json& range : ranges) {
     columns.push_back({text_or_empty(range, "name"), "num"});
     for (const std::string& metric : metrics) {
       columns.back().cells.push_back(counter_cell(range, metric));

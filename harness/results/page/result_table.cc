@@ -43,7 +43,7 @@ Entries gravest_first(const Entries& entries) {
 
 Column text_column(std::string title, std::string key) {
   return {std::move(title), "", [key = std::move(key)](const Entry& entry) -> Markup {
-            return value_text(find_field(entry.keys, key));
+            return value_text(value_or_null(entry.keys, key));
           }};
 }
 

@@ -29,9 +29,9 @@ constexpr Measure kMeasures[] = {
     {"µs", false, [](const Entry& entry) { return entry.number("kernel_us"); }},
     {"emulated traffic / needed", false, emulated_traffic_ratio}};
 
-const Record& axis_of(const Entry& entry, const std::string& name) {
-  static const Record kNone;
-  for (const Record& axis : list_or_empty(entry.keys, "axes")) {
+const Json& axis_of(const Entry& entry, const std::string& name) {
+  static const Json kNone;
+  for (const Json& axis : list_or_empty(entry.keys, "axes")) {
     if (text_or_empty(axis, "name") == name) return axis;
   }
   return kNone;
@@ -43,7 +43,7 @@ class Sweep {
   Sweep(const Entries& states, const Measure& measure, std::string title)
       : measure_(measure), title_(std::move(title)) {
     std::pair<bool, std::size_t> best;
-    for (const Record& axis : list_or_empty(states[0]->keys, "axes")) {
+    for (const Json& axis : list_or_empty(states[0]->keys, "axes")) {
       const std::string name = text_or_empty(axis, "name");
       std::vector<Entries> columns = grouped(
           states, [&](const Entry& state) { return text_or_empty(axis_of(state, name), "value"); });
@@ -163,7 +163,7 @@ class Sweep {
 
 std::optional<double> emulated_traffic_ratio(const Entry& entry) {
   constexpr double kSectorBytes = 32;
-  const Record& counts = record_or_empty(entry.keys, "emulated_counts");
+  const Json& counts = object_or_empty(entry.keys, "emulated_counts");
   const auto read = find_number(counts, "global_sectors_read");
   const auto written = find_number(counts, "global_sectors_written");
   if (!read || !written || !(entry.number("bytes") > 0)) return std::nullopt;

@@ -16,7 +16,7 @@ namespace {
 
 Markup families(const Entry& entry) {
   std::string names;
-  for (const Record& family : list_or_empty(entry.keys, "families")) {
+  for (const Json& family : list_or_empty(entry.keys, "families")) {
     names += fmt::format("{}{}", names.empty() ? "" : ", ", text_or_empty(family, "name"));
   }
   return entry.text("quick") == "true" ? markup("<b>quick check only:</b> {}", names) : names;
@@ -29,7 +29,7 @@ Markup worst_error(const Entry& entry) {
 
 Column drawn_column(std::string title, std::string_view style, std::string_view key) {
   return {std::move(title), style, [key](const Entry& entry) -> Markup {
-            return text_or_empty(record_or_empty(entry.keys, "drawn"), key);
+            return text_or_empty(object_or_empty(entry.keys, "drawn"), key);
           }};
 }
 
@@ -37,7 +37,7 @@ Column drawn_column(std::string title, std::string_view style, std::string_view 
 Column function_column(std::string title, std::string_view style, std::string_view key) {
   return {std::move(title), style, [key](const Entry& entry) {
             Markup lines;
-            for (const Record& function : list_or_empty(entry.keys, "kernels")) {
+            for (const Json& function : list_or_empty(entry.keys, "kernels")) {
               const bool spills = key == "spill_bytes" && find_number(function, key) > 0;
               lines += markup(R"(<div class="{}">{}</div>)", spills ? "alarm" : "",
                               text_or_empty(function, key));
@@ -148,18 +148,18 @@ Markup other_section(const Entries& entries, const Cards& cards) {
   // The table shows these anyway.
   std::set<std::string> settled{"file", "state", "target", "gpu", "peer", "repeat"};
   for (const Entry* entry : entries) {
-    for (const Field& field : entry->keys) {
-      const std::string text = plain_text(field.value);
-      if (text.size() > kLongestCell || text != first_line(text)) settled.insert(field.key);
+    for (const auto& [key, value] : entry->keys.items()) {
+      const std::string text = plain_text(value);
+      if (text.size() > kLongestCell || text != first_line(text)) settled.insert(key);
     }
   }
   std::vector<Column> columns;
   for (const Entry* entry : entries) {
-    for (const Field& field : entry->keys) {
-      if (columns.size() == kMostColumns || plain_text(field.value).empty()) continue;
-      if (!settled.insert(field.key).second) continue;
-      columns.push_back(text_column(field.key, field.key));
-      if (entry->number(field.key)) columns.back().style = "num";
+    for (const auto& [key, value] : entry->keys.items()) {
+      if (columns.size() == kMostColumns || plain_text(value).empty()) continue;
+      if (!settled.insert(key).second) continue;
+      columns.push_back(text_column(key, key));
+      if (entry->number(key)) columns.back().style = "num";
     }
   }
   return result_table(entries, columns, cards);

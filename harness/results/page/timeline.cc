@@ -23,7 +23,7 @@ struct Stretch {
   double end = 0;
 };
 
-Stretch stretch_of(const Record& record) {
+Stretch stretch_of(const Json& record) {
   const double start = find_number(record, "start_us").value_or(0);
   return {start, std::max(start, find_number(record, "end_us").value_or(start))};
 }
@@ -31,7 +31,7 @@ Stretch stretch_of(const Record& record) {
 Stretch whole_stretch(const Entry& entry) {
   Stretch whole{INFINITY, -INFINITY};
   for (const char* key : {"samples", "kernels"}) {
-    for (const Record& record : list_or_empty(entry.keys, key)) {
+    for (const Json& record : list_or_empty(entry.keys, key)) {
       const auto [start, end] = stretch_of(record);
       whole = {std::min(whole.start, start), std::max(whole.end, end)};
     }
@@ -40,15 +40,15 @@ Stretch whole_stretch(const Entry& entry) {
 }
 
 /// The largest sample in each slice of the time, so that no spike is lost. NaN where there is none.
-std::vector<double> slices(std::span<const Record> samples, const std::string& metric,
+std::vector<double> slices(std::span<const Json> samples, const std::string& metric,
                            Stretch whole) {
   const auto position = [&](double us) {
     const double share = (us - whole.start) / (whole.end - whole.start);
     return share > 0 ? std::min(share, 1.0) * kSlices : 0;
   };
   std::vector<double> values(kSlices, NAN);
-  for (const Record& sample : samples) {
-    const auto value = find_number(record_or_empty(sample, "metrics"), metric);
+  for (const Json& sample : samples) {
+    const auto value = find_number(object_or_empty(sample, "metrics"), metric);
     if (!value) continue;
     const auto [start, end] = stretch_of(sample);
     const auto first = std::min<std::size_t>(std::lround(position(start)), kSlices - 1);
@@ -74,9 +74,9 @@ std::vector<Point> outline(const std::vector<double>& values, double duration) {
   return points;
 }
 
-std::vector<Band> kernel_bands(std::span<const Record> kernels, Stretch whole) {
+std::vector<Band> kernel_bands(std::span<const Json> kernels, Stretch whole) {
   std::vector<Band> bands;
-  for (const Record& kernel : kernels.first(std::min(kernels.size(), kMostKernels))) {
+  for (const Json& kernel : kernels.first(std::min(kernels.size(), kMostKernels))) {
     const auto [start, end] = stretch_of(kernel);
     bands.push_back(
         {start - whole.start, end - whole.start,
@@ -104,25 +104,25 @@ Markup explanation(const Entry& entry) {
 
 }  // namespace
 
-std::vector<std::string> metric_names(std::span<const Record> records) {
+std::vector<std::string> metric_names(std::span<const Json> records) {
   std::vector<std::string> names;
-  std::set<std::string_view> seen;
-  for (const Record& record : records) {
-    for (const Field& metric : record_or_empty(record, "metrics")) {
-      if (seen.insert(metric.key).second) names.push_back(metric.key);
+  std::set<std::string> seen;
+  for (const Json& record : records) {
+    for (const auto& metric : object_or_empty(record, "metrics").items()) {
+      if (seen.insert(metric.key()).second) names.push_back(metric.key());
     }
   }
   return names;
 }
 
 Markup timelines(const Entry& entry) {
-  const std::vector<Record>& samples = list_or_empty(entry.keys, "samples");
+  const JsonList& samples = list_or_empty(entry.keys, "samples");
   if (samples.empty() && entry.text("overflowed") != "true") return {};
   const Stretch whole = whole_stretch(entry);
   const std::vector<std::string> metrics = metric_names(samples);
   Markup charts = explanation(entry);
   for (std::size_t i = 0; i < std::min(metrics.size(), kMostMetrics); ++i) {
-    const auto total = find_number(record_or_empty(entry.keys, "totals"), metrics[i]);
+    const auto total = find_number(object_or_empty(entry.keys, "totals"), metrics[i]);
     const Series series{"", Drawing::area, series_colour(i % kSeriesColours),
                         outline(slices(samples, metrics[i], whole), whole.end - whole.start)};
     charts += draw({.title = total ? fmt::format("{} · {} in all", metrics[i], number_text(total))

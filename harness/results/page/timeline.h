@@ -9,6 +9,6 @@ namespace kw::page {
 Markup timelines(const Entry& entry);
 
 /// The keys of the records' `metrics`, each once, in the order of their first.
-std::vector<std::string> metric_names(std::span<const Record> records);
+std::vector<std::string> metric_names(std::span<const Json> records);
 
 }  // namespace kw::page

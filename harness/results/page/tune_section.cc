@@ -23,7 +23,7 @@ struct Trial {
 
 std::vector<Trial> trials_in_order(const Entry& entry) {
   std::vector<Trial> trials;
-  for (const Record& trial : list_or_empty(entry.keys, "trials")) {
+  for (const Json& trial : list_or_empty(entry.keys, "trials")) {
     const std::string outcome = text_or_empty(trial, "outcome");
     const std::string settings = text_or_empty(trial, "settings");
     const auto us = outcome == "right" ? find_number(trial, "span_us") : std::nullopt;

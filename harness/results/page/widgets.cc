@@ -8,17 +8,18 @@
 namespace kw::page {
 namespace {
 
-Markup value_tree(const Field::Value& value) {
+Markup value_tree(const Json& value) {
   constexpr std::size_t kListed = 12;
-  if (const auto* record = std::get_if<Record>(&value)) return key_tree(*record);
-  const auto* list = std::get_if<std::vector<Record>>(&value);
-  if (list == nullptr) return value_text(&value);
+  if (value.is_object()) return key_tree(value);
+  if (!value.is_array()) return value_text(value);
   Markup items;
-  for (const Record& item : std::span(*list).first(std::min(list->size(), kListed))) {
-    const bool is_bare = item.size() == 1 && (item[0].key == "message" || item[0].key == "value");
-    items += markup("<li>{}</li>", is_bare ? value_tree(item[0].value) : key_tree(item));
+  for (std::size_t i = 0; i < std::min(value.size(), kListed); ++i) {
+    const Json& item = value[i];
+    items +=
+        markup("<li>{}</li>",
+               value_tree(item.size() == 1 && item.contains("message") ? item["message"] : item));
   }
-  return markup("<ul>{}</ul>{}", items, left_out(list->size(), kListed, "items"));
+  return markup("<ul>{}</ul>{}", items, left_out(value.size(), kListed, "items"));
 }
 
 }  // namespace
@@ -61,18 +62,16 @@ Markup note_list(const Entry& entry) {
   return items.empty() ? items : markup(R"(<ul class="notes">{}</ul>)", items);
 }
 
-Markup key_tree(const Record& record) {
+Markup key_tree(const Json& record) {
   Markup items;
-  for (const Field& field : record) {
-    items += markup("<dt>{}</dt><dd>{}</dd>", field.key, value_tree(field.value));
+  for (const auto& [key, value] : record.items()) {
+    if (!value.is_null()) items += markup("<dt>{}</dt><dd>{}</dd>", key, value_tree(value));
   }
   return items.empty() ? items : markup(R"(<dl class="keys">{}</dl>)", items);
 }
 
-std::string value_text(const Field::Value* value) {
-  if (value == nullptr) return "";
-  if (const auto* real = std::get_if<double>(value)) return number_text(*real);
-  return plain_text(*value);
+std::string value_text(const Json& value) {
+  return value.is_number_float() ? number_text(value.get<double>()) : plain_text(value);
 }
 
 Markup grid(std::span<const GridColumn> columns) {

@@ -24,10 +24,10 @@ Markup folded(const Markup& summary, const Markup& body);
 Markup note_list(const Entry& entry);
 
 /// Any keys, nested as they are. Long lists are cut short, and say so.
-Markup key_tree(const Record& record);
+Markup key_tree(const Json& record);
 
 /// A number as `number_text` gives it, or a text. Empty for a record or a list.
-std::string value_text(const Field::Value* value);
+std::string value_text(const Json& value);
 
 struct GridColumn {
   std::string title;

@@ -16,9 +16,6 @@
 namespace kw {
 namespace {
 
-// Not Record, which would lose the nulls and the keys of a later Kernwright.
-using Json = nlohmann::ordered_json;
-
 struct Row {
   Json json;
   StageResult verdict;
@@ -39,9 +36,7 @@ StageResult read_verdict(const Json& row) {
   result.status = parse_status(row.at("status").get<std::string>());
   result.details = {{"file", row.value("file", "")},
                     {"verified", row.value("verified", Json()) != false}};
-  for (const Json& finding : row.at("findings")) {
-    result.findings.push_back({finding.at("kind"), finding.at("message")});
-  }
+  row.at("findings").get_to(result.findings);
   return result;
 }
 
@@ -82,32 +77,6 @@ ResultFile read_result_file(const std::string& path) {
   }
 }
 
-Record to_record(const Json& tree);
-
-Field::Value to_value(const Json& tree) {
-  if (tree.is_boolean()) return tree.get<bool>();
-  if (tree.is_string()) return tree.get<std::string>();
-  if (tree.is_number()) {
-    const bool fits = tree.is_number_integer() && tree.get<double>() < 0x1p63;
-    return fits ? Field::Value(tree.get<std::int64_t>()) : tree.get<double>();
-  }
-  if (!tree.is_array()) return to_record(tree);
-  std::vector<Record> items;
-  items.reserve(tree.size());
-  for (const Json& item : tree) items.push_back(to_record(item));
-  return items;
-}
-
-Record to_record(const Json& tree) {
-  if (tree.is_null()) return {};
-  if (!tree.is_object()) return {{"value", to_value(tree)}};
-  Record record;
-  for (const auto& [key, value] : tree.items()) {
-    if (!value.is_null()) record.push_back({key, to_value(value)});
-  }
-  return record;
-}
-
 void check_distinct_rows(std::span<const ResultFile> files) {
   std::map<std::string, const ResultFile*> owners;
   for (const ResultFile& file : files) {
@@ -126,10 +95,8 @@ void check_distinct_rows(std::span<const ResultFile> files) {
 
 }  // namespace
 
-Record shard_record(const Shard& shard) {
-  return {{"index", std::int64_t{shard.index}},
-          {"count", std::int64_t{shard.count}},
-          {"job", shard.job}};
+Json shard_json(const Shard& shard) {
+  return {{"index", shard.index}, {"count", shard.count}, {"job", shard.job}};
 }
 
 std::optional<Shard> shard_of_result_file(const std::string& path) {
@@ -143,8 +110,7 @@ std::optional<Shard> shard_of_result_file(const std::string& path) {
 
 RecordedResults read_results(const std::string& path) {
   const ResultFile file = read_result_file(path);
-  return {to_record(file.report["device"]), file.shard,
-          std::get<std::vector<Record>>(to_value(file.report["results"]))};
+  return {file.report["device"], file.shard, file.report["results"].get<JsonList>()};
 }
 
 MergedResults merge_result_files(std::span<const std::string> paths) {
@@ -180,7 +146,7 @@ MergedResults merge_result_files(std::span<const std::string> paths) {
     merged["results"].push_back(std::move(row.json));
     result.verdicts.push_back(std::move(row.verdict));
   }
-  result.json = merged.dump(2) + '\n';
+  result.json = json_text(merged);
   return result;
 }
 

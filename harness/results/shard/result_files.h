@@ -11,17 +11,16 @@
 namespace kw {
 
 /// For the top of a report, under "shard".
-Record shard_record(const Shard& shard);
+Json shard_json(const Shard& shard);
 
 /// The shard whose results the file holds. Nothing if it is absent, or any other kind of file.
 std::optional<Shard> shard_of_result_file(const std::string& path);
 
-/// A result file as it is, but that nulls are left out, and an item of a list that is no object has
-/// become one with the key `value`.
+/// A result file as it is.
 struct RecordedResults {
-  Record device;
+  Json device;
   std::optional<Shard> shard;
-  std::vector<Record> results;
+  JsonList results;
 };
 
 /// Throws InputError for a file that is no report.

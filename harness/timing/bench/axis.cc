@@ -8,7 +8,6 @@
 #include <set>
 #include <utility>
 
-#include "harness/results/table.h"
 #include "ir/dtype.h"
 #include "kernwright/error.h"
 #include "support/number_text.h"
@@ -197,27 +196,26 @@ std::string to_string(const Point& point) {
   return text;
 }
 
-Record point_record(const Point& point) {
+Json point_json(const Point& point) {
   if (point.empty()) return {};
-  std::vector<Record> axes;
+  JsonList axes;
   for (const AxisValue& axis : point) {
-    Field::Value value = axis.value;
+    Json value = axis.value;
     if (axis.kind == AxisKind::real) value = *parse_number<double>(axis.value);
     if (axis.kind <= AxisKind::pow2) value = *parse_number<std::int64_t>(axis.value);
-    axes.push_back(
-        {{"name", axis.name}, {"kind", std::string(to_string(axis.kind))}, {"value", value}});
+    axes.push_back({{"name", axis.name}, {"kind", to_string(axis.kind)}, {"value", value}});
   }
   return {{"state", to_string(point)}, {"axes", std::move(axes)}};
 }
 
-Point point_of(const Record& details) {
+Point point_of(const Json& details) {
   Point point;
-  if (find_field(details, "axes") == nullptr) return point;
-  for (const Record& axis : field<std::vector<Record>>(details, "axes")) {
-    const auto kind = std::ranges::find(kKindNames, field<std::string>(axis, "kind"));
-    point.push_back({field<std::string>(axis, "name"),
+  if (!details.contains("axes")) return point;
+  for (const Json& axis : details.at("axes")) {
+    const auto kind = std::ranges::find(kKindNames, axis.at("kind").get<std::string>());
+    point.push_back({axis.at("name").get<std::string>(),
                      static_cast<AxisKind>(kind - kKindNames.begin()),
-                     plain_text(field_value(axis, "value"))});
+                     plain_text(axis.at("value"))});
   }
   return point;
 }

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/results/record.h"
+#include "harness/results/json.h"
 
 namespace kw {
 
@@ -54,8 +54,8 @@ std::vector<Point> cartesian_product(std::span<const Axis> axes);
 std::string to_string(const Point& point);
 
 /// The keys `state` and `axes` of a result; none for an empty point.
-Record point_record(const Point& point);
+Json point_json(const Point& point);
 /// Back from a result's details.
-Point point_of(const Record& details);
+Point point_of(const Json& details);
 
 }  // namespace kw

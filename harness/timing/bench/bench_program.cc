@@ -103,7 +103,7 @@ void bench_call(const Call& call, const Work& work, const Bench& bench, StageRes
   GpuSampler sampler(
       bench.device, {.timer = options.timer, .blocking = options.blocking, .stream = bench.stream});
   const Measurement measurement = measure(sampler, call, options);
-  result.details.push_back({"timer", std::string(to_string(sampler.timer()))});
+  result.details["timer"] = to_string(sampler.timer());
   add_measurement(result, measurement, options, work, bench.device.info().target);
   result.notes.insert(result.notes.end(), sampler.notes().begin(), sampler.notes().end());
 }

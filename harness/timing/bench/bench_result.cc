@@ -9,18 +9,13 @@
 
 #include "emulator/counts.h"
 #include "harness/device/open_device.h"
-#include "harness/results/table.h"
 #include "harness/timing/bench/statistics.h"
 #include "kernwright/error.h"
 
 namespace kw {
 namespace {
 
-void append(StageResult& result, const Record& fields) {
-  result.details.insert(result.details.end(), fields.begin(), fields.end());
-}
-
-Record distribution(const std::vector<double>& times) {
+Json distribution(const std::vector<double>& times) {
   const Estimate typical = estimate_series(times);
   return {{"min", quantile(times, 0)},
           {"q1", quantile(times, 0.25)},
@@ -35,16 +30,17 @@ Record distribution(const std::vector<double>& times) {
 }
 
 void add_rates(StageResult& result, double kernel_us, const Work& work, const Target& target) {
-  if (work.elements > 0) append(result, {{"elements_per_s", work.elements / kernel_us * 1e6}});
+  if (work.elements > 0)
+    result.details.update({{"elements_per_s", work.elements / kernel_us * 1e6}});
   if (work.bytes() == 0) return;
   const double gb_per_s = work.bytes() / kernel_us / 1e3;
-  append(result, {{"gb_per_s", gb_per_s}});
+  result.details.update({{"gb_per_s", gb_per_s}});
   result.summary += fmt::format("  {:6.1f} GB/s", gb_per_s);
   if (target.memory_bandwidth <= 0) return;
   const double floor = floor_us(target, work.bytes());
-  append(result, {{"share_of_peak", gb_per_s / target.memory_bandwidth},
-                  {"floor_us", floor},
-                  {"efficiency", floor / kernel_us}});
+  result.details.update({{"share_of_peak", gb_per_s / target.memory_bandwidth},
+                         {"floor_us", floor},
+                         {"efficiency", floor / kernel_us}});
   result.summary += fmt::format("  efficiency {:.2f}", floor / kernel_us);
 }
 
@@ -82,62 +78,62 @@ void require_emulator_for_counts(const std::string& device) {
 }
 
 void add_work(StageResult& result, const Work& work) {
-  append(result, {{"elements", work.elements},
-                  {"bytes", work.bytes()},
-                  {"bytes_read", work.bytes_read},
-                  {"bytes_written", work.bytes_written}});
+  result.details.update({{"elements", work.elements},
+                         {"bytes", work.bytes()},
+                         {"bytes_read", work.bytes_read},
+                         {"bytes_written", work.bytes_written}});
 }
 
 void add_measurement(StageResult& result, const Measurement& measurement,
                      const TimingOptions& options, const Work& work, const Target& target) {
   const Timing timing = medians(measurement.samples);
   const std::vector<double> times = column(measurement.samples, &Timing::kernel_us);
-  std::vector<Record> parts;
+  JsonList parts;
   parts.reserve(timing.parts.size());
   for (const Timing::Part& part : timing.parts) {
     parts.push_back({{"name", part.name}, {"us", part.us}});
   }
-  append(result,
-         {{"kernel_us", timing.kernel_us},
-          {"span_us", timing.span_us},
-          {"activities", std::move(parts)},
-          {"samples", std::ssize(times)},
-          {"throttled_samples", std::int64_t{measurement.throttled}},
-          {"stopped_by", std::string(measurement.timed_out ? "timeout" : to_string(options.stop))},
-          {"kernel_times", distribution(times)},
-          {"span_times", distribution(column(measurement.samples, &Timing::span_us))}});
+  result.details.update(
+      {{"kernel_us", timing.kernel_us},
+       {"span_us", timing.span_us},
+       {"activities", std::move(parts)},
+       {"samples", std::ssize(times)},
+       {"throttled_samples", measurement.throttled},
+       {"stopped_by", std::string(measurement.timed_out ? "timeout" : to_string(options.stop))},
+       {"kernel_times", distribution(times)},
+       {"span_times", distribution(column(measurement.samples, &Timing::span_us))}});
   result.summary += fmt::format("{:9.2f} us", timing.kernel_us);
   if (times.size() > 1) {
-    append(result, {{"noise", relative_deviation(times)}});
+    result.details.update({{"noise", relative_deviation(times)}});
     result.summary += fmt::format("  noise {:4.1f}%", 100 * relative_deviation(times));
   }
   result.summary += fmt::format("  span {:9.2f} us", timing.span_us);
   if (measurement.batch_us) {
-    append(result, {{"batch_us", *measurement.batch_us}});
+    result.details.update({{"batch_us", *measurement.batch_us}});
     result.summary += fmt::format("  batch {:9.2f} us", *measurement.batch_us);
   }
-  if (timing.clock_mhz > 0) append(result, {{"sm_clock_mhz", timing.clock_mhz}});
-  if (timing.clock_share > 0) append(result, {{"share_of_peak_clock", timing.clock_share}});
+  if (timing.clock_mhz > 0) result.details.update({{"sm_clock_mhz", timing.clock_mhz}});
+  if (timing.clock_share > 0) result.details.update({{"share_of_peak_clock", timing.clock_share}});
   if (timing.kernel_us > 0) add_rates(result, timing.kernel_us, work, target);
   add_caveats(result, measurement, options);
 }
 
 void add_counts(StageResult& result, const Counts& counts) {
-  Record record;
+  Json record = Json::object();
   for (const auto& [name, count, description] : kCountNames)
-    record.push_back({std::string(name), counts.*count});
-  append(result, {{"emulated_counts", std::move(record)}});
+    record[std::string(name)] = counts.*count;
+  result.details.update({{"emulated_counts", std::move(record)}});
   result.summary += fmt::format(
       "emulated, not timed: read {} B in {} sectors, wrote {} B in {} sectors, {} barriers",
       counts.global_bytes_read, counts.global_sectors_read, counts.global_bytes_written,
       counts.global_sectors_written, counts.barriers + counts.cluster_barriers);
 }
 
-void add_state(StageResult& result, const Record& state) {
+void add_state(StageResult& result, const Json& state) {
   if (state.empty()) return;
-  result.details.insert(result.details.begin(), state.begin(), state.end());
+  result.add_first(state);
   result.summary =
-      field<std::string>(state, "state") + (result.summary.empty() ? "" : "  ") + result.summary;
+      state.at("state").get<std::string>() + (result.summary.empty() ? "" : "  ") + result.summary;
 }
 
 std::vector<StageResult> without_skipped_states(std::span<const StageResult> results) {
@@ -161,8 +157,8 @@ GeometricMean geometric_mean(std::span<const StageResult> results, std::string_v
   double sum_of_logs = 0;
   int count = 0;
   for (const StageResult& result : results) {
-    if (find_field(result.details, key) == nullptr) continue;
-    sum_of_logs += std::log(result.detail<double>(key));
+    if (!result.details.contains(key)) continue;
+    sum_of_logs += std::log(result.details.at(key).get<double>());
     ++count;
   }
   return {std::exp(sum_of_logs / count), count};

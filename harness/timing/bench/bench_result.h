@@ -35,7 +35,7 @@ void add_measurement(StageResult& result, const Measurement& measurement,
 void add_counts(StageResult& result, const Counts& counts);
 
 /// Puts a state's keys first in the result, and its name before the summary.
-void add_state(StageResult& result, const Record& state);
+void add_state(StageResult& result, const Json& state);
 
 /// The results that decide the exit status. Skipped states do not, unless they are all that a
 /// kernel has.

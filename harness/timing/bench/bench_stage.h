@@ -1,15 +1,19 @@
 #pragma once
 
-#include <chrono>
-
-#include "harness/results/stage_result.h"
-#include "harness/worker/case.h"
-#include "ir/graph.h"
+#include "harness/run/kernel_context.h"
+#include "harness/timing/bench/timing_options.h"
 
 namespace kw {
 
-/// `start` is when the kernel's text began to be read.
-StageResult bench_stage(const Case& job, const Graph& graph, Program program, DeviceBackend& device,
-                        std::chrono::steady_clock::time_point start);
+/// Verifies the program and, unless it is wrong, times it or counts its traffic.
+struct BenchRequest {
+  static constexpr const char* kStage = "bench";
+  KernelRequest kernel;
+  TimingOptions timing = {};
+  std::uint64_t seed = 0;
+};
+KW_JSON_FIELDS(BenchRequest, kernel, timing, seed)
+
+StageResult run_stage(const BenchRequest& request, const KernelContext& context);
 
 }  // namespace kw

@@ -15,22 +15,18 @@ Table result_table(std::span<const StageResult> results,
       results, [&](const auto& result) { return file(result) == file(results[0]); });
   Table table{.columns = {{"file", one_file ? "" : "file"}, {"kernel", "kernel"}}};
   for (const StageResult& result : results) {
-    Record& row = table.rows.emplace_back(result_record(result));
+    Json& row = table.rows.emplace_back(result_json(result));
     if (!result.findings.empty()) {
-      row.push_back({"reason", std::string(first_line(result.findings[0].message))});
+      row["reason"] = std::string(first_line(result.findings[0].message));
     }
-    if (find_field(result.details, "emulated_counts") != nullptr) {
-      for (const Field& count : result.detail<Record>("emulated_counts")) {
-        row.push_back({"emulated_" + count.key, count.value});
-      }
-    }
-    if (find_field(result.details, "axes") == nullptr) continue;
-    for (const Record& axis : result.detail<std::vector<Record>>("axes")) {
+    for (const auto& [name, count] : object_or_empty(result.details, "emulated_counts").items())
+      row["emulated_" + name] = count;
+    for (const Json& axis : list_or_empty(result.details, "axes")) {
       // The prefix keeps an axis called "bytes" apart from that figure.
-      const auto& name = field<std::string>(axis, "name");
-      row.push_back({"axis_" + name, field_value(axis, "value")});
-      if (std::ranges::count(table.columns, row.back().key, &Table::Column::key) == 0) {
-        table.columns.push_back({row.back().key, name});
+      const std::string name = text_or_empty(axis, "name");
+      row["axis_" + name] = axis.at("value");
+      if (std::ranges::count(table.columns, "axis_" + name, &Table::Column::key) == 0) {
+        table.columns.push_back({"axis_" + name, name});
       }
     }
   }

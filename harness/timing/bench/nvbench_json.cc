@@ -5,17 +5,13 @@
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <utility>
 
-#include "harness/results/table.h"
 #include "harness/timing/bench/axis.h"
 #include "support/number_text.h"
 
 namespace kw {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 const char* type_of(AxisKind kind) {
   if (kind <= AxisKind::pow2) return "int64";
@@ -44,7 +40,7 @@ void add_axis_value(Json& axes, const AxisValue& value) {
   entry["value"] = value.kind <= AxisKind::real ? Json::parse(value.value) : Json(value.value);
 }
 
-Json summaries(const Record& details) {
+Json summaries(const Json& details) {
   Json list = Json::array();
   const auto add = [&](const std::string& tag, const char* type, std::optional<double> value,
                        double scale = 1) {
@@ -56,8 +52,8 @@ Json summaries(const Record& details) {
                     {"data", Json::array({{{"name", "value"}, {"type", type}, {"value", text}}})}});
   };
   const auto figure = [&](std::string_view key) { return find_number(details, key); };
-  const auto& times = field<Record>(details, "kernel_times");
-  const auto time = [&](std::string_view key) { return field<double>(times, key); };
+  const auto& times = details.at("kernel_times");
+  const auto time = [&](std::string_view key) { return times.at(key).get<double>(); };
   const std::string gpu = "nv/cold/time/gpu/";
   add("nv/cold/sample_size", "int64", figure("samples"));
   for (const char* key : {"min", "max", "mean", "q1", "median", "q3"}) {
@@ -85,7 +81,7 @@ Json state_of(const StageResult& result, const Point& point) {
                                         : fmt::format(" {}={}", axis.name, axis.value);
     values.push_back({{"name", axis.name}, {"type", type_of(axis.kind)}, {"value", axis.value}});
   }
-  const bool timed = find_field(result.details, "kernel_times") != nullptr;
+  const bool timed = result.details.contains("kernel_times");
   Json state{{"name", name},
              {"device", 0},
              {"axis_values", std::move(values)},
@@ -99,7 +95,7 @@ Json state_of(const StageResult& result, const Point& point) {
 
 }  // namespace
 
-std::string nvbench_json(const Record& device, std::span<const StageResult> results) {
+std::string nvbench_json(const Json& device, std::span<const StageResult> results) {
   Json benchmarks = Json::array();
   std::map<std::string, std::string> first_files;
   for (const StageResult& result : results) {
@@ -121,7 +117,7 @@ std::string nvbench_json(const Record& device, std::span<const StageResult> resu
   root["meta"]["version"]["json"] = {{"major", 1}, {"minor", 0}, {"patch", 0}, {"string", "1.0.0"}};
   root["devices"] = Json::array({{{"id", 0}, {"name", text_or_empty(device, "name")}}});
   root["benchmarks"] = std::move(benchmarks);
-  return root.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_text(root);
 }
 
 }  // namespace kw

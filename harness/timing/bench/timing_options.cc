@@ -67,11 +67,9 @@ std::string_view to_string(TimerKind kind) { return kTimers.at(static_cast<std::
 
 std::span<const TimingFlag> timing_flags() { return kFlags; }
 
-TimingOptions read_timing_flags(const Record& given) {
+TimingOptions read_timing_flags(const Settings& given) {
   TimingOptions options;
-  for (const Field& flag : given) {
-    if (const auto* text = std::get_if<std::string>(&flag.value)) set(options, flag.key, *text);
-  }
+  for (const auto& [flag, text] : given) set(options, flag, text);
   return options;
 }
 

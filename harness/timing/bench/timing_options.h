@@ -4,7 +4,8 @@
 #include <span>
 #include <string_view>
 
-#include "harness/results/record.h"
+#include "harness/results/json.h"
+#include "support/settings.h"
 
 namespace kw {
 
@@ -34,6 +35,8 @@ struct TimingOptions {
   /// The emulator's counts, in place of timings.
   bool counts = false;
 };
+KW_JSON_FIELDS(TimingOptions, stop, samples, noise_percent, min_seconds, max_seconds,
+               throttle_percent, timer, blocking, batch, verify, counts)
 
 /// The tool and users' benchmark programs both take these.
 struct TimingFlag {
@@ -45,9 +48,9 @@ struct TimingFlag {
 
 std::span<const TimingFlag> timing_flags();
 
-/// The defaults, changed by each field in turn that names a flag; its value is text, as typed.
+/// The defaults, changed by each setting that names a flag.
 /// Throws InputError for a bad value.
-TimingOptions read_timing_flags(const Record& given);
+TimingOptions read_timing_flags(const Settings& given);
 
 /// Throws InputError, which names the flag, unless `text` is a number from `least` to `most`.
 double read_flag_number(std::string_view flag, std::string_view text, double least, double most);

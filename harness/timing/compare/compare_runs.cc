@@ -99,9 +99,9 @@ void compare_times(const Row& row, const CompareOptions& options, StageResult& r
     }
   }
   const double old_us = std::exp(before.value);
-  result.details.insert(result.details.end(), {{"old_runs", std::ssize(row.old_runs)},
-                                               {"new_runs", std::ssize(row.new_runs)},
-                                               {"drift", drift}});
+  result.details.update({{"old_runs", std::ssize(row.old_runs)},
+                         {"new_runs", std::ssize(row.new_runs)},
+                         {"drift", drift}});
   add_comparison(
       result,
       make_comparison(old_us, std::exp(after.value), change.value,
@@ -145,7 +145,7 @@ StageResult compare_row(const Row& row, const CompareOptions& options) {
     compare_times(row, options, result);
   }
   add_state(result, first.state);
-  if (!first.file.empty()) result.details.insert(result.details.begin(), {"file", first.file});
+  if (!first.file.empty()) result.add_first({{"file", first.file}});
   return result;
 }
 

@@ -6,20 +6,16 @@
 #include <memory>
 #include <utility>
 
-#include "harness/correctness/verify/verify_program.h"
 #include "harness/database/lookup.h"
-#include "harness/kernels/kernel_request.h"
 #include "harness/kernels/make_program.h"
+#include "harness/timing/bench/bench_program.h"
 #include "harness/timing/bench/gpu_sampler.h"
 #include "harness/timing/compare/interleave.h"
 #include "harness/worker/serve.h"
-#include "ir/syntax/printer.h"
 #include "kernwright/kernel.h"
 
 namespace kw {
 namespace {
-
-constexpr const char* kNewSide = "new_side";
 
 std::vector<TensorSpec> unnamed_tensors(const Graph& graph) {
   const Kernel kernel(std::make_shared<const Graph>(graph));
@@ -42,23 +38,14 @@ LoadedProgram load_new_side(const Graph& graph, const CodegenOptions& options,
 
 }  // namespace
 
-Field new_side_setting(const NewSide& side) {
-  return {kNewSide, Record{{"text", to_string(side.graph)},
-                           {"origin", implementation_origin(side.graph)},
-                           {"schedule", side.schedule},
-                           {"set", side.set},
-                           {"database", side.database}}};
-}
-
-bool is_comparison(const Case& job) { return find_field(job.settings, kNewSide) != nullptr; }
-
-StageResult compare_stage(const Case& job, const Graph& graph, const LoadedProgram& old_program,
-                          const Bench& bench) {
-  const auto& side = field<Record>(job.settings, kNewSide);
-  const auto text = [&](std::string_view key) { return field<std::string>(side, key); };
-  const TunedKernel tuned =
-      look_up(text("database"), read_kernel(text("text"), field<Record>(side, "origin")),
-              {old_program.program().target, job.math, text("schedule")}, text("set"));
+StageResult run_stage(const CompareRequest& request, const KernelContext& context) {
+  const Graph& graph = context.graph;
+  const Bench bench{context.device(), request.timing, request.seed};
+  require_measurable(bench);
+  const LoadedProgram old_program(bench.device, context.program);
+  const KernelRequest& side = request.new_side;
+  const TunedKernel tuned = look_up(side.database, read_kernel(side),
+                                    {context.program.target, side.math, side.schedule}, side.set);
   const Graph& new_graph = tuned.graph;
   if (graph.inputs.size() != new_graph.inputs.size() ||
       unnamed_tensors(graph) != unnamed_tensors(new_graph)) {
@@ -83,7 +70,7 @@ StageResult compare_stage(const Case& job, const Graph& graph, const LoadedProgr
   if (result.status == Status::fail) return result;
 
   tell_step("timing both sides");
-  const CompareOptions options = read_compare_flags(job.settings);
+  const CompareOptions& options = request.options;
   const BenchTensors tensors(graph, bench.device, bench.seed);
   GpuSampler sampler(bench.device,
                      {.timer = bench.options.timer, .blocking = bench.options.blocking});
@@ -92,9 +79,9 @@ StageResult compare_stage(const Case& job, const Graph& graph, const LoadedProgr
       [&](void* stream) { new_program.launch_as_timed(tensors.pointers(), stream); }, bench.options,
       options, bench.seed);
   result.details = {{"verified", old_verified && new_verified},
-                    {"timer", std::string(to_string(sampler.timer()))},
-                    {"pairs", std::int64_t{outcome.pairs}},
-                    {"throttled_pairs", std::int64_t{outcome.throttled_pairs}}};
+                    {"timer", to_string(sampler.timer())},
+                    {"pairs", outcome.pairs},
+                    {"throttled_pairs", outcome.throttled_pairs}};
   if (outcome.comparison) {
     add_comparison(result, *outcome.comparison, options);
   } else {

@@ -1,29 +1,23 @@
 #pragma once
 
-#include <string>
+#include "harness/run/kernel_context.h"
+#include "harness/timing/bench/timing_options.h"
+#include "harness/timing/compare/comparison.h"
 
-#include "harness/timing/bench/bench_program.h"
-#include "harness/worker/case.h"
-
-// An interleaved comparison is a bench case whose settings hold a second kernel.
 namespace kw {
 
-/// What the new side has in place of the case's own.
-struct NewSide {
-  const Graph& graph;
-  std::string schedule;
-  std::string set;
-  std::string database;
+/// Verifies two kernels and times them in turns on the same tensors, in which they must agree.
+struct CompareRequest {
+  static constexpr const char* kStage = "compare";
+  KernelRequest kernel;
+  KernelRequest new_side;
+  TimingOptions timing = {};
+  CompareOptions options = {};
+  std::uint64_t seed = 0;
 };
+KW_JSON_FIELDS(CompareOptions, threshold, drift, metric)
+KW_JSON_FIELDS(CompareRequest, kernel, new_side, timing, options, seed)
 
-/// For `Case::settings`.
-Field new_side_setting(const NewSide& side);
-
-bool is_comparison(const Case& job);
-
-/// Verifies both sides, and times them on the same tensors. Throws InputError if they differ in
-/// their inputs or outputs.
-StageResult compare_stage(const Case& job, const Graph& graph, const LoadedProgram& old_program,
-                          const Bench& bench);
+StageResult run_stage(const CompareRequest& request, const KernelContext& context);
 
 }  // namespace kw

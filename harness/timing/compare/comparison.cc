@@ -12,18 +12,17 @@
 
 namespace kw {
 
-CompareOptions read_compare_flags(const Record& given) {
+CompareOptions read_compare_flags(const Settings& given) {
   CompareOptions options;
-  const auto read_share = [&](std::string_view flag, double& share) {
-    const std::string text = text_or_empty(given, flag);
-    if (!text.empty()) share = read_flag_number(flag, text, 0, 1000) / 100;
+  const auto read_share = [&](const std::string& flag, double& share) {
+    if (given.contains(flag)) share = read_flag_number(flag, given.at(flag), 0, 1000) / 100;
   };
   read_share("threshold", options.threshold);
   read_share("drift", options.drift);
-  const std::string metric = text_or_empty(given, "metric");
+  const std::string metric = given.contains("metric") ? given.at("metric") : "span";
   if (metric == "kernel") {
     options.metric = ComparedTime::kernel;
-  } else if (!metric.empty() && metric != "span") {
+  } else if (metric != "span") {
     throw InputError(fmt::format("--metric is span or kernel, not '{}'", metric));
   }
   return options;
@@ -49,8 +48,7 @@ void add_comparison(StageResult& result, const Comparison& comparison,
                     const CompareOptions& options) {
   if (!std::isfinite(comparison.high)) return add_cannot_tell(result, "there are too few samples");
   const Verdict verdict = comparison.verdict(options.threshold);
-  result.details.insert(result.details.end(),
-                        {{"verdict", std::string(to_string(verdict))},
+  result.details.update({{"verdict", to_string(verdict)},
                          {"metric", options.metric == ComparedTime::span ? "span" : "kernel"},
                          {"old_us", comparison.old_us},
                          {"new_us", comparison.new_us},
@@ -72,7 +70,7 @@ void add_comparison(StageResult& result, const Comparison& comparison,
 }
 
 void add_cannot_tell(StageResult& result, std::string reason) {
-  result.details.push_back({"verdict", std::string(to_string(Verdict::cannot_tell))});
+  result.details["verdict"] = to_string(Verdict::cannot_tell);
   result.summary += to_string(Verdict::cannot_tell);
   result.status = Status::inconclusive;
   result.findings.push_back({"cannot_tell", std::move(reason)});

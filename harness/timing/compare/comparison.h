@@ -7,6 +7,7 @@
 
 #include "harness/results/stage_result.h"
 #include "harness/results/table.h"
+#include "support/settings.h"
 
 namespace kw {
 
@@ -25,8 +26,8 @@ struct CompareOptions {
   ComparedTime metric = ComparedTime::span;
 };
 
-/// From fields named as the flags are, whose values are text. Throws InputError for a bad value.
-CompareOptions read_compare_flags(const Record& given);
+/// From settings that are named as the flags are. Throws InputError for a bad value.
+CompareOptions read_compare_flags(const Settings& given);
 
 enum class Verdict : std::uint8_t { faster, slower, same, cannot_tell };
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "harness/results/report.h"
@@ -16,9 +15,7 @@
 namespace kw {
 namespace {
 
-using Json = nlohmann::json;
-
-Record read_state(const Json& result) {
+Json read_state(const Json& result) {
   if (!result.contains("state")) return {};
   Point point;
   for (const Json& axis : result.value("axes", Json::array())) {
@@ -30,8 +27,8 @@ Record read_state(const Json& result) {
     point.push_back(
         {axis.at("name"), kind, make_axis(axis.at("name"), kind, {&text, 1}).values[0]});
   }
-  Record state{{"state", result.at("state").get<std::string>()}};
-  if (!point.empty()) state.push_back(point_record(point).back());
+  Json state{{"state", result.at("state").get<std::string>()}};
+  if (!point.empty()) state["axes"] = point_json(point).at("axes");
   return state;
 }
 
@@ -66,7 +63,7 @@ void read_report(const Json& report, ComparedTime metric, std::vector<RecordedRu
                     .us = read_time(result, metric == ComparedTime::span ? "span" : "kernel"),
                     .clock_mhz = result.value("sm_clock_mhz", 0.0)};
     if (const Json findings = result.value("findings", Json::array()); !findings.empty()) {
-      run.finding = {findings.at(0).at("kind"), findings.at(0).at("message")};
+      run.finding = findings.at(0).get<Finding>();
     }
     runs.push_back(std::move(run));
   }

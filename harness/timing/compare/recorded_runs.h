@@ -14,7 +14,7 @@ struct RecordedRun {
   std::string file;
   std::string kernel;
   /// The keys `state` and `axes`; empty outside a sweep.
-  Record state;
+  Json state;
   std::string device;
   std::string timer;
   Status status = Status::skipped;

@@ -26,15 +26,14 @@ Journal::Journal(const std::string& path, const std::string& search) : path_(pat
   if (!lock_.emplace(path, FileLock::IfTaken::give_up).held()) return;
   std::error_code error;
   const std::string text = std::filesystem::exists(path, error) ? read_file(path) : "";
-  std::string kept =
-      to_json_line({{"kernwright_journal", kJournalVersion}, {"search", search}}) + '\n';
+  std::string kept = json_text({{"kernwright_journal", kJournalVersion}, {"search", search}}, -1);
   // What follows a line that was cut short or damaged is simply tried again.
   if (text.starts_with(kept)) {
     for (std::size_t end = 0; (end = text.find('\n', kept.size())) != std::string::npos;) {
       const std::string line = text.substr(kept.size(), end + 1 - kept.size());
       try {
         apply(parse_json_line(line));
-      } catch (const InputError&) {
+      } catch (const std::exception&) {
         break;
       }
       kept += line;
@@ -46,12 +45,11 @@ Journal::Journal(const std::string& path, const std::string& search) : path_(pat
 }
 
 void Journal::record(const Trial& trial) {
-  Record line = trial_result_record(trial.result);
-  line.insert(line.begin(), {{"settings", to_string(trial.settings)},
-                             {"fingerprint", trial.fingerprint},
-                             {"seconds", trial.seconds},
-                             {"round", trial.is_finalist ? "finals" : "search"}});
-  append(line);
+  append(joined_keys({{"settings", to_string(trial.settings)},
+                      {"fingerprint", trial.fingerprint},
+                      {"seconds", trial.seconds},
+                      {"round", trial.is_finalist ? "finals" : "search"}},
+                     trial.result));
 }
 
 std::optional<std::string> Journal::winner(double budget_seconds) const {
@@ -62,8 +60,8 @@ void Journal::record_winner(const std::string& fingerprint, double budget_second
   append({{"winner", fingerprint}, {"budget", budget_seconds}});
 }
 
-void Journal::apply(const Record& line) {
-  const bool is_winner = find_field(line, "winner") != nullptr;
+void Journal::apply(const Json& line) {
+  const bool is_winner = line.contains("winner");
   const std::string& fingerprint = text_field(line, is_winner ? "winner" : "fingerprint");
   const auto earlier = std::ranges::find(trials_, fingerprint, &Trial::fingerprint);
   if (is_winner) {
@@ -72,16 +70,16 @@ void Journal::apply(const Record& line) {
     winner_ = fingerprint;
     return;
   }
-  Trial trial{parse_settings(text_field(line, "settings")), fingerprint, read_trial_result(line),
+  Trial trial{parse_settings(text_field(line, "settings")), fingerprint, line.get<TrialResult>(),
               number_field(line, "seconds"), text_field(line, "round") == "finals"};
   winner_.reset();
   (earlier != trials_.end() ? *earlier : trials_.emplace_back()) = std::move(trial);
 }
 
-void Journal::append(const Record& line) {
+void Journal::append(const Json& line) {
   apply(line);
   if (!file_) return;
-  const std::string text = to_json_line(line) + '\n';
+  const std::string text = json_text(line, -1);
   if (std::fputs(text.c_str(), file_.get()) < 0 || std::fflush(file_.get()) != 0) {
     fail_to_write(path_);
   }

@@ -44,8 +44,8 @@ class Journal {
     void operator()(std::FILE* file) const { std::fclose(file); }
   };
 
-  void apply(const Record& line);
-  void append(const Record& line);
+  void apply(const Json& line);
+  void append(const Json& line);
 
   std::string path_;
   std::optional<FileLock> lock_;

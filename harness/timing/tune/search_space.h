@@ -21,13 +21,6 @@ struct Candidate {
   std::string schedule = {};
 };
 
-/// A step from one candidate to another that may be faster.
-struct Move {
-  /// The same for like steps from any candidate.
-  std::string label;
-  Settings settings;
-};
-
 /// The candidates for one kernel on one target. Any thread may use it.
 class Space {
  public:

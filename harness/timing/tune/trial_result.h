@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "harness/results/record.h"
+#include "harness/results/json.h"
 
 namespace kw {
 
@@ -20,8 +20,6 @@ struct TrialResult {
   bool passed() const { return failure.empty(); }
 };
 
-Record trial_result_record(const TrialResult& result);
-/// Throws InputError if a field is missing.
-TrialResult read_trial_result(const Record& record);
+KW_JSON_FIELDS(TrialResult, failure, message, span_us, kernel_us, bits)
 
 }  // namespace kw

@@ -55,23 +55,26 @@ bool is_current(const Space& space, const Trial& trial) {
   }
 }
 
-Record trial_record(const Trial& trial) {
-  Record record{{"settings", to_string(trial.settings)},
-                {"seconds", trial.seconds},
-                {"finalist", trial.is_finalist},
-                {"outcome", trial.result.passed() ? "right" : trial.result.failure}};
-  record.push_back(trial.result.passed() ? Field{"span_us", trial.result.span_us}
-                                         : Field{"message", trial.result.message});
+Json trial_json(const Trial& trial) {
+  Json record{{"settings", to_string(trial.settings)},
+              {"seconds", trial.seconds},
+              {"finalist", trial.is_finalist},
+              {"outcome", trial.result.passed() ? "right" : trial.result.failure}};
+  if (trial.result.passed()) {
+    record["span_us"] = trial.result.span_us;
+  } else {
+    record["message"] = trial.result.message;
+  }
   return record;
 }
 
 void report_trials(const std::vector<Trial>& trials, StageResult& result) {
   constexpr std::int64_t kNamedRejections = 10;
-  std::vector<Record> records;
+  JsonList records;
   std::int64_t rejected = 0;
   double seconds = 0;
   for (const Trial& trial : trials) {
-    records.push_back(trial_record(trial));
+    records.push_back(trial_json(trial));
     seconds = std::max(seconds, trial.seconds);
     if (!trial.result.passed() && rejected++ < kNamedRejections) {
       result.notes.push_back(describe_rejection(trial));
@@ -83,17 +86,17 @@ void report_trials(const std::vector<Trial>& trials, StageResult& result) {
   }
   const std::int64_t checked = std::ssize(trials) - rejected;
   result.summary += fmt::format("; {} right, {} rejected in {:.1f} s", checked, rejected, seconds);
-  result.details.insert(result.details.end(), {{"checked", checked},
-                                               {"rejected", rejected},
-                                               {"search_seconds", seconds},
-                                               {"trials", std::move(records)}});
+  result.details.update({{"checked", checked},
+                         {"rejected", rejected},
+                         {"search_seconds", seconds},
+                         {"trials", std::move(records)}});
 }
 
 void report_search(const SearchSummary& summary, bool has_own_axes, StageResult& result) {
   const Discards& discards = summary.discards;
-  result.details.insert(result.details.end(), {{"illegal", discards.illegal},
-                                               {"repeated", discards.repeated},
-                                               {"exhausted", summary.exhausted}});
+  result.details.update({{"illegal", discards.illegal},
+                         {"repeated", discards.repeated},
+                         {"exhausted", summary.exhausted}});
   if (!has_own_axes || discards.illegal == 0) return;
   result.notes.push_back(
       fmt::format("{} combination(s) are illegal, such as {}", discards.illegal, discards.example));
@@ -106,16 +109,14 @@ void report_winner(const Graph& graph, const Target& target, const Trial& winner
                        ? fmt::format("{:.2f} us, the default", entry.us)
                        : fmt::format("{:.2f} us, {:.3f} times the default's speed, with {}",
                                      entry.us, speedup, changes);
-  result.details.insert(result.details.begin(),
-                        {{"settings", changes},
-                         {entry.key.is_generated() ? "schedule" : "params", entry.choice},
-                         {"span_us", entry.us},
-                         {"kernel_us", winner.result.kernel_us},
-                         {"default_span_us", entry.default_us},
-                         {"speedup", speedup}});
+  result.add_first({{"settings", changes},
+                    {entry.key.is_generated() ? "schedule" : "params", entry.choice},
+                    {"span_us", entry.us},
+                    {"kernel_us", winner.result.kernel_us},
+                    {"default_span_us", entry.default_us},
+                    {"speedup", speedup}});
   if (winner.result.kernel_us > 0 && target.memory_bandwidth > 0) {
-    result.details.push_back(
-        {"efficiency", floor_us(target, bytes_moved(graph)) / winner.result.kernel_us});
+    result.details["efficiency"] = floor_us(target, bytes_moved(graph)) / winner.result.kernel_us;
   }
 }
 
@@ -176,7 +177,7 @@ StageResult tune_kernel(const Graph& graph, Lab& lab, TuneOptions options) {
   }
   const auto resumed = std::ssize(journal->trials());
   if (resumed > 0) result.notes.push_back(fmt::format("resumed after {} candidate(s)", resumed));
-  result.details.push_back({"resumed", std::int64_t{resumed}});
+  result.details["resumed"] = resumed;
 
   std::optional<std::string> fingerprint = journal->winner(options.search.budget_seconds);
   if (!fingerprint) fingerprint = find_winner(*space, lab, options, *journal, result);

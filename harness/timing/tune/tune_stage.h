@@ -2,37 +2,45 @@
 
 #include <memory>
 
+#include "harness/kernels/kernel_request.h"
 #include "harness/results/stage_result.h"
 #include "harness/timing/tune/trial_measurer.h"
-#include "harness/worker/case.h"
 
 namespace kw {
 
 /// What a tuner asks of a worker. The search itself stays outside, where no candidate can end it.
 enum class TuneStep : std::uint8_t {
-  /// The details are a `whole_target_record` of the device's target.
+  /// The details are the device's `target`.
   describe,
-  /// Computes the reference for the case, which is the default kernel.
+  /// Computes the reference for the kernel, which is the default kernel.
   prepare,
   /// Only fills the cache. It needs no GPU.
   compile,
-  /// The details are a `trial_result_record`, and whether the worker is still `prepared`.
+  /// The details are a TrialResult, and whether the worker is still `prepared`.
   measure,
 };
 
-/// For `Case::settings`.
-Record tune_settings(TuneStep step, const Target& target, double cutoff_us = 0);
+struct TuneRequest {
+  static constexpr const char* kStage = "tune";
+  KernelRequest kernel;
+  TuneStep step = TuneStep::describe;
+  /// All of it, since a worker that only compiles has no device to ask.
+  Target target = {};
+  double cutoff_us = 0;
+  std::uint64_t seed = 0;
+};
+KW_JSON_FIELDS(TuneRequest, kernel, step, target, cutoff_us, seed)
 
-Record whole_target_record(const Target& target);
-Target read_whole_target(const Record& record);
+void to_json(Json& json, const Target& target);
+void from_json(const Json& json, Target& target);
 
-/// A worker's side of tuning. It keeps its rig from one case to the next.
+/// A worker's side of tuning. It keeps its rig from one request to the next.
 class TuneStage {
  public:
   explicit TuneStage(TimerMaker make_timer) : make_timer_(std::move(make_timer)) {}
 
   /// `device` may be null for `compile`.
-  StageResult answer(const Case& job, const Graph& graph, DeviceBackend* device);
+  StageResult run(const TuneRequest& request, DeviceBackend* device);
   /// Gives back the device's memory and its timer.
   void release() { rig_.reset(); }
 

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "harness/kernels/kernel_request.h"
 #include "harness/timing/tune/stopwatch.h"
-#include "ir/syntax/printer.h"
 #include "kernwright/error.h"
 
 namespace kw {
@@ -17,38 +15,37 @@ TrialResult failure_of(const StageResult& result) {
 
 }  // namespace
 
-WorkerLab::WorkerLab(const Placement& placement, Case common, int compilers, double timeout_seconds,
-                     std::string worker_path)
-    : common_(std::move(common)),
+WorkerLab::WorkerLab(const Placement& placement, MathMode math, VerifySettings verification,
+                     int compilers, double timeout_seconds, std::string worker_path)
+    : math_(math),
+      verification_(std::move(verification)),
       timeout_seconds_(timeout_seconds),
       worker_path_(std::move(worker_path)),
       session_(placement, worker_path_),
       compilers_(compilers) {}
 
 RanOn WorkerLab::ran_on() const {
-  return field<std::string>(device(), "kind") == "emulator" ? RanOn::emulator : RanOn::gpu;
+  return device().at("kind").get<std::string>() == "emulator" ? RanOn::emulator : RanOn::gpu;
 }
 
 const Target& WorkerLab::begin(const Graph& graph) {
   baseline_ = {.graph = std::make_shared<const Graph>(graph)};
   is_prepared_ = false;
   patience_seconds_ = 0;
-  return target_ = read_whole_target(require(TuneStep::describe).details);
+  return target_ = require(TuneStep::describe).detail<Target>("target");
 }
 
-Case WorkerLab::case_of(const Candidate& candidate, TuneStep step, double cutoff_us) const {
-  Case job = common_;
-  job.stage = Stage::tune;
-  job.kernel = candidate.graph->name;
-  job.text = to_string(*candidate.graph);
-  job.origin = implementation_origin(*candidate.graph);
-  job.schedule = candidate.schedule;
-  job.settings = tune_settings(step, target_, cutoff_us);
-  return job;
+KernelRequest WorkerLab::kernel_of(const Candidate& candidate) const {
+  return request_for(*candidate.graph, {math_, candidate.schedule});
+}
+
+TuneRequest WorkerLab::request_of(const Candidate& candidate, TuneStep step,
+                                  double cutoff_us) const {
+  return {kernel_of(candidate), step, target_, cutoff_us, verification_.seed};
 }
 
 StageResult WorkerLab::require(TuneStep step) {
-  StageResult result = session_.run(case_of(baseline_, step), timeout_seconds_);
+  StageResult result = session_.run(request_of(baseline_, step), timeout_seconds_);
   rethrow_mistake(result);
   if (!result.passed()) throw UnavailableError(result.findings.at(0).message);
   return result;
@@ -68,7 +65,7 @@ TrialResult WorkerLab::compile(const Candidate& candidate, int compiler, double 
     session = std::make_unique<Session>(placement, worker_path_);
   }
   const StageResult result =
-      session->run(case_of(candidate, TuneStep::compile), within_timeout(seconds));
+      session->run(request_of(candidate, TuneStep::compile), within_timeout(seconds));
   return result.passed() ? TrialResult{} : failure_of(result);
 }
 
@@ -85,20 +82,18 @@ TrialResult WorkerLab::measure(const Candidate& candidate, double cutoff_us) {
   const bool is_first = patience_seconds_ == 0;
   if (is_first) compile(candidate, 0, 0);
   const Stopwatch watch;
-  const StageResult result = session_.run(case_of(candidate, TuneStep::measure, cutoff_us),
+  const StageResult result = session_.run(request_of(candidate, TuneStep::measure, cutoff_us),
                                           within_timeout(patience_seconds_));
   is_prepared_ = result.passed() && result.detail<bool>("prepared");
   if (!result.passed()) return failure_of(result);
   // A later one may also need a reference of its own.
   if (is_first) patience_seconds_ = 2 + 20 * watch.seconds() + prepare_seconds_;
-  return read_trial_result(result.details);
+  return result.details.get<TrialResult>();
 }
 
 StageResult WorkerLab::verify(const Candidate& candidate) {
-  Case job = case_of(candidate, TuneStep::measure);
-  job.stage = Stage::verify;
   is_prepared_ = false;
-  return session_.run(job, timeout_seconds_);
+  return session_.run(VerifyRequest{kernel_of(candidate), verification_}, timeout_seconds_);
 }
 
 }  // namespace kw

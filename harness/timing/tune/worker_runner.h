@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "harness/correctness/verify/verify_stage.h"
 #include "harness/timing/tune/trial_runner.h"
 #include "harness/timing/tune/tune_stage.h"
 #include "harness/worker/session.h"
@@ -13,12 +14,12 @@ namespace kw {
 /// They are processes, since a compiler can crash, and NVRTC's threads wait for each other.
 class WorkerLab final : public Lab {
  public:
-  /// `common` holds the math, the seed and what `verify` takes. No step takes longer than
+  /// The seed of `verification` serves the trials too. No step takes longer than
   /// `timeout_seconds`, unless that is 0.
-  WorkerLab(const Placement& placement, Case common, int compilers, double timeout_seconds,
-            std::string worker_path = default_worker_path());
+  WorkerLab(const Placement& placement, MathMode math, VerifySettings verification, int compilers,
+            double timeout_seconds, std::string worker_path = default_worker_path());
 
-  const Record& device() const { return session_.device(); }
+  const Json& device() const { return session_.device(); }
   RanOn ran_on() const;
 
   /// Turns to another kernel, and returns the device's target.
@@ -31,11 +32,13 @@ class WorkerLab final : public Lab {
   StageResult verify(const Candidate& candidate) override;
 
  private:
-  Case case_of(const Candidate& candidate, TuneStep step, double cutoff_us = 0) const;
+  KernelRequest kernel_of(const Candidate& candidate) const;
+  TuneRequest request_of(const Candidate& candidate, TuneStep step, double cutoff_us = 0) const;
   StageResult require(TuneStep step);
   double within_timeout(double seconds) const;
 
-  Case common_;
+  MathMode math_;
+  VerifySettings verification_;
   double timeout_seconds_;
   std::string worker_path_;
   Session session_;

@@ -52,7 +52,7 @@ TEST(Axis, ProductsChangeTheLastAxisFastest) {
   const std::vector axes{parse_axis("n=[1,2]"), parse_axis("q=[0.5,2]")};
   std::vector<std::string> names;
   for (const Point& point : cartesian_product(axes)) {
-    names.push_back(to_string(point_of(point_record(point))));
+    names.push_back(to_string(point_of(point_json(point))));
   }
   EXPECT_THAT(names, ElementsAre("n=1 q=0.5", "n=1 q=2", "n=2 q=0.5", "n=2 q=2"));
   EXPECT_THROW(cartesian_product(std::vector{axes[0], axes[0]}), InputError);

@@ -101,7 +101,7 @@ TEST_F(BenchOnStandIn, AWrongKernelIsNotTimedUnlessAsked) {
   EXPECT_EQ(row.at("findings").at(0).at("kind"), "mismatch");
   EXPECT_FALSE(row.contains("kernel_us"));
   EXPECT_THAT(row.at("repeat").get<std::string>(),
-              AllOf(HasSubstr("--set factor=4"), HasSubstr("--stop=count")));
+              AllOf(HasSubstr("--set factor=4"), HasSubstr("--stop count")));
   const Json unchecked = results(on_gpu("bench one.kw --set factor=4 --no-verify"), 0).at(0);
   EXPECT_EQ(unchecked.at("verified"), false);
   EXPECT_EQ(unchecked.at("kernel_us"), 2);

@@ -78,7 +78,7 @@ TEST(Diagnosis, IsAFunctionToo) {
 TEST(Diagnosis, PutsCausesBeforeSymptoms) {
   const auto limit = [](Evidence evidence) {
     evidence.needed_bytes = evidence.input_bytes = 1e9;
-    return field<std::string>(diagnose(evidence), "limit");
+    return diagnose(evidence).at("limit").get<std::string>();
   };
   EXPECT_EQ(limit({.efficiency = 0.9, .bank_conflicts = 1e9}), "memory_bandwidth");
   EXPECT_EQ(limit({.reads_per_input = 4, .requested_bytes = 8e9, .sector_efficiency = 0.125}),

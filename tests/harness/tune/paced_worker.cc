@@ -4,13 +4,11 @@
 #include "harness/worker/serve.h"
 
 int main() {
-  kw::CaseRunner runner([](kw::DeviceBackend&) -> kw::TrialTimer {
+  kw::Dispatcher dispatcher([](kw::DeviceBackend&) -> kw::TrialTimer {
     return [](const kw::LoadedProgram& loaded, std::span<void* const>, int) {
       const double us = 1024.0 / loaded.program().launches.at(0).block.x;
       return kw::Timing{us, us};
     };
   });
-  return kw::serve([&](const std::string& request) {
-    return kw::encode_result(runner.answer(kw::decode_request(request)));
-  });
+  return kw::serve([&](const kw::Message& message) { return dispatcher.answer(message); });
 }

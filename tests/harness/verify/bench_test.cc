@@ -112,8 +112,7 @@ TEST_P(BenchProgram, ReportsEachLaunchAndNotTheEviction) {
   }
   EXPECT_EQ(result.detail<std::int64_t>("bytes"), 8'000'000);
   if (result.detail<std::string>("timer") == "cupti") {
-    EXPECT_EQ(result.detail<std::vector<Record>>("activities").size(),
-              add.program().launches.size());
+    EXPECT_EQ(result.details.at("activities").size(), add.program().launches.size());
   }
   EXPECT_GT(result.detail<double>("kernel_us"), 0);
   EXPECT_LE(result.detail<double>("kernel_us"), result.detail<double>("span_us"));

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "harness/correctness/verify/verify_stage.h"
 #include "harness/results/json.h"
 #include "kernwright/error.h"
 
@@ -11,8 +12,8 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-Case doubling(const std::string& name) {
-  return {.kernel = name, .text = "kernel " + name + "(x: f32[5]) {\n y = x + x\n return y\n}\n"};
+VerifyRequest doubling(const std::string& name) {
+  return {{.name = name, .text = "kernel " + name + "(x: f32[5]) {\n y = x + x\n return y\n}\n"}};
 }
 
 std::int64_t pid_of(const StageResult& result) { return result.detail<std::int64_t>("pid"); }
@@ -26,7 +27,7 @@ class SessionTest : public testing::Test {
     EXPECT_THAT(result.finding(kind)->message, HasSubstr(message));
     const StageResult next = session_.run(doubling("fine"));
     EXPECT_TRUE(next.passed()) << to_string(next);
-    EXPECT_NE(pid_of(next), field<std::int64_t>(session_.device(), "pid"));
+    EXPECT_NE(pid_of(next), session_.device().at("pid").get<std::int64_t>());
   }
 
   Session session_{{.device = "emulator"}, KW_UNRELIABLE_WORKER};
@@ -63,8 +64,8 @@ TEST_F(SessionTest, AFaultRetiresTheWorker) {
 }
 
 TEST_F(SessionTest, AMistakeComesBackAsAnInputError) {
-  Case job = doubling("a");
-  job.schedule = "no_such_knob=1";
+  VerifyRequest job = doubling("a");
+  job.kernel.schedule = "no_such_knob=1";
   const StageResult result = session_.run(job);
   EXPECT_EQ(result.status, Status::skipped);
   EXPECT_THAT([&] { rethrow_mistake(result); },
@@ -83,22 +84,22 @@ TEST(SessionStart, NamesAMissingWorker) {
 
 TEST(Messages, KeepEveryByteAndBit) {
   const std::string latin1_path = "caf\xe9/\"x\"\n";
-  const Request request = decode_request(encode_request(
-      {.job = Case{.stage = Stage::run, .seed = ~std::uint64_t{0}, .inputs = latin1_path}}));
-  EXPECT_EQ(request.job->stage, Stage::run);
-  EXPECT_EQ(request.job->seed, ~std::uint64_t{0});
-  EXPECT_EQ(request.job->inputs, latin1_path);
+  const VerifyRequest sent{.settings = {.seed = ~std::uint64_t{0}, .inputs = latin1_path}};
+  const Job job = decode(encode(Message{.job = sent})).get<Message>().job;
+  EXPECT_EQ(job.stage, "verify");
+  EXPECT_EQ(job.request.get<VerifyRequest>().settings.seed, ~std::uint64_t{0});
+  EXPECT_EQ(job.request.get<VerifyRequest>().settings.inputs, latin1_path);
 
   StageResult result = begin_result("k", "bench", RanOn::gpu);
-  result.details = {{"kernel_us", 2.0}, {"none", std::vector<Record>{}}};
-  const StageResult decoded = decode_result(encode_result(result));
+  result.details = {{"kernel_us", 2.0}, {"none", JsonList{}}};
+  const auto decoded = decode(encode(result)).get<StageResult>();
   EXPECT_EQ(decoded.ran_on, RanOn::gpu);
   EXPECT_EQ(decoded.detail<double>("kernel_us"), 2.0);
-  EXPECT_EQ(to_json(decoded.details), to_json(result.details));
+  EXPECT_EQ(json_text(decoded.details), json_text(result.details));
 }
 
 TEST(Json, StaysValidWhateverTheText) {
-  EXPECT_EQ(to_json({{"file", "a\"\n\xe9"}}), "{\n  \"file\": \"a\\\"\\n\xef\xbf\xbd\"\n}\n");
+  EXPECT_EQ(json_text({{"file", "a\"\n\xe9"}}), "{\n  \"file\": \"a\\\"\\n\xef\xbf\xbd\"\n}\n");
 }
 
 }  // namespace

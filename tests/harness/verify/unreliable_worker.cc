@@ -7,10 +7,9 @@
 #include "harness/worker/serve.h"
 
 int main() {
-  kw::CaseRunner runner;
-  return kw::serve([&](const std::string& bytes) {
-    const kw::Request request = kw::decode_request(bytes);
-    const std::string kernel = request.job ? request.job->kernel : "";
+  kw::Dispatcher dispatcher;
+  return kw::serve([&](const kw::Message& message) {
+    const std::string& kernel = message.job.kernel;
     if (kernel == "killed") std::raise(SIGKILL);
     if (kernel == "exits") _exit(7);
     if (kernel == "exits_midway") {
@@ -18,9 +17,9 @@ int main() {
       _exit(7);
     }
     if (kernel == "hangs") pause();
-    kw::StageResult result = runner.answer(request);
+    kw::StageResult result = dispatcher.answer(message);
     if (kernel == "faults") result.fail("fault", "an illegal address");
-    result.details.push_back({"pid", std::int64_t{getpid()}});
-    return kw::encode_result(result);
+    result.details["pid"] = getpid();
+    return result;
   });
 }
