@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "support/text_lines.h"
+
 namespace kw {
 namespace {
 
@@ -42,11 +44,7 @@ std::string excerpt(std::string_view line, int caret_column) {
 
 }  // namespace
 
-std::string_view SourceFile::content() const {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  return std::string_view(text).substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size()
-                                                                        : 0);
-}
+std::string_view SourceFile::content() const { return without_byte_order_mark(text); }
 
 void fail_at(const SourceLocation& where, std::string_view message) {
   if (!where.file) throw InputError(std::string(message));

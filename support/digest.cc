@@ -5,13 +5,17 @@
 
 namespace kw {
 
-std::string short_digest(const std::vector<std::string_view>& parts) {
+std::string digest(const std::vector<std::string_view>& parts) {
   llvm::BLAKE3 hash;
   for (const std::string_view part : parts) {
     hash.update(std::to_string(part.size()) + ":");
     hash.update(llvm::StringRef(part));
   }
-  return llvm::toHex(hash.final<8>(), /*LowerCase=*/true);
+  return llvm::toHex(hash.final<20>(), /*LowerCase=*/true);
+}
+
+std::string short_digest(const std::vector<std::string_view>& parts) {
+  return digest(parts).substr(0, 16);
 }
 
 }  // namespace kw

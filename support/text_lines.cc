@@ -2,15 +2,17 @@
 
 #include <algorithm>
 
-#include "ir/diagnostic.h"
-
 namespace kw {
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\xef\xbb\xbf";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
 std::string clean_text(std::string_view text) {
-  const SourceFile file{"", std::string(text)};
   std::string clean;
   char last = 0;
-  for (const char c : file.content()) {
+  for (const char c : without_byte_order_mark(text)) {
     if (c != '\n' || last != '\r') clean += c == '\r' ? '\n' : c;
     last = c;
   }

@@ -6,6 +6,8 @@
 
 namespace kw {
 
+std::string_view without_byte_order_mark(std::string_view text);
+
 /// Without a byte-order mark, and with every line ended by LF.
 std::string clean_text(std::string_view text);
 

@@ -13,7 +13,6 @@
 #include "harness/worker/session.h"
 #include "ir/syntax/printer.h"
 #include "support/text.h"
-#include "tools/command_line.h"
 #include "tools/flags.h"
 #include "tools/output.h"
 #include "tools/shard.h"

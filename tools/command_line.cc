@@ -2,27 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <optional>
-
+#include "support/command_line.h"
 #include "support/suggest.h"
+#include "support/text.h"
 #include "tools/flags.h"
 
 namespace kw::cli {
 namespace {
-
-struct GivenFlag {
-  std::string name;
-  std::optional<std::string> value;
-};
-
-GivenFlag split_flag(std::string_view word) {
-  word.remove_prefix(word.starts_with("--") ? 2 : 1);
-  const std::size_t equals = word.find('=');
-  GivenFlag flag{std::string(word.substr(0, equals))};
-  if (equals != std::string_view::npos) flag.value = word.substr(equals + 1);
-  return flag;
-}
 
 bool takes_value(const std::string& name) {
   gflags::CommandLineFlagInfo info;
@@ -39,20 +25,9 @@ const Command& find_command(std::span<const Command> commands, std::string_view 
                                did_you_mean(name, names)));
 }
 
-void check_flag_name(const Command& command, const std::string& name) {
-  if (std::ranges::find(command.flags, name) != command.flags.end()) return;
-  const auto nearest = nearest_name(name, command.flags);
-  throw InputError(fmt::format("{} has no flag --{}; {}", command.name, name,
-                               nearest ? fmt::format("did you mean --{}?", *nearest)
-                                       : fmt::format("see kernwright {} --help", command.name)));
-}
-
-void set_flag(const GivenFlag& flag) {
+void set_flag(const Flag& flag) {
   const auto info = gflags::GetCommandLineFlagInfoOrDie(flag.name.c_str());
-  if (info.type != "bool" && flag.value.value_or("").empty()) {
-    throw InputError(fmt::format("--{} needs a value", flag.name));
-  }
-  std::string value = flag.value.value_or("true");
+  std::string value = flag.value.value_or("");
   if (adds_up(flag.name) && !info.current_value.empty()) value = info.current_value + "," + value;
   if (gflags::SetCommandLineOption(flag.name.c_str(), value.c_str()).empty()) {
     const char* expected = info.type == "bool"     ? "true or false"
@@ -66,34 +41,25 @@ void set_flag(const GivenFlag& flag) {
 
 Invocation parse_command_line(std::span<const std::string> words,
                               std::span<const Command> commands) {
+  auto [flags, operands] = split_command_line(words, takes_value);
   Invocation invocation;
-  std::vector<GivenFlag> flags;
-  bool flags_ended = false;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::string& word = words[i];
-    if (flags_ended || word.size() < 2 || word[0] != '-') {
-      if (invocation.command != nullptr) {
-        invocation.files.push_back(word);
-      } else if (word == "help") {
-        invocation.help = true;
-      } else {
-        invocation.command = &find_command(commands, word);
-      }
-    } else if (word == "--") {
-      flags_ended = true;
-    } else if (word == "--help" || word == "-h") {
+  invocation.help = std::erase_if(flags, [](const Flag& flag) {
+                      return is_one_of(flag.name, {"help", "h"});
+                    }) != 0;
+  invocation.version =
+      std::erase_if(flags, [](const Flag& flag) { return flag.name == "version"; }) != 0;
+  for (const std::string& word : operands) {
+    if (invocation.command != nullptr) {
+      invocation.files.push_back(word);
+    } else if (word == "help") {
       invocation.help = true;
-    } else if (word == "--version") {
-      invocation.version = true;
     } else {
-      GivenFlag& flag = flags.emplace_back(split_flag(word));
-      const bool value_follows = i + 1 < words.size() && !words[i + 1].starts_with("--");
-      if (!flag.value && value_follows && takes_value(flag.name)) flag.value = words[++i];
+      invocation.command = &find_command(commands, word);
     }
   }
   if (invocation.command == nullptr || invocation.help) return invocation;
-  for (const GivenFlag& flag : flags) {
-    check_flag_name(*invocation.command, flag.name);
+  for (const Flag& flag : flags) {
+    check_flag(flag, invocation.command->flags, invocation.command->name);
     set_flag(flag);
   }
   return invocation;
@@ -126,15 +92,6 @@ std::string command_help(const Command& command) {
     text += '\n';
   }
   return text;
-}
-
-std::string shell_quoted(const std::string& word) {
-  constexpr std::string_view kPlain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
-  if (!word.empty() && word.find_first_not_of(kPlain) == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
 }
 
 }  // namespace kw::cli

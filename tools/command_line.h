@@ -24,7 +24,4 @@ Invocation parse_command_line(std::span<const std::string> words,
 std::string general_help(std::span<const Command> commands);
 std::string command_help(const Command& command);
 
-/// `word` as a POSIX shell needs it.
-std::string shell_quoted(const std::string& word);
-
 }  // namespace kw::cli

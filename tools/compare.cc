@@ -11,9 +11,9 @@
 #include "harness/results/report.h"
 #include "harness/timing/compare/compare_runs.h"
 #include "harness/timing/compare/compare_stage.h"
+#include "support/command_line.h"
 #include "support/text.h"
 #include "tools/claims.h"
-#include "tools/command_line.h"
 #include "tools/flags.h"
 #include "tools/output.h"
 #include "tools/sweep.h"
@@ -101,7 +101,7 @@ std::vector<StageResult> compare_kernels(Files files) {
   parse_overrides(FLAGS_new_schedule);
   if (!FLAGS_new_db.empty()) read_database(FLAGS_new_db);
   Params new_params = params_flag();
-  std::ranges::move(read_params("new-set", FLAGS_new_set), std::back_inserter(new_params));
+  std::ranges::move(parse_assignments(FLAGS_new_set, "--new-set"), std::back_inserter(new_params));
 
   std::vector<SelectedKernel> states =
       select_states(files.first(1), params_flag(), FLAGS_generated);

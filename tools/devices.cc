@@ -6,6 +6,7 @@
 #include "harness/results/report.h"
 #include "kernwright/error.h"
 #include "runtime/compile/compiler.h"
+#include "support/limits.h"
 #include "tools/output.h"
 
 namespace kw::cli {
@@ -17,8 +18,8 @@ void say_row(std::string_view name, std::string_view text) {
 
 std::string describe(const DeviceInfo& device) {
   if (device.kind == DeviceKind::emulator) return "runs any target's source on the CPU";
-  return fmt::format("{}: {}, {} SMs, {:.1f} GiB", device.name, device.target.arch,
-                     device.target.sm_count, device.memory_bytes / 0x1p30);
+  return fmt::format("{}: {}, {} SMs, {}", device.name, device.target.arch, device.target.sm_count,
+                     format_bytes(static_cast<double>(device.memory_bytes)));
 }
 
 Json list_devices_present_and_absent() {

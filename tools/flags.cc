@@ -1,12 +1,12 @@
 #include "tools/flags.h"
 
 #include <fmt/core.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "support/text.h"
-#include "tools/command_line.h"
+#include "support/command_line.h"
 
 DEFINE_string(device, "auto", "cuda[:N], hip[:N], emulator, or auto: a GPU, else the emulator");
 DEFINE_string(target, "", "such as sm_90, h100 or gfx942; by default the GPU's own, else sm_90");
@@ -19,6 +19,7 @@ DEFINE_string(inputs, "", "a folder with NAME.npy for each input, or a .safetens
 DEFINE_uint64(seed, 0, "chooses the generated inputs");
 DEFINE_double(timeout, 600, "seconds after which a kernel fails; 0 for no limit");
 DEFINE_string(db, "", "a tuning database, whose schedules replace the default ones");
+DEFINE_uint64(jobs, 0, "compilers or workers at once; 0 for all cores but two, up to 16");
 DEFINE_string(json, "", "also write the results as JSON to this path, or to stdout for -");
 DEFINE_string(markdown, "", "likewise, as a Markdown table");
 DEFINE_string(csv, "", "likewise, as CSV");
@@ -32,19 +33,7 @@ bool adds_up(std::string_view flag) {
          flag == "new-set" || flag == "new-schedule";
 }
 
-Params read_params(std::string_view flag, std::string_view list) {
-  Params params;
-  for (const std::string& item : split_list(list)) {
-    const std::size_t equals = item.find('=');
-    if (equals == 0 || equals == std::string::npos) {
-      throw InputError(fmt::format("--{} takes name=value, not '{}'", flag, item));
-    }
-    params.emplace_back(trimmed(item.substr(0, equals)), trimmed(item.substr(equals + 1)));
-  }
-  return params;
-}
-
-Params params_flag() { return read_params("set", FLAGS_set); }
+Params params_flag() { return parse_assignments(FLAGS_set, "--set"); }
 
 MathMode math_flag() {
   if (FLAGS_math == "strict") return MathMode::strict;
@@ -57,6 +46,17 @@ double timeout_flag() {
     throw InputError(fmt::format("--timeout is a number of seconds, not '{}'", FLAGS_timeout));
   }
   return FLAGS_timeout;
+}
+
+int jobs_flag() {
+  constexpr std::uint64_t kMostJobs = 256;
+  if (FLAGS_jobs > kMostJobs) throw InputError(fmt::format("--jobs is at most {}", kMostJobs));
+  if (FLAGS_jobs != 0) return static_cast<int>(FLAGS_jobs);
+  // The cores that are left launch kernels, whose gaps count in a time. Each worker may hold a
+  // context on the GPU.
+  cpu_set_t allowed;
+  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  return std::clamp(cores - 2, 1, 16);
 }
 
 Settings given_flags(const std::vector<std::string_view>& names) {

@@ -25,6 +25,7 @@ DECLARE_string(markdown);
 DECLARE_string(csv);
 DECLARE_string(nvbench_json);
 DECLARE_string(db);
+DECLARE_uint64(jobs);
 
 namespace kw::cli {
 
@@ -32,10 +33,11 @@ namespace kw::cli {
 bool adds_up(std::string_view flag);
 
 // These throw InputError for a bad value.
-Params read_params(std::string_view flag, std::string_view list);
+
 Params params_flag();
 MathMode math_flag();
 double timeout_flag();
+int jobs_flag();
 
 /// Those of the named flags that were given, with their text.
 Settings given_flags(const std::vector<std::string_view>& names);

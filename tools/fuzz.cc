@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -20,7 +19,7 @@ DEFINE_uint64(cases, 100, "how many cases to run");
 DEFINE_uint64(first, 0, "the number of the first case");
 DEFINE_uint64(max_elements, kw::FuzzOptions{}.most_elements, "the most elements of a tensor");
 DEFINE_bool(shrink, false, "shrink the failing kernels of FILE... in place of drawing cases");
-DECLARE_uint64(jobs);
+
 DECLARE_string(without);
 
 namespace kw::cli {
@@ -28,9 +27,7 @@ namespace {
 
 constexpr std::uint64_t kMostCases = 1'000'000;
 constexpr std::uint64_t kMostElements = std::uint64_t{1} << 32;
-constexpr std::uint64_t kMostJobs = 256;
-/// Each worker holds a context on the GPU.
-constexpr int kMostJobsByDefault = 16;
+
 /// More failures than this mostly have one cause, and shrinking each would take hours.
 constexpr int kMostToShrink = 10;
 
@@ -40,13 +37,6 @@ void check_range(std::string_view flag, std::uint64_t value, std::uint64_t least
                  std::uint64_t most) {
   if (value >= least && value <= most) return;
   throw InputError(fmt::format("--{} is from {} to {}, not {}", flag, least, most, value));
-}
-
-std::size_t count_jobs() {
-  if (FLAGS_jobs != 0) return FLAGS_jobs;
-  cpu_set_t cores;
-  if (this_shard().count > 1 || sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
-  return std::clamp(CPU_COUNT(&cores) - 2, 1, kMostJobsByDefault);
 }
 
 bool is_worth_printing(const StageResult& result) {
@@ -125,14 +115,15 @@ Exit run_drawn_cases() {
   check_range("cases", FLAGS_cases, 1, kMostCases);
   check_range("first", FLAGS_first, 0, std::numeric_limits<std::int64_t>::max() - kMostCases);
   check_range("max-elements", FLAGS_max_elements, 1, kMostElements);
-  check_range("jobs", FLAGS_jobs, 0, kMostJobs);
+
   FuzzOptions options{FLAGS_seed, static_cast<std::int64_t>(FLAGS_max_elements)};
   if (is_given("math")) options.math = math_flag();
   std::vector<std::uint64_t> numbers;
   for (std::uint64_t i = 0; i < FLAGS_cases; ++i) {
     if (this_shard().takes(i)) numbers.push_back(FLAGS_first + i);
   }
-  const std::size_t jobs = std::min(count_jobs(), numbers.size());
+  const std::size_t jobs = std::min<std::size_t>(
+      this_shard().count > 1 && FLAGS_jobs == 0 ? 1 : jobs_flag(), numbers.size());
   // Idle threads of the reference spin, on the cores that other workers need.
   if (jobs > 1 || this_shard().count > 1) setenv("OMP_NUM_THREADS", "1", 0);
 

@@ -15,13 +15,10 @@
 namespace kw::cli {
 namespace {
 
-std::string settings_for(const ParsedFile& file, const Params& params) {
-  std::string settings;
-  for (const auto& [name, value] : params) {
-    if (std::ranges::find(file.params, name) == file.params.end()) continue;
-    settings += fmt::format("{}{}={}", settings.empty() ? "" : ",", name, value);
-  }
-  return settings;
+std::string settings_for(const ParsedFile& file, Params params) {
+  std::erase_if(
+      params, [&](const auto& param) { return std::ranges::count(file.params, param.first) == 0; });
+  return assignments_text(params);
 }
 
 void check_pattern(const std::string& pattern, const std::vector<SelectedKernel>& kernels) {

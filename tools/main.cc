@@ -18,11 +18,7 @@ namespace kw::cli {
 namespace {
 
 Exit dispatch(const std::vector<std::string>& words) {
-  const std::vector<Command> commands{
-      verify_command(), run_command(),      emit_command(),   compile_command(),
-      golden_command(), check_command(),    bench_command(),  compare_command(),
-      tune_command(),   check_db_command(), merge_command(),  profile_command(),
-      health_command(), fuzz_command(),     report_command(), devices_command()};
+  const std::vector<Command> commands = all_commands();
   const Invocation invocation = parse_command_line(words, commands);
   if (invocation.version) {
     say("kernwright " KW_VERSION "\n");

@@ -16,7 +16,6 @@
 #include "ops/registry.h"
 #include "support/number_text.h"
 #include "support/text.h"
-#include "tools/command_line.h"
 #include "tools/flags.h"
 #include "tools/knob_axis.h"
 #include "tools/output.h"

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -20,7 +19,7 @@
 DEFINE_double(budget, 10, "seconds of search for each kernel");
 DEFINE_string(strategy, "guided", "guided, random or exhaustive");
 DEFINE_bool(same_bits, false, "keep to candidates that give the default's outputs bit for bit");
-DEFINE_uint64(jobs, 0, "compilers or workers at once; 0 for all cores but two, up to 16");
+
 DECLARE_bool(quick);
 DECLARE_string(without);
 
@@ -28,23 +27,14 @@ namespace kw::cli {
 namespace {
 
 void check_tune_flags() {
-  constexpr std::uint64_t kMostJobs = 256;
   if (!(FLAGS_budget > 0)) {
     throw InputError(
         fmt::format("--budget is a number of seconds above 0, not '{}'", FLAGS_budget));
   }
-  if (FLAGS_jobs > kMostJobs) throw InputError(fmt::format("--jobs is at most {}", kMostJobs));
+  jobs_flag();
   check_strategy_name(FLAGS_strategy);
   parse_family_names(FLAGS_without);
   parse_overrides(FLAGS_schedule);
-}
-
-/// The cores that are left launch the kernels, whose gaps count in the time.
-int compiler_count() {
-  if (FLAGS_jobs != 0) return static_cast<int>(FLAGS_jobs);
-  cpu_set_t allowed;
-  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  return std::clamp(cores - 2, 1, 16);
 }
 
 TuneOptions options_for(const SelectedKernel& kernel, const TuneAxes& axes, WorkerLab& lab) {
@@ -109,8 +99,8 @@ Exit tune(Files files) {
   // A database that cannot be read or written is best found now.
   if (!FLAGS_db.empty()) update_database(FLAGS_db, [](TuningDatabase&) {});
   WorkerLab lab(device_placement(), math_flag(),
-                {.seed = FLAGS_seed, .quick = FLAGS_quick, .without = FLAGS_without},
-                compiler_count(), timeout_flag());
+                {.seed = FLAGS_seed, .quick = FLAGS_quick, .without = FLAGS_without}, jobs_flag(),
+                timeout_flag());
   say(heading(lab.device()));
 
   std::vector<StageResult> results;

@@ -8,8 +8,8 @@
 #include "harness/timing/bench/axis.h"
 #include "harness/timing/bench/timing_options.h"
 #include "kernwright/error.h"
+#include "support/command_line.h"
 #include "support/number_text.h"
-#include "support/suggest.h"
 
 namespace kw {
 namespace {
@@ -31,23 +31,11 @@ std::vector<TimingFlag> all_flags() {
   return flags;
 }
 
-TimingFlag find_flag(std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const TimingFlag& flag : all_flags()) {
-    if (flag.name == name) return flag;
-    names.emplace_back(flag.name);
-  }
-  const auto nearest = nearest_name(name, names);
-  throw InputError(
-      fmt::format("there is no flag --{}; {}", name,
-                  nearest ? fmt::format("did you mean --{}?", *nearest) : "see --help"));
-}
-
 void set(ProgramFlags& flags, std::string_view name, const std::string& value) {
   const auto extend = [&](std::vector<std::string>& list) {
     std::ranges::move(split_outside_brackets(value), std::back_inserter(list));
   };
-  if (name == "help") flags.help = true;
+  if (name == "help" || name == "h") flags.help = true;
   if (name == "list") flags.list = value != "false";
   if (name == "benchmark") extend(flags.benchmarks);
   if (name == "axis") extend(flags.axes);
@@ -69,21 +57,20 @@ void set(ProgramFlags& flags, std::string_view name, const std::string& value) {
 }  // namespace
 
 ProgramFlags read_program_flags(std::span<const std::string> words) {
-  ProgramFlags flags;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::string word = words[i] == "-h" ? "--help" : words[i];
-    if (!word.starts_with("--")) throw InputError(fmt::format("'{}' is no flag; see --help", word));
-    const std::size_t equals = word.find('=');
-    const TimingFlag flag = find_flag(word.substr(0, equals).substr(2));
-    std::string value = flag.is_switch ? "true" : "";
-    if (equals != word.npos) {
-      value = word.substr(equals + 1);
-    } else if (!flag.is_switch && i + 1 < words.size() && !words[i + 1].starts_with("--")) {
-      value = words[++i];
-    }
-    if (value.empty()) throw InputError(fmt::format("--{} needs a value", flag.name));
-    set(flags, flag.name, value);
+  std::vector<std::string_view> names{"h"};
+  std::vector<std::string_view> valued;
+  for (const TimingFlag& flag : all_flags()) {
+    names.emplace_back(flag.name);
+    if (!flag.is_switch) valued.emplace_back(flag.name);
   }
+  const auto [given, operands] = split_command_line(
+      words, [&](const std::string& name) { return std::ranges::count(valued, name) != 0; });
+  ProgramFlags flags;
+  for (const Flag& flag : given) {
+    check_flag(flag, names, "this program");
+    set(flags, flag.name, flag.value.value_or(""));
+  }
+  if (!operands.empty()) throw InputError(fmt::format("'{}' is no flag; see --help", operands[0]));
   return flags;
 }
 

@@ -1,4 +1,4 @@
-# kernwright::gtest. It sees only the public headers, as any user of the package does.
+# kernwright::gtest. Of our headers it uses only the public ones and those of support/.
 if(NOT TARGET GTest::gmock)
   find_package(GTest QUIET)
 endif()
@@ -21,6 +21,7 @@ set_target_properties(kernwright_gtest PROPERTIES EXPORT_NAME gtest POSITION_IND
 # The work is done in libkernwright, so optimising this would only slow the build.
 target_compile_options(kernwright_gtest PRIVATE -O0 -Wall -Wextra -Wno-missing-field-initializers
                        $<$<BOOL:${KW_WERROR}>:-Werror>)
+target_include_directories(kernwright_gtest PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(kernwright_gtest PUBLIC kernwright GTest::gmock GTest::gtest)
 if(TARGET gflags::gflags)
   target_link_libraries(kernwright_gtest PRIVATE gflags::gflags)

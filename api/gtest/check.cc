@@ -4,6 +4,7 @@
 #include "flags.h"
 #include "kernwright/gtest.h"
 #include "stages.h"
+#include "support/command_line.h"
 
 namespace kw::gtest {
 namespace {
@@ -85,7 +86,7 @@ Verdict Check::run_or_recall(const Subject& subject, bool explains) const {
 
 std::string Check::repeat_test(const std::string& suite, const std::string& test) {
   const Flags flags = current_flags();
-  return "repeat this test with: " + shell_word(program_path()) +
+  return "repeat this test with: " + shell_quoted(program_path()) +
          shell_flag("gtest_filter", suite + "." + test) + shell_flag("kw_device", flags.device) +
          shell_flag("kw_target", flags.target) + shell_flag("kw_seed", std::to_string(flags.seed)) +
          (flags.fail_skips ? " --kw_fail_skips" : "");

@@ -2,11 +2,13 @@
 
 #include <gflags/gflags.h>
 
+#include <algorithm>
 #include <fstream>
 #include <map>
 #include <vector>
 
 #include "kernwright/error.h"
+#include "support/command_line.h"
 
 DEFINE_string(kw_device, "auto",
               "cuda[:N], hip[:N], gpu, emulator, or auto: a GPU if there is one");
@@ -34,31 +36,24 @@ const std::vector<std::string>& command_line() {
 
 /// By name, with the last value of each.
 std::map<std::string, std::string> given_flags() {
-  const std::vector<std::string>& words = command_line();
-  std::map<std::string, std::string> given;
-  for (std::size_t i = 1; i < words.size() && words[i] != "--"; ++i) {
-    const std::size_t dashes = words[i].find_first_not_of('-');
-    if (dashes != 1 && dashes != 2) continue;
-    const std::size_t equals = words[i].find('=');
-    std::string name = words[i].substr(0, equals).substr(dashes);
-    for (char& c : name) c = c == '-' ? '_' : c;
-    const bool negated = name.starts_with("nokw_");
-    if (negated) name.erase(0, 2);
-    if (!name.starts_with("kw_")) continue;
-
+  const auto takes_value = [](const std::string& name) {
     gflags::CommandLineFlagInfo info;
-    if (!gflags::GetCommandLineFlagInfo(name.c_str(), &info)) {
+    return gflags::GetCommandLineFlagInfo(name.c_str(), &info) && info.type != "bool";
+  };
+  std::map<std::string, std::string> given;
+  for (auto [name, value] :
+       split_command_line(std::span(command_line()).subspan(1), takes_value).flags) {
+    std::ranges::replace(name, '-', '_');
+    if (name.starts_with("nokw_")) {
+      name.erase(0, 2);
+      value = "false";
+    }
+    if (!name.starts_with("kw_")) continue;
+    if (gflags::CommandLineFlagInfo info; !gflags::GetCommandLineFlagInfo(name.c_str(), &info)) {
       throw InputError("there is no flag --" + name + "\n" + flags_help());
     }
-    if (equals != std::string::npos) {
-      given[name] = words[i].substr(equals + 1);
-    } else if (info.type == "bool") {
-      given[name] = negated ? "false" : "true";
-    } else if (i + 1 < words.size() && !words[i + 1].starts_with("--")) {
-      given[name] = words[++i];
-    } else {
-      throw InputError("--" + name + " needs a value");
-    }
+    if (!value) throw InputError("--" + name + " needs a value");
+    given[name] = *value;
   }
   return given;
 }

@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "flags.h"
+#include "support/command_line.h"
+#include "support/settings.h"
 
 namespace kw::gtest {
 namespace {
@@ -16,15 +18,12 @@ std::string repeat_with_tool(const Result& result, const Subject& subject, const
   const bool runs =
       result.stage == "verify" || result.stage == "bench" || result.stage == "profile";
   const Place place = place_of(subject);
-  std::string settings;
-  for (const auto& [name, value] : subject.params) {
-    settings.append(settings.empty() ? "" : ",").append(name).append("=").append(value);
-  }
+
   const std::string device = result.ran_on == RanOn::emulator ? "emulator" : place.device;
   std::string line = "repeat with: kernwright " + command + " ";
   line += subject.path.empty() ? "/dev/stdin"
-                               : shell_word(subject.path) + shell_flag("kernel", kernel.name()) +
-                                     shell_flag("set", settings);
+                               : shell_quoted(subject.path) + shell_flag("kernel", kernel.name()) +
+                                     shell_flag("set", assignments_text(subject.params));
   if (runs && device != "gpu" && device != "auto") line += shell_flag("device", device);
   line += shell_flag("target", runs ? place.target : target_options(subject).target);
   line += shell_flag("schedule", subject.codegen.schedule);
@@ -108,16 +107,7 @@ std::vector<Kernel> kernels_of(const Subject& subject) {
 }
 
 std::string shell_flag(const std::string& flag, const std::string& value) {
-  return value.empty() ? "" : " --" + flag + "=" + shell_word(value);
-}
-
-std::string shell_word(const std::string& word) {
-  constexpr std::string_view kPlain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
-  if (word.find_first_not_of(kPlain) == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
+  return value.empty() ? "" : " --" + flag + "=" + shell_quoted(value);
 }
 
 }  // namespace kw::gtest

@@ -33,6 +33,5 @@ std::vector<Kernel> kernels_of(const Subject& subject);
 
 /// " --flag=value" for a shell, or nothing for an empty value.
 std::string shell_flag(const std::string& flag, const std::string& value);
-std::string shell_word(const std::string& word);
 
 }  // namespace kw::gtest

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/BLAKE3.h>
 #include <llvm/Support/FileSystem.h>
 #include <sys/stat.h>
 
@@ -12,6 +11,7 @@
 #include <optional>
 
 #include "kernwright/error.h"
+#include "support/digest.h"
 #include "support/files.h"
 #include "support/number_text.h"
 
@@ -20,18 +20,8 @@ namespace {
 
 // An entry is this line, a checksum of its file name and its payload, and then the payload.
 constexpr std::string_view kFormat = "kernwright cache 1\n";
-constexpr std::size_t kDigestBytes = 20;
-constexpr std::size_t kHeaderBytes = kFormat.size() + 2 * kDigestBytes;
-
-/// Each part goes in after its length, so that moving a boundary changes the digest.
-std::string digest(const std::vector<std::string_view>& parts) {
-  llvm::BLAKE3 hash;
-  for (const std::string_view part : parts) {
-    hash.update(std::to_string(part.size()) + ":");
-    hash.update(llvm::StringRef(part));
-  }
-  return llvm::toHex(hash.final<kDigestBytes>(), /*LowerCase=*/true);
-}
+constexpr std::size_t kDigestDigits = 40;
+constexpr std::size_t kHeaderBytes = kFormat.size() + kDigestDigits;
 
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
@@ -65,7 +55,7 @@ void evict(const std::string& directory, std::uint64_t limit) {
   std::error_code error;
   for (fs::directory_iterator file(directory, error), end; file != end; file.increment(error)) {
     const std::string name = file->path().filename();
-    if (name.size() != 2 * kDigestBytes || !std::ranges::all_of(name, llvm::isHexDigit)) continue;
+    if (name.size() != kDigestDigits || !std::ranges::all_of(name, llvm::isHexDigit)) continue;
     const fs::file_time_type used = file->last_write_time(error);
     const std::uint64_t bytes = file->file_size(error);
     if (!error) entries.emplace_back(used, on_disk(bytes), file->path());

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <sstream>
 
 #include "harness/artifacts/emit/stage_text.h"
@@ -10,6 +11,7 @@
 #include "harness/results/excerpts.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
+#include "support/command_line.h"
 #include "support/limits.h"
 #include "support/settings.h"
 #include "support/text.h"
@@ -31,7 +33,7 @@ void set_flag(const std::string& name, const std::string& value, EmitFlags& flag
   } else if (name == "--target") {
     find_target(flags.options.target = value);
   } else if (name == "--schedule") {
-    codegen.schedule += (codegen.schedule.empty() ? "" : ",") + value;
+    codegen.schedule = joined_lists(codegen.schedule, value);
   } else if (name == "--set") {
     for (const auto& param : parse_settings(value)) flags.params.emplace_back(param);
   } else if (name == "--math" && (value == "strict" || value == "fast")) {
@@ -44,13 +46,11 @@ void set_flag(const std::string& name, const std::string& value, EmitFlags& flag
 }
 
 EmitFlags read_flags(const std::string& text, EmitFlags flags) {
-  std::istringstream words(text);
-  for (std::string word; words >> word;) {
-    const std::size_t equals = word.find('=');
-    std::string value = equals == std::string::npos ? "" : word.substr(equals + 1);
-    if (equals == std::string::npos) words >> value;
-    set_flag(word.substr(0, equals), value, flags);
-  }
+  std::istringstream stream(text);
+  const std::vector<std::string> words(std::istream_iterator<std::string>{stream}, {});
+  const auto [given, operands] = split_command_line(words, [](const std::string&) { return true; });
+  for (const Flag& flag : given) set_flag("--" + flag.name, flag.value.value_or(""), flags);
+  for (const std::string& word : operands) set_flag(word, "", flags);
   return flags;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernwright/error.h"
+#include "support/limits.h"
 #include "support/suggest.h"
 
 namespace kw {
@@ -85,25 +86,19 @@ Limit likely_limit(const Evidence& e) {
                                   : "the counts show no waste; only a GPU can tell its speed"};
 }
 
-std::string bytes_text(double bytes) {
-  if (bytes < 1e4) return fmt::format("{:.0f} B", bytes);
-  return bytes < 1e7 ? fmt::format("{:.1f} kB", bytes / 1e3)
-                     : fmt::format("{:.1f} MB", bytes / 1e6);
-}
-
 std::string figures_text(const Evidence& e) {
   std::vector<std::string> parts;
   if (e.efficiency) parts.push_back(fmt::format("efficiency {:.2f}", *e.efficiency));
   if (const Figure moved = e.dram_bytes ? e.dram_bytes : e.requested_bytes) {
     parts.push_back(fmt::format("{} {} for {} needed", e.dram_bytes ? "DRAM" : "requests",
-                                bytes_text(*moved), bytes_text(e.needed_bytes)));
+                                format_bytes(*moved), format_bytes(e.needed_bytes)));
   }
   if (e.sector_efficiency) {
     parts.push_back(fmt::format("sectors {:.0f}% used", 100 * *e.sector_efficiency));
   }
   if (e.bank_conflicts) parts.push_back(fmt::format("{:.0f} bank conflicts", *e.bank_conflicts));
   if (e.occupancy) parts.push_back(fmt::format("occupancy {:.0f}%", 100 * *e.occupancy));
-  if (e.spill_bytes) parts.push_back(bytes_text(*e.spill_bytes) + " spilled");
+  if (e.spill_bytes) parts.push_back(format_bytes(*e.spill_bytes) + " spilled");
   return fmt::to_string(fmt::join(parts, ", "));
 }
 

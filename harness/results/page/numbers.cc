@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "support/limits.h"
+
 namespace kw::page {
 
 std::string number_text(std::optional<double> number) {
@@ -22,14 +24,7 @@ std::string short_text(double number) {
   return fmt::format("{:g}{}", number / std::pow(1000, thousands), " kMGTP"[thousands]);
 }
 
-std::string bytes_text(std::optional<double> bytes) {
-  if (!bytes) return "";
-  for (const char* unit : {"B", "kB", "MB", "GB"}) {
-    if (std::abs(*bytes) < 1000) return fmt::format("{:.4g} {}", *bytes, unit);
-    *bytes /= 1000;
-  }
-  return fmt::format("{:.4g} TB", *bytes);
-}
+std::string bytes_text(std::optional<double> bytes) { return bytes ? format_bytes(*bytes) : ""; }
 
 std::string percent_text(std::optional<double> share) {
   return share ? fmt::format("{:.1f}%", 100 * *share) : "";

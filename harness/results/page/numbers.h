@@ -10,7 +10,7 @@ namespace kw::page {
 std::string number_text(std::optional<double> number);
 /// Such as "1.5k" or "32M".
 std::string short_text(double number);
-/// Such as "1.5 MB".
+/// Such as "1.5 MiB".
 std::string bytes_text(std::optional<double> bytes);
 /// Of 0.123, "12.3%".
 std::string percent_text(std::optional<double> share);
