@@ -125,8 +125,8 @@ bool copies(const Device& device) {
 }
 
 /// Compares two copies of `bytes` and of `bytes * factor`, each loaded anew for every pair.
-std::map<Verdict, int> verdicts(const Device& device, TimingOptions options, std::int64_t bytes,
-                                double factor, int pairs) {
+std::map<SpeedChange, int> verdicts(const Device& device, TimingOptions options, std::int64_t bytes,
+                                    double factor, int pairs) {
   constexpr std::int64_t kBlockBytes = std::int64_t{256} * 16;
   // A shorter limit than the default, so that pairs with no verdict cannot use up the part's time.
   options.max_seconds = 0.25;
@@ -140,7 +140,7 @@ std::map<Verdict, int> verdicts(const Device& device, TimingOptions options, std
       cast_kernel(DType::u32, DType::u32, programs[1].buffers[0].elements).graph(), backend(device),
       0);
   GpuSampler sampler(backend(device), {});
-  std::map<Verdict, int> counts;
+  std::map<SpeedChange, int> counts;
   Comparison last;
   double least = 1e9;
   double most = -1e9;
@@ -151,7 +151,7 @@ std::map<Verdict, int> verdicts(const Device& device, TimingOptions options, std
         sampler, [&](void* stream) { before.launch(tensors.pointers(), stream); },
         [&](void* stream) { after.launch(tensors.pointers(), stream); }, options, {}, pair);
     ++counts[outcome.comparison ? outcome.comparison->verdict(CompareOptions{}.threshold)
-                                : Verdict::cannot_tell];
+                                : SpeedChange::cannot_tell];
     if (!outcome.comparison) continue;
     last = *outcome.comparison;
     least = std::min(least, last.change);
@@ -172,13 +172,14 @@ bool identical(const Device& device) {
   int different = 0;
   for (const int divisor : {1, 4, 16, 64}) {
     auto counts = verdicts(device, options, kBytesOf100Us / divisor, 1, 25);
-    different += counts[Verdict::faster] + counts[Verdict::slower];
+    different += counts[SpeedChange::faster] + counts[SpeedChange::slower];
   }
   return judge(different == 0, fmt::format("{} of 100 identical pairs differ", different), "none");
 }
 
 bool planted(const Device& device) {
-  const int found = verdicts(device, options_for(device), kBytesOf100Us, 1.02, 20)[Verdict::slower];
+  const int found =
+      verdicts(device, options_for(device), kBytesOf100Us, 1.02, 20)[SpeedChange::slower];
   return judge(found >= 19, fmt::format("2% more work is found {} times in 20", found), "19");
 }
 

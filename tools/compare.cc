@@ -134,8 +134,8 @@ std::vector<StageResult> compare_sides(Files files) {
       interleaves ? compare_kernels(files) : compare_files(files);
   write_tables(comparison_table(results));
   std::string tally;
-  for (const Verdict verdict :
-       {Verdict::slower, Verdict::faster, Verdict::same, Verdict::cannot_tell}) {
+  for (const SpeedChange verdict :
+       {SpeedChange::slower, SpeedChange::faster, SpeedChange::same, SpeedChange::cannot_tell}) {
     const auto count = std::ranges::count_if(results, [&](const StageResult& result) {
       return text_or_empty(result.details, "verdict") == to_string(verdict);
     });

@@ -37,9 +37,9 @@ void check_tune_flags() {
   parse_overrides(FLAGS_schedule);
 }
 
-TuneOptions options_for(const SelectedKernel& kernel, const TuneAxes& axes, WorkerLab& lab) {
+TuneOptions options_for(const SelectedKernel& kernel, const TuneAxes& axes, WorkerRunner& runner) {
   constexpr double kAsGoodAsForever = 1e9;
-  return {.space = {.codegen = {lab.begin(kernel.graph), math_flag(), FLAGS_schedule},
+  return {.space = {.codegen = {runner.begin(kernel.graph), math_flag(), FLAGS_schedule},
                     .set = kernel.settings,
                     .axes = axes.of(kernel)},
           .search = {.strategy = FLAGS_strategy,
@@ -51,12 +51,12 @@ TuneOptions options_for(const SelectedKernel& kernel, const TuneAxes& axes, Work
                            std::fputs(fmt::format("  {}: {}\n", name, news).c_str(), stderr);
                          }},
           .database = FLAGS_db,
-          .conditions = fmt::format("{} {} {}", lab.device().at("name").get<std::string>(),
+          .conditions = fmt::format("{} {} {}", runner.device().at("name").get<std::string>(),
                                     FLAGS_quick, FLAGS_without)};
 }
 
 /// Adds to `journals` the one that it leaves behind.
-StageResult tune_one(const SelectedKernel& kernel, const TuneAxes& axes, WorkerLab& lab,
+StageResult tune_one(const SelectedKernel& kernel, const TuneAxes& axes, WorkerRunner& runner,
                      std::vector<std::string>& journals) {
   StageResult result = begin_result(kernel.graph.name, "tune", RanOn::none);
   if (kernel.graph.implementation && axes.of(kernel).empty()) {
@@ -65,10 +65,10 @@ StageResult tune_one(const SelectedKernel& kernel, const TuneAxes& axes, WorkerL
   }
   std::string journal;
   try {
-    const TuneOptions options = options_for(kernel, axes, lab);
+    const TuneOptions options = options_for(kernel, axes, runner);
     if (!FLAGS_db.empty()) journal = journal_path(kernel.graph, options);
-    result = tune_kernel(kernel.graph, lab, options);
-    result.ran_on = lab.ran_on();
+    result = tune_kernel(kernel.graph, runner, options);
+    result.ran_on = runner.ran_on();
   } catch (const Error&) {
     add_current_error(result);
   }
@@ -98,15 +98,15 @@ Exit tune(Files files) {
   const TuneAxes axes(files, kernels);
   // A database that cannot be read or written is best found now.
   if (!FLAGS_db.empty()) update_database(FLAGS_db, [](TuningDatabase&) {});
-  WorkerLab lab(device_placement(), math_flag(),
-                {.seed = FLAGS_seed, .quick = FLAGS_quick, .without = FLAGS_without}, jobs_flag(),
-                timeout_flag());
-  say(heading(lab.device()));
+  WorkerRunner runner(device_placement(), math_flag(),
+                      {.seed = FLAGS_seed, .quick = FLAGS_quick, .without = FLAGS_without},
+                      jobs_flag(), timeout_flag());
+  say(heading(runner.device()));
 
   std::vector<StageResult> results;
   std::vector<std::string> journals;
   for (const SelectedKernel& kernel : my_shard(kernels)) {
-    StageResult& result = results.emplace_back(tune_one(kernel, axes, lab, journals));
+    StageResult& result = results.emplace_back(tune_one(kernel, axes, runner, journals));
     result.add_first({{"file", kernel.file}});
     show(result);
   }
@@ -114,7 +114,7 @@ Exit tune(Files files) {
   if (FLAGS_db.empty() && std::ranges::any_of(results, &Result::passed)) {
     say("Nothing is stored without --db.\n");
   }
-  write_json(report_json(lab.device(), results));
+  write_json(report_json(runner.device(), results));
   if (!FLAGS_db.empty() && this_shard().count > 1) {
     update_database(FLAGS_db,
                     [](TuningDatabase& database) { database.mark_finished(this_shard()); });

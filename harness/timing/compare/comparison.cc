@@ -28,15 +28,15 @@ CompareOptions read_compare_flags(const Settings& given) {
   return options;
 }
 
-std::string_view to_string(Verdict verdict) {
+std::string_view to_string(SpeedChange verdict) {
   constexpr auto kNames = std::to_array({"faster", "slower", "same", "cannot tell"});
   return kNames.at(static_cast<std::size_t>(verdict));
 }
 
-Verdict Comparison::verdict(double threshold) const {
-  if (low > threshold) return Verdict::slower;
-  if (high < -threshold) return Verdict::faster;
-  return low >= -threshold && high <= threshold ? Verdict::same : Verdict::cannot_tell;
+SpeedChange Comparison::verdict(double threshold) const {
+  if (low > threshold) return SpeedChange::slower;
+  if (high < -threshold) return SpeedChange::faster;
+  return low >= -threshold && high <= threshold ? SpeedChange::same : SpeedChange::cannot_tell;
 }
 
 Comparison make_comparison(double old_us, double new_us, double log_ratio, double half_width) {
@@ -47,7 +47,7 @@ Comparison make_comparison(double old_us, double new_us, double log_ratio, doubl
 void add_comparison(StageResult& result, const Comparison& comparison,
                     const CompareOptions& options) {
   if (!std::isfinite(comparison.high)) return add_cannot_tell(result, "there are too few samples");
-  const Verdict verdict = comparison.verdict(options.threshold);
+  const SpeedChange verdict = comparison.verdict(options.threshold);
   result.details.update({{"verdict", to_string(verdict)},
                          {"metric", options.metric == ComparedTime::span ? "span" : "kernel"},
                          {"old_us", comparison.old_us},
@@ -60,9 +60,9 @@ void add_comparison(StageResult& result, const Comparison& comparison,
                                 to_string(verdict), 100 * comparison.change, 100 * comparison.low,
                                 100 * comparison.high, comparison.old_us, comparison.new_us);
   const double percent = 100 * options.threshold;
-  if (verdict == Verdict::slower) {
+  if (verdict == SpeedChange::slower) {
     result.fail("slower", fmt::format("by more than the threshold of {:g}%", percent));
-  } else if (verdict == Verdict::cannot_tell) {
+  } else if (verdict == SpeedChange::cannot_tell) {
     result.status = Status::inconclusive;
     result.findings.push_back(
         {"cannot_tell", fmt::format("the interval crosses the threshold of {:g}%", percent)});
@@ -70,8 +70,8 @@ void add_comparison(StageResult& result, const Comparison& comparison,
 }
 
 void add_cannot_tell(StageResult& result, std::string reason) {
-  result.details["verdict"] = to_string(Verdict::cannot_tell);
-  result.summary += to_string(Verdict::cannot_tell);
+  result.details["verdict"] = to_string(SpeedChange::cannot_tell);
+  result.summary += to_string(SpeedChange::cannot_tell);
   result.status = Status::inconclusive;
   result.findings.push_back({"cannot_tell", std::move(reason)});
 }

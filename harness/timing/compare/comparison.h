@@ -29,9 +29,9 @@ struct CompareOptions {
 /// From settings that are named as the flags are. Throws InputError for a bad value.
 CompareOptions read_compare_flags(const Settings& given);
 
-enum class Verdict : std::uint8_t { faster, slower, same, cannot_tell };
+enum class SpeedChange : std::uint8_t { faster, slower, same, cannot_tell };
 
-std::string_view to_string(Verdict verdict);
+std::string_view to_string(SpeedChange verdict);
 
 /// The new time over the old one, less 1, and the interval around that.
 struct Comparison {
@@ -42,7 +42,7 @@ struct Comparison {
   double high = 0;
 
   /// Different only if all of the interval is past the threshold, and the same only if none is.
-  Verdict verdict(double threshold) const;
+  SpeedChange verdict(double threshold) const;
 };
 
 /// From the logarithm of the ratio, and the half-width of its interval.

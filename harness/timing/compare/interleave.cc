@@ -100,7 +100,7 @@ Interleaving interleave(Sampler& sampler, const Call& old_call, const Call& new_
     result.comparison =
         make_comparison(old_us, midmean(pairs.new_times), log_ratio.value, sampling + resolution);
     if (!in_time || sampling < resolution / 4 ||
-        result.comparison->verdict(options.threshold) != Verdict::cannot_tell) {
+        result.comparison->verdict(options.threshold) != SpeedChange::cannot_tell) {
       break;
     }
   }

@@ -85,10 +85,10 @@ void* AnswerKey::store(const HostTensor& tensor) {
   return place;
 }
 
-AnswerKey::Verdict AnswerKey::judge(std::size_t round, std::span<void* const> outputs,
-                                    const Numerics& numerics) {
+AnswerKey::Judgement AnswerKey::judge(std::size_t round, std::span<void* const> outputs,
+                                      const Numerics& numerics) {
   const Round& asked = rounds_[round];
-  Verdict verdict;
+  Judgement verdict;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const TensorType& type = graph_.nodes[graph_.outputs[i].node].type;
     const DeviceChecks::Tally tally =

@@ -15,7 +15,7 @@ namespace kw {
 /// whose sums are exact, so that one lost element shows.
 class AnswerKey {
  public:
-  struct Verdict {
+  struct Judgement {
     /// Empty if every element is right.
     std::string mismatch;
     std::uint64_t digest = 0;
@@ -28,7 +28,7 @@ class AnswerKey {
   const std::vector<void*>& inputs(std::size_t round) const { return rounds_[round].inputs; }
 
   /// Judges the outputs of a kernel that has these numerics.
-  Verdict judge(std::size_t round, std::span<void* const> outputs, const Numerics& numerics);
+  Judgement judge(std::size_t round, std::span<void* const> outputs, const Numerics& numerics);
   /// False once a kernel has written to the inputs or the ranges.
   bool is_intact();
 

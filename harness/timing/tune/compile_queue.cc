@@ -7,12 +7,12 @@
 
 namespace kw {
 
-CompileQueue::CompileQueue(const Space& space, Strategy& strategy, Lab& lab,
+CompileQueue::CompileQueue(const SearchSpace& space, Strategy& strategy, TrialRunner& runner,
                            std::deque<Settings> first, const std::vector<Trial>& tried,
                            std::function<double()> seconds_left)
     : space_(space),
       strategy_(strategy),
-      lab_(lab),
+      runner_(runner),
       seconds_left_(std::move(seconds_left)),
       first_(std::move(first)) {
   for (const Trial& trial : tried) {
@@ -20,7 +20,7 @@ CompileQueue::CompileQueue(const Space& space, Strategy& strategy, Lab& lab,
     fingerprints_.insert(trial.fingerprint);
     if (trial.result.passed()) strategy_.observe(trial.settings, trial.result.span_us);
   }
-  for (int compiler = 0; compiler < lab.compilers(); ++compiler) {
+  for (int compiler = 0; compiler < runner.compilers(); ++compiler) {
     threads_.emplace_back([this, compiler] {
       try {
         work(compiler);
@@ -41,7 +41,7 @@ CompileQueue::~CompileQueue() {
 
 void CompileQueue::work(int compiler) {
   // Further ahead, a guided strategy would be steering by old results.
-  const std::size_t most_ahead = lab_.compilers() + 1;
+  const std::size_t most_ahead = runner_.compilers() + 1;
   while (true) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return is_stopping_ || in_hand_ + ready_.size() < most_ahead; });
@@ -82,7 +82,7 @@ std::optional<CompileQueue::Item> CompileQueue::make(const Settings& settings, i
   // Most end within this, and a compiler that is stopped must start again for the next kernel.
   constexpr double kGraceSeconds = 1.5;
   TrialResult compiled =
-      lab_.compile(candidate, compiler, std::max(seconds_left_(), 0.0) + kGraceSeconds);
+      runner_.compile(candidate, compiler, std::max(seconds_left_(), 0.0) + kGraceSeconds);
   return Item{std::move(candidate), std::move(compiled)};
 }
 

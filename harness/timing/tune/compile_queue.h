@@ -26,7 +26,7 @@ struct Discards {
 };
 
 /// Keeps a few of a strategy's candidates compiled ahead of the device, with a thread for each of
-/// the lab's compilers.
+/// the runner's compilers.
 class CompileQueue {
  public:
   struct Item {
@@ -37,8 +37,9 @@ class CompileQueue {
 
   /// `first` come before the strategy's. Nothing in `tried` comes again. `seconds_left` is
   /// asked by every thread, so that one slow compiler cannot hold up the end of the search.
-  CompileQueue(const Space& space, Strategy& strategy, Lab& lab, std::deque<Settings> first,
-               const std::vector<Trial>& tried, std::function<double()> seconds_left);
+  CompileQueue(const SearchSpace& space, Strategy& strategy, TrialRunner& runner,
+               std::deque<Settings> first, const std::vector<Trial>& tried,
+               std::function<double()> seconds_left);
   /// Waits for the compilers.
   ~CompileQueue();
 
@@ -55,9 +56,9 @@ class CompileQueue {
   std::optional<Item> make(const Settings& settings, int compiler);
   bool has_ended() const { return is_dry_ && in_hand_ == 0; }
 
-  const Space& space_;
+  const SearchSpace& space_;
   Strategy& strategy_;
-  Lab& lab_;
+  TrialRunner& runner_;
   std::function<double()> seconds_left_;
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -27,8 +27,13 @@ struct Runner {
 
 class Finals {
  public:
-  Finals(const Space& space, Lab& lab, const SearchOptions& options, Journal& journal)
-      : space_(space), lab_(lab), options_(options), journal_(journal), usual_(space.baseline()) {}
+  Finals(const SearchSpace& space, TrialRunner& runner, const SearchOptions& options,
+         Journal& journal)
+      : space_(space),
+        runner_(runner),
+        options_(options),
+        journal_(journal),
+        usual_(space.baseline()) {}
 
   Decision decide() {
     std::vector<Trial> waiting = contenders();
@@ -80,7 +85,7 @@ class Finals {
     std::ranges::sort(faster, {}, [](Runner* any) { return any->trial.result.span_us; });
     for (Runner* runner : faster) {
       options_.say("verifying " + to_string(runner->trial.settings));
-      StageResult verdict = lab_.verify(runner->candidate);
+      StageResult verdict = runner_.verify(runner->candidate);
       if (verdict.passed()) return Decision{runner->candidate, std::move(verdict)};
       // What is wrong with the default is likely to be wrong with all.
       if (!verdict_on_default().passed()) return Decision{usual_, verdict_on_default()};
@@ -96,7 +101,7 @@ class Finals {
       for (std::size_t turn = 0; turn < runners.size(); ++turn) {
         Runner& runner = runners[(round + turn) % runners.size()];
         if (!runner.trial.result.passed()) continue;
-        TrialResult result = try_candidate(runner.candidate, 0, lab_, options_, journal_);
+        TrialResult result = try_candidate(runner.candidate, 0, runner_, options_, journal_);
         runner.span_us.push_back(result.span_us);
         runner.kernel_us.push_back(result.kernel_us);
         if (result.passed()) continue;
@@ -127,13 +132,13 @@ class Finals {
   const StageResult& verdict_on_default() {
     if (!default_verdict_) {
       options_.say("verifying the default");
-      default_verdict_ = lab_.verify(usual_);
+      default_verdict_ = runner_.verify(usual_);
     }
     return *default_verdict_;
   }
 
-  const Space& space_;
-  Lab& lab_;
+  const SearchSpace& space_;
+  TrialRunner& runner_;
   const SearchOptions& options_;
   Journal& journal_;
   Candidate usual_;
@@ -153,8 +158,9 @@ bool is_clearly_faster(std::span<const double> us, std::span<const double> defau
   return gain.value > kCriticalT * gain.standard_error;
 }
 
-Decision hold_finals(const Space& space, Lab& lab, const SearchOptions& options, Journal& journal) {
-  return Finals(space, lab, options, journal).decide();
+Decision hold_finals(const SearchSpace& space, TrialRunner& runner, const SearchOptions& options,
+                     Journal& journal) {
+  return Finals(space, runner, options, journal).decide();
 }
 
 }  // namespace kw

@@ -19,6 +19,7 @@ struct Decision {
 
 /// Times the journal's fastest again, in turn with the default, and verifies those that beat it,
 /// the fastest first. The new times, and the failures, replace the old in the journal.
-Decision hold_finals(const Space& space, Lab& lab, const SearchOptions& options, Journal& journal);
+Decision hold_finals(const SearchSpace& space, TrialRunner& runner, const SearchOptions& options,
+                     Journal& journal);
 
 }  // namespace kw

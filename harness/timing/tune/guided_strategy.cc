@@ -16,7 +16,7 @@ constexpr double kSlowestRival = 1.3;
 
 class Guided final : public Strategy {
  public:
-  Guided(const Space& space, std::uint64_t seed)
+  Guided(const SearchSpace& space, std::uint64_t seed)
       : space_(space), fallback_(random_strategy(space, seed)) {}
 
   std::optional<Settings> next() override {
@@ -71,7 +71,7 @@ class Guided final : public Strategy {
     return std::nullopt;
   }
 
-  const Space& space_;
+  const SearchSpace& space_;
   std::unique_ptr<Strategy> fallback_;
   /// The candidates that may still have moves.
   Bases open_;
@@ -85,7 +85,7 @@ class Guided final : public Strategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> guided_strategy(const Space& space, std::uint64_t seed) {
+std::unique_ptr<Strategy> guided_strategy(const SearchSpace& space, std::uint64_t seed) {
   return std::make_unique<Guided>(space, seed);
 }
 

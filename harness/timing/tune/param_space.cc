@@ -9,7 +9,7 @@
 namespace kw {
 namespace {
 
-class ParamSpace final : public Space {
+class ParamSpace final : public SearchSpace {
  public:
   ParamSpace(const Graph& graph, const SpaceOptions& options)
       : graph_(std::make_shared<const Graph>(graph)),
@@ -76,7 +76,7 @@ class ParamSpace final : public Space {
 
 }  // namespace
 
-std::unique_ptr<Space> param_space(const Graph& graph, const SpaceOptions& options) {
+std::unique_ptr<SearchSpace> param_space(const Graph& graph, const SpaceOptions& options) {
   return std::make_unique<ParamSpace>(graph, options);
 }
 

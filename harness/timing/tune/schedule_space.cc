@@ -40,7 +40,7 @@ double serial_work(const Plan& plan, const Target& target) {
   return work;
 }
 
-class ScheduleSpace final : public Space {
+class ScheduleSpace final : public SearchSpace {
  public:
   ScheduleSpace(const Graph& graph, const SpaceOptions& options)
       : graph_(std::make_shared<const Graph>(graph)),
@@ -81,7 +81,7 @@ class ScheduleSpace final : public Space {
   const std::vector<SearchAxis>& axes() const override { return axes_; }
 
   std::vector<Move> moves(const Settings& from) const override {
-    if (!options_.axes.empty()) return Space::moves(from);
+    if (!options_.axes.empty()) return SearchSpace::moves(from);
     return schedule_moves(from, plan_of(from), target());
   }
 
@@ -142,7 +142,7 @@ class ScheduleSpace final : public Space {
 
 }  // namespace
 
-std::unique_ptr<Space> schedule_space(const Graph& graph, const SpaceOptions& options) {
+std::unique_ptr<SearchSpace> schedule_space(const Graph& graph, const SpaceOptions& options) {
   return std::make_unique<ScheduleSpace>(graph, options);
 }
 

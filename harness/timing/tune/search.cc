@@ -18,10 +18,10 @@ double cutoff_for(double best_us) { return 1.05 * best_us + 0.2; }
 
 }  // namespace
 
-TrialResult try_candidate(const Candidate& candidate, double cutoff_us, Lab& lab,
+TrialResult try_candidate(const Candidate& candidate, double cutoff_us, TrialRunner& runner,
                           const SearchOptions& options, const Journal& journal) {
-  lab.prepare();
-  TrialResult result = lab.measure(candidate, cutoff_us);
+  runner.prepare();
+  TrialResult result = runner.measure(candidate, cutoff_us);
   if (options.same_bits && result.passed() && !journal.trials().empty() &&
       result.bits != journal.trials().front().result.bits) {
     return {"other_bits", "its outputs are right, but are not the default's bit for bit"};
@@ -29,7 +29,8 @@ TrialResult try_candidate(const Candidate& candidate, double cutoff_us, Lab& lab
   return result;
 }
 
-SearchSummary search(const Space& space, Lab& lab, const SearchOptions& options, Journal& journal) {
+SearchSummary search(const SearchSpace& space, TrialRunner& runner, const SearchOptions& options,
+                     Journal& journal) {
   double best_us = journal.trials().front().result.span_us;
   double spent_before = 0;
   for (const Trial& trial : journal.trials()) {
@@ -45,16 +46,16 @@ SearchSummary search(const Space& space, Lab& lab, const SearchOptions& options,
   std::atomic<double> offset = spent_before;
   const auto spent = [&] { return watch.seconds() + offset; };
   const auto left = [&] { return options.budget_seconds - spent(); };
-  CompileQueue queue(space, *strategy, lab, std::move(first), journal.trials(), left);
+  CompileQueue queue(space, *strategy, runner, std::move(first), journal.trials(), left);
   for (double last_news = spent(); left() > 0 && !queue.is_exhausted();) {
     if (auto item = queue.take(std::min(left(), kSecondsBetweenNews))) {
       const auto& [candidate, compiled] = *item;
       Trial trial{candidate.settings, candidate.fingerprint, compiled};
       if (compiled.passed()) {
         const Stopwatch pause;
-        lab.prepare();
+        runner.prepare();
         offset -= pause.seconds();
-        trial.result = try_candidate(candidate, cutoff_for(best_us), lab, options, journal);
+        trial.result = try_candidate(candidate, cutoff_for(best_us), runner, options, journal);
       }
       trial.seconds = spent();
       journal.record(trial);

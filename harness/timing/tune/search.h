@@ -28,10 +28,11 @@ struct SearchSummary {
 };
 
 /// Adds trials to the journal, which holds at least the default's, until the budget is spent.
-SearchSummary search(const Space& space, Lab& lab, const SearchOptions& options, Journal& journal);
+SearchSummary search(const SearchSpace& space, TrialRunner& runner, const SearchOptions& options,
+                     Journal& journal);
 
-/// Has the lab prepare if need be, then checks and times the candidate.
-TrialResult try_candidate(const Candidate& candidate, double cutoff_us, Lab& lab,
+/// Has the runner prepare if need be, then checks and times the candidate.
+TrialResult try_candidate(const Candidate& candidate, double cutoff_us, TrialRunner& runner,
                           const SearchOptions& options, const Journal& journal);
 
 /// Such as "rejected threads=64: mismatch: ...", in one line.

@@ -8,7 +8,7 @@
 
 namespace kw {
 
-std::vector<Move> Space::moves(const Settings& from) const {
+std::vector<Move> SearchSpace::moves(const Settings& from) const {
   Settings home = from;
   std::size_t longest = 0;
   for (const SearchAxis& axis : axes()) {
@@ -32,7 +32,7 @@ std::vector<Move> Space::moves(const Settings& from) const {
   return moves;
 }
 
-Settings Space::simplified(Settings settings) const {
+Settings SearchSpace::simplified(Settings settings) const {
   const std::string fingerprint = build(settings).fingerprint;
   for (const auto& [name, value] : Settings(settings)) {
     Settings fewer = settings;

@@ -22,9 +22,9 @@ struct Candidate {
 };
 
 /// The candidates for one kernel on one target. Any thread may use it.
-class Space {
+class SearchSpace {
  public:
-  virtual ~Space() = default;
+  virtual ~SearchSpace() = default;
 
   virtual Candidate baseline() const = 0;
   /// Throws InputError, with the reason, if the settings are not in the space.
@@ -54,9 +54,9 @@ struct SpaceOptions {
 };
 
 /// Throws InputError for an unknown knob or a bad value.
-std::unique_ptr<Space> schedule_space(const Graph& graph, const SpaceOptions& options);
+std::unique_ptr<SearchSpace> schedule_space(const Graph& graph, const SpaceOptions& options);
 /// For a foreign kernel. Throws InputError if an axis changes the specification.
-std::unique_ptr<Space> param_space(const Graph& graph, const SpaceOptions& options);
+std::unique_ptr<SearchSpace> param_space(const Graph& graph, const SpaceOptions& options);
 
 /// Throws InputError if a value of the axis, a param of `file`, changes what `graph` computes.
 void check_keeps_graph(const SearchAxis& axis, const Graph& graph,

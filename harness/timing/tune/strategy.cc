@@ -98,11 +98,11 @@ class Random final : public Strategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> exhaustive_strategy(const Space& space) {
+std::unique_ptr<Strategy> exhaustive_strategy(const SearchSpace& space) {
   return std::make_unique<Exhaustive>(space.axes());
 }
 
-std::unique_ptr<Strategy> random_strategy(const Space& space, std::uint64_t seed) {
+std::unique_ptr<Strategy> random_strategy(const SearchSpace& space, std::uint64_t seed) {
   return std::make_unique<Random>(space.axes(), seed);
 }
 
@@ -113,7 +113,7 @@ void check_strategy_name(std::string_view name) {
                                did_you_mean(name, kNames)));
 }
 
-std::unique_ptr<Strategy> make_strategy(std::string_view name, const Space& space,
+std::unique_ptr<Strategy> make_strategy(std::string_view name, const SearchSpace& space,
                                         std::uint64_t seed) {
   check_strategy_name(name);
   if (name == "exhaustive") return exhaustive_strategy(space);

@@ -21,17 +21,17 @@ class Strategy {
 };
 
 /// Every combination of the axes: those that differ from the first values in fewer axes first.
-std::unique_ptr<Strategy> exhaustive_strategy(const Space& space);
+std::unique_ptr<Strategy> exhaustive_strategy(const SearchSpace& space);
 /// The same combinations, each at most once.
-std::unique_ptr<Strategy> random_strategy(const Space& space, std::uint64_t seed);
+std::unique_ptr<Strategy> random_strategy(const SearchSpace& space, std::uint64_t seed);
 /// Takes moves from the fastest candidate so far, and now and then from the best of another family.
 /// When it has no move left, it goes on at random.
-std::unique_ptr<Strategy> guided_strategy(const Space& space, std::uint64_t seed);
+std::unique_ptr<Strategy> guided_strategy(const SearchSpace& space, std::uint64_t seed);
 
 /// Throws InputError for an unknown name.
 void check_strategy_name(std::string_view name);
 /// The space must outlive it.
-std::unique_ptr<Strategy> make_strategy(std::string_view name, const Space& space,
+std::unique_ptr<Strategy> make_strategy(std::string_view name, const SearchSpace& space,
                                         std::uint64_t seed);
 
 }  // namespace kw

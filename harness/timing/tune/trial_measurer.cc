@@ -31,21 +31,21 @@ TrialTimer make_cold_timer(DeviceBackend& device) {
   };
 }
 
-TrialRig::Guarded::Guarded(DeviceBackend& device, std::size_t bytes, std::size_t alignment)
+TrialMeasurer::Guarded::Guarded(DeviceBackend& device, std::size_t bytes, std::size_t alignment)
     : device_(&device), bytes_(bytes), memory_(device, bytes, alignment, kGuardBytes) {
   fill_guards();
 }
 
-void TrialRig::Guarded::fill_guards() const {
+void TrialMeasurer::Guarded::fill_guards() const {
   device_->fill(memory_.get() - kGuardBytes, {DType::u8, kGuardByte}, bytes_ + 2 * kGuardBytes,
                 nullptr);
 }
 
-void TrialRig::Guarded::fill(std::uint8_t byte) const {
+void TrialMeasurer::Guarded::fill(std::uint8_t byte) const {
   if (bytes_ != 0) device_->fill(get(), {DType::u8, byte}, bytes_, nullptr);
 }
 
-bool TrialRig::Guarded::mend_guards() const {
+bool TrialMeasurer::Guarded::mend_guards() const {
   std::vector<std::uint8_t> zones(2 * kGuardBytes);
   device_->download(zones.data(), memory_.get() - kGuardBytes, kGuardBytes);
   device_->download(&zones[kGuardBytes], memory_.get() + bytes_, kGuardBytes);
@@ -54,8 +54,8 @@ bool TrialRig::Guarded::mend_guards() const {
   return true;
 }
 
-TrialRig::TrialRig(const Graph& graph, const Program& typical, DeviceBackend& device,
-                   TrialTimer timer, std::uint64_t seed)
+TrialMeasurer::TrialMeasurer(const Graph& graph, const Program& typical, DeviceBackend& device,
+                             TrialTimer timer, std::uint64_t seed)
     : device_(device),
       timer_(std::move(timer)),
       key_(graph, typical.numerics, device, seed),
@@ -72,8 +72,8 @@ TrialRig::TrialRig(const Graph& graph, const Program& typical, DeviceBackend& de
   }
 }
 
-std::vector<void*> TrialRig::prepare(const Program& program, std::size_t round,
-                                     std::uint8_t poison) {
+std::vector<void*> TrialMeasurer::prepare(const Program& program, std::size_t round,
+                                          std::uint8_t poison) {
   std::vector<void*> arguments = key_.inputs(round);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (program.buffers[i].role != BufferRole::scalar) continue;
@@ -95,7 +95,7 @@ std::vector<void*> TrialRig::prepare(const Program& program, std::size_t round,
   return arguments;
 }
 
-TrialResult TrialRig::measure(Program program, double cutoff_us) {
+TrialResult TrialMeasurer::measure(Program program, double cutoff_us) {
   const std::vector<Buffer> buffers = program.buffers;
   const std::size_t first_scratch = std::ranges::count_if(buffers, &Buffer::is_argument);
   std::vector<Guarded> scratch;
@@ -129,8 +129,8 @@ TrialResult TrialRig::measure(Program program, double cutoff_us) {
   return is_spoilt_ ? TrialResult{"input_changed", "it writes to an input, or beyond one"} : result;
 }
 
-TrialResult TrialRig::check_and_time(const LoadedProgram& loaded, std::span<const Guarded> scratch,
-                                     double cutoff_us) {
+TrialResult TrialMeasurer::check_and_time(const LoadedProgram& loaded,
+                                          std::span<const Guarded> scratch, double cutoff_us) {
   const Program& program = loaded.program();
   std::vector<void*> outputs(output_buffers_.size());
   std::ranges::transform(output_buffers_, outputs.begin(),
@@ -147,7 +147,7 @@ TrialResult TrialRig::check_and_time(const LoadedProgram& loaded, std::span<cons
     }
     loaded.launch_with_buffers(buffers);
     device_.synchronize(nullptr);
-    const AnswerKey::Verdict verdict = key_.judge(round, outputs, program.numerics);
+    const AnswerKey::Judgement verdict = key_.judge(round, outputs, program.numerics);
     if (!verdict.mismatch.empty()) return {"mismatch", verdict.mismatch};
     if (round == 0) bits = fmt::format("{:016x}", verdict.digest);
   }

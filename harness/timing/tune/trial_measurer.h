@@ -21,11 +21,11 @@ using TimerMaker = std::function<TrialTimer(DeviceBackend& device)>;
 TrialTimer make_cold_timer(DeviceBackend& device);
 
 /// Checks and times one candidate after another for one graph, in this process.
-class TrialRig {
+class TrialMeasurer {
  public:
   /// `typical` is the default kernel.
-  TrialRig(const Graph& graph, const Program& typical, DeviceBackend& device, TrialTimer timer,
-           std::uint64_t seed);
+  TrialMeasurer(const Graph& graph, const Program& typical, DeviceBackend& device, TrialTimer timer,
+                std::uint64_t seed);
 
   /// A candidate whose first few samples are over `cutoff_us` gets no more; with 0 there is no such
   /// test. A fault throws ExecutionError only if the device is of no more use.

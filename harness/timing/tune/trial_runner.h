@@ -7,9 +7,9 @@
 namespace kw {
 
 /// Where one kernel's candidates are compiled and run. Whatever a candidate does is a result.
-class Lab {
+class TrialRunner {
  public:
-  virtual ~Lab() = default;
+  virtual ~TrialRunner() = default;
 
   virtual int compilers() const = 0;
   /// Each compiler is called by a thread of its own, and is stopped after `seconds` unless that is
@@ -19,7 +19,7 @@ class Lab {
   /// Comes before each `measure`, and computes the reference unless it is still there. Throws
   /// UnavailableError if it cannot.
   virtual void prepare() = 0;
-  /// As `TrialRig::measure`.
+  /// As `TrialMeasurer::measure`.
   virtual TrialResult measure(const Candidate& candidate, double cutoff_us) = 0;
   virtual StageResult verify(const Candidate& candidate) = 0;
 };

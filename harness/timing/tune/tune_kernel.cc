@@ -31,7 +31,7 @@ std::string search_digest(const Candidate& usual, const TuneOptions& options) {
   return short_digest({usual.fingerprint, options.conditions, text, file ? file->text : ""});
 }
 
-std::optional<Settings> find_incumbent(const Space& space, const TuningKey& key,
+std::optional<Settings> find_incumbent(const SearchSpace& space, const TuningKey& key,
                                        const TuneOptions& options, StageResult& result) {
   const TuningDatabase database = read_database(options.database);
   const auto found = database.entries.find(key);
@@ -46,7 +46,7 @@ std::optional<Settings> find_incumbent(const Space& space, const TuningKey& key,
 }
 
 /// Only a journal from another build can hold settings that now mean other code, or none.
-bool is_current(const Space& space, const Trial& trial) {
+bool is_current(const SearchSpace& space, const Trial& trial) {
   try {
     return (trial.settings.empty() ? space.baseline() : space.build(trial.settings)).fingerprint ==
            trial.fingerprint;
@@ -121,20 +121,22 @@ void report_winner(const Graph& graph, const Target& target, const Trial& winner
 }
 
 /// Returns the winner's fingerprint; or nothing, and then `result` says why.
-std::optional<std::string> find_winner(const Space& space, Lab& lab, const TuneOptions& options,
-                                       Journal& journal, StageResult& result) {
+std::optional<std::string> find_winner(const SearchSpace& space, TrialRunner& runner,
+                                       const TuneOptions& options, Journal& journal,
+                                       StageResult& result) {
   const Candidate usual = space.baseline();
   options.search.say("computing the reference");
-  // Also on resuming: it may be wrong today, and the lab learns from it how long to wait.
-  const TrialResult first = try_candidate(usual, 0, lab, options.search, journal);
+  // Also on resuming: it may be wrong today, and the runner learns from it how long to wait.
+  const TrialResult first = try_candidate(usual, 0, runner, options.search, journal);
   if (first.failure == "unavailable") throw UnavailableError(first.message);
   if (first.failure == "rejected" && usual.graph->implementation) throw InputError(first.message);
   if (!first.passed()) {
     result.fail(first.failure, first.message);
   } else {
     if (journal.trials().empty()) journal.record({usual.settings, usual.fingerprint, first});
-    report_search(search(space, lab, options.search, journal), !options.space.axes.empty(), result);
-    const auto [winner, verdict] = hold_finals(space, lab, options.search, journal);
+    report_search(search(space, runner, options.search, journal), !options.space.axes.empty(),
+                  result);
+    const auto [winner, verdict] = hold_finals(space, runner, options.search, journal);
     result.status = verdict.status;
     result.findings = verdict.findings;
     result.notes.insert(result.notes.end(), verdict.notes.begin(), verdict.notes.end());
@@ -154,11 +156,12 @@ std::string journal_path(const Graph& graph, const TuneOptions& options) {
                      short_digest({graph.name, key.graph, key.target, key.math, key.code}));
 }
 
-StageResult tune_kernel(const Graph& graph, Lab& lab, TuneOptions options) {
+StageResult tune_kernel(const Graph& graph, TrialRunner& runner, TuneOptions options) {
   StageResult result = begin_result(graph.name, "tune", RanOn::none);
   options.space.same_bits = options.search.same_bits;
-  const std::unique_ptr<Space> space = graph.implementation ? param_space(graph, options.space)
-                                                            : schedule_space(graph, options.space);
+  const std::unique_ptr<SearchSpace> space = graph.implementation
+                                                 ? param_space(graph, options.space)
+                                                 : schedule_space(graph, options.space);
   TuningEntry entry{.key = key_of(graph, options), .kernel = graph.name};
 
   std::optional<Journal> journal(std::in_place);
@@ -180,7 +183,7 @@ StageResult tune_kernel(const Graph& graph, Lab& lab, TuneOptions options) {
   result.details["resumed"] = resumed;
 
   std::optional<std::string> fingerprint = journal->winner(options.search.budget_seconds);
-  if (!fingerprint) fingerprint = find_winner(*space, lab, options, *journal, result);
+  if (!fingerprint) fingerprint = find_winner(*space, runner, options, *journal, result);
   if (fingerprint) {
     const Trial& winner = *std::ranges::find(journal->trials(), *fingerprint, &Trial::fingerprint);
     const bool is_default = winner.settings.empty();

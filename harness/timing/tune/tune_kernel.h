@@ -16,7 +16,7 @@ struct TuneOptions {
 };
 
 /// Searches, holds the finals and stores the winner. The result fails only if the default does.
-StageResult tune_kernel(const Graph& graph, Lab& lab, TuneOptions options);
+StageResult tune_kernel(const Graph& graph, TrialRunner& runner, TuneOptions options);
 
 /// The file that lets `tune_kernel` resume. It stays until the caller discards it, so that a run
 /// over many kernels does not repeat those that it has finished.

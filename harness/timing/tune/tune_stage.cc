@@ -58,12 +58,13 @@ StageResult TuneStage::run(const TuneRequest& request, DeviceBackend* device) {
     fill_cache(program, device);
   } else if (step == TuneStep::prepare) {
     release();
-    rig_ = std::make_unique<TrialRig>(graph, program, *device, make_timer_(*device), seed);
+    measurer_ =
+        std::make_unique<TrialMeasurer>(graph, program, *device, make_timer_(*device), seed);
   } else {
-    check(rig_ != nullptr, "a worker is prepared before it measures");
-    result.details = rig_->measure(std::move(program), cutoff_us);
-    if (rig_->is_spoilt()) release();
-    result.details["prepared"] = rig_ != nullptr;
+    check(measurer_ != nullptr, "a worker is prepared before it measures");
+    result.details = measurer_->measure(std::move(program), cutoff_us);
+    if (measurer_->is_spoilt()) release();
+    result.details["prepared"] = measurer_ != nullptr;
   }
   return result;
 }

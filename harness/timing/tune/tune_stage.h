@@ -34,7 +34,7 @@ KW_JSON_FIELDS(TuneRequest, kernel, step, target, cutoff_us, seed)
 void to_json(Json& json, const Target& target);
 void from_json(const Json& json, Target& target);
 
-/// A worker's side of tuning. It keeps its rig from one request to the next.
+/// A worker's side of tuning. It keeps its measurer from one request to the next.
 class TuneStage {
  public:
   explicit TuneStage(TimerMaker make_timer) : make_timer_(std::move(make_timer)) {}
@@ -42,11 +42,11 @@ class TuneStage {
   /// `device` may be null for `compile`.
   StageResult run(const TuneRequest& request, DeviceBackend* device);
   /// Gives back the device's memory and its timer.
-  void release() { rig_.reset(); }
+  void release() { measurer_.reset(); }
 
  private:
   TimerMaker make_timer_;
-  std::unique_ptr<TrialRig> rig_;
+  std::unique_ptr<TrialMeasurer> measurer_;
 };
 
 }  // namespace kw

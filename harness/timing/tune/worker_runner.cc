@@ -15,8 +15,8 @@ TrialResult failure_of(const StageResult& result) {
 
 }  // namespace
 
-WorkerLab::WorkerLab(const Placement& placement, MathMode math, VerifySettings verification,
-                     int compilers, double timeout_seconds, std::string worker_path)
+WorkerRunner::WorkerRunner(const Placement& placement, MathMode math, VerifySettings verification,
+                           int compilers, double timeout_seconds, std::string worker_path)
     : math_(math),
       verification_(std::move(verification)),
       timeout_seconds_(timeout_seconds),
@@ -24,39 +24,39 @@ WorkerLab::WorkerLab(const Placement& placement, MathMode math, VerifySettings v
       session_(placement, worker_path_),
       compilers_(compilers) {}
 
-RanOn WorkerLab::ran_on() const {
+RanOn WorkerRunner::ran_on() const {
   return device().at("kind").get<std::string>() == "emulator" ? RanOn::emulator : RanOn::gpu;
 }
 
-const Target& WorkerLab::begin(const Graph& graph) {
+const Target& WorkerRunner::begin(const Graph& graph) {
   baseline_ = {.graph = std::make_shared<const Graph>(graph)};
   is_prepared_ = false;
   patience_seconds_ = 0;
   return target_ = require(TuneStep::describe).detail<Target>("target");
 }
 
-KernelRequest WorkerLab::kernel_of(const Candidate& candidate) const {
+KernelRequest WorkerRunner::kernel_of(const Candidate& candidate) const {
   return request_for(*candidate.graph, {math_, candidate.schedule});
 }
 
-TuneRequest WorkerLab::request_of(const Candidate& candidate, TuneStep step,
-                                  double cutoff_us) const {
+TuneRequest WorkerRunner::request_of(const Candidate& candidate, TuneStep step,
+                                     double cutoff_us) const {
   return {kernel_of(candidate), step, target_, cutoff_us, verification_.seed};
 }
 
-StageResult WorkerLab::require(TuneStep step) {
+StageResult WorkerRunner::require(TuneStep step) {
   StageResult result = session_.run(request_of(baseline_, step), timeout_seconds_);
   rethrow_mistake(result);
   if (!result.passed()) throw UnavailableError(result.findings.at(0).message);
   return result;
 }
 
-double WorkerLab::within_timeout(double seconds) const {
+double WorkerRunner::within_timeout(double seconds) const {
   return timeout_seconds_ == 0 || seconds == 0 ? std::max(seconds, timeout_seconds_)
                                                : std::min(seconds, timeout_seconds_);
 }
 
-TrialResult WorkerLab::compile(const Candidate& candidate, int compiler, double seconds) {
+TrialResult WorkerRunner::compile(const Candidate& candidate, int compiler, double seconds) {
   std::unique_ptr<Session>& session = compilers_[compiler];
   if (!session) {
     // A GPU's compiler needs no GPU, and a context for each would take seconds and gigabytes.
@@ -69,7 +69,7 @@ TrialResult WorkerLab::compile(const Candidate& candidate, int compiler, double 
   return result.passed() ? TrialResult{} : failure_of(result);
 }
 
-void WorkerLab::prepare() {
+void WorkerRunner::prepare() {
   if (is_prepared_) return;
   const Stopwatch watch;
   require(TuneStep::prepare);
@@ -77,7 +77,7 @@ void WorkerLab::prepare() {
   is_prepared_ = true;
 }
 
-TrialResult WorkerLab::measure(const Candidate& candidate, double cutoff_us) {
+TrialResult WorkerRunner::measure(const Candidate& candidate, double cutoff_us) {
   // The first is the default. Its trial sets the patience, so it must not include compiling.
   const bool is_first = patience_seconds_ == 0;
   if (is_first) compile(candidate, 0, 0);
@@ -91,7 +91,7 @@ TrialResult WorkerLab::measure(const Candidate& candidate, double cutoff_us) {
   return result.details.get<TrialResult>();
 }
 
-StageResult WorkerLab::verify(const Candidate& candidate) {
+StageResult WorkerRunner::verify(const Candidate& candidate) {
   is_prepared_ = false;
   return session_.run(VerifyRequest{kernel_of(candidate), verification_}, timeout_seconds_);
 }

@@ -12,12 +12,13 @@ namespace kw {
 
 /// One worker with the device, and several that only compile and leave their code in the cache.
 /// They are processes, since a compiler can crash, and NVRTC's threads wait for each other.
-class WorkerLab final : public Lab {
+class WorkerRunner final : public TrialRunner {
  public:
   /// The seed of `verification` serves the trials too. No step takes longer than
   /// `timeout_seconds`, unless that is 0.
-  WorkerLab(const Placement& placement, MathMode math, VerifySettings verification, int compilers,
-            double timeout_seconds, std::string worker_path = default_worker_path());
+  WorkerRunner(const Placement& placement, MathMode math, VerifySettings verification,
+               int compilers, double timeout_seconds,
+               std::string worker_path = default_worker_path());
 
   const Json& device() const { return session_.device(); }
   RanOn ran_on() const;

@@ -9,21 +9,21 @@
 namespace kw::test {
 namespace {
 
-TEST(Verdict, NeedsTheWholeInterval) {
+TEST(SpeedChange, NeedsTheWholeInterval) {
   const auto verdict = [](double low, double high) {
     return Comparison{.low = low, .high = high}.verdict(0.01);
   };
-  EXPECT_EQ(verdict(0.011, 0.5), Verdict::slower);
-  EXPECT_EQ(verdict(-0.5, -0.011), Verdict::faster);
-  EXPECT_EQ(verdict(0.002, 0.009), Verdict::same);
-  EXPECT_EQ(verdict(0.009, 0.5), Verdict::cannot_tell);
-  EXPECT_EQ(verdict(-0.02, 0), Verdict::cannot_tell);
+  EXPECT_EQ(verdict(0.011, 0.5), SpeedChange::slower);
+  EXPECT_EQ(verdict(-0.5, -0.011), SpeedChange::faster);
+  EXPECT_EQ(verdict(0.002, 0.009), SpeedChange::same);
+  EXPECT_EQ(verdict(0.009, 0.5), SpeedChange::cannot_tell);
+  EXPECT_EQ(verdict(-0.02, 0), SpeedChange::cannot_tell);
 }
 
 /// On a machine with jitter, slow waves, a steady drift, outliers, a timer with steps of 32 ns, and
 /// a penalty for every second call.
-std::map<Verdict, int> verdicts(double us, double factor, int trials) {
-  std::map<Verdict, int> counts;
+std::map<SpeedChange, int> verdicts(double us, double factor, int trials) {
+  std::map<SpeedChange, int> counts;
   for (int trial = 0; trial < trials; ++trial) {
     SyntheticSampler gpu;
     Noise jitter(0.01, 0, trial);
@@ -44,18 +44,18 @@ std::map<Verdict, int> verdicts(double us, double factor, int trials) {
 }
 
 TEST(Interleave, CallsNoIdenticalPairDifferent) {
-  EXPECT_EQ(verdicts(100, 1, 100)[Verdict::same], 100);
+  EXPECT_EQ(verdicts(100, 1, 100)[SpeedChange::same], 100);
   auto tiny = verdicts(1.5, 1, 20);
-  EXPECT_EQ(tiny[Verdict::slower] + tiny[Verdict::faster], 0);
+  EXPECT_EQ(tiny[SpeedChange::slower] + tiny[SpeedChange::faster], 0);
 }
 
 TEST(Interleave, FindsTwoPercentEitherWay) {
-  EXPECT_GE(verdicts(100, 1.02, 20)[Verdict::slower], 19);
-  EXPECT_GE(verdicts(100, 0.98, 20)[Verdict::faster], 19);
+  EXPECT_GE(verdicts(100, 1.02, 20)[SpeedChange::slower], 19);
+  EXPECT_GE(verdicts(100, 0.98, 20)[SpeedChange::faster], 19);
 }
 
 TEST(Interleave, LookingAgainAndAgainDoesNotForceAVerdictAtTheThreshold) {
-  EXPECT_GE(verdicts(100, 1.01, 40)[Verdict::cannot_tell], 38);
+  EXPECT_GE(verdicts(100, 1.01, 40)[SpeedChange::cannot_tell], 38);
 }
 
 TEST(Interleave, EachSideGoesFirstEquallyOften) {

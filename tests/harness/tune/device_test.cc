@@ -116,9 +116,9 @@ INSTANTIATE_TEST_SUITE_P(Tune, VendorCompiler, testing::Values("sm_90", "gfx942"
 
 /// With real workers, checks and `verify`, and the times of paced_worker.cc.
 StageResult tune_on_emulator(const Graph& graph, SpaceOptions space) {
-  WorkerLab lab({"emulator"}, MathMode::strict, {.quick = true}, 2, 600, KW_PACED_WORKER);
-  space.codegen.target = lab.begin(graph);
-  return tune_kernel(graph, lab, {.space = std::move(space), .search = {.budget_seconds = 600}});
+  WorkerRunner runner({"emulator"}, MathMode::strict, {.quick = true}, 2, 600, KW_PACED_WORKER);
+  space.codegen.target = runner.begin(graph);
+  return tune_kernel(graph, runner, {.space = std::move(space), .search = {.budget_seconds = 600}});
 }
 
 TEST(TuneOnEmulator, RejectsAndNamesTheExamplesFastWrongCandidate) {

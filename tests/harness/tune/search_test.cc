@@ -36,7 +36,7 @@ int number(const Settings& settings, const char* name, int otherwise) {
 }
 
 /// Two axes of 0 to `side` - 1. Only strategies use it, so it builds nothing.
-class Grid final : public Space {
+class Grid final : public SearchSpace {
  public:
   explicit Grid(int side) : axes_{{"a", {}}, {"b", {}}} {
     for (SearchAxis& axis : axes_) {
@@ -151,14 +151,14 @@ class Tuning : public testing::Test {
   Tuning() {
     options_.space.axes = {{"threads", {"8", "16", "32", "64", "1024"}}};
     options_.search = {.strategy = "exhaustive", .budget_seconds = 600};
-    lab_.on_measure = [this](const Settings& settings) { return usual_result(settings); };
+    runner_.on_measure = [this](const Settings& settings) { return usual_result(settings); };
   }
 
   TrialResult usual_result(const Settings& settings) const {
     return takes(times_.at(number(settings, "threads", 0)));
   }
   void plant(int threads, const TrialResult& result) {
-    lab_.on_measure = [=, rest = lab_.on_measure](const Settings& settings) {
+    runner_.on_measure = [=, rest = runner_.on_measure](const Settings& settings) {
       return number(settings, "threads", 0) == threads ? result : rest(settings);
     };
   }
@@ -166,7 +166,7 @@ class Tuning : public testing::Test {
     options_.database = folder_ / "t.kwdb";
     write_file_atomically(options_.database, "");
   }
-  StageResult tune() { return tune_kernel(graph_, lab_, options_); }
+  StageResult tune() { return tune_kernel(graph_, runner_, options_); }
   static std::string winner(const StageResult& result) {
     return result.detail<std::string>("settings");
   }
@@ -174,7 +174,7 @@ class Tuning : public testing::Test {
   struct Killed {};
   /// Ends the run without warning at its `count`th measurement.
   void tune_until_killed(std::size_t count) {
-    SyntheticLab doomed;
+    SyntheticRunner doomed;
     doomed.on_measure = [&](const Settings& settings) {
       if (doomed.measured.size() == count) throw Killed{};
       return usual_result(settings);
@@ -184,7 +184,7 @@ class Tuning : public testing::Test {
 
   std::map<int, double> times_{{0, 100}, {8, 300}, {16, 120}, {32, 90}, {64, 80}, {1024, 95}};
   Graph graph_ = row_sums();
-  SyntheticLab lab_;
+  SyntheticRunner runner_;
   TuneOptions options_{.space = {{h100()}}};
   TemporaryFolder folder_;
 };
@@ -197,25 +197,25 @@ TEST_F(Tuning, EveryStrategyFindsTheFastestAndVerifiesIt) {
     EXPECT_EQ(result.detail<double>("speedup"), 1.25);
     EXPECT_EQ(result.detail<std::int64_t>("checked"), 6);
     EXPECT_TRUE(result.detail<bool>("exhausted"));
-    EXPECT_THAT(std::exchange(lab_.verified, {}), ElementsAre("threads=64"));
+    EXPECT_THAT(std::exchange(runner_.verified, {}), ElementsAre("threads=64"));
   }
 }
 
 TEST_F(Tuning, ALuckyFirstTimeDoesNotBeatTheDefault) {
-  lab_.on_measure = [&](const Settings& settings) {
+  runner_.on_measure = [&](const Settings& settings) {
     if (settings.empty()) return takes(100);
-    return takes(std::ranges::count(lab_.measured, to_string(settings)) == 1 ? 50 : 101);
+    return takes(std::ranges::count(runner_.measured, to_string(settings)) == 1 ? 50 : 101);
   };
   const StageResult result = tune();
   EXPECT_EQ(winner(result), "");
   EXPECT_EQ(result.detail<double>("span_us"), 100);
-  EXPECT_THAT(lab_.verified, ElementsAre(""));
+  EXPECT_THAT(runner_.verified, ElementsAre(""));
 }
 
 TEST_F(Tuning, FinalistsThatFailVerifyAreNamedAndGiveWay) {
   times_[16] = 97;
   times_[8] = 98;
-  lab_.fail_verify = {"threads=64", "threads=32", "threads=1024", "threads=16"};
+  runner_.fail_verify = {"threads=64", "threads=32", "threads=1024", "threads=16"};
   const StageResult result = tune();
   EXPECT_EQ(winner(result), "threads=8");
   EXPECT_THAT(result.notes, Contains("rejected threads=64: mismatch: in verify, on the NaNs"));
@@ -223,7 +223,7 @@ TEST_F(Tuning, FinalistsThatFailVerifyAreNamedAndGiveWay) {
 
 TEST_F(Tuning, NothingIsStoredIfTheDefaultIsWrong) {
   use_database();
-  lab_.fail_verify = {"threads=64", ""};
+  runner_.fail_verify = {"threads=64", ""};
   EXPECT_EQ(tune().status, Status::fail);
   plant(0, {"mismatch", "y[0]"});
   EXPECT_EQ(tune().findings.at(0).message, "y[0]");
@@ -231,22 +231,22 @@ TEST_F(Tuning, NothingIsStoredIfTheDefaultIsWrong) {
 }
 
 TEST_F(Tuning, ACandidateThatDoesNotCompileIsNamedAndNeverRun) {
-  lab_.on_compile = [](const Settings& settings, double) {
+  runner_.on_compile = [](const Settings& settings, double) {
     return settings.at("threads") == "64" ? TrialResult{"rejected", "it failed:\nk.cu: error: no"}
                                           : TrialResult{};
   };
   const StageResult result = tune();
   EXPECT_EQ(winner(result), "threads=32");
   EXPECT_THAT(result.notes, Contains("rejected threads=64: rejected: k.cu: error: no"));
-  EXPECT_THAT(lab_.measured, Not(Contains("threads=64")));
+  EXPECT_THAT(runner_.measured, Not(Contains("threads=64")));
 }
 
 TEST_F(Tuning, CompilersRunAtOnce) {
   std::mutex mutex;
   std::condition_variable arrived;
   int compiling = 0;
-  lab_.compiler_count = 3;
-  lab_.on_compile = [&](const Settings&, double) {
+  runner_.compiler_count = 3;
+  runner_.on_compile = [&](const Settings&, double) {
     std::unique_lock lock(mutex);
     ++compiling;
     arrived.notify_all();
@@ -259,7 +259,7 @@ TEST_F(Tuning, CompilersRunAtOnce) {
 
 TEST_F(Tuning, TheBudgetEndsTheSearchAndItsCompilers) {
   options_.search.budget_seconds = 0.05;
-  lab_.on_compile = [](const Settings&, double seconds) {
+  runner_.on_compile = [](const Settings&, double seconds) {
     EXPECT_GT(seconds, 0);
     EXPECT_LT(seconds, 2);
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
@@ -285,10 +285,10 @@ TEST_F(Tuning, ResumesWhereverItWasKilled) {
   for (const std::size_t count : {1, 4, 12}) {
     use_database();
     tune_until_killed(count);
-    lab_.measured.clear();
+    runner_.measured.clear();
     const StageResult result = tune();
     EXPECT_EQ(result.detail<std::int64_t>("resumed"), std::min<std::int64_t>(count - 1, 6));
-    EXPECT_EQ(std::ranges::count(lab_.measured, "threads=8"), count == 1 ? 1 : 0);
+    EXPECT_EQ(std::ranges::count(runner_.measured, "threads=8"), count == 1 ? 1 : 0);
     EXPECT_EQ(winner(result), "threads=64");
     discard_journal(journal_path(graph_, options_));
   }
@@ -297,9 +297,9 @@ TEST_F(Tuning, ResumesWhereverItWasKilled) {
 TEST_F(Tuning, AFinishedKernelIsNotTunedAgainUntilItsJournalGoes) {
   use_database();
   tune();
-  lab_.measured.clear();
+  runner_.measured.clear();
   EXPECT_EQ(winner(tune()), "threads=64");
-  EXPECT_TRUE(lab_.measured.empty());
+  EXPECT_TRUE(runner_.measured.empty());
 }
 
 TEST_F(Tuning, AnotherSearchDoesNotTakeUpTheJournal) {
@@ -316,7 +316,7 @@ TEST_F(Tuning, AnEarlierWinnerCompetesAgain) {
   discard_journal(journal_path(graph_, options_));
 
   options_.space.axes = {{"threads", {"32"}}};
-  lab_.on_measure = [](const Settings& settings) {
+  runner_.on_measure = [](const Settings& settings) {
     return takes(settings.empty() ? 100 : to_string(settings) == "threads=32" ? 90 : 80);
   };
   tune();

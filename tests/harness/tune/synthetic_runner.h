@@ -10,7 +10,7 @@
 namespace kw::test {
 
 /// Runs nothing: each result is a function of the candidate's settings.
-struct SyntheticLab final : Lab {
+struct SyntheticRunner final : TrialRunner {
   int compilers() const override { return compiler_count; }
   TrialResult compile(const Candidate& candidate, int /*compiler*/, double seconds) override {
     return on_compile(candidate.settings, seconds);
