@@ -26,7 +26,7 @@ FuzzCase draw_case(const FuzzOptions& options, std::uint64_t number) {
 
 std::int64_t count_ops(const Graph& graph) {
   return std::ranges::count_if(graph.nodes, [](const Node& node) {
-    return node.op->kind != OpKind::input && !(node.op->name == "full" && node.type.shape.empty());
+    return node.op->kind != OpKind::input && !(node.is(OpCode::full) && node.type.shape.empty());
   });
 }
 

@@ -53,7 +53,7 @@ Graph rebuilt(const Graph& draft) {
     Node node = draft.nodes[id];
     if (!needed[id] || node.op->kind == OpKind::input) continue;
     for (NodeId& operand : node.operands) operand = ids[operand];
-    if (node.op->name == "reshape") {
+    if (node.is(OpCode::reshape)) {
       refit_reshape(node.attributes, builder.node(node.operands[0]).type.shape);
     }
     ids[id] = builder.apply(node.op->name, node.operands, node.attributes);

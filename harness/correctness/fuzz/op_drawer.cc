@@ -133,7 +133,7 @@ NodeId OpDrawer::fit(NodeId x, const OpDef& op, int position) {
     x = apply("clip", {x, constant(dtype, -3), constant(dtype, 2.5)});
     conditions_[x].is_wild = false;
   }
-  if (op.name == "prod") {
+  if (op.code == OpCode::prod) {
     x = apply("add", {apply("multiply", {x, constant(dtype, 0x1p-6)}), constant(dtype, 1)});
   }
   if (needs_positive_operand(op, position)) {

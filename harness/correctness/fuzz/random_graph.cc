@@ -70,7 +70,7 @@ class GraphDrawer {
 
   NodeId view(const OpDef& op, NodeId x) {
     const Shape shape = ops_.type(x).shape;
-    if (op.name == "slice" && shape.empty()) return x;
+    if (op.code == OpCode::slice && shape.empty()) return x;
     return ops_.apply(op.name, {x}, random_view(dice_, op, shape, most_));
   }
 

@@ -114,10 +114,10 @@ IntList random_axes(Dice& dice, const Shape& shape) {
 }
 
 Attributes random_view(Dice& dice, const OpDef& view, const Shape& shape, std::int64_t most) {
-  if (view.name == "reshape") return {{"shape", regrouped(dice, shape)}};
-  if (view.name == "transpose") return {{"axes", permutation(dice, shape.size())}};
-  if (view.name == "broadcast_to") return {{"shape", widened(dice, shape, most)}};
-  check(view.name == "slice", "the fuzzer knows every view");
+  if (view.code == OpCode::reshape) return {{"shape", regrouped(dice, shape)}};
+  if (view.code == OpCode::transpose) return {{"axes", permutation(dice, shape.size())}};
+  if (view.code == OpCode::broadcast_to) return {{"shape", widened(dice, shape, most)}};
+  check(view.code == OpCode::slice, "the fuzzer knows every view");
   return random_slice(dice, shape);
 }
 
