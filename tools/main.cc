@@ -33,7 +33,7 @@ Exit dispatch(const std::vector<std::string>& words) {
   choose_shard(*invocation.command);
   claim_named_files(*invocation.command, invocation.files);
   // A mistake in it is reported once here, not for each kernel.
-  if (!FLAGS_db.empty() && !invocation.command->updates_database) read_database(FLAGS_db);
+  if (!FLAGS_db.empty() && !invocation.command->updates_database) cached_database(FLAGS_db);
   return invocation.command->run(invocation.files);
 }
 

@@ -222,12 +222,14 @@ Check HasProfile(std::string expectations) {
   });
 }
 
-Check MatchesGolden(std::string folder, std::vector<std::string> targets) {
-  return matches_goldens(std::move(folder), std::move(targets), /*whole_folder=*/false);
+Check MatchesGolden(const std::string& folder, std::vector<std::string> targets,
+                    const char* caller) {
+  return matches_goldens(found_path(folder, caller), std::move(targets), /*whole_folder=*/false);
 }
 
-Check MatchesAllGoldens(std::string folder, std::vector<std::string> targets) {
-  return matches_goldens(std::move(folder), std::move(targets), /*whole_folder=*/true);
+Check MatchesAllGoldens(const std::string& folder, std::vector<std::string> targets,
+                        const char* caller) {
+  return matches_goldens(found_path(folder, caller), std::move(targets), /*whole_folder=*/true);
 }
 
 }  // namespace kw::gtest

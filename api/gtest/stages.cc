@@ -1,5 +1,6 @@
 #include "stages.h"
 
+#include <filesystem>
 #include <utility>
 
 #include "flags.h"
@@ -104,6 +105,14 @@ std::vector<Kernel> kernels_of(const Subject& subject) {
     kernels.push_back(*entry.kernel);
   }
   return kernels;
+}
+
+std::string found_path(const std::string& path, const char* caller) {
+  namespace fs = std::filesystem;
+  const fs::path beside = fs::path(caller).parent_path() / path;
+  std::error_code error;
+  return path.empty() || fs::exists(path, error) || !fs::exists(beside, error) ? path
+                                                                               : beside.string();
 }
 
 std::string shell_flag(const std::string& flag, const std::string& value) {

@@ -31,6 +31,9 @@ Check for_each_kernel(std::string description,
 /// Throws InputError if one expects an error, and so has no kernel.
 std::vector<Kernel> kernels_of(const Subject& subject);
 
+/// `path`, unless it is not there and is beside the source file `caller`.
+std::string found_path(const std::string& path, const char* caller);
+
 /// " --flag=value" for a shell, or nothing for an empty value.
 std::string shell_flag(const std::string& flag, const std::string& value);
 

@@ -101,9 +101,9 @@ Subject Subject::scheduled(std::string schedule) const {
   return changed;
 }
 
-Subject Subject::tuned(std::string database) const {
+Subject Subject::tuned(const std::string& database, const char* caller) const {
   Subject changed = *this;
-  changed.codegen.database = std::move(database);
+  changed.codegen.database = found_path(database, caller);
   return changed;
 }
 
@@ -147,12 +147,14 @@ Subject kw_text(const std::string& text, const Params& params) {
   return subject;
 }
 
-Subject kw_file(const std::string& path, const std::string& kernel, const Params& params) {
+Subject kw_file(const std::string& path, const std::string& kernel, const Params& params,
+                const char* caller) {
+  const std::string found = found_path(path, caller);
   Subject subject(kernel.empty() ? fs::path(path).filename().string() : kernel);
-  subject.path = path;
+  subject.path = found;
   subject.params = params;
   std::string names;
-  for (FileEntry& entry : load_entries(path, params)) {
+  for (FileEntry& entry : load_entries(found, params)) {
     names.append(names.empty() ? "" : ", ").append(entry.name);
     if (kernel.empty() || entry.name == kernel) subject.entries.push_back(std::move(entry));
   }
@@ -162,12 +164,14 @@ Subject kw_file(const std::string& path, const std::string& kernel, const Params
   return subject;
 }
 
-std::vector<Subject> kernels_in(const std::string& path, const std::vector<Place>& places) {
+std::vector<Subject> kernels_in(const std::string& path, const std::vector<Place>& places,
+                                const char* caller) {
+  const std::string found = found_path(path, caller);
   std::vector<Subject> kernels;
-  if (std::error_code error; fs::is_directory(path, error)) {
-    add_folder(path, kernels);
+  if (std::error_code error; fs::is_directory(found, error)) {
+    add_folder(found, kernels);
   } else {
-    add_kernels(path, "", kernels);
+    add_kernels(found, "", kernels);
   }
   std::set<std::string> taken;
   for (Subject& kernel : kernels) {

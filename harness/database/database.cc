@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringRef.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
+#include <mutex>
+#include <tuple>
 
 #include "harness/database/json_line.h"
 #include "ir/diagnostic.h"
@@ -136,6 +140,29 @@ const FileKind kDatabaseFile{"a tuning database", [](const std::string&, std::st
 
 TuningDatabase read_database(const std::string& path) {
   return parse_database(path, read_file(path));
+}
+
+std::shared_ptr<const TuningDatabase> cached_database(const std::string& path) {
+  using namespace std::chrono;
+  struct Cached {
+    std::tuple<ino_t, off_t, nanoseconds> version;
+    std::shared_ptr<const TuningDatabase> database;
+  };
+  static std::mutex mutex;
+  static std::map<std::string, Cached> cache;
+
+  struct stat status{};
+  stat(path.c_str(), &status);
+  const nanoseconds changed = seconds(status.st_ctim.tv_sec) + nanoseconds(status.st_ctim.tv_nsec);
+  const std::tuple version(status.st_ino, status.st_size, changed);
+  const std::lock_guard lock(mutex);
+  Cached& cached = cache[path];
+  if (cached.database && cached.version == version) return cached.database;
+  // Two changes within one tick of the file system's clock can look like one.
+  const bool is_settled = abs(system_clock::now().time_since_epoch() - changed) > 20ms;
+  auto database = std::make_shared<const TuningDatabase>(read_database(path));
+  cached = {version, is_settled ? database : nullptr};
+  return database;
 }
 
 void update_database(const std::string& path, const std::function<void(TuningDatabase&)>& change) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <span>
 #include <string>
@@ -55,6 +56,8 @@ extern const FileKind kDatabaseFile;
 
 /// Throws InputError also if there is no such file.
 TuningDatabase read_database(const std::string& path);
+/// The same, but the file is read again only if it has changed since the last call for it.
+std::shared_ptr<const TuningDatabase> cached_database(const std::string& path);
 /// Reads, changes and replaces the file under a lock, making it if need be.
 void update_database(const std::string& path, const std::function<void(TuningDatabase&)>& change);
 

@@ -58,10 +58,10 @@ TunedKernel apply_entry(const TuningEntry& entry, const Graph& graph, CodegenOpt
 TunedKernel look_up(const std::string& path, const Graph& graph, const CodegenOptions& options,
                     const std::string& set) {
   if (path.empty()) return {graph, options};
-  const TuningDatabase database = read_database(path);
+  const auto database = cached_database(path);
   const TuningKey key = tuning_key(graph, effective_target(graph, options), options.math);
-  const auto found = database.entries.find(key);
-  if (found == database.entries.end()) {
+  const auto found = database->entries.find(key);
+  if (found == database->entries.end()) {
     return {graph, options, "absent",
             fmt::format("'{}' has no entry for it on {} with {} math", path, key.target, key.math)};
   }

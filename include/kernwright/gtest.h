@@ -18,6 +18,9 @@
 //
 //   EXPECT_THAT(expression("x: f32[64, 1000]", "sum(x, axis=1)"), Verifies().then(NoSpills()));
 //
+// A relative path that is not in the working directory is looked for beside `caller`, the test's
+// own source file.
+//
 // All that calls GoogleTest is inline here, so it is compiled against your version of it.
 namespace kw::gtest {
 
@@ -39,7 +42,7 @@ struct Subject {
   // Each of these returns a changed copy.
   Subject on(Place where) const;
   Subject scheduled(std::string schedule) const;
-  Subject tuned(std::string database) const;
+  Subject tuned(const std::string& database, const char* caller = __builtin_FILE()) const;
   Subject with_math(MathMode math) const;
   /// Runs `source`, which is CUDA or HIP, with the subject's one kernel as its specification.
   Subject implemented_by(std::string source, ForeignLaunch launch) const;
@@ -66,9 +69,11 @@ Subject expression(const std::string& inputs, const std::string& value,
 /// Every kernel of `.kw` text. CHECK lines work only in files.
 Subject kw_text(const std::string& text, const Params& params = {});
 /// Every kernel of a `.kw` file, or the one with that name.
-Subject kw_file(const std::string& path, const std::string& kernel = {}, const Params& params = {});
+Subject kw_file(const std::string& path, const std::string& kernel = {}, const Params& params = {},
+                const char* caller = __builtin_FILE());
 /// A subject for each place and each kernel of a `.kw` file, or of all those under a folder.
-std::vector<Subject> kernels_in(const std::string& path, const std::vector<Place>& places = {{}});
+std::vector<Subject> kernels_in(const std::string& path, const std::vector<Place>& places = {{}},
+                                const char* caller = __builtin_FILE());
 
 struct Grid {
   std::vector<Shape> shapes;
@@ -186,9 +191,11 @@ Check ReachesEfficiency(double efficiency);
 Check HasProfile(std::string expectations);
 
 /// For each target, or by default the subject's. Other files in the folder do not matter.
-Check MatchesGolden(std::string folder, std::vector<std::string> targets = {});
+Check MatchesGolden(const std::string& folder, std::vector<std::string> targets = {},
+                    const char* caller = __builtin_FILE());
 /// The same, and any other golden of those targets is an orphan.
-Check MatchesAllGoldens(std::string folder, std::vector<std::string> targets = {});
+Check MatchesAllGoldens(const std::string& folder, std::vector<std::string> targets = {},
+                        const char* caller = __builtin_FILE());
 
 /// The kernels of several subjects as one. They must have the same place and options.
 Subject together(const std::vector<Subject>& subjects);

@@ -1,4 +1,5 @@
 #include "kernwright/gtest.h"
+#include "support/files.h"
 #include "tests/harness/verify/temporary_folder.h"
 
 namespace kw::gtest {
@@ -40,6 +41,19 @@ TEST(Checks, ResourcesHaveLimits) {
   EXPECT_EQ(lean.status, Status::pass) << lean.message;
   EXPECT_THAT(UsesAtMostRegisters(2).run(sums).message, HasSubstr("not at most 2 registers"));
   EXPECT_THAT(sums, Not(UsesAtMostSharedBytes(0)));
+}
+
+TEST(Checks, APathIsAlsoLookedForBesideTheTestsSource) {
+  const test::TemporaryFolder folder;
+  const std::string caller = folder / "norm_test.cc";
+  write_file_atomically(folder / "beside.kw", "kernel k(x: f32[4]) {\n  y = -x\n  return y\n}\n");
+  write_file_atomically(folder / "beside.kwdb", "");
+  const Subject subject =
+      kw_file("beside.kw", "", {}, caller.c_str()).tuned("beside.kwdb", caller.c_str());
+  check_goldens({*subject.entries[0].kernel},
+                {.folder = folder / "beside", .update = true, .verify_limit = 0});
+  EXPECT_THAT(subject, MatchesAllGoldens("beside", {}, caller.c_str()));
+  EXPECT_EQ(kernels_in("beside.kw", {{}}, caller.c_str()).at(0).error, "");
 }
 
 TEST(Checks, AGoldenOfOneKernelIgnoresTheOthers) {

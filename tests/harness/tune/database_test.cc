@@ -46,6 +46,18 @@ TEST(Database, Version1IsSortedLines) {
   EXPECT_EQ(parse_database("t.kwdb", from_windows), database);
 }
 
+TEST(Database, IsParsedAgainOnlyOnceItHasChanged) {
+  const TemporaryFolder folder;
+  const std::string path = folder / "t.kwdb";
+  write_file_atomically(path, kVersion1);
+  // A file that has only just changed is not trusted.
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  const auto first = cached_database(path);
+  EXPECT_EQ(cached_database(path), first);
+  update_database(path, [](TuningDatabase& database) { database.absorb(entry_for("c", 1)); });
+  EXPECT_EQ(cached_database(path)->entries.size(), 3);
+}
+
 TEST(Database, AMistakeHasItsLine) {
   const std::string text(kVersion1);
   const auto replaced = [&](std::string_view from, std::string_view to) {
