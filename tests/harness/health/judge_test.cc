@@ -149,7 +149,7 @@ TEST(MemoryKernels, FollowTheirSetup) {
     const Program plain = generate_memory_kernel(check, {384, 7}, find_target("h100")).program;
     ASSERT_EQ(plain.launches.size(), 1);
     EXPECT_EQ(plain.launches[0].block.x, 384);
-    EXPECT_THAT(plain.source, HasSubstr(",unroll=7,"));
+    EXPECT_THAT(plain.source, testing::ContainsRegex("[ ,]unroll=7[,\n]"));
     EXPECT_THAT(plain.source, Not(HasSubstr("_once")));
     EXPECT_THAT(plain.source, Not(HasSubstr("streaming_stores")));
   }
