@@ -71,6 +71,23 @@ bool measure_verify(DeviceBackend& device, std::string_view expression) {
   return passed && seconds.wall <= kMostVerifySeconds;
 }
 
+/// A small kernel may get thousands of rounds, and most make its threads do nothing new.
+bool measure_later_round(DeviceBackend& device, int rows) {
+  constexpr int kRounds = 2000;
+  const Graph graph = graph_of(rows, 256, "max(x, axis=1)");
+  const LoadedProgram loaded(device, generate(graph, {.target = device.info().target}));
+  ProgramBuffers buffers(loaded, graph);
+  buffers.start_checking(graph);
+  bool clean = buffers.run().failures.empty();
+  const Seconds seconds = time_of([&] {
+    for (int round = 0; round < kRounds; ++round) clean &= buffers.run().failures.empty();
+  });
+  fmt::print("  {:<42}{:5.0f} us of CPU\n",
+             fmt::format("a later round of a row maximum, {} rows", rows),
+             seconds.cpu / kRounds * 1e6);
+  return clean;
+}
+
 bool measure(std::string_view target) {
   fmt::print("{}\n", target);
   const auto device = open_emulator(find_target(target));
@@ -78,6 +95,7 @@ bool measure(std::string_view target) {
   for (const int columns : {128, 1024, 65536}) {
     met &= measure_row_sum(*device, (1 << 24) / columns, columns);
   }
+  for (const int rows : {1, 64}) met &= measure_later_round(*device, rows);
   for (const char* expression : {"sum(x, axis=1)", "sum(x)", "x * x + 1", "softmax(x, axis=1)"}) {
     met &= measure_verify(*device, expression);
   }

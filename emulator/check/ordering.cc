@@ -1,6 +1,7 @@
 #include "emulator/check/ordering.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kw::emulator {
 namespace {
@@ -123,10 +124,22 @@ void Ordering::lockstep(Warp& warp, LaneMask lanes) {
 }
 
 void Ordering::block_barrier(Block& block) {
-  block.clock.synced = ++now_;
+  const Time before = std::exchange(block.clock.synced, ++now_);
   if (!any_knowledge_) return;
+  // Where every thread has just fenced for the device, one node stands for all of theirs.
+  const bool all_fenced = std::ranges::all_of(block.threads, [&](const Thread& thread) {
+    const ThreadClock& clock = thread.clock;
+    return clock.last_device_fence > std::max(clock.last_access, before);
+  });
   Knowledge all;
-  for (const Thread& thread : block.threads) merge(all, thread.clock.knowledge);
+  for (Thread& thread : block.threads) {
+    if (all_fenced) thread.clock.knowledge.fenced = {};
+    merge(all, thread.clock.knowledge);
+  }
+  if (all_fenced) {
+    const Thread& first = block.threads[0];
+    all.fenced.fill(history_.add(first.id, {0, 0, now_, first.clock.cluster_synced}, all.seen));
+  }
   for (Thread& thread : block.threads) thread.clock.knowledge = all;
 }
 
@@ -189,6 +202,7 @@ void Ordering::release(Thread& thread, Scope scope) {
   const Past past = history_.add(
       thread.id, {own, warp, thread.block->clock.synced, clock.cluster_synced}, knowledge.seen);
   clock.last_fence = now_;
+  if (scope >= Scope::device) clock.last_device_fence = now_;
   // That holds all that the thread is ordered after, so also what was fenced before.
   std::fill_n(knowledge.fenced.begin(), std::min(static_cast<std::size_t>(scope) + 1, kScopes),
               past);

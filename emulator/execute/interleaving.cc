@@ -47,6 +47,9 @@ bool Interleaving::resumes(std::size_t paused) {
 }
 
 void Interleaving::arrange(std::span<Thread*> threads, std::size_t warp_width) {
+  // Later blocks take over the order of the one whose place they take.
+  constexpr std::uint64_t kMostArranged = 256;
+  if (++arranged_ > kMostArranged) return;
   std::ranges::sort(threads);
   if (reversed_) return void(std::ranges::reverse(threads));
   std::vector<std::vector<Thread*>> warps((threads.size() + warp_width - 1) / warp_width);
@@ -65,13 +68,11 @@ Interleaving::Switch Interleaving::switch_before(Thread& thread, AccessKind kind
   // does, all but one fail. Both cost the square of the number of threads, so both are rationed.
   constexpr std::uint64_t kMostWaits = 2048;
   constexpr std::uint64_t kFreeSwitches = 1 << 15;
-  constexpr std::uint32_t kAccessesPerLaterSwitch = 32;
+  constexpr std::uint32_t kAccessesPerLaterSwitch = 37;
   if (waits_ >= kMostWaits || (reversed_ && kind == AccessKind::read)) return Switch::none;
   if (stall_at_ != 0 && ++thread.polling.signals != stall_at_) return Switch::none;
-  if (!one_in(switches_ < kFreeSwitches ? accesses_per_switch_ : kAccessesPerLaterSwitch)) {
-    return Switch::none;
-  }
-  ++switches_;
+  if (switches_ < kFreeSwitches && !one_in(accesses_per_switch_)) return Switch::none;
+  if (++switches_ > kFreeSwitches && switches_ % kAccessesPerLaterSwitch != 0) return Switch::none;
   const bool pauses =
       !is_shared && (reversed_ || stall_at_ != 0 ? !has_paused : one_in(switches_per_pause_));
   return pauses ? Switch::cluster : Switch::thread;

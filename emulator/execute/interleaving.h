@@ -42,7 +42,7 @@ class Interleaving {
   void count_wait() { ++waits_; }
 
  private:
-  bool one_in(std::uint32_t count) { return random_() % count == 0; }
+  bool one_in(std::uint32_t count) { return count == 1 || random_() % count == 0; }
   template <class T>
   void shuffle(std::vector<T>& items);
 
@@ -54,6 +54,7 @@ class Interleaving {
   std::uint32_t switches_per_pause_ = 1;
   std::uint64_t switches_ = 0;
   std::uint64_t waits_ = 0;
+  std::uint64_t arranged_ = 0;
 
   /// The last is next.
   std::vector<std::uint64_t> queue_;

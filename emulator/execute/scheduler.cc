@@ -6,7 +6,8 @@
 
 namespace kw::emulator {
 
-// boost::context::fiber unwinds a stack that it drops, and translated code cannot be unwound.
+// boost::context::fiber unwinds a stack that it drops, and translated code cannot be unwound. It
+// also switches more often, so a short thread takes over half as long again.
 namespace fcontext = boost::context::detail;
 
 void Scheduler::reserve(std::size_t tasks, std::size_t stack_bytes) {

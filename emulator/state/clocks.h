@@ -36,6 +36,7 @@ struct ThreadClock {
   Knowledge knowledge;
   Time last_access = 0;
   Time last_fence = 0;
+  Time last_device_fence = 0;
   /// Its last `__syncwarp`, and its last shuffle or vote.
   Time synced = 0;
   Time met = 0;

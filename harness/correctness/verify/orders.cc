@@ -22,8 +22,8 @@ int OtherOrders::count_for(std::uint64_t cost, bool essential) const {
   const std::uint64_t scale = settings_.thorough ? 16 : 1;
   if (!essential)
     return spent_ + kReversedAndOneMore * cost <= kAccesses * scale ? kReversedAndOneMore : 0;
-  return static_cast<int>(
-      std::clamp(kAccesses * scale / 4 / cost, kOneOfEachKind, kMostOnOneInput * scale));
+  const std::uint64_t least = settings_.quick ? 1 : kOneOfEachKind;
+  return static_cast<int>(std::clamp(kAccesses * scale / 4 / cost, least, kMostOnOneInput * scale));
 }
 
 void OtherOrders::run(const CheckReport& forward, bool essential,
