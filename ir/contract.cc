@@ -9,6 +9,7 @@
 #include <set>
 
 #include "ir/dtype.h"
+#include "ir/rules.h"
 
 namespace kw {
 namespace {
@@ -78,24 +79,9 @@ WideInt count_values(const Contract& contract, DType dtype) {
   return highest - lowest + 1 + std::ssize(outside);
 }
 
-/// Whether each axis steps over all those of smaller stride, so that no two elements share memory.
-bool has_nested_axes(const Shape& shape, const IntList& strides) {
-  std::vector<std::pair<std::int64_t, std::int64_t>> axes;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] > 1) axes.emplace_back(strides[axis], shape[axis]);
-  }
-  std::ranges::sort(axes);
-  std::int64_t last = 0;
-  for (const auto& [stride, extent] : axes) {
-    if (stride <= last) return false;
-    last += stride * (extent - 1);
-  }
-  return true;
-}
-
 void check_unique(const Input& input, const TensorType& type) {
   const std::int64_t elements = element_count(type.shape);
-  if (elements != 0 && !has_nested_axes(type.shape, input.strides)) {
+  if (!has_nested_axes(type.shape, input.strides)) {
     throw InputError(
         fmt::format("'unique' needs axes that do not overlap in memory, but the strides are {}",
                     format_list(input.strides)));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "ir/rules.h"
 #include "kernwright/error.h"
 
 namespace kw {
@@ -18,9 +19,14 @@ void check_in_place(const Graph& graph, const Output& output) {
   if (type != target.type) {
     refuse(fmt::format("one is {} and the other {}", to_string(type), to_string(target.type)));
   }
-  if (input.offset != 0 || input.strides != contiguous_strides(type.shape)) {
-    refuse("outputs are contiguous, and that input has strides or an offset");
-  }
+  if (!has_nested_axes(type.shape, input.strides)) refuse("that input's axes overlap in memory");
+}
+
+bool is_strided(const Graph& graph, const Output& output) {
+  if (!output.into) return false;
+  const Input& input = graph.inputs[*output.into];
+  return input.offset != 0 ||
+         input.strides != contiguous_strides(graph.nodes[input.node].type.shape);
 }
 
 }  // namespace kw

@@ -155,4 +155,19 @@ TensorType infer_type(const OpDef& op, std::span<const TensorType> operands,
   return type;
 }
 
+bool has_nested_axes(const Shape& shape, const IntList& strides) {
+  if (element_count(shape) == 0) return true;
+  std::vector<std::pair<std::int64_t, std::int64_t>> axes;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1) axes.emplace_back(strides[axis], shape[axis]);
+  }
+  std::ranges::sort(axes);
+  std::int64_t last = 0;
+  for (const auto& [stride, extent] : axes) {
+    if (stride <= last) return false;
+    last += stride * (extent - 1);
+  }
+  return true;
+}
+
 }  // namespace kw

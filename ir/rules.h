@@ -32,4 +32,7 @@ const AttributeDef& find_attribute_def(const OpDef& op, std::string_view name);
 TensorType infer_type(const OpDef& op, std::span<const TensorType> operands,
                       Attributes& attributes);
 
+/// Whether each axis steps over all those of smaller stride, so that no two elements share memory.
+bool has_nested_axes(const Shape& shape, const IntList& strides);
+
 }  // namespace kw

@@ -18,6 +18,7 @@
 #include "codegen/fusion/scratch.h"
 #include "codegen/fusion/trace.h"
 #include "codegen/fusion/verify.h"
+#include "ir/in_place.h"
 #include "ir/signature.h"
 #include "support/check.h"
 
@@ -40,6 +41,12 @@ class Fuser {
       auto buffer = static_cast<BufferId>(places[i]);
       const Buffer place = buffers_[buffer];
       if (place.elements == 0) continue;
+      if (is_strided(graph, output)) {
+        fail_at(graph.nodes[graph.inputs[*output.into].node].location,
+                fmt::format("generated code cannot write '{}' into '{}', which has strides or an "
+                            "offset; return a new tensor",
+                            output.name, place.name));
+      }
       if (output.into) {
         overwrites_.push_back(
             {scratch_.add("new_" + place.name, place.dtype, place.elements), buffer});

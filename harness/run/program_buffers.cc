@@ -6,6 +6,8 @@
 #include <cstring>
 
 #include "harness/device/memory_needs.h"
+#include "harness/run/strided_output.h"
+#include "ir/in_place.h"
 #include "ir/signature.h"
 #include "support/check.h"
 
@@ -44,6 +46,9 @@ ProgramBuffers::ProgramBuffers(const LoadedProgram& loaded, const Graph& graph)
     : loaded_(loaded), output_buffers_(output_buffers(graph)) {
   check_buffers_match(graph, loaded.program());
   require_memory(loaded.program(), loaded.device().info());
+  for (const Output& output : graph.outputs) {
+    if (is_strided(graph, output)) strided_.insert(*output.into);
+  }
   for (const Buffer& buffer : loaded.program().buffers) {
     if (buffer.role == BufferRole::scalar) {
       pointers_.push_back(nullptr);
@@ -91,7 +96,7 @@ bool ProgramBuffers::start_checking(const Graph& graph) {
   for (std::size_t i = 0; i < graph.outputs.size(); ++i) {
     const Shape& shape = graph.nodes[graph.outputs[i].node].type.shape;
     CheckedBuffer& output = checked[output_buffers_[i]];
-    output.shape.assign(shape.begin(), shape.end());
+    if (!strided_.contains(output_buffers_[i])) output.shape.assign(shape.begin(), shape.end());
     // No kernel writes a result that is copied from another buffer. The second run, with other
     // poison, shows what they left out of it.
     output.starts_defined |= loaded_.program().buffers[output_buffers_[i]].copied_from.has_value();
@@ -126,7 +131,43 @@ void ProgramBuffers::run_once(std::uint8_t poison) {
 }
 
 void ProgramBuffers::download(std::span<HostTensor> outputs) const {
-  for (std::size_t i = 0; i < outputs.size(); ++i) read(output_buffers_[i], 0, outputs[i].bytes());
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const std::size_t buffer = output_buffers_[i];
+    if (strided_.contains(buffer)) {
+      download_strided(loaded_.device(), pointers_[buffer], inputs_[buffer], outputs[i]);
+    } else {
+      read(buffer, 0, outputs[i].bytes());
+    }
+  }
+}
+
+std::optional<std::pair<std::int64_t, Scalar>> ProgramBuffers::first_change(
+    std::size_t output, const HostTensor& expected) const {
+  const std::size_t buffer = output_buffers_[output];
+  if (strided_.contains(buffer)) {
+    HostTensor now(expected.type());
+    download_strided(loaded_.device(), pointers_[buffer], inputs_[buffer], now);
+    for (std::int64_t i = 0; i < expected.size(); ++i) {
+      if (now.get(i) != expected.get(i)) return {{i, now.get(i)}};
+    }
+    return std::nullopt;
+  }
+  const std::optional<std::size_t> offset = first_difference(buffer, expected.bytes());
+  if (!offset) return std::nullopt;
+  const std::int64_t element = *offset / size_of(expected.dtype());
+  return {{element, read_element(buffer, element)}};
+}
+
+std::optional<std::int64_t> ProgramBuffers::damaged_gap(std::size_t input) const {
+  if (!strided_.contains(input)) return std::nullopt;
+  return changed_gap(loaded_.device(), pointers_[input], inputs_[input]);
+}
+
+Scalar ProgramBuffers::read_element(std::size_t buffer, std::size_t element) const {
+  Scalar value{.dtype = loaded_.program().buffers[buffer].dtype};
+  const std::size_t width = size_of(value.dtype);
+  read(buffer, element * width, std::as_writable_bytes(std::span(&value.bits, 1)).first(width));
+  return value;
 }
 
 void ProgramBuffers::read(std::size_t buffer, std::size_t offset, std::span<std::byte> to) const {

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "harness/oracle/reference/host_tensor.h"
@@ -36,9 +38,15 @@ class ProgramBuffers {
   std::size_t buffer_of_output(std::size_t output) const { return output_buffers_[output]; }
   /// Reads part of `Program::buffers[buffer]`.
   void read(std::size_t buffer, std::size_t offset, std::span<std::byte> to) const;
+  Scalar read_element(std::size_t buffer, std::size_t element) const;
   /// The offset of the first byte of the buffer that differs from `expected`.
   std::optional<std::size_t> first_difference(std::size_t buffer,
                                               std::span<const std::byte> expected) const;
+  /// The first element of an output that differs from `expected`, and its value now.
+  std::optional<std::pair<std::int64_t, Scalar>> first_change(std::size_t output,
+                                                              const HostTensor& expected) const;
+  /// An element that has changed, between those of a strided input that an output goes into.
+  std::optional<std::int64_t> damaged_gap(std::size_t input) const;
   /// The offset of a guard byte that has changed: negative, or past the buffer's end.
   std::optional<std::int64_t> damaged_guard(std::size_t buffer) const;
 
@@ -51,6 +59,8 @@ class ProgramBuffers {
   std::vector<PlacedMemory> memory_;
   std::vector<void*> pointers_;
   std::vector<std::size_t> output_buffers_;
+  /// The buffers of the outputs that go into strided inputs.
+  std::set<std::size_t> strided_;
   std::span<const HostTensor> inputs_;
   std::unique_ptr<RunChecker> checker_;
 };

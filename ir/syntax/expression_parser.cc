@@ -65,6 +65,22 @@ std::int64_t ExpressionParser::integer(std::string_view role) {
   return located_at(start, [&] { return to_int64(std::get<WideInt>(*literal)); });
 }
 
+std::int64_t ExpressionParser::integer_within(std::string_view role, std::int64_t least,
+                                              std::int64_t most) {
+  const SourceLocation start = lexer_.peek().location;
+  const std::int64_t value = integer(role);
+  if (value < least || value > most) {
+    fail_at(start, fmt::format("{} must be from {} to {}, but is {}", role, least, most, value));
+  }
+  return value;
+}
+
+Scalar ExpressionParser::scalar(DType dtype) {
+  const SourceLocation start = lexer_.peek().location;
+  const Literal literal = number();
+  return located_at(start, [&] { return adopt_dtype(literal, dtype); });
+}
+
 Literal ExpressionParser::number() {
   const SourceLocation start = lexer_.peek().location;
   const Term term = expression();

@@ -26,7 +26,9 @@ class ExpressionParser {
   Term expression();
   /// `role` names the value in messages, as in "an extent".
   std::int64_t integer(std::string_view role);
+  std::int64_t integer_within(std::string_view role, std::int64_t least, std::int64_t most);
   Literal number();
+  Scalar scalar(DType dtype);
   IntList list(std::string_view role);
   /// A dtype's name or a name that stands for one. A tensor named like a dtype does not hide it.
   DType dtype();

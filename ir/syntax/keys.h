@@ -16,4 +16,15 @@ namespace kw::syntax {
 Token take_key(Lexer& lexer, std::span<const std::string_view> keys,
                std::set<std::string_view>& seen);
 
+/// Reads `key=value` pairs to the end of the statement. `read_value` gets each key.
+template <class ReadValue>
+void read_options(Lexer& lexer, std::span<const std::string_view> keys,
+                  std::set<std::string_view>& seen, ReadValue read_value) {
+  while (lexer.peek().kind == TokenKind::name) {
+    const Token key = take_key(lexer, keys, seen);
+    lexer.expect("=");
+    read_value(key.text);
+  }
+}
+
 }  // namespace kw::syntax

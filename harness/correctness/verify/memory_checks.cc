@@ -12,14 +12,6 @@ bool is_filled_with(Scalar value, std::uint8_t byte) {
   return value.bits == (byte * 0x0101'0101'0101'0101U) >> (64 - 8 * size_of(value.dtype));
 }
 
-Scalar read_element(const ProgramBuffers& buffers, std::size_t buffer, DType dtype,
-                    std::size_t element) {
-  Scalar value{.dtype = dtype};
-  buffers.read(buffer, element * size_of(dtype),
-               std::as_writable_bytes(std::span(&value.bits, 1)).first(size_of(dtype)));
-  return value;
-}
-
 }  // namespace
 
 void check_surroundings(const Program& program, const ProgramBuffers& buffers,
@@ -37,9 +29,8 @@ void check_surroundings(const Program& program, const ProgramBuffers& buffers,
     if (const auto offset = buffers.first_difference(i, std::vector<std::byte>(buffer.bytes()))) {
       const std::size_t element = *offset / width;
       findings.push_back(
-          {"not_zeroed",
-           fmt::format("element {} of '{}' must be left zero, but is {}", element, buffer.name,
-                       to_string(read_element(buffers, i, buffer.dtype, element)))});
+          {"not_zeroed", fmt::format("element {} of '{}' must be left zero, but is {}", element,
+                                     buffer.name, to_string(buffers.read_element(i, element)))});
     }
   }
 }
@@ -47,6 +38,12 @@ void check_surroundings(const Program& program, const ProgramBuffers& buffers,
 void check_inputs_unchanged(const Program& program, const ProgramBuffers& buffers,
                             std::span<const HostTensor> inputs, std::vector<Finding>& findings) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (const auto element = buffers.damaged_gap(i)) {
+      findings.push_back(
+          {"input_changed", fmt::format("element {} of the storage of '{}' was written, "
+                                        "but its strides and offset skip it",
+                                        *element, program.buffers[i].name)});
+    }
     if (program.buffers[i].role != BufferRole::input) continue;
     if (const auto offset = buffers.first_difference(i, inputs[i].bytes())) {
       findings.push_back({"input_changed", fmt::format("element {} of the input '{}' was written",
@@ -63,12 +60,11 @@ void check_second_run(const Program& program, ProgramBuffers& buffers,
   if (!report.failures.empty()) return;
   std::size_t next = 0;
   for (const HostTensor& output : outputs) {
-    const std::size_t buffer = buffers.buffer_of_output(next++);
-    const auto offset = buffers.first_difference(buffer, output.bytes());
-    if (!offset) continue;
-    const std::size_t element = *offset / size_of(output.dtype());
+    const std::size_t buffer = buffers.buffer_of_output(next);
+    const auto change = buffers.first_change(next++, output);
+    if (!change) continue;
+    const auto [element, second] = *change;
     const Scalar first = output.get(element);
-    const Scalar second = read_element(buffers, buffer, output.dtype(), element);
     const std::string place =
         program.buffers[buffer].name + format_list(unflatten(element, output.shape()));
     if (is_filled_with(first, kPoison) && is_filled_with(second, kSecondPoison)) {

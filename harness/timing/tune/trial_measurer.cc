@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "harness/run/program_buffers.h"
+#include "harness/run/strided_output.h"
+#include "ir/in_place.h"
 #include "ir/signature.h"
 #include "kernwright/error.h"
 
@@ -70,6 +72,26 @@ TrialMeasurer::TrialMeasurer(const Graph& graph, const Program& typical, DeviceB
       own_.try_emplace(i, device, buffer.bytes(), alignment);
     }
   }
+  for (const Output& output : graph.outputs) {
+    if (!is_strided(graph, output)) continue;
+    const std::size_t input = *output.into;
+    strided_.emplace(input, Strided{HostTensor(graph, graph.inputs[input]),
+                                    DeviceMemory(device, typical.buffers[input].bytes())});
+  }
+}
+
+std::vector<void*> TrialMeasurer::gather_outputs() {
+  std::vector<void*> outputs;
+  for (const std::size_t buffer : output_buffers_) {
+    outputs.push_back(own_.at(buffer).get());
+    if (!strided_.contains(buffer)) continue;
+    const auto& [layout, gathered] = strided_.at(buffer);
+    HostTensor output(layout.type());
+    download_strided(device_, outputs.back(), layout, output);
+    outputs.back() = gathered.get();
+    device_.upload(outputs.back(), output.bytes().data(), output.bytes().size());
+  }
+  return outputs;
 }
 
 std::vector<void*> TrialMeasurer::prepare(const Program& program, std::size_t round,
@@ -132,10 +154,6 @@ TrialResult TrialMeasurer::measure(Program program, double cutoff_us) {
 TrialResult TrialMeasurer::check_and_time(const LoadedProgram& loaded,
                                           std::span<const Guarded> scratch, double cutoff_us) {
   const Program& program = loaded.program();
-  std::vector<void*> outputs(output_buffers_.size());
-  std::ranges::transform(output_buffers_, outputs.begin(),
-                         [&](std::size_t buffer) { return own_.at(buffer).get(); });
-
   std::string bits;
   for (std::size_t round = 0; round < key_.rounds(); ++round) {
     const std::uint8_t poison = round % 2 == 0 ? kPoison : kOtherPoison;
@@ -147,7 +165,7 @@ TrialResult TrialMeasurer::check_and_time(const LoadedProgram& loaded,
     }
     loaded.launch_with_buffers(buffers);
     device_.synchronize(nullptr);
-    const AnswerKey::Judgement verdict = key_.judge(round, outputs, program.numerics);
+    const AnswerKey::Judgement verdict = key_.judge(round, gather_outputs(), program.numerics);
     if (!verdict.mismatch.empty()) return {"mismatch", verdict.mismatch};
     if (round == 0) bits = fmt::format("{:016x}", verdict.digest);
   }

@@ -57,12 +57,23 @@ class TrialMeasurer {
   /// The arguments for a round.
   std::vector<void*> prepare(const Program& program, std::size_t round, std::uint8_t poison);
 
+  /// Where each output lies as a contiguous tensor, after a run.
+  std::vector<void*> gather_outputs();
+
+  /// An output that goes into a strided input: that input's layout, and a contiguous copy.
+  struct Strided {
+    HostTensor layout;
+    DeviceMemory gathered;
+  };
+
   DeviceBackend& device_;
   TrialTimer timer_;
   AnswerKey key_;
   /// By buffer: the outputs, and copies of the inputs that are overwritten or specially aligned.
   std::map<std::size_t, Guarded> own_;
   std::vector<std::size_t> output_buffers_;
+  /// By buffer.
+  std::map<std::size_t, Strided> strided_;
   /// The values of the inputs that are passed by value.
   std::vector<std::uint64_t> numbers_;
   bool is_spoilt_ = false;

@@ -53,13 +53,13 @@ TEST(Signature, IsTheSameFromTheBuilder) {
 }
 
 TEST(Signature, RefusesWhatCannotBeWrittenInPlace) {
-  const std::string inputs = "p: f32[4, 4], s: f32[4, 4] offset=4, lr: f32";
+  const std::string inputs = "p: f32[4, 4], s: f32[4, 4] strides=[0, 1], lr: f32";
   for (const auto& [body, outputs, message] : std::vector<std::array<std::string, 3>>{
            {"y = -p", "y into pp", "'pp' is none; did you mean 'p'?"},
            {"y = -lr", "y into lr", "passed by value"},
            {"y = sum(p)", "y into p", "one is f32[] and the other f32[4, 4]"},
            {"y = cast(p, i32)", "y into p", "one is i32[4, 4]"},
-           {"y = -s", "y into s", "strides or an offset"},
+           {"y = -s", "y into s", "axes overlap in memory"},
            {"y = -p; z = p + 1", "y into p, z into p", "'y' already goes there"},
            {"p = -p", "p", "with 'into'"}}) {
     EXPECT_THAT([&] { parse_kernel(kernel_text(inputs, body, outputs)); },

@@ -33,6 +33,20 @@ TEST_F(Arguments, GeneratedCodeMovesElementsInPlaceThroughScratch) {
   EXPECT_THAT(verify(), Ends(0, "PASS"));
 }
 
+TEST_F(Arguments, ForeignCodeMayWriteIntoAViewButNotBetweenItsElements) {
+  const auto with_body = [&](const std::string& body) {
+    write("k.cu", "__global__ void k(int* x) { int* p = x + 1 + 3 * threadIdx.x; " + body + " }");
+    write("k.kw",
+          "kernel k(x: i32[32] strides=[3] offset=1) {\n y = -x\n return y into x\n}\n"
+          "implement k from \"k.cu\" {\n launch k(x) grid=[1] block=[32]\n}");
+    return verify();
+  };
+  EXPECT_THAT(with_body("*p = -*p;"), Ends(0, "PASS"));
+  EXPECT_THAT(verify("--generated"), Ends(2, "generated code cannot write 'y' into 'x'"));
+  EXPECT_THAT(with_body("if (threadIdx.x != 9) *p = -*p;"), Ends(1, "y[9]"));
+  EXPECT_THAT(with_body("*p = -*p; p[-1] = 0;"), Ends(1, "element 0 of the storage of 'x'"));
+}
+
 TEST_F(Arguments, AStructureMustFillItsParameter) {
   const std::string source =
       "struct P { const float* x; float* y; };\n"
