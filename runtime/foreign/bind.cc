@@ -45,9 +45,7 @@ bool fits(const Argument& argument, const Parameter& parameter, const Program& p
   llvm::StringRef type = unqualified(parameter.type);
   const bool pointer = type.consume_back("*");
   const std::optional<DType> declared = pointer ? std::nullopt : dtype_named(type);
-  if (const auto* structure = std::get_if<StructArgument>(&argument)) {
-    return !pointer && !declared && fit_structure(*structure, parameter, program);
-  }
+  if (std::holds_alternative<StructArgument>(argument)) return !pointer && !declared;
   const auto* scalar = std::get_if<Scalar>(&argument);
   const std::optional<DType> value = program.value_type(argument);
   const std::size_t bytes = value ? size_of(*value) : sizeof(void*);
@@ -67,13 +65,47 @@ std::string describe(const Parameter& parameter) {
 std::string describe(const Argument& argument, const Program& program) {
   const std::string text = argument_text(argument, program.buffers);
   if (std::holds_alternative<Scalar>(argument)) return "the scalar " + text;
-  if (std::holds_alternative<StructArgument>(argument)) {
-    return fmt::format("the structure {}, of {} bytes", text, lay_out(argument, program).bytes);
-  }
+  if (std::holds_alternative<StructArgument>(argument)) return "the structure " + text;
   const Buffer& buffer = program.buffers[std::get<BufferArgument>(argument).index];
   return fmt::format("'{}', a {} of {}", buffer.name,
                      buffer.role == BufferRole::scalar ? "scalar" : "buffer",
                      to_string(buffer.dtype));
+}
+
+std::string describe_member(const Parameter& member) {
+  if (member.type == "void*") return "a pointer";
+  if (member.type == "float" || member.type == "double") return "a " + member.type;
+  return fmt::format("{} {} byte(s)",
+                     member.bytes > 2 && !member.type.empty() ? "an integer of" : "a number of",
+                     member.bytes);
+}
+
+/// Empty if there is none. A structure may be given with other members than it declares, as when
+/// they spell out its padding, and is then held only to its size.
+std::string structure_problem(const Argument& argument, const Parameter& parameter,
+                              const Program& program) {
+  const ArgumentLayout layout = lay_out(argument, program);
+  const std::vector<Parameter> members = declared_fields(layout, parameter);
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    const Argument& given = *layout.fields[i].value;
+    if (fits(given, members[i], program)) continue;
+    return fmt::format("its scalar {} is {}, but was given {}", i + 1, describe_member(members[i]),
+                       describe(given, program));
+  }
+  std::size_t declared_bytes = 0;
+  std::size_t given_bytes = 0;
+  for (const Parameter& member : parameter.members) declared_bytes += member.bytes;
+  for (const ArgumentField& field : layout.fields) given_bytes += field.bytes;
+  // Bit-fields add up to more than the whole.
+  if (given_bytes < declared_bytes && declared_bytes <= parameter.bytes) {
+    return fmt::format("its members have {} bytes, but those given have {}", declared_bytes,
+                       given_bytes);
+  }
+  if (fit_structure(std::get<StructArgument>(argument), parameter, program)) return "";
+  if (layout.bytes != parameter.bytes) {
+    return fmt::format("it has {} bytes, but was given {}", parameter.bytes, layout.bytes);
+  }
+  return "its members are aligned otherwise; put each inner structure and vector in braces";
 }
 
 /// Empty if there is none.
@@ -92,14 +124,16 @@ std::string signature_problem(const Launch& launch, std::span<const Parameter> p
         may_be_hidden ? "; for a scratch pointer that Triton adds, pass u64(0)" : "");
   }
   for (std::size_t i = 0; i < parameters.size(); ++i) {
-    if (fits(launch.arguments[i], parameters[i], program)) continue;
-    const std::size_t bytes = parameters[i].bytes;
-    const bool size_matters = std::holds_alternative<StructArgument>(launch.arguments[i]) &&
-                              !parameters[i].type.empty() && bytes != 0;
-    return fmt::format("parameter {} of {} is {}{}, but was given {}", i + 1, kernel,
-                       describe(parameters[i]),
-                       size_matters ? fmt::format(", of {} bytes", bytes) : "",
-                       describe(launch.arguments[i], program));
+    const Argument& argument = launch.arguments[i];
+    if (!fits(argument, parameters[i], program)) {
+      return fmt::format("parameter {} of {} is {}, but was given {}", i + 1, kernel,
+                         describe(parameters[i]), describe(argument, program));
+    }
+    if (!std::holds_alternative<StructArgument>(argument)) continue;
+    const std::string problem = structure_problem(argument, parameters[i], program);
+    if (problem.empty()) continue;
+    return fmt::format("{} does not fit parameter {} of {}: {}", describe(argument, program), i + 1,
+                       kernel, problem);
   }
   return "";
 }
@@ -111,7 +145,7 @@ std::vector<Candidate> candidates_for(const Launch& launch, const Program& progr
                          symbols);
 }
 
-/// The probe knows types and sizes, a symbol only types, and compiled code sizes and alignments.
+/// A probe knows all about them, a symbol only types, and compiled code no types.
 std::optional<std::vector<Parameter>> known_parameters(const Candidate& candidate,
                                                        const Entry& entry) {
   if (!candidate.parameters) return entry.parameters;

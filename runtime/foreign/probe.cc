@@ -59,6 +59,23 @@ Candidate from_symbol(const std::string& symbol) {
   return {symbol, std::move(parameters)};
 }
 
+/// From a `__kw_list` of `__kw_parameter`s.
+std::vector<Parameter> probed_parameters(StringRef list) {
+  std::vector<Parameter> parameters;
+  for (const StringRef item : template_arguments(list)) {
+    std::vector<StringRef> fields = template_arguments(item);
+    Parameter parameter{.type = fields.at(0).str(), .members = probed_parameters(fields.at(3))};
+    fields.at(1).consumeInteger(10, parameter.bytes);
+    fields.at(2).consumeInteger(10, parameter.alignment);
+    if (parameter.type.starts_with("__kw_vector<")) {
+      parameter = {.bytes = parameter.bytes,
+                   .alignment = std::max(parameter.alignment, parameter.bytes)};
+    }
+    parameters.push_back(std::move(parameter));
+  }
+  return parameters;
+}
+
 std::optional<Candidate> from_probe(std::size_t index, std::span<const std::string> symbols) {
   const auto probe = std::ranges::find_if(symbols, [&](const std::string& symbol) {
     return symbol.starts_with(fmt::format("_Z10__kw_probeILi{}E", index));
@@ -78,13 +95,7 @@ std::optional<Candidate> from_probe(std::size_t index, std::span<const std::stri
   }
   if (symbol == symbols.end()) return std::nullopt;
 
-  std::vector<Parameter> parameters;
-  for (const StringRef parameter : template_arguments(arguments[1])) {
-    std::vector<StringRef> fields = template_arguments(parameter);
-    parameters.push_back({fields.at(0).str()});
-    fields.at(1).consumeInteger(10, parameters.back().bytes);
-  }
-  return Candidate{*symbol, std::move(parameters)};
+  return Candidate{*symbol, probed_parameters(arguments[1])};
 }
 
 /// NVRTC's int64_t is `long long` and nvcc's is `long`, so their symbols for one function differ.
@@ -118,11 +129,86 @@ std::string without_spaces(std::string text) {
 
 }  // namespace
 
+// A structure's scalar members are found by trial: with its inner braces left out, it is
+// initialised from stand-ins that convert only to some types. So the third is a float if two that
+// convert to any scalar, and then one that converts only to float, are a valid initialiser. A class
+// with constructors counts as one member if it is aligned to its size, as __half and HIP's vectors
+// are. The list ends early at any other such class, at a union, or after 64 members.
 std::string_view probe_prologue() {
-  return R"(template <class __T, unsigned long __bytes> struct __kw_parameter {};
+  return R"(template <class __T, unsigned long __bytes, unsigned long __alignment, class __Members>
+struct __kw_parameter {};
 template <class... __T> struct __kw_list {};
+template <bool, class __A, class __B> struct __kw_either { using __type = __A; };
+template <class __A, class __B> struct __kw_either<false, __A, __B> { using __type = __B; };
+template <bool> struct __kw_when {};
+template <> struct __kw_when<true> { using __type = int; };
+template <int __bytes> struct alignas(__bytes) __kw_vector { __host__ __device__ __kw_vector(); };
+template <class __T> struct __kw_kind {
+  static constexpr int __value =
+      __is_union(__T) || __is_aggregate(__T) ? 0
+      : sizeof(__T) <= (__is_class(__T) ? 2 : 8) ? sizeof(__T)
+      : sizeof(__T) == alignof(__T) && sizeof(__T) <= 16 ? 100 + sizeof(__T) : 0;
+};
+template <class __T> struct __kw_kind<__T*> { static constexpr int __value = -1; };
+template <> struct __kw_kind<float> { static constexpr int __value = -4; };
+template <> struct __kw_kind<double> { static constexpr int __value = -8; };
+struct __kw_any_scalar {
+  template <class __T, typename __kw_when<__kw_kind<__T>::__value != 0>::__type = 0>
+  __host__ __device__ operator __T() const;
+};
+struct __kw_any_union {
+  template <class __T, typename __kw_when<__is_union(__T)>::__type = 0>
+  __host__ __device__ operator __T() const;
+};
+template <class __Like> struct __kw_scalar_like {
+  template <class __T,
+            typename __kw_when<__kw_kind<__T>::__value == __kw_kind<__Like>::__value>::__type = 0>
+  __host__ __device__ operator __T() const;
+};
+template <unsigned long __bytes> struct __kw_aligned_to {
+  template <class __T,
+            typename __kw_when<(__is_aggregate(__T) && alignof(__T) >= __bytes)>::__type = 0>
+  __host__ __device__ operator __T() const;
+};
+template <class, class __T, class... __V>
+struct __kw_try { static constexpr bool __value = false; };
+template <class __T, class... __V> struct __kw_try<decltype(void(__T{__V{}...})), __T, __V...> {
+  static constexpr bool __value = true;
+};
+template <class __T, class... __V> struct __kw_takes : __kw_try<void, __T, __V...> {};
+template <class __T, class... __Before> struct __kw_has_more {
+  static constexpr bool __value = sizeof...(__Before) < 64 &&
+      __kw_takes<__T, __Before..., __kw_any_scalar>::__value &&
+      !__kw_takes<__T, __Before..., __kw_any_union>::__value;
+};
+template <class __T, class... __Before> struct __kw_member {
+  template <class __Like, class __Else>
+  using __or = typename __kw_either<
+      __kw_takes<__T, __Before..., __kw_scalar_like<__Like>>::__value, __Like, __Else>::__type;
+  template <unsigned long __bytes>
+  using __starts = __kw_takes<__T, __Before..., __kw_aligned_to<__bytes>>;
+  using __like = __or<void*, __or<float, __or<double, __or<unsigned,
+      __or<unsigned short, __or<unsigned char, __or<unsigned long long,
+      __or<__kw_vector<4>, __or<__kw_vector<8>, __kw_vector<16>>>>>>>>>>;
+  using __type = __kw_parameter<__like, sizeof(__like),
+      __starts<16>::__value ? 16 : __starts<8>::__value ? 8 :
+      __starts<4>::__value ? 4 : __starts<2>::__value ? 2 : 1, __kw_list<>>;
+};
+template <bool __more, class __T, class __Found, class... __Before>
+struct __kw_members { using __type = __Found; };
+template <class __T, class... __Found, class... __Before>
+struct __kw_members<true, __T, __kw_list<__Found...>, __Before...>
+    : __kw_members<__kw_has_more<__T, __Before..., __kw_any_scalar>::__value, __T,
+                   __kw_list<__Found..., typename __kw_member<__T, __Before...>::__type>,
+                   __Before..., __kw_any_scalar> {};
+template <class __T, bool = __is_aggregate(__T) && !__is_union(__T)>
+struct __kw_members_of { using __type = __kw_list<>; };
+template <class __T> struct __kw_members_of<__T, true>
+    : __kw_members<__kw_has_more<__T>::__value, __T, __kw_list<>> {};
 template <class... __T>
-__device__ __kw_list<__kw_parameter<__T, sizeof(__T)>...> __kw_parameters(void (*)(__T...));
+__device__ __kw_list<
+    __kw_parameter<__T, sizeof(__T), alignof(__T), typename __kw_members_of<__T>::__type>...>
+__kw_parameters(void (*)(__T...));
 template <int __index, class __T, auto __kernel> __global__ void __kw_probe() {}
 )";
 }

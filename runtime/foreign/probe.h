@@ -29,6 +29,10 @@ struct Parameter {
   /// Zero if unknown.
   std::size_t bytes = 0;
   std::size_t alignment = 0;
+  /// A structure's scalars in order, as far as a probe can tell them. Each has a type of its kind
+  /// and size, and the alignment of the strictest inner structure that starts with it. One with no
+  /// type is a vector whose lanes are hidden.
+  std::vector<Parameter> members = {};
 };
 
 struct Candidate {

@@ -5,8 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "ir/argument_layout.h"
-
 namespace kw::foreign {
 namespace {
 
@@ -34,7 +32,31 @@ void find_possible_vectors(StructArgument& structure, const Program& program,
   }
 }
 
+bool aligns_members(const ArgumentLayout& layout, const Parameter& parameter) {
+  const std::vector<Parameter> declared = declared_fields(layout, parameter);
+  return declared.empty() ||
+         std::ranges::equal(layout.fields, declared,
+                            [](const ArgumentField& field, const Parameter& member) {
+                              return field.offset % member.alignment == 0;
+                            });
+}
+
 }  // namespace
+
+std::vector<Parameter> declared_fields(const ArgumentLayout& layout, const Parameter& parameter) {
+  std::vector<Parameter> declared;
+  for (const Parameter& member : parameter.members) {
+    if (declared.size() == layout.fields.size()) return {};
+    const std::size_t lane_bytes = layout.fields[declared.size()].bytes;
+    const std::size_t lanes = member.type.empty() ? member.bytes / lane_bytes : 1;
+    if (lanes == 0 || declared.size() + lanes > layout.fields.size()) return {};
+    declared.push_back(member);
+    if (!member.type.empty()) continue;
+    declared.back().bytes = lane_bytes;
+    declared.insert(declared.end(), lanes - 1, {.bytes = lane_bytes, .alignment = 1});
+  }
+  return declared.size() == layout.fields.size() ? declared : std::vector<Parameter>();
+}
 
 std::optional<StructArgument> fit_structure(const StructArgument& structure,
                                             const Parameter& parameter, const Program& program) {
@@ -50,7 +72,7 @@ std::optional<StructArgument> fit_structure(const StructArgument& structure,
       vectors[i].group->alignment = (reading >> i % choices & 1) != 0 ? vectors[i].alignment : 1;
     }
     const ArgumentLayout layout = lay_out(trial, program);
-    if (layout.bytes != parameter.bytes) continue;
+    if (layout.bytes != parameter.bytes || !aligns_members(layout, parameter)) continue;
     if (parameter.alignment != 0 && layout.alignment > parameter.alignment) continue;
     const std::pair cost(layout.alignment < parameter.alignment, std::popcount(reading));
     if (!best || cost < best_cost) {

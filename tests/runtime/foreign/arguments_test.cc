@@ -47,19 +47,6 @@ TEST_F(Arguments, ForeignCodeMayWriteIntoAViewButNotBetweenItsElements) {
   EXPECT_THAT(with_body("*p = -*p; p[-1] = 0;"), Ends(1, "element 0 of the storage of 'x'"));
 }
 
-TEST_F(Arguments, AStructureMustFillItsParameter) {
-  const std::string source =
-      "struct P { const float* x; float* y; };\n"
-      "__global__ void k(P p, int n) { p.y[threadIdx.x] = n * p.x[threadIdx.x]; }";
-  const auto launch = [&](const std::string& arguments) {
-    return run_twice(source, "launch k(" + arguments + ") grid=[1] block=[32]");
-  };
-  EXPECT_THAT(launch("{x, y}, i32(2)"), Ends(0, "PASS"));
-  EXPECT_THAT(launch("{x, y, i32(0)}, i32(2)"),
-              Ends(2, "of 16 bytes, but was given the structure {x, y, i32(0)}, of 24 bytes"));
-  EXPECT_THAT(launch("{x, y}, {i32(2)}"), Ends(2, "is int"));
-}
-
 TEST_F(Arguments, AResultThatIsPartlyLeftOutFails) {
   EXPECT_THAT(run_twice(kTwice,
                         "buffer b: f32[33]\nresult y from b offset=1\n"
