@@ -10,7 +10,8 @@ target_link_libraries(kw_emulator PRIVATE kw_llvm Boost::context)
 target_compile_options(kw_emulator PRIVATE ${kw_fiber_flags} ${kw_jit_caller_flags})
 
 # Cached objects are valid only for the code that made them.
-file(GLOB translator CONFIGURE_DEPENDS translate/* ptx/* hooks.h kernel_record.h)
+file(GLOB translator CONFIGURE_DEPENDS translate/* ptx/* hooks.h kernel_record.h
+     ../runtime/ptx/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${translator})
 set(revision "")
 foreach(path IN LISTS translator)

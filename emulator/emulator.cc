@@ -14,15 +14,19 @@
 #include "emulator/watch/watch.h"
 #include "kernwright/error.h"
 #include "runtime/compile/object_jit.h"
+#include "runtime/device/unsupported_error.h"
 
 namespace kw::emulator {
 namespace {
 
 class EmulatedModule final : public Module {
  public:
-  explicit EmulatedModule(std::string_view object) : object_(object, host_symbols()) {}
+  explicit EmulatedModule(std::string_view object, std::map<std::string, std::string> lacks = {})
+      : object_(object, host_symbols()), lacks_(std::move(lacks)) {}
 
   KernelHandle kernel(const std::string& name) override {
+    if (const auto lack = lacks_.find(name); lack != lacks_.end())
+      throw UnsupportedError(lack->second);
     void* record = object_.find(std::string(kKernelRecordPrefix) + name);
     if (record == nullptr) throw InputError("the module has no kernel named '" + name + "'");
     return record;
@@ -48,6 +52,7 @@ class EmulatedModule final : public Module {
 
  private:
   JitObject object_;
+  std::map<std::string, std::string> lacks_;
 };
 
 class Emulator final : public DeviceBackend {
@@ -68,8 +73,12 @@ class Emulator final : public DeviceBackend {
   }
 
   std::unique_ptr<Module> load(const Binary& binary) override {
+    if (binary.kind == BinaryKind::ptx && info_.target.dialect == Dialect::cuda) {
+      PtxObject compiled = compile_ptx_for_host(binary);
+      return std::make_unique<EmulatedModule>(compiled.object.bytes, std::move(compiled.lacks));
+    }
     if (binary.kind != BinaryKind::emulator_object) {
-      throw InputError("the emulator runs source, and cannot load code compiled for a GPU");
+      throw InputError("the emulator cannot load this code as " + info_.target.arch);
     }
     return std::make_unique<EmulatedModule>(binary.bytes);
   }
@@ -83,7 +92,8 @@ class Emulator final : public DeviceBackend {
               .shape = shape,
               .arguments = arguments,
               .regions = memory_.regions(),
-              .iteration_limit = options_.iteration_limit.value_or(default_iteration_limit())};
+              .iteration_limit = options_.iteration_limit.value_or(default_iteration_limit()),
+              .print = options_.print};
     if (!profiled && options_.counts == nullptr) return run_watched(std::move(grid));
     const char* name = grid.kernel.name;
     const Counts counts = run_counted(std::move(grid));

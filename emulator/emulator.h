@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include "ir/target.h"
 #include "runtime/device/device_backend.h"
@@ -21,10 +24,14 @@ struct EmulatorOptions {
   /// If set, every launch adds to it, and so they may not be made at the same time. Such a device
   /// is slower, and has no `checker`.
   Counts* counts = nullptr;
+  /// Takes what kernels print, on any thread, unless a checker is watching them.
+  std::function<void(std::string_view)> print = [](std::string_view text) {
+    std::fwrite(text.data(), 1, text.size(), stdout);
+  };
 };
 
-/// A device that runs CUDA or HIP source on the CPU, with the dialect, warp width and limits of
-/// `target`. Its launches are complete when they return, and a fault leaves it usable.
+/// A device that runs PTX, or CUDA or HIP source, on the CPU, with the dialect, warp width and
+/// limits of `target`. Its launches are complete when they return, and a fault leaves it usable.
 std::unique_ptr<DeviceBackend> open_emulator(const Target& target,
                                              const EmulatorOptions& options = {});
 

@@ -10,6 +10,10 @@ namespace kw::emulator {
 
 using Builder = llvm::IRBuilder<>;
 
+/// Those of variables, as both vendors number them.
+inline constexpr unsigned kSharedAddressSpace = 3;
+inline constexpr unsigned kConstantAddressSpace = 4;
+
 inline llvm::CallInst* call(Builder& builder, llvm::StringRef name, llvm::Type* result,
                             llvm::ArrayRef<llvm::Value*> arguments = {}) {
   llvm::SmallVector<llvm::Type*> types;

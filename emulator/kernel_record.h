@@ -53,6 +53,13 @@ enum class AccessKind : std::uint8_t { read, write, update };
 /// The state space that an instruction names. C++ accesses name none.
 enum class Space : std::uint8_t { generic, global, shared, shared_cluster };
 
+/// What a generic address can point into. Remote shared memory is that of another block.
+enum class Memory : std::uint8_t { global, constant, local, shared, remote_shared };
+
+/// Each byte of a local variable or a register that has not been written. Unlike a NaN, this shows
+/// in a maximum as well as in a sum.
+inline constexpr std::uint8_t kLocalGarbage = 0x7a;
+
 using Traits = std::uint16_t;
 inline constexpr Traits kVolatile = 1;
 inline constexpr Traits kAtomic = 2;

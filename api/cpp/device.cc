@@ -143,8 +143,9 @@ DeviceEvent Device::create_event() const {
 void Device::synchronize(void* stream) const { state_->device->synchronize(stream); }
 
 DeviceModule Device::load_module(std::string_view image) const {
-  const Binary binary = read_module_image(image);
-  if (is_emulator()) throw UnavailableError("the emulator runs source, so a module needs a GPU");
+  const Target& target = state_->device->info().target;
+  const Binary binary =
+      is_emulator() ? read_module_ptx(image, target) : read_module_image(image, target);
   return DeviceModule(std::make_shared<DeviceModule::State>(
       DeviceModule::State{state_->device, state_->device->load(binary)}));
 }

@@ -133,6 +133,18 @@ Place Cluster::place_of(const Region& region, std::uint64_t address, std::uint64
           bytes};
 }
 
+Memory Cluster::memory_at(const Thread& thread, std::uint64_t address) const {
+  const auto is_within = [&](const std::byte* start, std::uint64_t bytes) {
+    return address - reinterpret_cast<std::uint64_t>(start) < bytes;
+  };
+  if (is_within(thread.block_window, kSharedWindowBytes)) return Memory::shared;
+  if (is_within(windows_, windows_bytes_)) return Memory::remote_shared;
+  if (address - thread.locals < thread.locals_bytes) return Memory::local;
+  const Region* region = find_region(grid_.regions, address, 1);
+  const bool is_constant = region != nullptr && !region->writable && region->element_bytes == 0;
+  return is_constant ? Memory::constant : Memory::global;
+}
+
 std::uint64_t Cluster::map_shared(Thread& thread, std::uint64_t address, std::uint32_t rank) {
   const auto first = reinterpret_cast<std::uint64_t>(windows_);
   if (address - first >= windows_bytes_) {

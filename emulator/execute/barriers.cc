@@ -8,12 +8,14 @@
 // As on the hardware, a barrier does not wait for threads that have exited.
 namespace kw::emulator {
 
-std::uint32_t Cluster::block_barrier(Thread& thread, bool predicate) {
+std::uint32_t Cluster::block_barrier(Thread& thread, bool predicate,
+                                     std::optional<std::uint32_t> name) {
   trace(thread, 0);
   Block& block = *thread.block;
   if (block.arrived++ == 0) {
     block.first_arrival = &thread;
-  } else if (thread.site != block.first_arrival->site) {
+    block.barrier_name = name;
+  } else if (name != block.barrier_name || (!name && thread.site != block.first_arrival->site)) {
     fault(thread, kDivergentBarrier, [&] {
       return fmt::format("one thread waits at a barrier\nat {},\nand another at a different one",
                          describe(*block.first_arrival));
@@ -25,7 +27,8 @@ std::uint32_t Cluster::block_barrier(Thread& thread, bool predicate) {
 }
 
 /// The hardware counts whole warps, so the lanes meet and one of them acts for all.
-void Cluster::named_barrier(Thread& thread, std::uint32_t name, std::uint32_t threads, bool waits) {
+std::uint32_t Cluster::named_barrier(Thread& thread, std::uint32_t name, std::uint32_t threads,
+                                     bool waits, bool predicate) {
   if (threads == 0 || threads % grid_.target.warp_width != 0) {
     fault(thread,
           [=] { return fmt::format("a barrier for {} threads is not for whole warps", threads); });
@@ -34,10 +37,12 @@ void Cluster::named_barrier(Thread& thread, std::uint32_t name, std::uint32_t th
     thread.request = {.op = op, .mask = ~LaneMask{0} >> (64 - grid_.target.warp_width), .value = 1};
     return warp_operation(thread);
   };
+  NamedBarrier& barrier = thread.block->named_barriers[name];
+  barrier.votes += predicate ? 1 : 0;
   const LaneMask lanes = meet(WarpOp::ballot);
-  if ((lanes & (thread.lane_bit() - 1)) == 0)
-    arrive_for_warp(thread, thread.block->named_barriers[name], threads, waits);
+  if ((lanes & (thread.lane_bit() - 1)) == 0) arrive_for_warp(thread, barrier, threads, waits);
   if (waits) meet(WarpOp::sync);
+  return thread.warp->barrier_votes;
 }
 
 void Cluster::arrive_for_warp(Thread& thread, NamedBarrier& barrier, std::uint32_t threads,
@@ -56,6 +61,7 @@ void Cluster::arrive_for_warp(Thread& thread, NamedBarrier& barrier, std::uint32
   if (barrier.arrived >= threads) {
     for (Thread* waiting : barrier.waiting) {
       if (ordering_ != nullptr) ordering_->observe(*waiting, flag);
+      waiting->warp->barrier_votes = barrier.votes;
       release(*waiting);
     }
     barrier = {};
@@ -153,7 +159,7 @@ void Cluster::check_visitors(const Block& block) {
 }
 
 void Cluster::release_block(Block& block) {
-  if (std::exchange(block.any_left, false)) check_departures(block);
+  if (std::exchange(block.any_left, false) && !block.barrier_name) check_departures(block);
   const bool fences = std::exchange(block.barrier_fences, true);
   if (ordering_ != nullptr)
     fences ? ordering_->block_barrier(block) : ordering_->bare_barrier(block);

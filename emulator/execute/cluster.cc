@@ -164,6 +164,8 @@ void Cluster::run_thread(Thread& thread) {
   thread.stays_in_step = false;
   thread.cluster_arrivals = 0;
   thread.cluster_waits = 0;
+  thread.ticks = 0;
+  thread.wants_grid_barrier = false;
   thread.polling = {};
   thread.float_ops = {};
   grid_.kernel.entry(&thread, grid_.arguments);

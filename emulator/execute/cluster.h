@@ -50,6 +50,7 @@ class Cluster {
   /// throw KernelFault. A failure on another host thread ends it early.
   bool start(std::uint64_t index);
   bool resume();
+  const Grid& grid() const { return grid_; }
   std::uint64_t index() const { return index_; }
   /// Whether its last pause was to poll, and whether any was.
   bool is_waiting() const { return is_waiting_; }
@@ -75,10 +76,13 @@ class Cluster {
   }
 
   // barriers.cc
-  /// Returns how many threads gave a true predicate.
-  std::uint32_t block_barrier(Thread& thread, bool predicate);
+  /// Both return how many threads gave a true predicate. All threads must be at one place in the
+  /// code, unless they give the barrier's `name`.
+  std::uint32_t block_barrier(Thread& thread, bool predicate,
+                              std::optional<std::uint32_t> name = {});
   /// A barrier for some of a block's warps, which opens when `threads` have arrived.
-  void named_barrier(Thread& thread, std::uint32_t name, std::uint32_t threads, bool waits);
+  std::uint32_t named_barrier(Thread& thread, std::uint32_t name, std::uint32_t threads, bool waits,
+                              bool predicate);
   void cluster_arrive(Thread& thread, bool releases);
   void cluster_wait(Thread& thread);
   void fence(Thread& thread, Scope scope);
@@ -91,6 +95,7 @@ class Cluster {
 
   // accesses.cc
   void check_access(Thread& thread, std::uint64_t address, std::uint64_t bytes, Access access);
+  Memory memory_at(const Thread& thread, std::uint64_t address) const;
   /// The same place in the shared memory of the block with that rank.
   std::uint64_t map_shared(Thread& thread, std::uint64_t address, std::uint32_t rank);
   /// The bytes arrive only when they are waited for, the latest that the hardware allows.

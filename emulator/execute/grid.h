@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "emulator/execute/mapping.h"
@@ -58,6 +60,8 @@ struct Grid {
   RunMode mode;
   /// Unless it is empty, a byte for each of the kernel's probes, set where a thread passes it.
   std::span<std::uint8_t> probes = {};
+  /// Takes what the kernel prints, on any host thread. If it is empty, that is dropped.
+  std::function<void(std::string_view)> print;
 };
 
 /// Runs the clusters in the order of the mode, several at once on host threads. Throws

@@ -76,25 +76,48 @@ uint64_t redirect(uint64_t nearest, Real rounded, Real exact, Rounding rounding)
   return nearest;
 }
 
-/// .ftz on a conversion concerns only its f32 side.
+double smallest_normal(Number type) {
+  if (type == Number::f64) return kF64Format.smallest_normal;
+  return type == Number::f16 ? kF16Format.smallest_normal : kF32Format.smallest_normal;
+}
+
+/// .ftz on a conversion concerns only its f32 side, and not even that on the way to f16.
+bool flushes(NumericOp op, Number type) {
+  if ((op.flags & kFlushSubnormals) == 0) return false;
+  return op.source == op.result || (type == Number::f32 && op.result != Number::f16);
+}
+
 double flushed(NumericOp op, Number type, double value) {
-  if ((op.flags & kFlushSubnormals) == 0) return value;
-  if (op.source != op.result && type != Number::f32) return value;
-  double smallest = type == Number::f16 ? kF16Format.smallest_normal : kF32Format.smallest_normal;
-  if (type == Number::f64) smallest = kF64Format.smallest_normal;
-  return std::abs(value) < smallest ? std::copysign(0.0, value) : value;
+  const bool to_zero = flushes(op, type) && std::abs(value) < smallest_normal(type);
+  return to_zero ? std::copysign(0.0, value) : value;
+}
+
+uint64_t encode_rounded(NumericOp op, double value) {
+  const uint64_t code = encode_nearest(op.result, value);
+  if (op.rounding == Rounding::rn) return code;
+  return redirect(code, decode(op.result, code), value, op.rounding);
 }
 
 uint64_t encode(NumericOp op, double value) {
   if ((op.flags & kSaturate) != 0) value = value > 0 ? std::min(value, 1.0) : 0.0;
   if ((op.flags & kRelu) != 0 && value <= 0) value = 0;
-  uint64_t code = encode_nearest(op.result, value);
-  if (op.rounding != Rounding::rn) {
-    code = redirect(code, decode(op.result, code), value, op.rounding);
+  // A result is flushed if it is still too small when it is rounded to full precision.
+  const double least = smallest_normal(op.result);
+  if (std::abs(value) < least && flushes(op, op.result) &&
+      std::abs(decode(op.result, encode_rounded(op, 2 * value))) < 2 * least) {
+    value = std::copysign(0.0, value);
   }
-  if ((op.flags & kSaturateFinite) != 0 && std::isinf(decode(op.result, code))) --code;
-  if ((op.flags & kFlushSubnormals) == 0) return code;
-  return encode_nearest(op.result, flushed(op, op.result, decode(op.result, code)));
+  const uint64_t code = encode_rounded(op, value);
+  return (op.flags & kSaturateFinite) != 0 && std::isinf(decode(op.result, code)) ? code - 1 : code;
+}
+
+/// Only a NaN that comes from f64 keeps its sign and the top of its payload.
+uint64_t narrowed_nan(Number type, uint64_t bits) {
+  const int width = type == Number::f32 ? 32 : 16;
+  const int exponent = type == Number::f16 ? 5 : 8;
+  // This drops the exponent's first bits, which are all ones.
+  const uint64_t magnitude = (bits | uint64_t{1} << 51) << (12 - exponent) >> (65 - width);
+  return (bits >> 63 << (width - 1)) | magnitude;
 }
 
 double whole(double value, Rounding rounding) {
@@ -253,12 +276,26 @@ uint64_t approximate(NumericOp op, double a, double b, uint64_t hash) {
   };
   const double x = operand(a);
   if (!is_float(op.result)) return to_integer(op, x);
-  if (op.arithmetic == Arithmetic::convert) return encode(op, x);
+  if (op.arithmetic == Arithmetic::convert) {
+    const bool narrows =
+        op.source == Number::f64 && op.result >= Number::f16 && op.result != Number::f64;
+    return narrows && std::isnan(x) && (op.flags & kSaturate) == 0 ? narrowed_nan(op.result, a)
+                                                                   : encode(op, x);
+  }
   const double y = operand(b);
   if ((op.flags & kApproximate) != 0) return approximate(op, x, y, (a ^ a >> 13) + (b << 7));
   const double z = op.arithmetic == Arithmetic::fma ? operand(c) : 0;
   const bool directed = op.result == Number::f64 && op.rounding != Rounding::rn;
   return encode(op, directed ? compute_directed(op, x, y, z) : compute(op, x, y, z));
+}
+
+std::uint32_t nth_set_bit(std::uint32_t mask, std::uint32_t base, std::int32_t n) {
+  if (n == 0) return base < 32 && (mask >> base & 1) != 0 ? base : -1;
+  const int step = n < 0 ? -1 : 1;
+  for (std::uint32_t position = base; position < 32; position += step) {
+    if ((mask >> position & 1) != 0 && (n -= step) == 0) return position;
+  }
+  return -1;
 }
 
 }  // namespace kw::emulator

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -10,6 +11,7 @@
 #include "emulator/execute/cluster.h"
 #include "emulator/execute/counter.h"
 #include "emulator/execute/numeric.h"
+#include "emulator/execute/system_calls.h"
 #include "emulator/headers/math_functions.h"
 #include "ir/float_formats.h"
 
@@ -49,7 +51,28 @@ void local_overrun(Thread* thread, std::int64_t offset, uint64_t bytes, uint64_t
 }
 
 void trap(Thread* thread) {
-  thread->cluster->fault(*thread, [] { return "the kernel trapped"; });
+  thread->cluster->fault(*thread, [=] {
+    if (!thread->wants_grid_barrier || thread->cluster->grid().shape.cooperative)
+      return "the kernel trapped";
+    return "the kernel trapped, as it does if the grid synchronises but its launch is not "
+           "cooperative: add cooperative=true to the launch";
+  });
+}
+
+uint32_t is_cooperative(Thread* thread) {
+  thread->wants_grid_barrier = true;
+  return thread->cluster->grid().shape.cooperative ? 1 : 0;
+}
+
+void wild_jump(Thread* thread) {
+  thread->cluster->fault(*thread, [] { return "an indirect call or branch leads nowhere"; });
+}
+
+/// There is no time here, but a wait for some must end.
+uint64_t next_tick(Thread* thread) { return thread->ticks += 1024; }
+
+uint32_t memory_at(Thread* thread, uint64_t address) {
+  return static_cast<uint32_t>(thread->cluster->memory_at(*thread, address));
 }
 
 void unreachable(Thread* thread) {
@@ -69,8 +92,14 @@ void bare_barrier(Thread* thread) {
   barrier(thread, 0);
 }
 
-void named_barrier(Thread* thread, uint32_t name, uint32_t threads, uint32_t waits) {
-  thread->cluster->named_barrier(*thread, name, threads, waits != 0);
+uint32_t unaligned_barrier(Thread* thread, uint32_t name, uint32_t predicate) {
+  if (Counter* counter = thread->cluster->counter()) counter->block_barrier(*thread);
+  return thread->cluster->block_barrier(*thread, predicate != 0, name);
+}
+
+uint32_t named_barrier(Thread* thread, uint32_t name, uint32_t threads, uint32_t waits,
+                       uint32_t predicate) {
+  return thread->cluster->named_barrier(*thread, name, threads, waits != 0, predicate != 0);
 }
 
 uint64_t warp(Thread* thread, WarpOp op, Lanes lanes, uint64_t mask, uint64_t value,
@@ -112,6 +141,26 @@ uint64_t numeric(uint64_t op, uint64_t a, uint64_t b, uint64_t c) {
   return evaluate(std::bit_cast<NumericOp>(op), a, b, c);
 }
 
+template <class Bits>
+uint64_t update_atomically(NumericOp op, void* address, uint64_t operand) {
+  const std::atomic_ref<Bits> cell(*static_cast<Bits*>(address));
+  Bits before = cell.load();
+  while (!cell.compare_exchange_weak(before, evaluate(op, before, operand, 0))) {
+  }
+  return before;
+}
+
+uint64_t float_atomic(Thread* thread, uint64_t bits, void* address, uint64_t operand) {
+  auto op = std::bit_cast<NumericOp>(bits);
+  if (op.result == Number::f64) return update_atomically<uint64_t>(op, address, operand);
+  if (op.result != Number::f32) return update_atomically<std::uint16_t>(op, address, operand);
+  // The adder in the L2 cache has no subnormals.
+  if (thread->cluster->memory_at(*thread, std::bit_cast<uint64_t>(address)) == Memory::global) {
+    op.flags |= kFlushSubnormals;
+  }
+  return update_atomically<uint32_t>(op, address, operand);
+}
+
 /// A __bf16 is returned in the low bits of a float's register.
 template <class From>
 float truncate_to_bf16(From value) {
@@ -141,6 +190,11 @@ std::span<const JitSymbol> host_symbols() {
       symbol("__kw_copy_wait", copy_wait), symbol("__kw_numeric", numeric),
       symbol("__kw_named_barrier", named_barrier), symbol("__kw_bare_barrier", bare_barrier),
       symbol("__kw_cluster_arrive_relaxed", cluster_arrive_relaxed),
+      symbol("__kw_unaligned_barrier", unaligned_barrier), symbol("__kw_wild_jump", wild_jump),
+      symbol("__kw_is_cooperative", is_cooperative), symbol("__kw_clock", next_tick),
+      symbol("__kw_memory_at", memory_at), symbol("__kw_nth_set_bit", nth_set_bit),
+      symbol("__kw_float_atomic", float_atomic), symbol("__kw_print", print),
+      symbol("__kw_assertion_failed", assertion_failed),
       symbol("__kw_await_last_launch", await_last_launch),
       symbol("__kw_release_next_launch", release_next_launch), symbol("memcpy", ::memcpy),
       symbol("memmove", ::memmove), symbol("memset", ::memset), symbol("__divti3", __divti3),

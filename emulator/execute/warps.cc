@@ -17,6 +17,33 @@ LaneMask lanes_with_mask(Warp& warp, LaneMask lanes, LaneMask mask) {
   return alike;
 }
 
+LaneMask lanes_with_value(Warp& warp, LaneMask lanes, std::uint64_t value) {
+  LaneMask alike = 0;
+  for_lanes(warp, lanes, [&](const Thread& lane) {
+    if (lane.request.value == value) alike |= lane.lane_bit();
+  });
+  return alike;
+}
+
+std::int64_t reduced(WarpOp op, std::int64_t a, std::int64_t b) {
+  if (op == WarpOp::add) return a + b;
+  if (op == WarpOp::bit_and) return a & b;
+  if (op == WarpOp::bit_or) return a | b;
+  if (op == WarpOp::bit_xor) return a ^ b;
+  return op == WarpOp::min ? std::min(a, b) : std::max(a, b);
+}
+
+/// The result of an operation that gives all its lanes the same.
+std::uint64_t common_result(Warp& warp, LaneMask lanes, WarpOp op) {
+  if (op == WarpOp::ballot) return lanes & ~lanes_with_value(warp, lanes, 0);
+  if (op < WarpOp::add) return 0;
+  auto result = static_cast<std::int64_t>(warp.lanes[std::countr_zero(lanes)].request.value);
+  for_lanes(warp, lanes & (lanes - 1), [&](const Thread& lane) {
+    result = reduced(op, result, static_cast<std::int64_t>(lane.request.value));
+  });
+  return result;
+}
+
 }  // namespace
 
 std::uint64_t Cluster::warp_operation(Thread& thread) {
@@ -108,17 +135,12 @@ void Cluster::release_converged(Warp& warp) {
 }
 
 void Cluster::exchange(Warp& warp, LaneMask lanes) {
-  LaneMask ballot = 0;
   const WarpOp op = warp.lanes[std::countr_zero(lanes)].request.op;
-  if (op == WarpOp::ballot) {
-    for_lanes(warp, lanes, [&](const Thread& lane) {
-      if (lane.request.value != 0) ballot |= lane.lane_bit();
-    });
-  }
+  const std::uint64_t common = common_result(warp, lanes, op);
   if (ordering_ != nullptr) ordering_->warp_operation(warp, lanes, op);
   const std::uint32_t last_lane = grid_.target.warp_width - 1;
   for_lanes(warp, lanes, [&](Thread& lane) {
-    lane.result = ballot;
+    lane.result = op == WarpOp::match ? lanes_with_value(warp, lanes, lane.request.value) : common;
     if (lane.request.lanes == Lanes::matched)
       lane.result = lanes_with_mask(warp, lanes, lane.request.mask);
     if (op == WarpOp::shuffle) {

@@ -43,7 +43,19 @@ enum class Register : unsigned {
 /// A block's shared memory lies in a window of its own, with addresses of this many bits.
 inline constexpr int kSharedWindowBits = 24;
 
-enum class WarpOp : unsigned { sync, shuffle, ballot };
+/// `match` gives the lanes whose value is the same. Those after it reduce signed 64-bit values.
+enum class WarpOp : unsigned {
+  sync,
+  shuffle,
+  ballot,
+  match,
+  add,
+  bit_and,
+  bit_or,
+  bit_xor,
+  min,
+  max
+};
 
 /// Which lanes take part in a warp operation: those that its mask names, or those that are at it
 /// when no lane of the warp can go further. HIP's masks must match the second kind.
@@ -90,6 +102,9 @@ enum class Number : unsigned char {
   f32,
   f64,
 };
+
+constexpr bool is_float(Number type) { return type >= Number::e4m3; }
+constexpr bool is_signed(Number type) { return type >= Number::s8 && type <= Number::s64; }
 
 /// Nearest even, toward zero, toward minus infinity, toward plus infinity.
 enum class Rounding : unsigned char { rn, rz, rm, rp };

@@ -2,60 +2,47 @@
 
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include <algorithm>
-
-#include "emulator/execute/numeric.h"
-#include "emulator/ptx/instruction.h"
+#include "emulator/ptx/body.h"
 #include "emulator/unsupported.h"
+#include "runtime/ptx/parser.h"
 
 namespace kw::emulator {
 namespace {
 
-using ptx::Rule;
-using ptx::Statement;
-
-const Rule* find_rule(const Statement& statement) {
-  const bool has_float = std::ranges::any_of(statement.modifiers, [](const std::string& modifier) {
-    const ptx::Type* type = ptx::find_type(modifier);
-    return type != nullptr && is_float(type->number);
-  });
-  const auto arithmetic =
-      has_float || statement.opcode == "cvt" ? ptx::float_rules() : ptx::integer_rules();
-  for (const std::span<const Rule> rules : {arithmetic, ptx::memory_rules(), ptx::sync_rules()}) {
-    const auto rule = std::ranges::find(rules, statement.opcode, &Rule::opcode);
-    if (rule != rules.end()) return &*rule;
-  }
-  return nullptr;
+/// LLVM writes `%=` as a number for each use. A statement's labels are its own here.
+std::string without_unique_numbers(std::string text) {
+  constexpr std::string_view kNumber = "${:uid}";
+  for (std::size_t at = 0; (at = text.find(kNumber, at)) != std::string::npos;)
+    text.erase(at, kNumber.size());
+  return text;
 }
 
+/// The statement's operands are registers with the names `$0`, `$1` and so on.
 class AsmCall {
  public:
-  explicit AsmCall(llvm::CallInst& call)
+  AsmCall(llvm::CallInst& call, llvm::BasicBlock& before, ptx::Linker& linker)
       : call_(call),
         code_(*llvm::cast<llvm::InlineAsm>(call.getCalledOperand())),
-        builder_(&call) {}
+        frame_(linker, before, *call.getParent()),
+        builder_(frame_.builder()) {}
 
-  void translate(Dialect dialect) {
-    const std::string& text = code_.getAsmString();
-    if (dialect == Dialect::hip && !llvm::StringRef(text).trim().empty()) {
-      unsupported("the inline AMD assembly '" + text + "'");
-    }
+  void translate() {
+    const std::string text = without_unique_numbers(code_.getAsmString());
+    builder_.SetCurrentDebugLocation(call_.getDebugLoc());
     bind_operands();
-    for (const Statement& statement : ptx::parse(text)) translate(statement);
+    try {
+      translate_body(frame_, kw::ptx::parse_body({text}), nullptr);
+    } catch (const InputError& error) {
+      throw InputError("in the asm statement '" + text + "', " + error.what());
+    }
+    builder_.SetInsertPoint(&call_);
     if (!outputs_.empty()) call_.replaceAllUsesWith(results());
     call_.eraseFromParent();
+    frame_.finish();
   }
 
  private:
-  llvm::AllocaInst* declare(const std::string& name, bool is_predicate = false) {
-    Builder at_entry(&call_.getFunction()->getEntryBlock().front());
-    llvm::AllocaInst* storage = at_entry.CreateAlloca(at_entry.getInt64Ty());
-    scopes_.back()[name] = {storage, is_predicate};
-    return storage;
-  }
-
   llvm::Type* integer_like(llvm::Type* type) {
     const std::uint64_t bits = call_.getDataLayout().getTypeSizeInBits(type);
     if (bits > 64 || type->isAggregateType()) refuse_operands();
@@ -73,24 +60,25 @@ class AsmCall {
     for (const llvm::InlineAsm::ConstraintInfo& constraint : code_.ParseConstraints()) {
       if (constraint.Type == llvm::InlineAsm::isClobber) continue;
       if (constraint.isIndirect) refuse_operands();
-      llvm::AllocaInst* variable = declare(std::string("$").append(std::to_string(number++)));
+      const std::string name = std::string("$").append(std::to_string(number++));
+      frame_.declare({.name = name, .bits = 64});
+      ptx::Registers::Cell* cell = frame_.find(name)->cells[0];
       if (constraint.Type == llvm::InlineAsm::isOutput) {
-        outputs_.push_back(variable);
+        outputs_.push_back(cell);
         continue;
       }
       // An input that is tied to an output names it by number.
       const llvm::StringRef code = constraint.Codes.front();
-      if (unsigned tied = 0; !code.getAsInteger(10, tied)) variable = outputs_.at(tied);
+      if (unsigned tied = 0; !code.getAsInteger(10, tied)) cell = outputs_.at(tied);
       llvm::Value* value = call_.getArgOperand(argument++);
-      value = builder_.CreateBitOrPointerCast(value, integer_like(value->getType()));
       const bool immediate = code == "n" || code == "i";
-      builder_.CreateStore(builder_.CreateIntCast(value, builder_.getInt64Ty(), immediate),
-                           variable);
+      frame_.registers().write(
+          *cell, builder_.CreateBitOrPointerCast(value, integer_like(value->getType())), immediate);
     }
   }
 
   llvm::Value* output(unsigned index, llvm::Type* type) {
-    llvm::Value* bits = builder_.CreateLoad(builder_.getInt64Ty(), outputs_[index]);
+    llvm::Value* bits = frame_.registers().read(*outputs_[index]);
     return builder_.CreateBitOrPointerCast(builder_.CreateTrunc(bits, integer_like(type)), type);
   }
 
@@ -105,37 +93,11 @@ class AsmCall {
     return all;
   }
 
-  void translate(const Statement& statement) {
-    if (statement.opcode == "{") {
-      scopes_.emplace_back();
-    } else if (statement.opcode == "}") {
-      if (scopes_.size() > 1) scopes_.pop_back();
-    } else if (statement.opcode == ".reg") {
-      const bool is_predicate = llvm::is_contained(statement.modifiers, "pred");
-      for (const ptx::Operand& operand : statement.operands) declare(operand.name, is_predicate);
-    } else {
-      translate_instruction(statement);
-    }
-  }
-
-  void translate_instruction(const Statement& statement) {
-    ptx::Instruction instruction(statement, scopes_, builder_);
-    const Rule* rule = find_rule(statement);
-    if (rule == nullptr) instruction.refuse();
-    if (statement.guard) {
-      builder_.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(
-          instruction.read(*statement.guard, ptx::kPredicate), &call_, /*Unreachable=*/false));
-    }
-    rule->translate(instruction);
-    instruction.require_all_taken();
-    builder_.SetInsertPoint(&call_);
-  }
-
   llvm::CallInst& call_;
   const llvm::InlineAsm& code_;
-  Builder builder_;
-  ptx::Scopes scopes_ = ptx::Scopes(1);
-  std::vector<llvm::AllocaInst*> outputs_;
+  ptx::Frame frame_;
+  Builder& builder_;
+  std::vector<ptx::Registers::Cell*> outputs_;
 };
 
 }  // namespace
@@ -147,7 +109,20 @@ void translate_inline_asm(llvm::Function& function, Dialect dialect) {
     auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
     if (call != nullptr && call->isInlineAsm()) calls.push_back(call);
   }
-  for (llvm::CallInst* call : calls) AsmCall(*call).translate(dialect);
+  if (calls.empty()) return;
+  const kw::ptx::Module nothing;
+  ptx::Linker linker(nothing, *function.getParent());
+  for (llvm::CallInst* call : calls) {
+    const std::string& text = llvm::cast<llvm::InlineAsm>(call->getCalledOperand())->getAsmString();
+    if (dialect == Dialect::hip && !llvm::StringRef(text).trim().empty()) {
+      unsupported("the inline AMD assembly '" + text + "'");
+    }
+    llvm::BasicBlock& before = *call->getParent();
+    before.splitBasicBlock(call);
+    before.getTerminator()->eraseFromParent();
+    AsmCall(*call, before, linker).translate();
+  }
+  linker.finish({});
 }
 
 }  // namespace kw::emulator

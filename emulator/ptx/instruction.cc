@@ -1,9 +1,17 @@
 #include "emulator/ptx/instruction.h"
 
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/Support/Path.h>
+
 #include <algorithm>
 #include <array>
 
+#include "emulator/ptx/addresses.h"
+#include "emulator/ptx/initializer.h"
 #include "emulator/unsupported.h"
+#include "runtime/ptx/parser.h"
 
 namespace kw::emulator::ptx {
 namespace {
@@ -14,6 +22,7 @@ constexpr auto kTypes = std::to_array<Type>({
     {"b16", Number::u16, 16},
     kB32,
     kB64,
+    {"b128", Number::u64, 128},
     {"u8", Number::u8, 8},
     {"u16", Number::u16, 16},
     {"u32", Number::u32, 32},
@@ -26,49 +35,78 @@ constexpr auto kTypes = std::to_array<Type>({
     {"bf16", Number::bf16, 16},
     {"f32", Number::f32, 32},
     {"f64", Number::f64, 64},
+    {"u16x2", Number::u16, 32, 2},
+    {"s16x2", Number::s16, 32, 2},
     {"f16x2", Number::f16, 32, 2},
     {"bf16x2", Number::bf16, 32, 2},
+    {"f32x2", Number::f32, 64, 2},
     {"e4m3x2", Number::e4m3, 16, 2},
     {"e5m2x2", Number::e5m2, 16, 2},
 });
-
-struct SpecialRegister {
-  std::string_view name;
-  Register first;
-  bool has_axes = false;
-};
-
-constexpr auto kSpecialRegisters = std::to_array<SpecialRegister>({
-    {"%tid", Register::thread_x, true},
-    {"%ntid", Register::block_dim_x, true},
-    {"%ctaid", Register::block_x, true},
-    {"%nctaid", Register::grid_dim_x, true},
-    {"%clusterid", Register::cluster_x, true},
-    {"%nclusterid", Register::cluster_count_x, true},
-    {"%cluster_ctaid", Register::block_in_cluster_x, true},
-    {"%cluster_nctaid", Register::cluster_dim_x, true},
-    {"%cluster_ctarank", Register::cluster_rank},
-    {"%cluster_nctarank", Register::cluster_blocks},
-    {"%laneid", Register::lane},
-    {"%warpid", Register::warp},
-    {"%smid", Register::sm},
-    {"%nsmid", Register::sm_count},
-    {"%dynamic_smem_size", Register::dynamic_shared_bytes},
-});
-
-}  // namespace
 
 const Type* find_type(std::string_view name) {
   const auto* found = std::ranges::find(kTypes, name, &Type::name);
   return found == kTypes.end() ? nullptr : found;
 }
 
-Instruction::Instruction(const Statement& statement, const Scopes& scopes, Builder& builder)
-    : statement_(statement), scopes_(scopes), builder_(builder), modifiers_(statement.modifiers) {}
+bool names_float(std::string_view modifier) {
+  const Type* type = find_type(modifier);
+  return type != nullptr && is_float(type->number);
+}
 
-void Instruction::refuse() const { unsupported("the inline PTX '" + statement_.text + "'"); }
+using RuleTable = llvm::StringMap<const Rule*>;
 
-bool Instruction::take(std::string_view modifier) { return std::erase(modifiers_, modifier) != 0; }
+RuleTable table_of(std::initializer_list<std::span<const Rule>> groups) {
+  RuleTable table;
+  for (const std::span<const Rule> rules : groups) {
+    for (const Rule& rule : rules) table[rule.opcode] = &rule;
+  }
+  return table;
+}
+
+const Rule* find_rule(const syntax::Instruction& source) {
+  static const RuleTable for_floats = table_of({float_rules()});
+  static const RuleTable for_all =
+      table_of({integer_rules(), bit_rules(), video_rules(), comparison_rules(), conversion_rules(),
+                memory_rules(), address_rules(), warp_rules(), sync_rules(), control_rules()});
+  const Rule* rule = for_floats.lookup(source.opcode);
+  if (rule != nullptr && std::ranges::any_of(source.modifiers, names_float)) return rule;
+  return for_all.lookup(source.opcode);
+}
+
+/// Vectors of eight have no letters for their lanes, so `elements` makes up the last four.
+constexpr std::string_view kLaneNames = "xyzw4567rgba";
+
+}  // namespace
+
+void Instruction::translate() {
+  const Rule* rule = find_rule(source_);
+  require(rule != nullptr);
+  rule->translate(*this);
+  require(modifiers_.empty());
+}
+
+void Instruction::refuse() const {
+  llvm::SmallVector<llvm::StringRef> words;
+  llvm::SplitString(source_.source.text, words);
+  std::string text = "the PTX instruction '" + llvm::join(words, " ") + "'";
+  if (const llvm::DILocation* place = builder().getCurrentDebugLocation()) {
+    text += fmt::format(", at {}:{}", llvm::sys::path::filename(place->getFilename()).str(),
+                        place->getLine());
+  }
+  unsupported(text);
+}
+
+void Instruction::reject(const std::string& problem) const {
+  syntax::reject(source_.source.line, problem);
+}
+
+bool Instruction::take(std::string_view modifier) {
+  const auto found = std::ranges::find(modifiers_, modifier);
+  if (found == modifiers_.end()) return false;
+  modifiers_.erase(found);
+  return true;
+}
 
 std::optional<std::size_t> Instruction::take_one_of(
     std::initializer_list<std::string_view> choices) {
@@ -85,110 +123,185 @@ std::size_t Instruction::take_required(std::initializer_list<std::string_view> c
 }
 
 Type Instruction::take_type() {
-  for (auto modifier = modifiers_.begin(); modifier != modifiers_.end(); ++modifier) {
-    if (const Type* type = find_type(*modifier)) {
-      modifiers_.erase(modifier);
-      return *type;
-    }
-  }
-  refuse();
+  const auto modifier = std::ranges::find_if(modifiers_, find_type);
+  require(modifier != modifiers_.end());
+  const Type type = *find_type(*modifier);
+  modifiers_.erase(modifier);
+  return type;
+}
+
+Type Instruction::take_integer_type() {
+  const Type type = take_type();
+  require(!is_float(type.number) && type.lanes == 1 && type.bits >= 16 && type.bits <= 64);
+  return type;
+}
+
+unsigned Instruction::take_vector() {
+  const auto choice = take_one_of({"v2", "v4", "v8"});
+  return choice ? 2U << *choice : 1;
 }
 
 const Operand& Instruction::operand(std::size_t index) const {
-  require(index < operand_count());
-  return statement_.operands[index];
+  if (index >= operand_count()) reject("'" + std::string(opcode()) + "' lacks an operand");
+  return source_.operands[index];
 }
 
-Variable Instruction::find(const std::string& name) const {
-  for (const auto& scope : llvm::reverse(scopes_)) {
-    if (const auto found = scope.find(name); found != scope.end()) return found->second;
+std::vector<Operand> Instruction::elements(const Operand& operand, std::size_t count) const {
+  if (count == 1) return {operand};
+  std::vector<Operand> parts =
+      operand.kind == Operand::Kind::vector ? operand.parts : std::vector<Operand>();
+  if (const Symbol* vector = symbol(operand)) {
+    for (std::size_t lane = 0; lane < vector->cells.size(); ++lane) {
+      parts.push_back({.name = operand.name, .component = kLaneNames.substr(lane, 1)});
+    }
   }
-  return {};
+  if (parts.size() != count) reject("expected a vector of " + std::to_string(count));
+  return parts;
+}
+
+const Symbol* Instruction::symbol(const Operand& operand) const {
+  return operand.kind == Operand::Kind::name ? frame_.find(operand.name) : nullptr;
+}
+
+bool Instruction::is_predicate(const Operand& operand) const {
+  const Symbol* found = symbol(operand);
+  return found != nullptr && !found->cells.empty() && found->cells[0]->type->isIntegerTy(1);
+}
+
+llvm::ArrayRef<Registers::Cell*> Instruction::cells(const Symbol& symbol,
+                                                    const Operand& operand) const {
+  if (symbol.cells.empty()) reject("'" + std::string(operand.name) + "' is not a register");
+  if (operand.component.empty()) return symbol.cells;
+  const std::size_t lane = kLaneNames.find(operand.component);
+  require(operand.component.size() == 1 && lane != std::string_view::npos &&
+          lane % 8 < symbol.cells.size());
+  return symbol.cells[lane % 8];
 }
 
 llvm::Value* Instruction::special(Register name) {
-  return call(builder_, "__kw_register", builder_.getInt32Ty(),
-              {builder_.getInt32(static_cast<unsigned>(name))});
+  return call(builder(), "__kw_register", builder().getInt32Ty(),
+              {builder().getInt32(static_cast<unsigned>(name))});
 }
 
-llvm::Value* Instruction::read_special(const std::string& name) {
-  for (const auto& [stem, first, has_axes] : kSpecialRegisters) {
-    if (!has_axes && name == stem) return special(first);
-    for (unsigned axis = 0; has_axes && axis < 3; ++axis) {
-      if (name != std::string(stem) + '.' + "xyz"[axis]) continue;
-      return special(static_cast<Register>(static_cast<unsigned>(first) + axis));
-    }
+llvm::Value* Instruction::read_name(const Operand& operand) {
+  if (const Symbol* found = symbol(operand)) {
+    if (found->address != nullptr) return address_of(builder(), *found);
+    llvm::SmallVector<llvm::Value*> lanes;
+    for (Registers::Cell* cell : cells(*found, operand))
+      lanes.push_back(frame_.registers().read(*cell));
+    return join(lanes);
   }
-  if (name == "WARP_SZ") return builder_.getInt32(32);
-  llvm::Value* equal = builder_.CreateShl(builder_.getInt32(1), special(Register::lane));
-  llvm::Value* below = builder_.CreateSub(equal, builder_.getInt32(1));
-  if (name == "%lanemask_eq") return equal;
-  if (name == "%lanemask_lt") return below;
-  if (name == "%lanemask_ge") return builder_.CreateNot(below);
-  if (name == "%lanemask_le") return builder_.CreateOr(below, equal);
-  require(name == "%lanemask_gt");
-  return builder_.CreateNot(builder_.CreateOr(below, equal));
+  if (const syntax::Function* function = frame_.linker().find_function(operand.name)) {
+    return frame_.linker().address_of(*function);
+  }
+  llvm::Value* value = read_special_register(*this, operand);
+  if (value == nullptr) reject("'" + std::string(operand.name) + "' is not declared");
+  return value;
 }
 
 llvm::Value* Instruction::read(const Operand& operand, const Type& type) {
-  llvm::Type* integer = builder_.getIntNTy(type.bits);
-  if (operand.kind == Operand::Kind::integer) {
-    require(operand.bits == 0 || type.number < Number::e4m3);
-    return builder_.CreateTrunc(builder_.getInt64(operand.bits), integer);
+  Builder& to = builder();
+  llvm::Type* integer = to.getIntNTy(type.bits);
+  switch (operand.kind) {
+    case Operand::Kind::integer:
+      require(operand.bits == 0 || !is_float(type.number));
+      if (type.bits == 1) return to.getInt1(operand.bits != 0);
+      return to.CreateSExtOrTrunc(to.getInt64(operand.bits), integer);
+    case Operand::Kind::single:
+    case Operand::Kind::real:
+      require((type.bits == 32 || type.bits == 64) && type.lanes == 1);
+      return to.getIntN(type.bits, literal_bits(operand, type.bits));
+    case Operand::Kind::name: {
+      llvm::Value* value = to.CreateZExtOrTrunc(read_name(operand), integer);
+      return operand.negated ? to.CreateNot(value) : value;
+    }
+    case Operand::Kind::sum: {
+      llvm::Value* sum = read(operand.parts[0], type);
+      for (const Operand& term : llvm::drop_begin(operand.parts))
+        sum = to.CreateAdd(sum, read(term, type));
+      return sum;
+    }
+    case Operand::Kind::element: {
+      const Symbol* array = symbol(operand.parts[0]);
+      require(array != nullptr && array->address != nullptr);
+      return to.CreateAdd(read(operand.parts[0], type),
+                          to.CreateMul(read(operand.parts[1], type),
+                                       llvm::ConstantInt::get(integer, array->element_bytes)));
+    }
+    case Operand::Kind::vector: {
+      require(!operand.parts.empty() && type.bits % operand.parts.size() == 0);
+      if (operand.parts.size() == 1) return read(operand.parts[0], type);
+      const Type piece{.bits = static_cast<unsigned>(type.bits / operand.parts.size())};
+      llvm::SmallVector<llvm::Value*> pieces;
+      for (const Operand& part : operand.parts) pieces.push_back(read(part, piece));
+      return join(pieces);
+    }
+    default:
+      refuse();
   }
-  if (operand.kind == Operand::Kind::real) {
-    require(type.bits >= 32 && type.lanes == 1);
-    return to_bits(llvm::ConstantFP::get(
-        type.bits == 32 ? builder_.getFloatTy() : builder_.getDoubleTy(), operand.real));
-  }
-  require(operand.kind == Operand::Kind::name);
-  llvm::AllocaInst* variable = find(operand.name).storage;
-  llvm::Value* value = variable != nullptr ? builder_.CreateLoad(builder_.getInt64Ty(), variable)
-                                           : read_special(operand.name);
-  value = builder_.CreateZExtOrTrunc(value, integer);
-  return operand.negated ? builder_.CreateNot(value) : value;
 }
 
 void Instruction::write(const Operand& operand, llvm::Value* value, bool is_signed) {
+  const auto piece = [&](std::size_t index, std::size_t count) {
+    const unsigned bits = value->getType()->getIntegerBitWidth();
+    require(bits % count == 0);
+    return extract(value, index, bits / count);
+  };
+  if (operand.kind == Operand::Kind::vector) {
+    for (const auto& [index, part] : llvm::enumerate(operand.parts)) {
+      write(part, piece(index, operand.parts.size()), is_signed);
+    }
+    return;
+  }
   require(operand.kind == Operand::Kind::name);
   if (operand.name == "_") return;
-  llvm::AllocaInst* variable = find(operand.name).storage;
-  require(variable != nullptr);
-  builder_.CreateStore(builder_.CreateIntCast(value, builder_.getInt64Ty(), is_signed), variable);
+  const Symbol* found = symbol(operand);
+  if (found == nullptr) reject("'" + std::string(operand.name) + "' is not declared");
+  const llvm::ArrayRef<Registers::Cell*> lanes = cells(*found, operand);
+  for (const auto& [index, cell] : llvm::enumerate(lanes)) {
+    frame_.registers().write(*cell, piece(index, lanes.size()), is_signed);
+  }
+}
+
+void Instruction::write_pair(llvm::Value* first, llvm::Value* second) {
+  const Operand& to = operand(0);
+  if (to.kind != Operand::Kind::pair) return write(first);
+  write(to.parts[0], first);
+  write(to.parts[1], second);
 }
 
 llvm::Value* Instruction::to_real(llvm::Value* bits, Number number) {
-  llvm::Type* single = builder_.getFloatTy();
+  Builder& to = builder();
   switch (number) {
     case Number::f16:
-      return builder_.CreateFPExt(builder_.CreateBitCast(bits, builder_.getHalfTy()), single);
+      return to.CreateFPExt(to.CreateBitCast(bits, to.getHalfTy()), to.getFloatTy());
     case Number::bf16:
-      return builder_.CreateBitCast(join({builder_.getInt16(0), bits}), single);
+      return to.CreateBitCast(join({to.getInt16(0), bits}), to.getFloatTy());
     case Number::f32:
-      return builder_.CreateBitCast(bits, single);
+      return to.CreateBitCast(bits, to.getFloatTy());
     case Number::f64:
-      return builder_.CreateBitCast(bits, builder_.getDoubleTy());
+      return to.CreateBitCast(bits, to.getDoubleTy());
     default:
       refuse();
   }
 }
 
 llvm::Value* Instruction::to_bits(llvm::Value* real) {
-  return builder_.CreateBitCast(real, builder_.getIntNTy(real->getType()->getScalarSizeInBits()));
+  return builder().CreateBitCast(real, builder().getIntNTy(real->getType()->getScalarSizeInBits()));
 }
 
 llvm::Value* Instruction::extract(llvm::Value* value, unsigned index, unsigned bits) {
-  if (index != 0) value = builder_.CreateLShr(value, std::uint64_t{index} * bits);
-  return builder_.CreateTrunc(value, builder_.getIntNTy(bits));
+  if (index != 0) value = builder().CreateLShr(value, std::uint64_t{index} * bits);
+  return builder().CreateTrunc(value, builder().getIntNTy(bits));
 }
 
 llvm::Value* Instruction::join(llvm::ArrayRef<llvm::Value*> pieces) {
+  Builder& to = builder();
   const unsigned bits = pieces[0]->getType()->getIntegerBitWidth();
-  llvm::Type* whole = builder_.getIntNTy(bits * pieces.size());
-  llvm::Value* value = builder_.CreateZExt(pieces[0], whole);
+  llvm::Type* whole = to.getIntNTy(bits * pieces.size());
+  llvm::Value* value = to.CreateZExt(pieces[0], whole);
   for (std::size_t index = 1; index < pieces.size(); ++index) {
-    value = builder_.CreateOr(
-        value, builder_.CreateShl(builder_.CreateZExt(pieces[index], whole), index * bits));
+    value = to.CreateOr(value, to.CreateShl(to.CreateZExt(pieces[index], whole), index * bits));
   }
   return value;
 }

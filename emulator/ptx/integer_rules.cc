@@ -1,7 +1,6 @@
 #include <array>
 
-#include "emulator/execute/numeric.h"
-#include "emulator/ptx/instruction.h"
+#include "emulator/ptx/arithmetic.h"
 
 namespace kw::emulator::ptx {
 namespace {
@@ -10,208 +9,166 @@ using llvm::Value;
 using Op = llvm::Instruction;
 namespace intrinsic = llvm::Intrinsic;
 
-Value* at_most(Builder& builder, Value* value, std::uint64_t limit) {
-  return builder.CreateBinaryIntrinsic(intrinsic::umin, value,
-                                       llvm::ConstantInt::get(value->getType(), limit));
+/// Applies `combine` to each lane of the two sources.
+template <class Combine>
+void combine_lanes(Instruction& in, const Type& type, Combine combine) {
+  in.require(in.operand_count() == 3 && type.bits >= 16 && type.bits <= 64);
+  Value* a = in.read(1, type);
+  Value* b = in.read(2, type);
+  llvm::SmallVector<Value*> lanes;
+  for (unsigned lane = 0; lane < type.lanes; ++lane) {
+    lanes.push_back(
+        combine(in.extract(a, lane, type.lane_bits()), in.extract(b, lane, type.lane_bits())));
+  }
+  in.write(in.join(lanes));
 }
 
-template <Op::BinaryOps Unsigned, Op::BinaryOps Signed = Unsigned>
-void binary(Instruction& in) {
-  const Type type = in.take_type();
-  in.write(in.builder().CreateBinOp(is_signed(type.number) ? Signed : Unsigned, in.read(1, type),
-                                    in.read(2, type)));
+/// a + b or a - b, with the carry that `addc`, `subc` and `madc` take in and `.cc` gives out. As on
+/// the hardware, a difference is a sum with the complement, so its flag is set when nothing is
+/// borrowed.
+Value* sum_with_carry(Instruction& in, Value* a, Value* b, bool subtracts) {
+  Builder& builder = in.builder();
+  Registers::Cell*& carry = in.frame().carry();
+  const bool takes = in.opcode().ends_with('c');
+  const bool gives = in.take("cc");
+  if (!takes && !gives) return subtracts ? builder.CreateSub(a, b) : builder.CreateAdd(a, b);
+  in.require(!takes || carry != nullptr);
+  Registers& registers = in.frame().registers();
+  const unsigned bits = a->getType()->getIntegerBitWidth();
+  const auto wide = [&](Value* value) {
+    return builder.CreateZExt(value, builder.getIntNTy(2 * bits));
+  };
+  Value* sum = builder.CreateAdd(wide(a), wide(subtracts ? builder.CreateNot(b) : b));
+  sum = builder.CreateAdd(sum, wide(takes ? registers.read(*carry) : builder.getInt1(subtracts)));
+  if (gives) {
+    if (carry == nullptr) carry = &registers.add(1);
+    registers.write(*carry, in.extract(sum, 1, bits));
+  }
+  return in.extract(sum, 0, bits);
+}
+
+template <bool Subtracts>
+void add_integers(Instruction& in) {
+  const bool saturates = in.take("sat");
+  combine_lanes(in, in.take_type(), [&](Value* a, Value* b) {
+    if (!saturates) return sum_with_carry(in, a, b, Subtracts);
+    return in.builder().CreateBinaryIntrinsic(Subtracts ? intrinsic::ssub_sat : intrinsic::sadd_sat,
+                                              a, b);
+  });
+}
+
+template <Op::BinaryOps Unsigned, Op::BinaryOps Signed>
+void divide(Instruction& in) {
+  Builder& builder = in.builder();
+  const Type type = in.take_integer_type();
+  const bool sign = is_signed(type.number);
+  combine_lanes(in, type, [&](Value* a, Value* b) {
+    // The host traps where the quotient does not fit. The hardware gives all ones for a divisor of
+    // 0.
+    Value* ones = llvm::Constant::getAllOnesValue(a->getType());
+    Value* by_zero = builder.CreateIsNull(b);
+    Value* negates = sign ? builder.CreateICmpEQ(b, ones) : builder.getFalse();
+    Value* divisor =
+        builder.CreateSelect(builder.CreateOr(by_zero, negates), builder.getIntN(type.bits, 1), b);
+    Value* dividend = builder.CreateSelect(negates, builder.CreateNeg(a), a);
+    return builder.CreateSelect(by_zero, ones,
+                                builder.CreateBinOp(sign ? Signed : Unsigned, dividend, divisor));
+  });
 }
 
 template <intrinsic::ID Unsigned, intrinsic::ID Signed>
 void extreme(Instruction& in) {
-  const Type type = in.take_type();
-  in.write(in.builder().CreateBinaryIntrinsic(is_signed(type.number) ? Signed : Unsigned,
-                                              in.read(1, type), in.read(2, type)));
-}
-
-template <intrinsic::ID Id>
-void unary(Instruction& in) {
-  Value* value = in.read(1, in.take_type());
   Builder& builder = in.builder();
-  const bool has_poison_flag = Id == intrinsic::ctlz || Id == intrinsic::abs;
-  in.write(has_poison_flag ? builder.CreateBinaryIntrinsic(Id, value, builder.getFalse())
-                           : builder.CreateUnaryIntrinsic(Id, value));
+  const Type type = in.take_type();
+  const bool relu = in.take("relu");
+  combine_lanes(in, type, [&](Value* a, Value* b) {
+    Value* chosen = builder.CreateBinaryIntrinsic(is_signed(type.number) ? Signed : Unsigned, a, b);
+    if (!relu) return chosen;
+    return builder.CreateBinaryIntrinsic(intrinsic::smax, chosen,
+                                         builder.getIntN(type.lane_bits(), 0));
+  });
 }
 
-void negate(Instruction& in) { in.write(in.builder().CreateNeg(in.read(1, in.take_type()))); }
-void invert(Instruction& in) { in.write(in.builder().CreateNot(in.read(1, in.take_type()))); }
+void absolute(Instruction& in) {
+  in.write(in.builder().CreateBinaryIntrinsic(intrinsic::abs, in.read(1, in.take_integer_type()),
+                                              in.builder().getFalse()));
+}
 
+void negate(Instruction& in) {
+  in.write(in.builder().CreateNeg(in.read(1, in.take_integer_type())));
+}
+
+/// `mul`, `mad` and `madc`, and `mul24` and `mad24`, which use the low 24 bits of each factor.
 void multiply(Instruction& in) {
+  enum Part : std::uint8_t { low, high, whole };
   Builder& builder = in.builder();
-  const std::size_t part = in.take_required({"lo", "hi", "wide"});
-  Type type = in.take_type();
-  const auto widened = [&](std::size_t index) {
-    return builder.CreateIntCast(in.read(index, type), builder.getIntNTy(2 * type.bits),
-                                 is_signed(type.number));
+  const auto part = static_cast<Part>(in.take_required({"lo", "hi", "wide"}));
+  Type type = in.take_integer_type();
+  const bool narrow = in.opcode().ends_with("24");
+  in.require(!narrow || type.bits == 32);
+  const auto factor = [&](std::size_t index) {
+    Value* value = in.read(index, type);
+    if (part == low && !narrow) return value;
+    return builder.CreateIntCast(narrow ? in.extract(value, 0, 24) : value,
+                                 builder.getIntNTy(2 * type.bits), is_signed(type.number));
   };
-  Value* result = builder.CreateMul(widened(1), widened(2));
-  if (part == 2) {
-    type.bits *= 2;
-  } else {
-    result = in.extract(result, part, type.bits);
-  }
-  in.write(in.opcode() == "mad" ? builder.CreateAdd(result, in.read(3, type)) : result);
+  Value* product = builder.CreateMul(factor(1), factor(2));
+  if (part == whole) type.bits *= 2;
+  if (part == high) product = builder.CreateLShr(product, narrow ? 16 : type.bits);
+  product = in.extract(product, 0, type.bits);
+  if (in.opcode().starts_with("mul")) return in.write(product);
+  Value* addend = in.read(3, type);
+  in.write(in.take("sat") ? builder.CreateBinaryIntrinsic(intrinsic::sadd_sat, product, addend)
+                          : sum_with_carry(in, product, addend, false));
 }
 
-/// A shift by the width or more leaves only the fill.
-void shift(Instruction& in) {
+void add_distance(Instruction& in) {
   Builder& builder = in.builder();
-  const Type type = in.take_type();
-  Value* value = in.read(1, type);
-  Value* count = in.read(2, kB32);
-  Value* bounded =
-      builder.CreateZExtOrTrunc(at_most(builder, count, type.bits - 1), value->getType());
-  if (in.opcode() == "shr" && is_signed(type.number)) {
-    in.write(builder.CreateAShr(value, bounded));
-    return;
-  }
-  in.write(builder.CreateSelect(
-      builder.CreateICmpULT(count, builder.getInt32(type.bits)),
-      builder.CreateBinOp(in.opcode() == "shl" ? Op::Shl : Op::LShr, value, bounded),
-      builder.getIntN(type.bits, 0)));
+  const Type type = in.take_integer_type();
+  Value* a = in.read(1, type);
+  Value* b = in.read(2, type);
+  Value* less = is_signed(type.number) ? builder.CreateICmpSLT(a, b) : builder.CreateICmpULT(a, b);
+  in.write(builder.CreateAdd(in.read(3, type), builder.CreateSelect(less, builder.CreateSub(b, a),
+                                                                    builder.CreateSub(a, b))));
 }
 
-void funnel_shift(Instruction& in) {
+/// The first source has `Terms` lanes, and the second has bytes.
+template <unsigned Terms>
+void dot_product(Instruction& in) {
   Builder& builder = in.builder();
-  in.require(in.take("b32"));
-  const bool left = in.take_required({"r", "l"}) == 1;
-  const bool clamp = in.take_required({"wrap", "clamp"}) == 1;
-  Value* both = in.join({in.read(1, kB32), in.read(2, kB32)});
-  Value* count = builder.CreateZExt(in.read(3, kB32), both->getType());
-  count = clamp ? at_most(builder, count, 32) : builder.CreateAnd(count, 31);
-  in.write(
-      in.extract(builder.CreateBinOp(left ? Op::Shl : Op::LShr, both, count), left ? 1 : 0, 32));
-}
-
-/// The top bit of a selector spreads the chosen byte's sign.
-void permute(Instruction& in) {
-  Builder& builder = in.builder();
-  in.require(in.take("b32"));
-  Value* bytes = in.join({in.read(1, kB32), in.read(2, kB32)});
-  Value* selectors = in.read(3, kB64);
-  llvm::SmallVector<Value*> chosen;
-  for (std::uint64_t index = 0; index < 4; ++index) {
-    Value* selector = builder.CreateLShr(selectors, 4 * index);
-    Value* position = builder.CreateShl(builder.CreateAnd(selector, 7), 3);
-    Value* byte = in.extract(builder.CreateLShr(bytes, position), 0, 8);
-    chosen.push_back(
-        builder.CreateSelect(in.extract(selector, 3, 1), builder.CreateAShr(byte, 7), byte));
-  }
-  in.write(in.join(chosen));
-}
-
-/// The last operand is a truth table.
-void logic3(Instruction& in) {
-  Builder& builder = in.builder();
-  in.require(in.take("b32") && in.operand_count() == 5);
-  Value* result = builder.getInt32(0);
-  for (unsigned row = 0; row < 8; ++row) {
-    Value* term = builder.CreateSExt(in.extract(in.read(4, kB32), row, 1), builder.getInt32Ty());
-    for (unsigned input = 0; input < 3; ++input) {
-      Value* value = in.read(1 + input, kB32);
-      term =
-          builder.CreateAnd(term, (row >> (2 - input) & 1) != 0 ? value : builder.CreateNot(value));
-    }
-    result = builder.CreateOr(result, term);
-  }
-  in.write(result);
-}
-
-void extract_field(Instruction& in) {
-  Builder& builder = in.builder();
-  const Type type = in.take_type();
-  in.require(type.bits == 32);
-  const bool sign = is_signed(type.number);
-  Value* value = builder.CreateIntCast(in.read(1, type), builder.getInt64Ty(), sign);
-  Value* start = at_most(builder, builder.CreateAnd(in.read(2, kB64), 0xff), 32);
-  Value* length = at_most(builder, builder.CreateAnd(in.read(3, kB64), 0xff), 32);
-  Value* unused = builder.CreateSub(builder.getInt64(64), length);
-  Value* at_top = builder.CreateShl(builder.CreateAShr(value, start), unused);
-  Value* field = builder.CreateBinOp(sign ? Op::AShr : Op::LShr, at_top, unused);
-  in.write(builder.CreateSelect(builder.CreateIsNull(length), builder.getInt64(0), field));
-}
-
-void insert_field(Instruction& in) {
-  Builder& builder = in.builder();
-  in.require(in.take("b32"));
-  Value* start = at_most(builder, builder.CreateAnd(in.read(3, kB64), 0xff), 32);
-  Value* length = at_most(builder, builder.CreateAnd(in.read(4, kB64), 0xff), 32);
-  Value* ones = builder.CreateNot(builder.CreateShl(builder.getInt64(-1), length));
-  Value* field = builder.CreateShl(builder.CreateAnd(in.read(1, kB64), ones), start);
-  Value* rest =
-      builder.CreateAnd(in.read(2, kB64), builder.CreateNot(builder.CreateShl(ones, start)));
-  in.write(in.extract(builder.CreateOr(field, rest), 0, 32));
-}
-
-/// The position of the highest bit that is set, or -1.
-void find_top_bit(Instruction& in) {
-  Builder& builder = in.builder();
-  const Type type = in.take_type();
-  in.require(!is_signed(type.number));
-  Value* zeros =
-      builder.CreateBinaryIntrinsic(intrinsic::ctlz, in.read(1, type), builder.getFalse());
-  in.write(builder.CreateSub(builder.getInt32(type.bits - 1), in.extract(zeros, 0, 32)));
-}
-
-void dot_of_bytes(Instruction& in) {
-  Builder& builder = in.builder();
-  const std::array types = {in.take_type(), in.take_type()};
+  const unsigned first_byte = Terms == 2 ? 2 * in.take_required({"lo", "hi"}) : 0;
+  const std::array types = {in.take_integer_type(), in.take_integer_type()};
+  const auto lane = [&](std::size_t side, unsigned index, unsigned bits) {
+    return builder.CreateIntCast(in.extract(in.read(1 + side, kB32), index, bits),
+                                 builder.getInt32Ty(), is_signed(types.at(side).number));
+  };
   Value* sum = in.read(3, kB32);
-  for (unsigned index = 0; index < 4; ++index) {
-    const auto byte = [&](std::size_t side) {
-      return builder.CreateIntCast(in.extract(in.read(1 + side, kB32), index, 8),
-                                   builder.getInt32Ty(), is_signed(types.at(side).number));
-    };
-    sum = builder.CreateAdd(sum, builder.CreateMul(byte(0), byte(1)));
+  for (unsigned term = 0; term < Terms; ++term) {
+    sum = builder.CreateAdd(
+        sum, builder.CreateMul(lane(0, term, 32 / Terms), lane(1, first_byte + term, 8)));
   }
   in.write(sum);
 }
 
-void compare_integers(Instruction& in) {
-  using P = llvm::CmpInst;
-  constexpr std::array kPredicates = {P::ICMP_EQ,  P::ICMP_NE,  P::ICMP_ULT, P::ICMP_ULE,
-                                      P::ICMP_UGT, P::ICMP_UGE, P::ICMP_ULT, P::ICMP_ULE,
-                                      P::ICMP_UGT, P::ICMP_UGE};
-  P::Predicate predicate = kPredicates.at(
-      in.take_required({"eq", "ne", "lt", "le", "gt", "ge", "lo", "ls", "hi", "hs"}));
-  const Type type = in.take_type();
-  if (is_signed(type.number)) predicate = llvm::ICmpInst::getSignedPredicate(predicate);
-  in.write(in.builder().CreateICmp(predicate, in.read(1, type), in.read(2, type)));
-}
-
 constexpr auto kIntegerRules = std::to_array<Rule>({
-    {"add", binary<Op::Add>},
-    {"sub", binary<Op::Sub>},
-    {"div", binary<Op::UDiv, Op::SDiv>},
-    {"rem", binary<Op::URem, Op::SRem>},
-    {"and", binary<Op::And>},
-    {"or", binary<Op::Or>},
-    {"xor", binary<Op::Xor>},
-    {"min", extreme<intrinsic::umin, intrinsic::smin>},
-    {"max", extreme<intrinsic::umax, intrinsic::smax>},
-    {"abs", unary<intrinsic::abs>},
-    {"clz", unary<intrinsic::ctlz>},
-    {"popc", unary<intrinsic::ctpop>},
-    {"brev", unary<intrinsic::bitreverse>},
-    {"neg", negate},
-    {"not", invert},
+    {"add", add_integers<false>},
+    {"addc", add_integers<false>},
+    {"sub", add_integers<true>},
+    {"subc", add_integers<true>},
     {"mul", multiply},
     {"mad", multiply},
-    {"shl", shift},
-    {"shr", shift},
-    {"shf", funnel_shift},
-    {"prmt", permute},
-    {"lop3", logic3},
-    {"bfe", extract_field},
-    {"bfi", insert_field},
-    {"bfind", find_top_bit},
-    {"dp4a", dot_of_bytes},
-    {"setp", compare_integers},
+    {"madc", multiply},
+    {"mul24", multiply},
+    {"mad24", multiply},
+    {"div", divide<Op::UDiv, Op::SDiv>},
+    {"rem", divide<Op::URem, Op::SRem>},
+    {"min", extreme<intrinsic::umin, intrinsic::smin>},
+    {"max", extreme<intrinsic::umax, intrinsic::smax>},
+    {"abs", absolute},
+    {"neg", negate},
+    {"sad", add_distance},
+    {"dp2a", dot_product<2>},
+    {"dp4a", dot_product<4>},
 });
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -73,6 +74,10 @@ struct Thread : ThreadState {
   std::uint32_t cluster_waits = 0;
   std::vector<AsyncCopy> copies;
   std::uint64_t copy_groups = 0;
+  /// What `%clock` gave last.
+  std::uint64_t ticks = 0;
+  /// It has looked for the barrier that only a cooperative launch has.
+  bool wants_grid_barrier = false;
   Polling polling;
   ThreadClock clock;
 
@@ -89,11 +94,14 @@ struct Warp {
   LaneMask at_barrier = 0;
   /// Those of `converging` that are at an access, and only keep in step.
   LaneMask stepping = 0;
+  /// Of the named barrier that it waited at last.
+  std::uint32_t barrier_votes = 0;
   WarpClock clock;
 };
 
 struct NamedBarrier {
   std::uint32_t arrived = 0;
+  std::uint32_t votes = 0;
   std::vector<Thread*> waiting;
 };
 
@@ -107,6 +115,8 @@ struct Block {
   std::uint32_t votes = 0;
   /// The first to reach the barrier that is filling.
   const Thread* first_arrival = nullptr;
+  /// Set if threads may reach that from different places.
+  std::optional<std::uint32_t> barrier_name;
   /// False if that is AMD's `s_barrier`, which only waits.
   bool barrier_fences = true;
   /// Whether a thread has exited since the barrier last opened.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string_view>
 
 #include "ir/program.h"
@@ -14,5 +15,14 @@ Binary compile_for_host(std::string_view source, const Target& target);
 
 /// The same for a foreign program. A kernel that it does not launch may use anything.
 Binary compile_foreign_for_host(const Program& program, const Target& target);
+
+struct PtxObject {
+  Binary object;
+  /// For each kernel that is left out, what it needs and the emulator lacks.
+  std::map<std::string, std::string> lacks = {};
+};
+
+/// The same for a whole module of PTX, whose launches are not yet known.
+PtxObject compile_ptx_for_host(const Binary& code);
 
 }  // namespace kw::emulator

@@ -14,8 +14,6 @@
 namespace kw::emulator {
 namespace {
 
-constexpr unsigned kSharedAddressSpace = 3;
-
 llvm::Value* field(Builder& builder, llvm::Value* base, std::uint64_t offset) {
   return builder.CreateConstGEP1_64(builder.getInt8Ty(), base, offset);
 }
@@ -136,6 +134,12 @@ void make_entry(Kernel& kernel) {
   llvm::InlineFunctionInfo info;
   check(llvm::InlineFunction(*call, info, false, nullptr, /*InsertLifetime=*/false).isSuccess(),
         "a kernel can be inlined into its entry");
+  for (llvm::CallInst* exit : calls_to(*kernel.function, "__kw_exit")) {
+    exit->getParent()->getTerminator()->eraseFromParent();
+    builder.SetInsertPoint(exit->getParent());
+    builder.CreateRetVoid();
+    exit->eraseFromParent();
+  }
 }
 
 void bind_thread(Kernel& kernel) {

@@ -150,15 +150,13 @@ void compare_with_bounds(llvm::CallInst& check, llvm::AllocaInst& local) {
 }  // namespace
 
 void fill_locals(llvm::Function& function) {
-  // Unlike a NaN, this shows in a maximum as well as in a sum.
-  constexpr std::uint8_t kGarbage = 0x7a;
   llvm::BasicBlock& entry = function.getEntryBlock();
   Builder builder(&*entry.getFirstNonPHIOrDbgOrAlloca());
   for (llvm::Instruction& instruction : entry) {
     auto* local = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
     if (local == nullptr) break;
     if (local->getAllocatedType()->isPointerTy()) continue;
-    builder.CreateMemSet(local, builder.getInt8(kGarbage), size_of(*local), llvm::Align(1));
+    builder.CreateMemSet(local, builder.getInt8(kLocalGarbage), size_of(*local), llvm::Align(1));
   }
 }
 

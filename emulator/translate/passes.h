@@ -74,6 +74,11 @@ void instrument_accesses(llvm::Function& function);
 /// can live in registers. Returns whether there were any.
 bool resolve_local_checks(llvm::Function& function);
 
+// local_pointers.cc
+/// Turns integers that hold the address of a local variable back into pointers. Returns whether it
+/// changed anything.
+bool recover_local_pointers(llvm::Function& function);
+
 // entry.cc
 /// Replaces `kernel.function` with one of KernelRecord::entry's type, with the kernel inlined.
 void make_entry(Kernel& kernel);
@@ -98,8 +103,12 @@ void bind_probes(llvm::Function& entry);
 /// on the way to its address: the stride, or zero where that is not a constant.
 std::optional<std::uint64_t> narrow_stride(const llvm::CallInst& check);
 
+// block_order.cc
+/// Puts the blocks in the order in which a thread can reach them.
+void order_blocks(llvm::Function& entry);
+
 // sites.cc
-/// False in the emulator's own headers and the standard library's.
+/// False in the emulator's own headers and in those of toolkits and the standard library.
 bool is_users(const llvm::DILocation& location);
 /// Such as "reduce.cu:12, called from line 40".
 std::string describe(const llvm::DILocation* location);
@@ -109,6 +118,11 @@ void mark_sites(Kernel& kernel);
 // signals.cc
 /// Sets kObserves on the loads that watch a flag, and clears it on atomics whose result is unused.
 void mark_signals(llvm::Function& entry);
+
+// float_atomics.cc
+/// Leaves atomics on floats to a hook that computes as NVIDIA's GPUs do. LLVM's own loop for a
+/// 16-bit float never ends on a signalling NaN. Returns whether there were any.
+bool call_float_atomics(llvm::Function& entry);
 
 // float_ops.cc
 /// Makes each basic block add its arithmetic to `ThreadState::float_ops`.

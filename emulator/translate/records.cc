@@ -4,15 +4,13 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
-#include "emulator/kernel_record.h"
+#include "emulator/hooks.h"
 #include "emulator/translate/passes.h"
 
 namespace kw::emulator {
 namespace {
 
 using Fields = std::vector<llvm::Constant*>;
-
-constexpr unsigned kConstantAddressSpace = 4;
 
 llvm::Constant* number(llvm::Module& module, std::uint64_t value) {
   return llvm::ConstantInt::get(llvm::Type::getInt64Ty(module.getContext()), value);

@@ -43,8 +43,10 @@ void count_trips(Builder& builder, const llvm::Loop& loop, std::uint64_t site,
 
 bool is_users(const llvm::DILocation& location) {
   const llvm::StringRef file = location.getFilename();
-  if (location.getLine() == 0 || file.contains("/include/c++/") || file.contains("/lib/clang/")) {
-    return false;
+  if (location.getLine() == 0) return false;
+  for (const char* library : {"/include/c++/", "/lib/clang/", "-linux/include/", "/local/cuda",
+                              "-packages/nvidia/", "/triton/language/"}) {
+    if (file.contains(library)) return false;
   }
   return !file.starts_with(kOwnFolder) ||
          llvm::sys::path::filename(file) == llvm::StringRef(kSourceName);

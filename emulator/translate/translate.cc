@@ -13,6 +13,7 @@
 
 #include "emulator/execute/symbols.h"
 #include "emulator/ptx/inline_asm.h"
+#include "emulator/ptx/module.h"
 #include "emulator/translate/optimizer.h"
 #include "emulator/translate/passes.h"
 #include "emulator/unsupported.h"
@@ -25,40 +26,58 @@ namespace {
 constexpr std::string_view kPipeline =
     "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,sroa,simplifycfg";
 
+bool resolve_locals(llvm::Function& function) {
+  const bool recovered = recover_local_pointers(function);
+  return resolve_local_checks(function) || recovered;
+}
+
+/// In instructions. Past it, LLVM's usual code generator takes longer than its code saves, and its
+/// time grows faster than the kernel.
+constexpr std::size_t kLongKernel = 20'000;
+/// Inlining can double a kernel at each level of calls.
+constexpr std::size_t kMostInstructions = std::size_t{1} << 22;
+constexpr std::size_t kDeepestCall = 256;
+
 /// Inlines all that a kernel calls, from the leaves up. That gives each barrier one place in the
 /// text, bounds the stack, and leaves the thread in reach of every hook.
 class Flattener {
  public:
-  /// `probes` may be null.
-  Flattener(Optimizer& optimizer, Dialect dialect, Probes* probes)
-      : optimizer_(optimizer), dialect_(dialect), probes_(probes) {}
+  /// `prepare` is applied to each function first.
+  Flattener(Optimizer& optimizer, std::function<void(llvm::Function&)> prepare)
+      : optimizer_(optimizer), prepare_(std::move(prepare)) {}
 
-  void flatten(llvm::Function& function) {
-    if (const auto [state, first] = finished_.try_emplace(&function, false); !first) {
-      if (!state->second) unsupported("recursion, in '" + llvm::demangle(function.getName()) + "'");
-      return;
+  /// Returns the count of its instructions.
+  std::size_t flatten(llvm::Function& function, std::size_t depth = 0) {
+    const auto name = [&] { return "'" + llvm::demangle(function.getName()) + "'"; };
+    if (const auto [size, first] = sizes_.try_emplace(&function, 0); !first) {
+      if (size->second == 0) unsupported("recursion, in " + name());
+      return size->second;
     }
-    if (probes_ != nullptr) probe_lines(function, *probes_);
+    if (depth > kDeepestCall) unsupported("calls that are nested as deeply as that of " + name());
+    prepare_(function);
     fill_locals(function);
-    translate_inline_asm(function, dialect_);
-    match_device_arithmetic(function, dialect_);
     instrument_accesses(function);
     // A pointer to a function may turn out to be a constant.
     do {
-      for (llvm::CallInst* call : calls_to_definitions(function)) {
-        flatten(*call->getCalledFunction());
+      std::size_t inlined = 0;
+      const std::vector<llvm::CallInst*> calls = calls_to_definitions(function);
+      // Each splits its block, which moves all that follows the call.
+      for (llvm::CallInst* call : llvm::reverse(calls)) {
+        inlined += flatten(*call->getCalledFunction(), depth + 1);
+        if (inlined > kMostInstructions)
+          unsupported("a function as large as " + name() + " with all that it calls");
         llvm::InlineFunctionInfo info;
         const llvm::InlineResult result =
             llvm::InlineFunction(*call, info, false, nullptr, /*InsertLifetime=*/false);
         if (!result.isSuccess())
           unsupported(std::string("a call with ") + result.getFailureReason());
       }
-      resolve_local_checks(function);
+      resolve_locals(function);
       do {
         optimizer_.run(function, "sroa");
-      } while (resolve_local_checks(function));
+      } while (resolve_locals(function));
     } while (!calls_to_definitions(function).empty());
-    finished_[&function] = true;
+    return sizes_[&function] = function.getInstructionCount();
   }
 
  private:
@@ -74,9 +93,9 @@ class Flattener {
   }
 
   Optimizer& optimizer_;
-  Dialect dialect_;
-  Probes* probes_;
-  llvm::DenseMap<llvm::Function*, bool> finished_;
+  std::function<void(llvm::Function&)> prepare_;
+  /// Zero until it is finished.
+  llvm::DenseMap<llvm::Function*, std::size_t> sizes_;
 };
 
 void keep_chosen(std::vector<Kernel>& kernels, const KernelChoice& choose) {
@@ -98,8 +117,10 @@ void require_direct_calls(const llvm::Function& kernel) {
 }
 
 void keep_only_entries(llvm::Module& module, const std::vector<Kernel>& kernels) {
+  llvm::SmallPtrSet<const llvm::Function*, 4> entries;
+  for (const Kernel& kernel : kernels) entries.insert(kernel.function);
   for (llvm::Function& function : module) {
-    if (std::ranges::count(kernels, &function, &Kernel::function) == 0) function.deleteBody();
+    if (!entries.contains(&function)) function.deleteBody();
   }
   for (llvm::GlobalVariable& variable : llvm::make_early_inc_range(module.globals())) {
     variable.removeDeadConstantUsers();
@@ -125,7 +146,63 @@ void require_known_symbols(llvm::Module& module) {
   }
 }
 
+/// From flat kernels to the object.
+std::string make_object(llvm::Module& module, std::vector<Kernel>& kernels, Optimizer& optimizer,
+                        llvm::TargetMachine& machine, Probes* probes, bool from_ptx) {
+  for (Kernel& kernel : kernels) {
+    require_direct_calls(*kernel.function);
+    make_entry(kernel);
+    resolve_locals(*kernel.function);
+    if (probes != nullptr) probe_hazards(*kernel.function, *probes);
+    bind_thread(kernel);
+    if (from_ptx) order_blocks(*kernel.function);
+    mark_sites(kernel);
+    optimizer.run(*kernel.function, kPipeline);
+    mark_signals(*kernel.function);
+    // This also removes the casts to bfloat, in which the host may flush subnormals.
+    if (from_ptx && call_float_atomics(*kernel.function))
+      optimizer.run(*kernel.function, "instcombine<no-verify-fixpoint>");
+    bind_probes(*kernel.function);
+    gather_locals(*kernel.function);
+    guard_control_flow(*kernel.function);
+    count_float_ops(*kernel.function);
+  }
+  keep_only_entries(module, kernels);
+  llvm::StripDebugInfo(module);
+  require_known_symbols(module);
+  emit_records(module, kernels, probes == nullptr ? Probes{} : *probes);
+  if (std::ranges::any_of(kernels, [](const Kernel& kernel) {
+        return kernel.function->getInstructionCount() > kLongKernel;
+      })) {
+    machine.setOptLevel(llvm::CodeGenOptLevel::None);
+  }
+  return emit_host_object(module, machine);
+}
+
 }  // namespace
+
+std::string translate_ptx(const kw::ptx::Module& source, std::string_view file,
+                          std::span<const foreign::Entry> entries) {
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  llvm::Module module("kernel", context);
+  const auto machine = host_target_machine(HostCodegen::native);
+  retarget(module, *machine);
+  Optimizer optimizer(*machine);
+  Probes probes;
+  Flattener flattener(optimizer, [](llvm::Function&) {});
+
+  const std::vector<llvm::Function*> functions =
+      add_ptx_kernels(module, source, file, foreign::symbols_of(entries));
+  std::vector<Kernel> kernels;
+  for (const auto& [entry, function] : llvm::zip(entries, functions)) {
+    flattener.flatten(*function);
+    const Dim3 cluster = entry.limits.required_cluster.value_or(Dim3{0, 0, 0});
+    kernels.push_back(
+        {entry.symbol, function, entry.limits.max_threads, {cluster.x, cluster.y, cluster.z}});
+  }
+  return make_object(module, kernels, optimizer, *machine, &probes, /*from_ptx=*/true);
+}
 
 std::string translate_bitcode(std::string_view bitcode, Dialect dialect,
                               const KernelChoice& choose) {
@@ -141,32 +218,19 @@ std::string translate_bitcode(std::string_view bitcode, Dialect dialect,
   Optimizer optimizer(*machine);
   const bool is_foreign = choose != nullptr;
   Probes probes;
-  Flattener flattener(optimizer, dialect, is_foreign ? &probes : nullptr);
+  Flattener flattener(optimizer, [&](llvm::Function& function) {
+    if (is_foreign) probe_lines(function, probes);
+    match_device_arithmetic(function, dialect);
+    translate_inline_asm(function, dialect);
+  });
 
   std::vector<Kernel> kernels = find_kernels(module);
   if (choose) keep_chosen(kernels, choose);
   retarget(module, *machine);
   strip_device_attributes(module);
-  for (Kernel& kernel : kernels) {
-    flattener.flatten(*kernel.function);
-    require_direct_calls(*kernel.function);
-    make_entry(kernel);
-    resolve_local_checks(*kernel.function);
-    if (is_foreign) probe_hazards(*kernel.function, probes);
-    bind_thread(kernel);
-    mark_sites(kernel);
-    optimizer.run(*kernel.function, kPipeline);
-    mark_signals(*kernel.function);
-    bind_probes(*kernel.function);
-    gather_locals(*kernel.function);
-    guard_control_flow(*kernel.function);
-    count_float_ops(*kernel.function);
-  }
-  keep_only_entries(module, kernels);
-  llvm::StripDebugInfo(module);
-  require_known_symbols(module);
-  emit_records(module, kernels, probes);
-  return emit_host_object(module, *machine);
+  for (const Kernel& kernel : kernels) flattener.flatten(*kernel.function);
+  return make_object(module, kernels, optimizer, *machine, is_foreign ? &probes : nullptr,
+                     /*from_ptx=*/false);
 }
 
 }  // namespace kw::emulator

@@ -322,6 +322,8 @@ std::unique_ptr<RunChecker> make_run_checker(std::vector<CheckedBuffer> buffers,
 
 void run_watched(Grid grid) {
   if (Watch::current != nullptr) {
+    // Each launch is made many times here.
+    grid.print = nullptr;
     Watch::current->launch(std::move(grid));
   } else {
     run_grid(std::move(grid));

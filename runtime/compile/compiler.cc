@@ -75,7 +75,7 @@ Compilation read_entry(const CachedBytes& entry, const Target& target,
 
 Binary read_compiled(const Program& program) {
   return located_at(program.foreign->location, [&] {
-    Binary binary = read_module_image(program.source);
+    Binary binary = read_module_image(program.source, program.target);
     if (binary.kind == BinaryKind::amd_code_object) throw InputError("the file is for an AMD GPU");
     return binary;
   });

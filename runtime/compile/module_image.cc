@@ -2,9 +2,12 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <cstring>
+#include <tuple>
 
-#include "kernwright/error.h"
+#include "runtime/device/unsupported_error.h"
+#include "runtime/ptx/containers.h"
 
 namespace kw {
 namespace {
@@ -27,9 +30,21 @@ BinaryKind elf_kind(std::string_view image) {
   return header.e_machine == EM_CUDA ? BinaryKind::cubin : BinaryKind::amd_code_object;
 }
 
-}  // namespace
+/// The newest image that the target runs. Without one, the driver or the emulator has the last
+/// word.
+std::string choose_image(std::string_view fatbin, const Target& target, bool prefer_ptx) {
+  std::vector<ptx::FatbinImage> images = ptx::unpack_fatbin(fatbin);
+  if (images.empty()) throw InputError("the fatbin holds neither a cubin nor PTX");
+  const int capability = target.compute_capability();
+  const auto best = std::ranges::max_element(images, {}, [&](const ptx::FatbinImage& image) {
+    const bool runs = image.compute_capability <= capability &&
+                      (image.is_ptx || image.compute_capability / 10 == capability / 10);
+    return std::tuple(prefer_ptx && image.is_ptx, runs, !image.is_ptx, image.compute_capability);
+  });
+  return std::move(best->bytes);
+}
 
-Binary read_module_image(std::string_view image) {
+Binary read_single_image(std::string_view image) {
   if (image.starts_with(ELFMAG)) return {elf_kind(image), std::string(image)};
   if (image.starts_with("__CLANG_OFFLOAD_BUNDLE__")) {
     return {BinaryKind::amd_code_object, std::string(image)};
@@ -41,6 +56,26 @@ Binary read_module_image(std::string_view image) {
     throw InputError("the module is not the contents of a cubin, a PTX file or an AMD code object");
   }
   return {BinaryKind::ptx, std::string(text)};
+}
+
+}  // namespace
+
+Binary read_module_image(std::string_view image, const Target& target) {
+  return ptx::is_fatbin(image) ? read_single_image(choose_image(image, target, false))
+                               : read_single_image(image);
+}
+
+Binary read_module_ptx(std::string_view image, const Target& target) {
+  Binary binary = ptx::is_fatbin(image) ? read_single_image(choose_image(image, target, true))
+                                        : read_single_image(image);
+  if (binary.kind == BinaryKind::ptx) return binary;
+  if (binary.kind == BinaryKind::cubin) {
+    if (std::optional<std::string> text = ptx::ptx_in_cubin(binary.bytes))
+      return {BinaryKind::ptx, std::move(*text)};
+  }
+  throw UnsupportedError(
+      "the module holds only machine code, which needs its GPU; the emulator runs source, PTX, a "
+      "fatbin with PTX, or a cubin that was compiled with -lineinfo");
 }
 
 }  // namespace kw

@@ -5,17 +5,15 @@
 #include <llvm/Support/Endian.h>
 
 #include <algorithm>
-#include <array>
 
 #include "runtime/device/code_object.h"
-#include "runtime/foreign/cpp_tokens.h"
+#include "runtime/ptx/parser.h"
 
 namespace kw::foreign {
 namespace {
 
 using llvm::StringRef;
 using Elf = llvm::object::ELF64LEFile;
-using Tokens = std::span<const CppToken>;
 
 template <class T>
 T unwrap(llvm::Expected<T> value) {
@@ -24,66 +22,37 @@ T unwrap(llvm::Expected<T> value) {
   return std::move(*value);
 }
 
-std::uint32_t number_in(StringRef text) {
-  std::uint32_t value = 0;
-  text.consumeInteger(10, value);
-  return value;
-}
-
-/// From the tokens of `.param .u64 .ptr .align 8 name` or `.param .align 4 .b8 name[12]`.
-Parameter ptx_parameter(Tokens tokens) {
-  Parameter parameter;
-  for (std::size_t i = 1; i < tokens.size(); ++i) {
-    const StringRef word = tokens[i].text;
-    if (tokens[i - 1].text == "[") parameter = {"", parameter.bytes * number_in(word)};
-    if (tokens[i - 1].text != ".") continue;
-    if (word == "ptr") parameter.type = "void*";
-    if (!StringRef("busf").contains(word[0]) || number_in(word.drop_front()) == 0) continue;
-    parameter.bytes = number_in(word.drop_front()) / 8;
-    if (word == "f32" || word == "f64") parameter.type = word == "f32" ? "float" : "double";
-    if (word == "u32" || word == "s32") parameter.type = "int";
-  }
+/// PTX tells only some types: a 64-bit integer may be a pointer, and bits may be anything.
+Parameter ptx_parameter(const ptx::Variable& variable) {
+  Parameter parameter{.bytes = variable.bytes(), .alignment = variable.alignment};
+  if (!variable.extents.empty()) return parameter;
+  if (variable.is_pointer) parameter.type = "void*";
+  if (variable.type == "f32") parameter.type = "float";
+  if (variable.type == "f64") parameter.type = "double";
+  if (!variable.is_pointer && (variable.type == "u32" || variable.type == "s32"))
+    parameter.type = "int";
   return parameter;
 }
 
-Dim3 ptx_extents(Tokens tokens) {
-  std::array<std::uint32_t, 3> extents = {1, 1, 1};
-  for (std::size_t i = 0; i < 3 && 2 * i < tokens.size(); ++i) {
-    if (i > 0 && tokens[2 * i - 1].text != ",") break;
-    extents[i] = number_in(tokens[2 * i].text);
-  }
-  return {extents[0], extents[1], extents[2]};
-}
-
-/// From the tokens between `.entry` and the body.
-Entry ptx_entry(Tokens tokens) {
-  Entry entry{.parameters = std::vector<Parameter>()};
-  std::size_t at = 0;
-  for (; at < tokens.size() && tokens[at].text != "(" && tokens[at].text != "."; ++at)
-    entry.symbol += tokens[at].text;
-  for (std::size_t start = at + 1; at < tokens.size(); ++at) {
-    const std::string_view word = tokens[at].text;
-    if (word == "param") start = at;
-    if ((word == "," || word == ")") && start < at && tokens[start].text == "param") {
-      entry.parameters->push_back(ptx_parameter(tokens.subspan(start, at - start)));
-      start = at;
-    }
-    if (word == "maxntid") entry.limits.max_threads = ptx_extents(tokens.subspan(at + 1)).volume();
-    if (word == "reqntid") entry.limits.required_block = ptx_extents(tokens.subspan(at + 1));
-    if (word == "reqnctapercluster")
-      entry.limits.required_cluster = ptx_extents(tokens.subspan(at + 1));
-  }
-  return entry;
+std::optional<Dim3> ptx_extents(const ptx::Function& kernel, std::string_view directive) {
+  const auto found = kernel.directives.find(directive);
+  if (found == kernel.directives.end()) return std::nullopt;
+  std::vector<std::uint32_t> extents(found->second.begin(), found->second.end());
+  extents.resize(3, 1);
+  return Dim3{extents[0], extents[1], extents[2]};
 }
 
 std::vector<Entry> ptx_entries(std::string_view text) {
-  const std::vector<CppToken> tokens = split_cpp(text);
   std::vector<Entry> entries;
-  for (auto token = tokens.begin(); token != tokens.end(); ++token) {
-    if (token->text != "entry" || token == tokens.begin() || token[-1].text != ".") continue;
-    const auto end = std::find_if(token, tokens.end(),
-                                  [](const CppToken& t) { return t.text == "{" || t.text == ";"; });
-    if (end != tokens.end() && end->text == "{") entries.push_back(ptx_entry({token + 1, end}));
+  for (const ptx::Function& kernel : ptx::parse_module(text).functions) {
+    if (!kernel.is_kernel || !kernel.body) continue;
+    std::vector<Parameter> parameters;
+    std::ranges::transform(kernel.parameters, std::back_inserter(parameters), ptx_parameter);
+    entries.push_back({std::string(kernel.name),
+                       std::move(parameters),
+                       {.max_threads = ptx_extents(kernel, "maxntid").value_or(Dim3{0}).volume(),
+                        .required_block = ptx_extents(kernel, "reqntid"),
+                        .required_cluster = ptx_extents(kernel, "reqnctapercluster")}});
   }
   return entries;
 }

@@ -75,10 +75,8 @@ TEST(Emulator, NamesWhatItCannotRun) {
     EXPECT_THAT(refusal_of(target, source), HasSubstr(construct));
   };
   names("sm_90", kernel(R"(asm("wgmma.fence.sync.aligned;");)"), "wgmma.fence.sync.aligned");
-  names("sm_90", kernel(R"(asm("prmt.b32.f4e %0, 1, 2, 3;" : "=r"(*x));)"), "prmt.b32.f4e");
-  names("sm_90", kernel(R"(asm("mov.u32 %0, %%clock;" : "=r"(*x));)"), "%clock");
-  names("sm_90", kernel(R"(asm("bar.arrive 1;");)"), "bar.arrive 1");
-  names("sm_90", kernel(R"(asm("again: bra again;");)"), "bra again");
+  names("sm_90", kernel(R"(asm("prmt.b32.later %0, 1, 2, 3;" : "=r"(*x));)"), "prmt.b32.later");
+  names("sm_90", kernel(R"(asm("mov.u32 %0, %%pm0;" : "=r"(*x));)"), "%pm0");
   names("sm_90", kernel("*x = __match_any_sync(~0u, t);"), "__match_any_sync");
   names("sm_90", kernel("*x = __nvvm_read_ptx_sreg_clock();"), "nvvm.read.ptx.sreg.clock");
   names("sm_90", "#include <mma.h>\n", "mma.h");

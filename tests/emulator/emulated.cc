@@ -8,7 +8,10 @@ namespace kw {
 Emulated::Emulated(const std::string& target, const std::string& source,
                    const EmulatorOptions& options)
     : device_(open_emulator(find_target(target), options)),
-      module_(device_->load(device_->compile({.target = find_target(target), .source = source}))) {}
+      module_(device_->load(
+          source.starts_with(".version")
+              ? Binary{BinaryKind::ptx, source}
+              : device_->compile({.target = find_target(target), .source = source}))) {}
 
 Words Emulated::run(const LaunchShape& shape, Words x) {
   const DeviceMemory memory(*device_, x.size() * sizeof(x[0]));

@@ -14,7 +14,7 @@ namespace kw {
 
 using Words = std::vector<std::uint32_t>;
 
-/// Source that is loaded on an emulator of its own.
+/// Source or PTX that is loaded on an emulator of its own.
 class Emulated {
  public:
   Emulated(const std::string& target, const std::string& source,

@@ -143,9 +143,10 @@ TEST_P(Compiler, SharesAProcessWithOrc) {
 
 TEST_P(Compiler, ItsOutputIsAModuleImageUntilItIsCutShort) {
   const Binary binary = compile_source(kMultiplyAdd, target).binary;
-  EXPECT_EQ(read_module_image(binary.bytes).kind, binary.kind);
+  EXPECT_EQ(read_module_image(binary.bytes, find_target("sm_90")).kind, binary.kind);
   for (const std::size_t bytes : {std::size_t{10}, binary.bytes.size() - 1}) {
-    EXPECT_ERROR(InputError, read_module_image(binary.bytes.substr(0, bytes)), "cut short");
+    EXPECT_ERROR(InputError, read_module_image(binary.bytes.substr(0, bytes), find_target("sm_90")),
+                 "cut short");
   }
 }
 

@@ -44,12 +44,12 @@ TEST(Device, ABufferOutlivesItsDeviceAndChecksRanges) {
   EXPECT_ERROR(InputError, buffer.upload(nullptr, 4), "null");
 }
 
-TEST(Device, TheEmulatorFollowsTheTargetAndLoadsNoModule) {
+TEST(Device, TheEmulatorFollowsTheTarget) {
   const Device device = Device::open("emulator", "mi300x");
   EXPECT_TRUE(device.is_emulator());
   EXPECT_EQ(device.target(), "gfx942");
   EXPECT_EQ(device.allocate(0).data(), nullptr);
-  EXPECT_ERROR(UnavailableError, device.load_module(".version 8.0"), "needs a GPU");
+  EXPECT_ERROR(InputError, device.load_module(".version 8.0"), "cannot load this code as gfx942");
 }
 
 using AnyGpu = OnDevice;

@@ -155,7 +155,7 @@ class thread_block_tile<__size, _Parent> {
   __KW_INLINE unsigned meta_group_size() const { return __count; }
   // Each tile has a barrier of its own, past the 16 that PTX can name.
   static __KW_INLINE void sync() {
-    __kw_named_barrier(__kw_thread(), __size + __index(), __size, 1);
+    __kw_named_barrier(__kw_thread(), __size + __index(), __size, 1, 0);
   }
 
   template <class _T>

@@ -9,7 +9,7 @@
 // The translator narrows the atomics of a function that calls this to their block.
 extern "C" __device__ void __kw_near_atomics();
 extern "C" __device__ void __kw_named_barrier(char* thread, unsigned name, unsigned threads,
-                                              unsigned waits);
+                                              unsigned waits, unsigned predicate);
 // What the C library's `assert` calls.
 __KW_INLINE void __assert_fail(const char*, const char*, unsigned, const char*) {
   __builtin_trap();

@@ -1,6 +1,7 @@
 #include "tests/end_to_end/parsers/seeds.h"
 
 #include <elf.h>
+#include <array>
 
 #include <algorithm>
 #include <cstdlib>
@@ -134,11 +135,19 @@ Seeds result_seeds() {
 "span_us": 2.5, "span_times": {"typical": 2.5, "standard_error": 0.1, "degrees_of_freedom": 9}}]})"};
 }
 
-Seeds inline_ptx_seeds() {
-  return {"ld.global.nc.L1::no_allocate.v2.b32 {$0, $1}, [$2 + 0x10];",
-          "{ .reg .pred p; .reg .b32 r<3>; setp.ne.u32 p, $1, 0U; @!p mov.b32 $0, 0b11; }",
-          "shfl.sync.bfly.b32 $0|p, $1, 1, 31, -1; // lanes\n/* */ fma.rn.f32 $0, 0f3F800000, "
-          "1e-3, $1;"};
+Seeds ptx_seeds() {
+  const std::string text = R"(.version 8.0 .target sm_90 .file 1 "k.cu"
+.const .f32 c[][2] = {{1e-3, 0f3F800000}}; .global .u64 g = generic(c) + 4;
+.func (.param .b32 y) f(.reg .v2 .b16 a) { st.param.b16 [y], a.x; }
+.entry k(.param .u64 x) .maxntid 32, 1 { .reg .pred p; .reg .b32 r<3>; .reg .b64 w; .shared .b8 s[8];
+.loc 1 2 3, function_name f, inlined_at 1 4 5
+ld.param.u64 w, [x]; a: ld.global.nc.v2.b32 {r0, r1}, [w + 0x10]; /* */ call (r2), f, (r0); // f
+shfl.sync.bfly.b32 r0|p, %tid.x, 1U << 0b1, 31, -1; @!p bra a; atom.shared.add.f32 r0, [s], r1; }
+)";
+  // A fatbin's header, then that of its one image.
+  const std::array<std::uint64_t, 10> headers = {0x0010'0001'ba55'ed50, 64 + text.size(),
+                                                 0x40'0101'0001, text.size()};
+  return {text, std::string(reinterpret_cast<const char*>(headers.data()), sizeof headers) + text};
 }
 
 Seeds module_seeds() {

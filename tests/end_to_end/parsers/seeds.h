@@ -23,7 +23,7 @@ Seeds safetensors_seeds();
 Seeds database_seeds();
 Seeds journal_seeds();
 Seeds result_seeds();
-Seeds inline_ptx_seeds();
+Seeds ptx_seeds();
 Seeds module_seeds();
 
 }  // namespace kw::test

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "codegen/schedule/schedule.h"
-#include "emulator/ptx/parser.h"
+#include "emulator/translate/translate.h"
 #include "harness/correctness/check_lines/comments.h"
 #include "harness/correctness/golden/change.h"
 #include "harness/database/database.h"
@@ -28,6 +28,7 @@
 #include "runtime/foreign/cpp_tokens.h"
 #include "runtime/foreign/entries.h"
 #include "runtime/foreign/host_code.h"
+#include "runtime/ptx/parser.h"
 #include "support/check.h"
 #include "support/text_lines.h"
 #include "tests/end_to_end/parsers/seeds.h"
@@ -105,9 +106,10 @@ void read_check_comments(std::string_view bytes) {
   read_units(std::make_shared<const SourceFile>(SourceFile{"k.kw", clean_text(bytes)}));
 }
 
-void read_inline_ptx(std::string_view bytes) {
+void read_ptx(std::string_view bytes) {
   try {
-    emulator::ptx::parse(bytes);
+    const Binary code = read_module_ptx(bytes, find_target("sm_90"));
+    emulator::translate_ptx(ptx::parse_module(code.bytes), "k.ptx", foreign::read_entries(code));
   } catch (const UnsupportedError& error) {
     throw InputError(error.what());
   }
@@ -179,9 +181,10 @@ const std::vector<ParserTarget>& parser_targets() {
        result_seeds},
       {"page", read_for_page, result_seeds},
       {"health_limits", read_health_limits, files("harness/hardware/health/limits", ".json")},
-      {"inline_ptx", read_inline_ptx, inline_ptx_seeds},
+      {"ptx", read_ptx, ptx_seeds},
       {"cpp", read_cpp, files("examples", ".cu")},
-      {"module", [](Bytes bytes) { foreign::read_entries(read_module_image(bytes)); },
+      {"module",
+       [](Bytes bytes) { foreign::read_entries(read_module_image(bytes, find_target("sm_90"))); },
        module_seeds},
       {"nvrtc_log", parse_nvrtc_log,
        texts({"ptxas info    : Compiling entry function 'k' for 'sm_90'\n"

@@ -70,6 +70,21 @@ TEST_F(CudaToolkitTest, LaunchesAreCheckedAgainstPtxAndCubins) {
   }
 }
 
+TEST_F(CudaToolkitTest, TheEmulatorRunsThePtxInAFatbinOrACubin) {
+  write("twice.cu", kTwice);
+  const auto verify_built = [&](const std::string& file, const std::string& options) {
+    write_twice("", kLaunch, file);
+    EXPECT_THAT(shell(*find_cuda_tool("nvcc") + " -arch=sm_90 twice.cu -o " + file + " " + options),
+                Ends(0, ""));
+    return verify();
+  };
+  // NVIDIA's tools compress with zstd, or for speed with LZ4.
+  EXPECT_THAT(verify_built("k.fatbin", "-fatbin"), Ends(0, "PASS"));
+  EXPECT_THAT(verify_built("k.fatbin", "-fatbin -compress-mode=speed"), Ends(0, "PASS"));
+  EXPECT_THAT(verify_built("k.cubin", "-cubin -lineinfo"), Ends(0, "PASS"));
+  EXPECT_THAT(verify_built("k.cubin", "-cubin"), Ends(3, "only machine code"));
+}
+
 TEST_F(ForeignTest, HiprtcTakesFilesWithHostCode) {
   const CompilerStatus status = compiler_status(find_target("gfx942"));
   if (!status.available) GTEST_SKIP() << status.reason;

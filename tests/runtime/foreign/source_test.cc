@@ -66,8 +66,10 @@ TEST_F(ForeignTest, WhatIsNotEmulatedIsNamedAndNeverPasses) {
   EXPECT_THAT(verify(), Ends(3, "erfinvf"));
   write_twice("#include <cub/cub.cuh>\n__global__ void k(const float*, float*) { cub::Load(); }");
   EXPECT_THAT(verify(), Ends(3, "'Load' in namespace 'cub'"));
-  EXPECT_THAT(tool("verify \"$KW_KERNELS/compiled.kw\" --device emulator"),
-              Ends(3, "need an NVIDIA GPU"));
+}
+
+TEST_F(ForeignTest, PtxRunsOnTheEmulator) {
+  EXPECT_THAT(tool("verify \"$KW_KERNELS/compiled.kw\" --device emulator"), Ends(0, "PASS scale"));
 }
 
 TEST_F(ForeignTest, UnusedKernelsAndHostLibrariesDoNotMatter) {

@@ -1,0 +1,54 @@
+#include "emulator/ptx/registers.h"
+
+#include <llvm/Transforms/Utils/SSAUpdater.h>
+
+namespace kw::emulator::ptx {
+namespace {
+
+/// Left undefined, the optimiser would give it the value that the kernel forgot to.
+llvm::Constant* garbage(llvm::IntegerType* type) {
+  const llvm::APInt bytes = llvm::APInt::getSplat(128, llvm::APInt(8, kLocalGarbage));
+  return llvm::ConstantInt::get(type, bytes.trunc(type->getBitWidth()));
+}
+
+}  // namespace
+
+llvm::Value* Registers::read(Cell& cell) {
+  if (cell.block != builder_.GetInsertBlock()) {
+    cell.block = builder_.GetInsertBlock();
+    cell.placeholders.push_back(builder_.Insert(new llvm::FreezeInst(garbage(cell.type))));
+    cell.value = cell.placeholders.back();
+  }
+  return cell.value;
+}
+
+void Registers::write(Cell& cell, llvm::Value* value, bool is_signed) {
+  cell.block = builder_.GetInsertBlock();
+  cell.value = builder_.CreateIntCast(value, cell.type, is_signed);
+  if (!cell.writes.empty() && cell.writes.back().first == cell.block) cell.writes.pop_back();
+  cell.writes.emplace_back(cell.block, cell.value);
+}
+
+void Registers::connect(llvm::BasicBlock& start) {
+  llvm::SSAUpdater updater;
+  for (const Cell& cell : cells_) {
+    if (cell.placeholders.empty()) continue;
+    updater.Initialize(cell.type, "");
+    updater.AddAvailableValue(&start, garbage(cell.type));
+    for (const auto& [block, value] : cell.writes) updater.AddAvailableValue(block, value);
+    for (llvm::Instruction* placeholder : cell.placeholders) {
+      placeholder->setOperand(0, updater.GetValueInMiddleOfBlock(placeholder->getParent()));
+    }
+  }
+  // One cell may hold another's placeholder, so none goes before all are resolved.
+  for (const Cell& cell : cells_) {
+    for (llvm::Instruction* placeholder : cell.placeholders) {
+      llvm::Value* value = placeholder->getOperand(0);
+      // Only a loop that nothing reaches can make it its own value.
+      placeholder->replaceAllUsesWith(value == placeholder ? garbage(cell.type) : value);
+      placeholder->eraseFromParent();
+    }
+  }
+}
+
+}  // namespace kw::emulator::ptx
