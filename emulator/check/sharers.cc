@@ -125,7 +125,9 @@ void Checker::judge_list(const Thread& thread, SharerList& list, Conflict& confl
   const bool all_before_barrier = list.stamps.back().time < viewpoint.synced;
   if (all_before_barrier && viewpoint == list.cleared) return;
   // A store clears the lists, so it pays for each stamp once.
-  if (!is_store(conflict.later.use) && (comparisons_ += list.stamps.size()) > kMostComparisons) {
+  const bool repeats = !is_store(conflict.later.use);
+  if (repeats) comparisons_ += list.stamps.size();
+  if (repeats && comparisons_ > kMostComparisons) {
     evidence_.incomplete = true;
     return;
   }

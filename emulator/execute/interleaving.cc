@@ -72,7 +72,8 @@ Interleaving::Switch Interleaving::switch_before(Thread& thread, AccessKind kind
   if (waits_ >= kMostWaits || (reversed_ && kind == AccessKind::read)) return Switch::none;
   if (stall_at_ != 0 && ++thread.polling.signals != stall_at_) return Switch::none;
   if (switches_ < kFreeSwitches && !one_in(accesses_per_switch_)) return Switch::none;
-  if (++switches_ > kFreeSwitches && switches_ % kAccessesPerLaterSwitch != 0) return Switch::none;
+  ++switches_;
+  if (switches_ > kFreeSwitches && switches_ % kAccessesPerLaterSwitch != 0) return Switch::none;
   const bool pauses =
       !is_shared && (reversed_ || stall_at_ != 0 ? !has_paused : one_in(switches_per_pause_));
   return pauses ? Switch::cluster : Switch::thread;
