@@ -43,7 +43,10 @@ StageResult run_unless_illegal(Session& session, const SelectedKernel& kernel, c
   if (reason.empty()) {
     StageResult result = session.run(job, timeout_seconds);
     const Finding* mistake = result.finding("bad_input");
-    if (mistake == nullptr || kernel.state.empty()) return result;
+    // Foreign code that cannot be built for a state is what a sweep of checks is meant to find.
+    const bool is_wrong =
+        kernel.graph.implementation && is_one_of(job.stage, {"verify", "compile"});
+    if (mistake == nullptr || kernel.state.empty() || is_wrong) return result;
     reason = mistake->message;
   }
   StageResult result = begin_result(job.kernel, job.stage, RanOn::none);

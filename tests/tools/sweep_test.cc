@@ -20,6 +20,9 @@ TEST_F(Sweeps, VerifyFindsTheStateThatFailsAndRepeatsIt) {
               AllOf(HasSubstr("1 passed, 1 failed, 1 skipped"), HasSubstr("--set n=5")));
   EXPECT_EQ(shell("ls s/*/*").out, "x.npy\n");
   EXPECT_EQ(tool("verify f.kw --device emulator --set n=5 --inputs s/n=5/copy").status, 1);
+
+  expect_bad_input("verify f.kw --device emulator --inputs s/n=5/copy --axis 'n=[5,4]'",
+                   "must be f32[4]");
 }
 
 TEST_F(Sweeps, CompileExportsEachStateToItsOwnFolder) {
