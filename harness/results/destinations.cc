@@ -21,7 +21,8 @@ namespace {
 bool has_json_keys(const std::string& path, std::string_view head,
                    std::initializer_list<const char*> keys) {
   if (!trimmed(head).starts_with('{')) return false;
-  const Json json = Json::parse(read_file(path), nullptr, /*allow_exceptions=*/false);
+  const auto keep = [](int depth, Json::parse_event_t, const Json&) { return depth <= 1; };
+  const Json json = Json::parse(read_file(path), keep, /*allow_exceptions=*/false);
   return std::ranges::all_of(keys, [&](const char* key) { return json.contains(key); });
 }
 

@@ -44,6 +44,9 @@ TEST_F(LoseNothing, NoFlagWritesOverAnotherKindOfFile) {
       expect_refusal(command + std::string(file), "so it is kept");
     }
   }
+  write("deep.json",
+        "{\"a\":" + std::string(200'000, '[') + std::string(200'000, ']') + ",\"b\":1,\"c\":2}");
+  expect_refusal("devices --json deep.json", "so it is kept");
   expect_refusal("verify --json *.kw", "cannot write 'f.kw'");
 }
 
