@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "harness/results/page/numbers.h"
+#include "support/arithmetic.h"
 
 namespace kw::page {
 namespace {
@@ -53,7 +54,7 @@ void Scale::fit_logarithmic(int most_ticks) {
   const int last = std::max(static_cast<int>(std::ceil(std::log2(high_))), first + 1);
   low_ = first;
   high_ = last;
-  const int step = (last - first + most_ticks - 1) / most_ticks;
+  const int step = static_cast<int>(ceil_div(last - first, most_ticks));
   for (int exponent = first; exponent <= last; exponent += step) {
     ticks_.push_back({std::exp2(exponent), power_label(exponent)});
   }
