@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
-#include "emulator/emulated_counters.h"
-#include "emulator/emulated_links.h"
+#include "emulator/device/emulated_counters.h"
+#include "emulator/device/emulated_links.h"
 #include "emulator/execute/counter.h"
 #include "emulator/execute/global_memory.h"
 #include "emulator/execute/symbols.h"

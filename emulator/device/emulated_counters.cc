@@ -1,4 +1,4 @@
-#include "emulator/emulated_counters.h"
+#include "emulator/device/emulated_counters.h"
 
 #include <fmt/core.h>
 
