@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "kernwright/error.h"
-#include "runtime/cuda/counters/cupti_counters.h"
+#include "runtime/cuda/cupti_counters.h"
 #include "runtime/device/counters/range_tally.h"
 #include "support/suggest.h"
 

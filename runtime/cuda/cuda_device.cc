@@ -6,9 +6,9 @@
 
 #include "kernwright/error.h"
 #include "runtime/compile/compiler.h"
-#include "runtime/cuda/counters/cupti_counters.h"
 #include "runtime/cuda/cuda_links.h"
 #include "runtime/cuda/cuda_module.h"
+#include "runtime/cuda/cupti_counters.h"
 #include "runtime/cuda/driver.h"
 #include "runtime/device/gpu_fill.h"
 #include "runtime/device/gpu_model.h"

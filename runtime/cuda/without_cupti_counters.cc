@@ -1,7 +1,7 @@
 // Takes the place of counters/ in a build that found no cupti_range_profiler.h.
 
 #include "kernwright/error.h"
-#include "runtime/cuda/counters/cupti_counters.h"
+#include "runtime/cuda/cupti_counters.h"
 
 namespace kw {
 

@@ -9,8 +9,8 @@
 #include "kernwright/error.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/device/gpu_fill.h"
-#include "runtime/hip/counters/hip_counters.h"
 #include "runtime/hip/hip_api.h"
+#include "runtime/hip/hip_counters.h"
 #include "runtime/hip/hip_links.h"
 #include "runtime/hip/hip_query.h"
 

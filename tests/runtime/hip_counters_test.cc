@@ -1,6 +1,6 @@
 // The logic of AMD's counters, over an agent that the test plays.
 
-#include "runtime/hip/counters/hip_counters.h"
+#include "runtime/hip/hip_counters.h"
 
 #include <algorithm>
 #include <cmath>

@@ -6,8 +6,8 @@
 #include "harness/device/open_device.h"
 #include "kernwright/error.h"
 #include "kernwright/profile.h"
-#include "runtime/cuda/counters/cupti_counters.h"
-#include "runtime/hip/counters/hip_counters.h"
+#include "runtime/cuda/cupti_counters.h"
+#include "runtime/hip/hip_counters.h"
 
 namespace kw {
 namespace {

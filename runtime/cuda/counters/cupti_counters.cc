@@ -1,4 +1,4 @@
-#include "runtime/cuda/counters/cupti_counters.h"
+#include "runtime/cuda/cupti_counters.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/hip/counters/hip_counters.h"
+#include "runtime/hip/hip_counters.h"
 
 #include <utility>
 

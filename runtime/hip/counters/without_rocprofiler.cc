@@ -1,7 +1,7 @@
 // Takes the place of rocprofiler/ in a build that found no headers of rocprofiler-sdk.
 
 #include "kernwright/error.h"
-#include "runtime/hip/counters/hip_counters.h"
+#include "runtime/hip/hip_counters.h"
 
 namespace kw {
 

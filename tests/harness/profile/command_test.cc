@@ -1,6 +1,6 @@
 #include "harness/hardware/profile/evidence.h"
 #include "kernwright/profile.h"
-#include "runtime/cuda/counters/cupti_counters.h"
+#include "runtime/cuda/cupti_counters.h"
 #include "tests/harness/bench/stand_in_test.h"
 
 namespace kw::test {

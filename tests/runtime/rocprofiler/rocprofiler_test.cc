@@ -8,7 +8,7 @@
 
 #include "harness/device/open_device.h"
 #include "runtime/device/vendor_library.h"
-#include "runtime/hip/counters/hip_counters.h"
+#include "runtime/hip/hip_counters.h"
 #include "tests/runtime/test_support.h"
 
 namespace kw {

@@ -11,9 +11,9 @@
 #include <optional>
 
 #include "kernwright/error.h"
-#include "runtime/hip/counters/hip_counters.h"
 #include "runtime/hip/counters/rocprofiler/agent.h"
 #include "runtime/hip/hip_api.h"
+#include "runtime/hip/hip_counters.h"
 
 namespace kw::rocprofiler {
 namespace {
