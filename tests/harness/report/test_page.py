@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable
 from typing import Any
 
-from tests.report import made_up
+from tests.harness.report import made_up
 from tests.harness.report.browser import Browser
 from tests.harness.report.report_case import AWKWARD, AWKWARD_SHOWN, ReportCase, findings, result
 from tests.support.tool import ROOT
