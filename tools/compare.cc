@@ -9,6 +9,7 @@
 #include "codegen/schedule/schedule.h"
 #include "harness/database/database.h"
 #include "harness/results/report.h"
+#include "harness/timing/bench/bench_result.h"
 #include "harness/timing/compare/compare_runs.h"
 #include "harness/timing/compare/compare_stage.h"
 #include "support/command_line.h"

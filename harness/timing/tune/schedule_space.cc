@@ -6,6 +6,7 @@
 #include "codegen/schedule/legality.h"
 #include "codegen/schedule/order.h"
 #include "harness/kernels/schedule_moves.h"
+#include "harness/timing/tune/search_space.h"
 #include "kernwright/error.h"
 #include "ops/expand.h"
 #include "support/digest.h"
