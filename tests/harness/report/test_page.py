@@ -78,7 +78,10 @@ class PageTest(ReportCase):
 
     def test_failures_come_first_and_the_page_fits_a_phone(self) -> None:
         self.open(self.save(made_up.every_stage()))
-        self.assertEqual(self.each("h1 span"), ["4 failed", "2 skipped", "13 passed", "1 compiled"])
+        self.assertEqual(
+            self.each("h1 span"),
+            ["4 failed", "2 skipped", "11 passed", "1 compiled", "2 unchecked"],
+        )
         self.assertEqual(self.each(".cards .badge"), ["fail"] * 4 + ["skipped"] * 2)
         self.assertEqual(self.each("main > section", "e.className")[:3], ["cards", "cards", ""])
         self.assertEqual(self.each("section:last-child td")[1:3], ["k", "700"])
