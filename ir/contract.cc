@@ -172,10 +172,11 @@ void check_contract(const Input& input, const TensorType& type) {
   if (std::ranges::count(values, type.dtype, &Scalar::dtype) != std::ssize(values)) {
     throw InputError("a value of the contract has another dtype than its input");
   }
-  if (contract.range &&
-      !(contract.range->lowest.to_double() <= contract.range->highest.to_double() &&
-        ordinal_of(contract.range->lowest) <= ordinal_of(contract.range->highest))) {
-    throw InputError("the range is empty");
+  if (const auto& range = contract.range) {
+    const bool has_nan = std::isunordered(range->lowest.to_double(), range->highest.to_double());
+    if (has_nan || ordinal_of(range->lowest) > ordinal_of(range->highest)) {
+      throw InputError("the range is empty");
+    }
   }
   if (contract.finite) check_finite(contract, type.dtype);
   if (contract.unique) check_unique(input, type);

@@ -25,7 +25,7 @@ double tolerance(Lexer& lexer, ExpressionParser& expressions, std::string_view k
   const double value = to_real(given).nearest;
   // With an rtol of 1, a result of 0 is always right.
   const double limit = key == "rtol" ? 1 : INFINITY;
-  if (std::holds_alternative<bool>(given) || !(value >= 0 && value < limit)) {
+  if (std::holds_alternative<bool>(given) || std::isnan(value) || value < 0 || value >= limit) {
     fail_at(where, fmt::format("{} must be at least 0 and less than {}, but is {}", key, limit,
                                format_literal(given)));
   }

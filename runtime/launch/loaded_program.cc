@@ -47,6 +47,7 @@ void check_signature(const Launch& launch, const Program& program, Module& modul
   const auto parameters = module.parameter_sizes(module.kernel(launch.kernel));
   if (!parameters) return;
   std::vector<std::size_t> sizes;
+  sizes.reserve(launch.arguments.size());
   for (const Argument& argument : launch.arguments) {
     sizes.push_back(lay_out(argument, program).bytes);
   }

@@ -201,11 +201,13 @@ __KW_INLINE coalesced_group binary_partition(const coalesced_group& parent, bool
 
 static __device__ unsigned __grid_arrivals, __grid_phase;
 
-// Every launch counts as cooperative.
+extern "C" __device__ unsigned __kw_is_cooperative(char* thread);
+
 struct grid_group {
   using __count = unsigned long long;
-  static __KW_INLINE bool is_valid() { return true; }
+  static __KW_INLINE bool is_valid() { return __kw_is_cooperative(__kw_thread()) != 0; }
   static __KW_INLINE void sync() {
+    if (!is_valid()) __trap();
     __syncthreads();
     if (thread_block::thread_rank() == 0) {
       const unsigned phase = __atomic_load_n(&__grid_phase, __ATOMIC_RELAXED);

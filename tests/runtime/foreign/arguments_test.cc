@@ -54,6 +54,16 @@ TEST_F(Arguments, AResultThatIsPartlyLeftOutFails) {
               Ends(1, "y[31]"));
 }
 
+TEST_F(Arguments, OnlyACooperativeGridMaySynchronise) {
+  const std::string source = R"(#include <cooperative_groups.h>
+    __global__ void k(const float* x, float* y) {
+      cooperative_groups::this_grid().sync();
+      y[threadIdx.x] = 2 * x[threadIdx.x];
+    })";
+  EXPECT_THAT(run_twice(source, kLaunch), Ends(1, "add cooperative=true"));
+  EXPECT_THAT(run_twice(source, std::string(kLaunch) + " cooperative=true"), Ends(0, "PASS"));
+}
+
 TEST_F(Arguments, MistakesAreRefused) {
   const std::string launch = "\nlaunch k(x, b) grid=[1] block=[32]";
   const std::pair<std::string, std::string> cases[] = {
