@@ -1,4 +1,4 @@
-"""Runs each linter on the files whose inputs it has not passed before. Start it with scripts/lint."""
+"""Runs each linter on the files whose inputs it has not passed before. scripts/lint starts it."""
 
 import argparse
 import functools

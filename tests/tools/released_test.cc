@@ -1,6 +1,8 @@
 // released/ has a folder for each release, with files that it wrote. Every later one opens them
 // whole. Never edit them: mend the reader.
 
+#include <fmt/core.h>
+
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -46,7 +48,7 @@ INSTANTIATE_TEST_SUITE_P(, Released, testing::ValuesIn(releases()));
 
 TEST_P(Released, ResultsKeepEveryFieldThroughAMerge) {
   for (const std::string name : {"verify.json", "bench.json", "health.json"}) {
-    const Outcome merged = tool("merge " + name + " --json merged-" + name);
+    const Outcome merged = tool(fmt::format("merge {0} --json merged-{0}", name));
     // 3 is the verdict on a run that skipped something.
     ASSERT_THAT(merged.status, testing::AnyOf(0, 3)) << merged.out << merged.err;
     EXPECT_EQ(results_in("merged-" + name), results_in(name)) << name;
