@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "kernwright/error.h"
-#include "runtime/device/host_memory.h"
+#include "runtime/device/system_memory.h"
 #include "support/limits.h"
 
 namespace kw {

@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include "runtime/device/device_backend.h"
-#include "runtime/device/host_link.h"
+#include "runtime/device/pcie_route.h"
 
 namespace kw {
 

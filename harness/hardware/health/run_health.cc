@@ -10,7 +10,7 @@
 #include "harness/results/report.h"
 #include "harness/worker/session.h"
 #include "kernwright/error.h"
-#include "runtime/device/host_link.h"
+#include "runtime/device/pcie_route.h"
 #include "support/files.h"
 
 namespace kw {

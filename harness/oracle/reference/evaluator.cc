@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "harness/oracle/reference/reduce.h"
-#include "runtime/device/host_memory.h"
+#include "runtime/device/system_memory.h"
 #include "support/check.h"
 
 namespace kw::reference {

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/device/host_memory.h"
+#include "runtime/device/system_memory.h"
 #include "support/check.h"
 
 namespace kw {

@@ -7,7 +7,7 @@
 #include "harness/device/memory_needs.h"
 #include "harness/oracle/tensor_files/npy.h"
 #include "harness/oracle/tensor_files/safetensors.h"
-#include "runtime/device/host_memory.h"
+#include "runtime/device/system_memory.h"
 #include "support/files.h"
 #include "support/folders.h"
 

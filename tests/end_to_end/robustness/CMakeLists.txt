@@ -1,4 +1,4 @@
-kw_test(host_memory host_memory_test.cc)
+kw_test(system_memory system_memory_test.cc)
 
 foreach(subject limits files faults)
   kw_numpy_test(robustness_${subject} tests.end_to_end.robustness.test_${subject}

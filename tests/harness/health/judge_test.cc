@@ -8,7 +8,7 @@
 
 #include "harness/hardware/health/memory_kernels.h"
 #include "kernwright/error.h"
-#include "runtime/device/host_link.h"
+#include "runtime/device/pcie_route.h"
 #include "support/files.h"
 #include "tests/harness/verify/temporary_folder.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/device/host_link.h"
+#include "runtime/device/pcie_route.h"
 
 #include <fmt/core.h>
 

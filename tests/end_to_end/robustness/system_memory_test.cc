@@ -1,4 +1,4 @@
-#include "runtime/device/host_memory.h"
+#include "runtime/device/system_memory.h"
 
 #include <gtest/gtest.h>
 
