@@ -30,7 +30,7 @@ class EmulatedLinks final : public Links {
     peer.upload(to, staged.data(), bytes, nullptr);
   }
 
-  HostLink host_link() override { return {}; }
+  PcieRoute pcie_route() override { return {}; }
 
  private:
   DeviceBackend& device_;

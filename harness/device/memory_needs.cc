@@ -31,7 +31,7 @@ void require_memory(const Program& program, const DeviceInfo& device, double hos
   for (const Buffer& buffer : program.buffers) device_bytes += static_cast<double>(buffer.bytes());
   const std::string what = fmt::format("the tensors of '{}'", program.name);
   if (device.kind == DeviceKind::emulator) {
-    return require_host_memory(host_bytes + device_bytes, what + " on the emulator");
+    return require_system_memory(host_bytes + device_bytes, what + " on the emulator");
   }
   const auto capacity = static_cast<double>(device.memory_bytes);
   if (device_bytes > capacity) {
@@ -39,7 +39,7 @@ void require_memory(const Program& program, const DeviceInfo& device, double hos
                                        what, format_bytes(device_bytes), device.name,
                                        format_bytes(capacity)));
   }
-  require_host_memory(host_bytes, what);
+  require_system_memory(host_bytes, what);
 }
 
 }  // namespace kw

@@ -92,10 +92,10 @@ class CudaLinks final : public Links {
                     "copying to another GPU");
   }
 
-  HostLink host_link() override {
+  PcieRoute pcie_route() override {
     std::array<char, 32> text{};
     if (api().pci_address(text.data(), text.size() - 1, device_) != CUDA_SUCCESS) return {};
-    HostLink link = read_host_link(text.data());
+    PcieRoute link = read_pcie_route(text.data());
     if (!link.pcie) link.pcie = link_from_nvml(text.data());
     return link;
   }

@@ -23,7 +23,7 @@ class Links {
                     StreamHandle stream) = 0;
 
   /// An idle link slows down, so ask just after using it.
-  virtual HostLink host_link() = 0;
+  virtual PcieRoute pcie_route() = 0;
 };
 
 }  // namespace kw

@@ -80,12 +80,12 @@ bool is_virtual_machine() {
   return is_virtual;
 }
 
-HostLink read_host_link(std::string pci_address, bool is_virtual, const std::string& pci_folder) {
+PcieRoute read_pcie_route(std::string pci_address, bool is_virtual, const std::string& pci_folder) {
   for (char& letter : pci_address) {
     if (letter >= 'A' && letter <= 'F') letter = static_cast<char>(letter - 'A' + 'a');
   }
   const std::string folder = pci_folder + "/" + pci_address;
-  HostLink link{.pcie = is_virtual ? read_link(folder, "current") : narrowest_hop(folder)};
+  PcieRoute link{.pcie = is_virtual ? read_link(folder, "current") : narrowest_hop(folder)};
   if (const int node = leading_number<int>(text_or_nothing(folder + "/numa_node")); node >= 0) {
     link.numa_node = node;
     link.cpus = read_cpu_list(text_or_nothing(folder + "/local_cpulist"));

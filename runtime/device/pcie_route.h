@@ -20,7 +20,7 @@ struct PcieLink {
 std::string to_string(const PcieLink& link);
 
 /// What the system tells of a device's way to host memory, which may be nothing.
-struct HostLink {
+struct PcieRoute {
   std::optional<PcieLink> pcie = {};
   std::optional<int> numa_node = {};
   /// The CPUs of that node.
@@ -32,8 +32,8 @@ bool is_virtual_machine();
 /// On bare metal the link is the least that any hop to the CPU is built for, so one that has
 /// trained down falls short of it. A virtual machine's bridges are made up: there it is the card's
 /// own link as it now runs.
-HostLink read_host_link(std::string pci_address, bool is_virtual = is_virtual_machine(),
-                        const std::string& pci_folder = "/sys/bus/pci/devices");
+PcieRoute read_pcie_route(std::string pci_address, bool is_virtual = is_virtual_machine(),
+                          const std::string& pci_folder = "/sys/bus/pci/devices");
 
 /// Keeps this thread on those of the CPUs that it may use, so that the memory that it first touches
 /// is theirs. Unlike a memory policy, that needs no privilege in a container.

@@ -51,7 +51,7 @@ double within_groups(double bytes, const std::string& root, const GroupFiles& fi
 
 }  // namespace
 
-std::optional<double> available_host_bytes(const std::string& root) {
+std::optional<double> available_system_bytes(const std::string& root) {
   const std::string totals = root + "/proc/meminfo";
   const std::optional<double> kibibytes = number_in(totals, "MemAvailable:");
   if (!kibibytes) return std::nullopt;
@@ -67,9 +67,9 @@ std::optional<double> available_host_bytes(const std::string& root) {
   return bytes;
 }
 
-void require_host_memory(double bytes, std::string_view what) {
+void require_system_memory(double bytes, std::string_view what) {
   if (bytes < kSmallBytes) return;
-  const double available = available_host_bytes().value_or(bytes);
+  const double available = available_system_bytes().value_or(bytes);
   if (bytes <= available) return;
   throw UnavailableError(fmt::format("not enough host memory for {}: {} needed, {} available", what,
                                      format_bytes(bytes), format_bytes(available)));

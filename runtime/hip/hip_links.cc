@@ -50,10 +50,10 @@ class HipLinks final : public Links {
                  "copying to another GPU");
   }
 
-  HostLink host_link() override {
+  PcieRoute pcie_route() override {
     std::array<char, 32> text{};
     if (api().pci_address(text.data(), text.size() - 1, ordinal_) != HipApi::kSuccess) return {};
-    return read_host_link(text.data());
+    return read_pcie_route(text.data());
   }
 
  private:

@@ -116,7 +116,7 @@ StageResult run_stage(const MeasureRequest& request) {
   std::vector<OpenGpu> gpus(request.gpus.size());
   std::ranges::transform(request.gpus, request.setups, gpus.begin(), open_gpu);
   const std::vector<Measurement> measurements = tests_memory(check) ? measure_memory(check, gpus)
-                                                : tests_host_link(check)
+                                                : tests_pcie(check)
                                                     ? measure_host_copies(check, gpus)
                                                     : measure_all_to_all(gpus);
   StageResult result = begin_result(name_of(check), "health", RanOn::none);

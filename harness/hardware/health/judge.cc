@@ -82,7 +82,7 @@ std::string summary_of(const Gpu& gpu, const Gpu* peer, const Measurement& m,
 }
 
 bool has_figure(const Node& node, const Gpu& gpu, Check check) {
-  return tests_host_link(check) && std::ranges::any_of(node.limits, [&](const ModelLimits& model) {
+  return tests_pcie(check) && std::ranges::any_of(node.limits, [&](const ModelLimits& model) {
            return model.matches(gpu) && model.figures.contains(check);
          });
 }
@@ -96,7 +96,7 @@ bool could_not_run(const Finding& problem) {
 const ModelLimits* find_limits(const Node& node, const Gpu& gpu, Check check) {
   const auto found = std::ranges::find_if(node.limits, [&](const ModelLimits& model) {
     return model.matches(gpu) && model.figures.contains(check) &&
-           !(model.bare_metal && node.is_virtual && tests_host_link(check));
+           !(model.bare_metal && node.is_virtual && tests_pcie(check));
   });
   return found == node.limits.end() ? nullptr : &*found;
 }

@@ -87,8 +87,8 @@ class HostCopy {
   Stream stream_;
 };
 
-void measure_host_link(Check check, DeviceBackend& device, Measurement& measurement) {
-  const HostLink link = links_of(device).host_link();
+void measure_pcie(Check check, DeviceBackend& device, Measurement& measurement) {
+  const PcieRoute link = links_of(device).pcie_route();
   const CpuScope near_gpu(link.cpus);
   if (link.numa_node && !near_gpu.has_moved()) {
     measurement.notes.push_back(fmt::format(
@@ -109,7 +109,7 @@ void measure_host_link(Check check, DeviceBackend& device, Measurement& measurem
       }};
   measurement.gb_per_s = time_together({&lane, 1}).front();
   measurement.setup.buffer_bytes = static_cast<std::int64_t>(bytes);
-  note_link(measurement, links_of(device).host_link().pcie);
+  note_link(measurement, links_of(device).pcie_route().pcie);
   for (const HostCopy& copy : copies) {
     if (!measurement.problem) measurement.problem = copy.check();
   }
@@ -131,7 +131,7 @@ struct Member {
   DevicePatterns patterns;
   Pattern pattern;
   DeviceMemory source;
-  std::optional<PcieLink> host_link;
+  std::optional<PcieLink> pcie;
 };
 
 class PeerCopy {
@@ -159,9 +159,8 @@ class PeerCopy {
     measurement.gb_per_s = gb_per_s;
     measurement.setup.buffer_bytes = static_cast<std::int64_t>(memory_.bytes());
     measurement.problem = to_.patterns.check(memory_, from_.pattern);
-    if (!from_.host_link || !to_.host_link) return;
-    note_link(measurement,
-              std::ranges::min(*from_.host_link, *to_.host_link, {}, &PcieLink::peak_gb_per_s));
+    if (!from_.pcie || !to_.pcie) return;
+    note_link(measurement, std::ranges::min(*from_.pcie, *to_.pcie, {}, &PcieLink::peak_gb_per_s));
   }
 
  private:
@@ -194,7 +193,7 @@ std::vector<Measurement> measure_host_copies(Check check, std::span<const OpenGp
   std::vector<Measurement> measurements(gpus.size());
   for (std::size_t i = 0; i < gpus.size(); ++i) {
     measurements[i] = {.gpu = i, .problem = gpus[i].problem};
-    attempt(measurements[i], [&] { measure_host_link(check, *gpus[i].device, measurements[i]); });
+    attempt(measurements[i], [&] { measure_pcie(check, *gpus[i].device, measurements[i]); });
   }
   return measurements;
 }
@@ -221,7 +220,7 @@ std::vector<Measurement> measure_all_to_all(std::span<const OpenGpu> gpus) {
   }
   const std::vector<double> speeds = time_together(lanes);
   for (const auto& each : members) {
-    if (each) each->host_link = each->links.host_link().pcie;
+    if (each) each->pcie = each->links.pcie_route().pcie;
   }
   for (std::size_t i = 0; i < lanes.size(); ++i) {
     attempt(*lanes[i].measurement, [&] { copies[i]->finish(*lanes[i].measurement, speeds[i]); });

@@ -30,9 +30,7 @@ inline std::string name_of(Check check) {
   return std::string(kCheckNames[static_cast<std::size_t>(check)]);
 }
 inline bool tests_memory(Check check) { return check <= Check::add; }
-inline bool tests_host_link(Check check) {
-  return !tests_memory(check) && check != Check::all_to_all;
-}
+inline bool tests_pcie(Check check) { return !tests_memory(check) && check != Check::all_to_all; }
 
 /// Throws InputError for an unknown name.
 Check parse_check(std::string_view name);

@@ -118,9 +118,9 @@ View Evaluator::store(NodeId id) {
 
 std::pair<View, Tile> Evaluator::allocate(const TensorType& type, bool exact) {
   // All at once, since an array takes no memory until it is written.
-  require_host_memory(static_cast<double>(element_count(type.shape)) *
-                          size_of(dtype_of(lane_of(type.dtype))) * (exact ? 1 : 3),
-                      "the reference of " + to_string(type));
+  require_system_memory(static_cast<double>(element_count(type.shape)) *
+                            size_of(dtype_of(lane_of(type.dtype))) * (exact ? 1 : 3),
+                        "the reference of " + to_string(type));
   const auto new_array = [&] {
     return storage_.emplace_back(TensorType{dtype_of(lane_of(type.dtype)), type.shape})
         .bytes()

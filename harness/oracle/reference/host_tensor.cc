@@ -19,7 +19,7 @@ constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
 std::byte* allocate(std::size_t bytes, const TensorType& type) {
   const bool large = bytes >= 4 * kHugePage;
-  if (large) require_host_memory(static_cast<double>(bytes), to_string(type));
+  if (large) require_system_memory(static_cast<double>(bytes), to_string(type));
   void* storage = nullptr;
   if (posix_memalign(&storage, large ? kHugePage : kCacheLine, std::max(bytes, kCacheLine)) != 0) {
     throw UnavailableError(

@@ -115,7 +115,7 @@ void write_tensors(std::span<const std::string> names, std::span<const HostTenso
 }  // namespace
 
 std::vector<HostTensor> read_inputs(const Graph& graph, const std::string& path) {
-  require_host_memory(input_bytes(graph), fmt::format("the inputs of '{}'", graph.name));
+  require_system_memory(input_bytes(graph), fmt::format("the inputs of '{}'", graph.name));
   std::vector<HostTensor> inputs;
   if (is_safetensors(path)) {
     with_contents(path, [&](std::string_view contents) {

@@ -17,7 +17,7 @@ class HostMemory : public testing::Test {
     make_folder(parent_folder(root_ / name));
     write_file_atomically(root_ / name, text);
   }
-  std::optional<double> available() const { return available_host_bytes(root_.path()); }
+  std::optional<double> available() const { return available_system_bytes(root_.path()); }
 
   TemporaryFolder root_;
 };

@@ -165,7 +165,7 @@ TEST(MemoryKernels, FollowTheirSetup) {
               testing::AllOf(HasSubstr("nontemporal_load"), HasSubstr("nontemporal_store")));
 }
 
-TEST(HostLinks, AreTheNarrowestHopOnBareMetalAndTheCardsOwnInAGuest) {
+TEST(PcieRoutes, AreTheNarrowestHopOnBareMetalAndTheCardsOwnInAGuest) {
   const test::TemporaryFolder pci;
   std::filesystem::create_directories(pci / "root/port/card");
   std::filesystem::create_directory_symlink("root/port/card", pci / "0000:1b:00.0");
@@ -180,16 +180,16 @@ TEST(HostLinks, AreTheNarrowestHopOnBareMetalAndTheCardsOwnInAGuest) {
       {"card/local_cpulist", "2-4,9\n"}};
   for (const auto& [name, text] : files) write_file_atomically(pci / ("root/port/" + name), text);
 
-  const HostLink metal = read_host_link("0000:1B:00.0", false, pci.path());
+  const PcieRoute metal = read_pcie_route("0000:1B:00.0", false, pci.path());
   EXPECT_NEAR(metal.pcie.value_or(PcieLink{}).peak_gb_per_s(), 31.5, 0.01);
   EXPECT_EQ(metal.numa_node, 1);
   EXPECT_THAT(metal.cpus, ElementsAre(2, 3, 4, 9));
-  const HostLink guest = read_host_link("0000:1b:00.0", true, pci.path());
+  const PcieRoute guest = read_pcie_route("0000:1b:00.0", true, pci.path());
   EXPECT_EQ(to_string(guest.pcie.value_or(PcieLink{})), "PCIe 2.5 GT/s x8");
 
   write_file_atomically(pci / "root/port/card/current_link_speed", "Unknown\n");
   write_file_atomically(pci / "root/port/card/numa_node", "-1\n");
-  const HostLink untold = read_host_link("0000:1b:00.0", true, pci.path());
+  const PcieRoute untold = read_pcie_route("0000:1b:00.0", true, pci.path());
   EXPECT_FALSE(untold.pcie || untold.numa_node);
 }
 

@@ -152,12 +152,12 @@ void note_allocation(const void* memory, std::size_t bytes) {
 }
 
 void copy_to_card(void* to, const void* from, std::size_t bytes) {
-  copy(this_card(), to, from, bytes, kHostLinkSpeed);
+  copy(this_card(), to, from, bytes, kPcieSpeed);
 }
 
 void copy_to_host(void* to, const void* from, std::size_t bytes) {
   if (this_card().is("hangs")) pause();
-  copy(this_card(), to, from, bytes, kHostLinkSpeed);
+  copy(this_card(), to, from, bytes, kPcieSpeed);
 }
 
 void copy_to_peer(void* to, int peer, const void* from, std::size_t bytes) {

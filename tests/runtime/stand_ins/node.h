@@ -11,7 +11,7 @@
 namespace kw::stand_in {
 
 /// A sound card moves data at these rates, in GB/s.
-inline constexpr double kHostLinkSpeed = 50;
+inline constexpr double kPcieSpeed = 50;
 inline constexpr double kPeerLinkSpeed = 100;
 
 struct Card {
