@@ -160,13 +160,14 @@ TEST(InPlaceTuning, GivesEachTrialFreshInputs) {
     program.launch(tensors);
     return Timing{.kernel_us = 1, .span_us = 1};
   };
-  TrialRig rig(parse_kernel(step()), generated(step()), *device, timer, 0);
-  const TrialResult first = rig.measure(generated(step()), 0);
-  const TrialResult second = rig.measure(generated(step(), "vector=1"), 0);
+  TrialMeasurer measurer(parse_kernel(step()), generated(step()), *device, timer, 0);
+  const TrialResult first = measurer.measure(generated(step()), 0);
+  const TrialResult second = measurer.measure(generated(step(), "vector=1"), 0);
   EXPECT_EQ(second.span_us, 1);
   EXPECT_EQ(second.bits, first.bits);
-  EXPECT_FALSE(rig.is_spoilt());
-  EXPECT_EQ(rig.measure(make_program(foreign_step("p[i] += lr * g[i]"), {h100()}), 0).bits, "");
+  EXPECT_FALSE(measurer.is_spoilt());
+  EXPECT_EQ(measurer.measure(make_program(foreign_step("p[i] += lr * g[i]"), {h100()}), 0).bits,
+            "");
 }
 
 TEST(InPlaceBench, HasAnArgumentForEachInputAlone) {
