@@ -89,13 +89,16 @@ NodeId OpDrawer::input(const TensorType& wanted) {
   std::optional<IntList> strides;
   if (dice_.one_in(4)) strides = random_strides(dice_, wanted.shape);
   const std::int64_t offset = dice_.one_in(6) ? dice_.pick(IntList{1, 2, 3, 8}) : 0;
-  return inputs_.emplace_back(note(builder_.input(name, wanted, strides, offset)));
+  const NodeId id = note(builder_.input(name, wanted, strides, offset));
+  if (strides || offset != 0) strided_.push_back(id);
+  return inputs_.emplace_back(id);
 }
 
 void OpDrawer::output(const std::string& name, NodeId id) {
   const NodeId old = dice_.pick(inputs_);
   try {
-    const bool in_place = type(old) == type(id) && dice_.one_in(3);
+    const bool in_place =
+        type(old) == type(id) && dice_.one_in(3) && std::ranges::count(strided_, old) == 0;
     builder_.output(name, id, in_place ? builder_.node(old).name : "");
   } catch (const InputError&) {
     builder_.output(name, id);

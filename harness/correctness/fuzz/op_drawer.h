@@ -51,6 +51,8 @@ class OpDrawer {
   Dice& dice_;
   GraphBuilder builder_;
   std::vector<NodeId> inputs_;
+  /// Those with strides or an offset, which generated code cannot write a result into.
+  std::vector<NodeId> strided_;
   std::vector<NodeId> kept_;
   /// These two by node.
   std::vector<Condition> conditions_;
