@@ -86,8 +86,8 @@ TEST_F(LoseNothing, NoCommandWritesOverWhatItReads) {
 
 TEST_F(LoseNothing, ACommandReplacesItsOwnOutputAndABlankFile) {
   for (const char* command :
-       {"bench k.kw --kernel twice --counts --no-verify --json r.json --markdown r.md --csv r.csv "
-        "--nvbench-json n.json",
+       {"bench k.kw --kernel twice --counts --no-verify --json r.json --csv r.csv",
+        "bench k.kw --kernel twice --counts --no-verify --markdown r.md --nvbench-json n.json",
         "report r.json --html r.html --junit r.xml", "run make.kw --device reference --outputs in",
         "run make.kw --device reference --outputs in.safetensors",
         "emit k.kw --stage ir --json blank.h"}) {

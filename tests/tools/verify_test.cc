@@ -34,10 +34,12 @@ TEST_F(VerifyCommand, NamesARacesLinesAndWhatItCannotModel) {
   EXPECT_EQ(race.status, 1);
   EXPECT_THAT(race.out, testing::ContainsRegex("\"race\"[^}]*copy.cu:4.*copy.cu:3"));
 
-  write("copy.cu", R"(__global__ void copy(const float*, float*) { asm("pmevent 1;"); })");
+  write("copy.cu", R"(__global__ void copy(const float*, float*) {
+    asm("multimem.st.f32 [0], 0f00000000;");
+  })");
   const Outcome unknown = tool("verify copy.kw --device emulator --json -");
   EXPECT_EQ(unknown.status, 3);
-  EXPECT_THAT(unknown.out, testing::ContainsRegex("\"inconclusive\".*\"unsupported\".*pmevent"));
+  EXPECT_THAT(unknown.out, testing::ContainsRegex("\"inconclusive\".*\"unsupported\".*multimem"));
 }
 
 TEST_F(VerifyCommand, RefusesFlagsThatMakeNoSense) {
