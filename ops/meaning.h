@@ -65,6 +65,8 @@ struct FastBudget {
   double ulps_per_x = 0;
   double absolute = 0;
   double absolute_per_x = 0;
+  /// Of the last operand.
+  double ulps_per_y = 0;
 };
 
 /// How far a device's result may lie from the correctly rounded one, in units in the last place.

@@ -51,8 +51,8 @@ std::vector<AcceptedRanges> accepted_ranges(const Graph& graph, std::span<const 
     const TensorType& type = expanded.nodes[output.node].type;
     ranges.push_back({HostTensor(type), HostTensor(type)});
     visit_lane(lane_of(type.dtype), [&]<class T>(T) {
-      reference::store_ranges<T>(evaluator.program(output.node), numerics.math == MathMode::strict,
-                                 ranges.back());
+      reference::store_ranges<T>(evaluator.output_program(output.node),
+                                 numerics.math == MathMode::strict, ranges.back());
     });
   }
   return ranges;

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "harness/oracle/reference/evaluator.h"
+#include "harness/oracle/reference/positions.h"
 #include "harness/oracle/reference/reference.h"
 #include "ops/expand.h"
 #include "support/check.h"
@@ -55,12 +56,12 @@ struct TileSummary {
 template <class T>
 class Comparison {
  public:
-  Comparison(const TileProgram& wanted, const HostTensor& output, MathMode math)
+  Comparison(const TileProgram& wanted, const HostTensor& output, bool signed_zeros)
       : wanted_(&wanted),
         output_(&output),
         got_(view_of(output), every_axis(output.shape().size())),
         elements_(output.size()),
-        signed_zeros_(math == MathMode::strict),
+        signed_zeros_(signed_zeros),
         tiles_(ceil_div(elements_, kTileElements)) {}
 
   OutputComparison run() {
@@ -178,20 +179,23 @@ void OutputComparison::merge(const OutputComparison& other) {
 std::vector<OutputComparison> compare_with_reference(const Graph& graph,
                                                      std::span<const HostTensor> inputs,
                                                      std::span<const HostTensor> outputs,
-                                                     const Numerics& numerics, Dialect dialect) {
+                                                     const Numerics& numerics, Dialect dialect,
+                                                     ZeroSigns zero_signs) {
   check(outputs.size() == graph.outputs.size(), "the reference gets a tensor for each output");
   const Graph expanded = expand_composites(graph);
   const reference::ErrorModel model(expanded, numerics, dialect);
   const reference::Evaluator evaluator(expanded, inputs, &model);
+  const bool signed_zeros = numerics.math == MathMode::strict && zero_signs == ZeroSigns::count;
   std::vector<OutputComparison> comparisons;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Output& output = expanded.outputs[i];
     check(outputs[i].type() == expanded.nodes[output.node].type,
           "an output tensor has its output's type");
-    const reference::TileProgram wanted = evaluator.program(output.node);
+    const reference::TileProgram wanted = evaluator.output_program(output.node);
     comparisons.push_back(visit_lane(lane_of(outputs[i].dtype()), [&]<class T>(T) {
-      return reference::Comparison<T>(wanted, outputs[i], numerics.math).run();
+      return reference::Comparison<T>(wanted, outputs[i], signed_zeros).run();
     }));
+    reference::check_positions(expanded, evaluator, output.node, outputs[i], comparisons.back());
     comparisons.back().name = output.name;
   }
   return comparisons;

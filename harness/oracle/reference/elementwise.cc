@@ -99,49 +99,90 @@ void include_crests(Intervals<T> x, Intervals<T> result, std::size_t count) {
   }
 }
 
+// The loops below are small and free of branches, so that they vectorise.
+
+template <class T>
+T smaller(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+T size_at(Intervals<T> range, std::size_t i) {
+  const T low = std::abs(range.low[i]);
+  const T high = std::abs(range.high[i]);
+  return low < high ? high : low;
+}
+
+/// Results such as exp(-inf), exp(0), log(1) and sin(0), which are 0 or 1 by definition.
+template <class T>
+void mark_true_values(Intervals<T> x, Intervals<T> result, std::size_t count, Marks& exact) {
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) {
+    const T size = size_at(x, i);
+    const int special = (x.low[i] == x.high[i]) & ((size == 1) | (size > Limits<T>::max()));
+    const int zero = (result.low[i] == 0) & ((size == 0) | special);
+    exact[i] |= (result.low[i] == result.high[i]) & (zero | ((result.low[i] == 1) & (size == 0)));
+  }
+}
+
+/// Products of multiples of 1 / `grid` that need no rounding.
+template <class T>
+void mark_exact_products(T grid, Intervals<T> x, Intervals<T> y, Intervals<T> result,
+                         std::size_t count, Marks& exact) {
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) {
+    const int whole_x = static_cast<int>(is_whole(x.low[i] * grid)) & (x.low[i] == x.high[i]);
+    const int whole_y = static_cast<int>(is_whole(y.low[i] * grid)) & (y.low[i] == y.high[i]);
+    exact[i] |= whole_x & whole_y & (std::abs(result.low[i]) * grid * grid < kLargestWhole<T>);
+  }
+}
+
+/// Moves each of `ends` outwards: down if `side` is 1, and up if it is -1.
+template <class T>
+void move_ends(const Slack& slack, Intervals<T> x, Intervals<T> y, const Marks& exact, T side,
+               T* ends, std::size_t count) {
+  constexpr T kMax = Limits<T>::max();
+  const auto relative = static_cast<T>(slack.relative);
+  const auto relative_per_x = static_cast<T>(slack.relative_per_x);
+  const auto relative_per_y = static_cast<T>(slack.relative_per_y);
+  const auto absolute = static_cast<T>(slack.underflow + slack.absolute);
+  const auto absolute_per_x = static_cast<T>(slack.absolute_per_x);
+  const auto per_operands = static_cast<T>(slack.per_operands);
+  const auto largest_operand = static_cast<T>(std::min<double>(slack.largest_operand, kMax));
+  const T ceiling = slack.may_stay_finite ? kMax : Limits<T>::infinity();
+  const T floor = slack.keeps_sign() ? 0 : -Limits<T>::infinity();
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) {
+    const T x_size = size_at(x, i);
+    const T y_size = size_at(y, i);
+    const T x_capped = smaller(x_size, kLargestWhole<T>);
+    const T start = side * ends[i];
+    const T end = ((x_size <= kMax) & (y_size <= kMax) & (start > ceiling)) ? ceiling : start;
+    const T error =
+        smaller(std::abs(end), kMax) * (relative + relative_per_x * x_capped +
+                                        relative_per_y * smaller(y_size, kLargestWhole<T>)) +
+        absolute + absolute_per_x * x_capped + per_operands * smaller(x_size, largest_operand) +
+        per_operands * smaller(y_size, largest_operand);
+    const T moved = end - smaller(error, kMax);
+    const T kept = ((std::copysign(T{1}, end) > 0) & (moved < floor)) ? floor : moved;
+    ends[i] = side * (exact[i] != 0 ? start : kept);
+  }
+}
+
 template <class T>
 void add_slack(const Slack& slack, Intervals<T> x, Intervals<T> y, Intervals<T> result,
                std::size_t count) {
-  const auto relative = static_cast<T>(slack.relative);
-  const auto relative_per_x = static_cast<T>(slack.relative_per_x);
-  const auto underflow = static_cast<T>(slack.underflow);
-  const auto absolute = static_cast<T>(slack.absolute);
-  const auto absolute_per_x = static_cast<T>(slack.absolute_per_x);
-  const bool contraction = slack.contraction;
-  const auto per_operands = static_cast<T>(slack.per_operands);
-  const bool may_stay_finite = slack.may_stay_finite;
-  const bool keeps_sign = slack.absolute == 0 && slack.per_operands == 0;
-#pragma omp simd
-  for (std::size_t i = 0; i < count; ++i) {
-    const T low = result.low[i];
-    const T high = result.high[i];
-    const T x_size = std::max(std::abs(x.low[i]), std::abs(x.high[i]));
-    const T capped = x_size < kLargestWhole<T> ? x_size : kLargestWhole<T>;
-    const T y_size = std::max(std::abs(y.low[i]), std::abs(y.high[i]));
-    const bool x_finite = x_size <= Limits<T>::max();
-    const bool y_finite = y_size <= Limits<T>::max();
-    const bool stays_finite = may_stay_finite & x_finite & y_finite;
-    const T of_operands = per_operands * (x_size < Limits<T>::max() ? x_size : Limits<T>::max()) +
-                          per_operands * (y_size < Limits<T>::max() ? y_size : Limits<T>::max());
-    const auto moved_down = [&](T end) {
-      end = (stays_finite & (end > Limits<T>::max())) ? Limits<T>::max() : end;
-      const T error = std::abs(end) * (relative + relative_per_x * capped) + underflow +
-                      (absolute + absolute_per_x * capped) + of_operands;
-      const T moved = std::abs(end) <= Limits<T>::max() ? end - error : end;
-      const bool changes_sign = (order_key(end) >= 0) & (moved < 0);
-      return (keeps_sign & changes_sign) ? T{0} : moved;
-    };
-    const bool exact_x = x.low[i] == x.high[i];
-    // Such as exp(-inf), log(1) and sin(0), which are zero by definition and not by underflow.
-    const bool true_zero =
-        keeps_sign & (low == 0) & (high == 0) &
-        ((x_size == 0) | (exact_x & ((x_size == 1) | (x_size > Limits<T>::max()))));
-    const bool whole_x = exact_x & is_whole(x.low[i]);
-    const bool whole_y = (y.low[i] == y.high[i]) & is_whole(y.low[i]);
-    const bool fits = std::abs(low) < kLargestWhole<T>;
-    const bool exact = true_zero | (contraction & whole_x & whole_y & fits);
-    result.low[i] = exact ? low : moved_down(low);
-    result.high[i] = exact ? high : -moved_down(-high);
+  Marks exact{};
+  if (slack.keeps_sign()) mark_true_values(x, result, count, exact);
+  if (slack.contraction) {
+    for (const T grid : {1, kFinestGrid}) mark_exact_products(grid, x, y, result, count, exact);
+  }
+  move_ends(slack, x, y, exact, T{1}, result.low, count);
+  move_ends(slack, x, y, exact, T{-1}, result.high, count);
+  for (std::size_t i = 0; std::isfinite(slack.open_beyond) && i < count; ++i) {
+    if (std::max(size_at(x, i), size_at(y, i)) > slack.open_beyond && !result[i].is_nan()) {
+      result.set(i, Interval<T>::anything(result.value[i]));
+    }
   }
 }
 

@@ -24,11 +24,11 @@ bool is_16_bit(DType dtype) { return dtype == DType::f16 || dtype == DType::bf16
 
 bool is_one_plus_exp(const Graph& graph, NodeId id) {
   const Node& node = graph.nodes[id];
-  const auto adds = [&](std::string_view op) {
+  const auto adds = [&](OpCode op) {
     return std::ranges::any_of(node.operands,
-                               [&](NodeId term) { return graph.nodes[term].op->name == op; });
+                               [&](NodeId term) { return graph.nodes[term].is(op); });
   };
-  return node.op->name == "add" && adds("full") && adds("exp");
+  return node.is(OpCode::add) && adds(OpCode::full) && adds(OpCode::exp);
 }
 
 std::int64_t term_count(const Graph& graph, const Node& reduction) {
@@ -42,6 +42,8 @@ std::int64_t term_count(const Graph& graph, const Node& reduction) {
 void use_accumulator(const FloatFormat& accumulator, const FloatFormat& own, FoldModel& model) {
   const double ratio = accumulator.unit_roundoff / own.unit_roundoff;
   if (ratio == 1) return;
+  model.per_addition = ratio;
+  model.other_roundings = model.other_roundings * ratio + std::max(ratio, 1.0);
   model.depth = model.depth * ratio + std::max(ratio, 1.0);
   if (ratio < 1) return;
   model.narrow_accumulator = &accumulator;
@@ -68,13 +70,17 @@ bool ErrorModel::flushes(DType dtype) const {
 Slack ErrorModel::slack(NodeId id) const {
   if (!is_float(graph_->nodes[id].type.dtype)) return {};
   Slack slack = arithmetic_slack(id);
-  if (numerics_.foreign) allow_foreign_rounding(id, slack);
+  if (numerics_.foreign) {
+    allow_foreign_rounding(id, slack);
+    allow_other_forms(id, slack);
+  }
   return slack;
 }
 
 bool ErrorModel::may_stay_wide(NodeId id) const {
-  return numerics_.foreign && is_16_bit(graph_->nodes[id].type.dtype) &&
-         is_intermediate(*graph_, id);
+  const Node& node = graph_->nodes[id];
+  if (numerics_.exact_casts && node.is(OpCode::cast)) return false;
+  return numerics_.foreign && is_16_bit(node.type.dtype) && is_intermediate(*graph_, id);
 }
 
 double ErrorModel::literal_error(const Node& literal) const {
@@ -90,51 +96,100 @@ double ErrorModel::literal_error(const Node& literal) const {
 void ErrorModel::allow_foreign_rounding(NodeId id, Slack& slack) const {
   const Node& node = graph_->nodes[id];
   const DType dtype = node.type.dtype;
-  const std::string_view op = node.op->name;
-  const bool scales = op == "multiply" || op == "divide";
+  const OpCode op = node.op->code;
+  const bool scales = op == OpCode::multiply || op == OpCode::divide;
   if (may_stay_wide(id)) {
     slack.may_round_to = dtype;
-  } else if (dtype == DType::f32 && follows_reduction_[id] && (scales || op == "exp")) {
+  } else if (dtype == DType::f32 && follows_reduction_[id] && (scales || op == OpCode::exp)) {
     slack.may_round_to = stored_type(*graph_, id);
   }
   const bool regroups = may_regroup(*graph_, id);
   slack.may_stay_finite |=
-      (op == "exp" || (regroups && op != "divide")) && is_intermediate(*graph_, id);
+      (op == OpCode::exp || (regroups && op != OpCode::divide)) && is_intermediate(*graph_, id);
   if (regroups && !scales) {
     // The roundings of this sum, of the one in its place, and of the range's own ends.
     slack.per_operands = 3 * compute_format(dtype).unit_roundoff;
-  } else if (regroups || (op == "divide" && has_shared_divisor(*graph_, id) &&
-                          !is_read_by(*graph_, id, {"max"}))) {
+  } else if (regroups || (op == OpCode::divide && has_shared_divisor(*graph_, id) &&
+                          !is_read_by(*graph_, id, {OpCode::max}))) {
     const Slack other = ulp_slack(1.5, dtype);
     slack.relative = std::max(slack.relative, other.relative);
     slack.underflow = std::max(slack.underflow, other.underflow);
-    slack.contraction = op == "multiply";
+    slack.contraction = op == OpCode::multiply;
+  }
+}
+
+/// Forms that sound kernels give to a norm, a softmax and a 16-bit multiply-add.
+void ErrorModel::allow_other_forms(NodeId id, Slack& slack) const {
+  const Node& node = graph_->nodes[id];
+  const DType dtype = node.type.dtype;
+  const double roundoff = compute_format(dtype).unit_roundoff;
+  const bool adds = node.is(OpCode::add, OpCode::subtract);
+  const auto any_operand = [&](auto test) { return std::ranges::any_of(node.operands, test); };
+
+  const auto holds_a_sum = [&](NodeId term) {
+    return sum_under_factors(*graph_, term) != nullptr ||
+           graph_->nodes[origin(*graph_, term)].is(OpCode::logsumexp);
+  };
+  const bool is_factored = is_factored_sum(*graph_, id);
+  if (is_factored || (adds && any_operand(holds_a_sum) && !is_read_by(*graph_, id, {OpCode::max})))
+    slack.per_operands = 3 * roundoff;
+  // A shift and a scale that are folded ahead of the elements overflow in other places.
+  const Node* shift = is_factored             ? &node
+                      : node.is(OpCode::cast) ? nullptr
+                                              : sum_under_factors(*graph_, id);
+  if (shift != nullptr && has_shared_operand(*graph_, *shift) && !follows_reduction_[id]) {
+    slack.open_beyond = std::sqrt(compute_format(dtype).largest) / 16;
+  }
+
+  if (subtracted_maximum(node) != nullptr && is_read_by(*graph_, id, {OpCode::exp, OpCode::exp2})) {
+    // x - (m + log s), and a scale that is fused into both. Large values must still cancel.
+    slack.per_operands = 2 * roundoff;
+    slack.largest_operand = 512;
+  }
+  if (node.is(OpCode::divide)) {
+    if (const Node* maximum = maximum_under_exp(graph_->nodes[node.operands[0]])) {
+      // exp(x - logsumexp) rounds a logarithm as large as that of the row's length.
+      const Slack log = op_slack(*builtin_ops().find("log"), dtype);
+      slack.relative += (log.relative + 2 * roundoff) * std::log(term_count(*graph_, *maximum)) +
+                        log.absolute + op_slack(*builtin_ops().find("exp"), dtype).relative;
+    }
+  }
+
+  const auto is_product = [&](NodeId term) {
+    const Node* product = &graph_->nodes[term];
+    if (product->is(OpCode::negative)) product = &graph_->nodes[product->operands[0]];
+    return product->is(OpCode::multiply);
+  };
+  if (is_16_bit(dtype) && (node.is(OpCode::fma) || (adds && any_operand(is_product)))) {
+    // A 16-bit fma rounds once, where the reference rounds to f32 first.
+    slack.relative = std::max(slack.relative, ulp_slack(0.5, dtype).relative);
+    slack.contraction = adds && slack.per_operands == 0;
   }
 }
 
 Slack ErrorModel::arithmetic_slack(NodeId id) const {
   const Node& node = graph_->nodes[id];
   const DType dtype = node.type.dtype;
-  const std::string_view op = node.op->name;
+  const OpCode op = node.op->code;
   Slack slack = op_slack(*node.op, dtype);
   const bool foreign_after_reduction = numerics_.foreign && follows_reduction_[id];
-  if (op == "exp") {
-    const Node* maximum = subtracted_maximum(graph_->nodes[node.operands[0]]);
-    if (maximum != nullptr) slack = rescaled(slack, dtype, term_count(*graph_, *maximum));
-  } else if (op == "sqrt" && foreign_after_reduction) {
+  if (const Node* maximum = maximum_under_exp(node)) {
+    slack = rescaled(slack, dtype, term_count(*graph_, *maximum));
+  } else if (op == OpCode::sqrt && foreign_after_reduction) {
     // A division by it may be a product with `rsqrt`.
     const Slack rsqrt = op_slack(*builtin_ops().find("rsqrt"), dtype);
     if (rsqrt.relative > slack.relative) slack = rsqrt;
-  } else if (op == "divide" && numerics_.foreign && is_one_plus_exp(*graph_, node.operands[1])) {
+  } else if (op == OpCode::divide && numerics_.foreign &&
+             is_one_plus_exp(*graph_, node.operands[1])) {
     // The other stable forms of a sigmoid round once more, and go on below the normal numbers
     // where this one has overflowed to a quotient of zero.
     slack = ulp_slack(numerics_.math == MathMode::fast ? 4 : 1.5, dtype);
     slack.absolute = slack.absolute_per_x = compute_format(dtype).smallest_normal;
-  } else if (op == "divide" && !slack.any() &&
+  } else if (op == OpCode::divide && !slack.any() &&
              (follows_reduction_[node.operands[1]] || foreign_after_reduction)) {
     // Two roundings, of the reciprocal and of the product.
     slack = ulp_slack(1, dtype);
-  } else if (op == "multiply" && may_contract(id)) {
+  } else if (op == OpCode::multiply && may_contract(id)) {
     slack = ulp_slack(0.5, dtype);
     slack.contraction = slack.may_stay_finite = true;
     if (is_16_bit(dtype)) slack.may_round_to = dtype;
@@ -144,7 +199,10 @@ Slack ErrorModel::arithmetic_slack(NodeId id) const {
 
 FoldModel ErrorModel::fold_model(NodeId id) const {
   const Node& node = graph_->nodes[id];
-  FoldModel model{.fold = node.op->meaning->fold, .terms = term_count(*graph_, node)};
+  FoldModel model{.fold = node.op->meaning->fold,
+                  .terms = term_count(*graph_, node),
+                  .foreign = numerics_.foreign,
+                  .any_ties = numerics_.any_ties};
   const TensorType& operand = graph_->nodes[node.operands[0]].type;
   if (!is_float(operand.dtype)) return model;
 
@@ -155,6 +213,15 @@ FoldModel ErrorModel::fold_model(NodeId id) const {
   model.underflow = model.flushes ? format.smallest_normal : format.smallest_subnormal;
   model.running_mean = model.fold == Fold::mean &&
                        (has_var_beside(node) || (numerics_.foreign && is_centred_for_squares(id)));
+  if (numerics_.rounded_parts && is_scaled_sum(*graph_, id)) {
+    model.rounded_parts = true;
+    model.running_mean |= model.fold == Fold::mean && model.terms <= kLongestRunningMean;
+    // Those of the scale and of each product with it.
+    model.other_roundings = numerics_.math == MathMode::fast ? 6 : 2;
+    model.depth += model.other_roundings;
+  }
+  model.runs_on_zeros = model.running_mean || model.fold == Fold::var ||
+                        squared_deviation(*graph_, node.operands[0]) != nullptr;
   if (numerics_.accumulator && (model.fold == Fold::sum || model.fold == Fold::mean)) {
     use_accumulator(float_format(*numerics_.accumulator), format, model);
   }
@@ -173,6 +240,7 @@ Slack ErrorModel::op_slack(const OpDef& op, DType dtype) const {
   if (numerics_.math == MathMode::strict) return ulp_slack(ulps, dtype);
   Slack slack = ulp_slack(std::max(ulps, budget.fast.ulps), dtype);
   slack.relative_per_x = budget.fast.ulps_per_x * 2 * kF32Format.unit_roundoff;
+  slack.relative_per_y = budget.fast.ulps_per_y * 2 * kF32Format.unit_roundoff;
   slack.absolute = budget.fast.absolute;
   slack.absolute_per_x = budget.fast.absolute_per_x;
   return slack;
@@ -205,9 +273,14 @@ Slack ErrorModel::rescaled(Slack exp, DType dtype, std::int64_t terms) const {
 }
 
 const Node* ErrorModel::subtracted_maximum(const Node& node) const {
-  if (node.op->name != "subtract") return nullptr;
+  if (!node.is(OpCode::subtract)) return nullptr;
   const Node& subtracted = graph_->nodes[origin(*graph_, node.operands[1])];
-  return subtracted.op->name == "max" ? &subtracted : nullptr;
+  return subtracted.is(OpCode::max) ? &subtracted : nullptr;
+}
+
+const Node* ErrorModel::maximum_under_exp(const Node& node) const {
+  if (!node.is(OpCode::exp) && !(numerics_.foreign && node.is(OpCode::exp2))) return nullptr;
+  return subtracted_maximum(graph_->nodes[node.operands[0]]);
 }
 
 /// Not where the product also goes into a maximum: the two would then disagree, by enough to
@@ -215,23 +288,23 @@ const Node* ErrorModel::subtracted_maximum(const Node& node) const {
 bool ErrorModel::may_contract(NodeId product) const {
   if (numerics_.math == MathMode::fast) return true;
   return numerics_.foreign &&
-         is_read_by(*graph_, product, {"add", "subtract", "negative", "sum", "mean"}) &&
-         !is_read_by(*graph_, product, {"max"});
+         is_read_by(*graph_, product,
+                    {OpCode::add, OpCode::subtract, OpCode::negative, OpCode::sum, OpCode::mean}) &&
+         !is_read_by(*graph_, product, {OpCode::max});
 }
 
 /// Whether the graph squares `x - mean`, as a variance that is written out does.
 bool ErrorModel::is_centred_for_squares(NodeId mean) const {
-  return std::ranges::any_of(graph_->nodes, [&](const Node& square) {
-    const bool twins = square.op->name == "multiply" && square.operands[0] == square.operands[1];
-    if (!twins && square.op->name != "pow") return false;
-    const Node& centred = graph_->nodes[origin(*graph_, square.operands[0])];
-    return centred.op->name == "subtract" && origin(*graph_, centred.operands[1]) == mean;
-  });
+  for (NodeId id = mean; id < graph_->nodes.size(); ++id) {
+    const Node* deviation = squared_deviation(*graph_, id);
+    if (deviation != nullptr && origin(*graph_, deviation->operands[1]) == mean) return true;
+  }
+  return false;
 }
 
 bool ErrorModel::has_var_beside(const Node& mean) const {
   return std::ranges::any_of(graph_->nodes, [&](const Node& other) {
-    return other.op->name == "var" && other.get<IntList>("axis") == mean.get<IntList>("axis") &&
+    return other.is(OpCode::var) && other.get<IntList>("axis") == mean.get<IntList>("axis") &&
            origin(*graph_, other.operands[0]) == origin(*graph_, mean.operands[0]);
   });
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -12,16 +14,21 @@
 namespace kw::reference {
 
 /// How far an elementwise op's result r may lie from the correctly rounded one, where x is its
-/// first operand and y its last: |r| * (relative + relative_per_x * |x|) + underflow + absolute +
-/// absolute_per_x * |x| + per_operands * (|x| + |y|).
+/// first operand and y its last: |r| * (relative + relative_per_x * |x| + relative_per_y * |y|) +
+/// underflow + absolute + absolute_per_x * |x| + per_operands * (|x| + |y|).
 struct Slack {
   double relative = 0;
   double relative_per_x = 0;
+  double relative_per_y = 0;
   /// Like the relative terms, this cannot change the result's sign.
   double underflow = 0;
   double absolute = 0;
   double absolute_per_x = 0;
   double per_operands = 0;
+  /// In that term an operand counts as at most this.
+  double largest_operand = INFINITY;
+  /// With an operand larger than this, another way to the result may overflow: anything passes.
+  double open_beyond = INFINITY;
   /// The slack stands for a product that is not rounded, which changes nothing if it is exact.
   bool contraction = false;
   /// Finite operands need not overflow, since the result need not be stored.
@@ -29,6 +36,7 @@ struct Slack {
   /// The result may be rounded to this type, or be left in its compute type.
   std::optional<DType> may_round_to = {};
 
+  bool keeps_sign() const { return absolute == 0 && per_operands == 0; }
   bool has_error_terms() const { return relative > 0 || per_operands > 0; }
   bool any() const { return has_error_terms() || may_round_to.has_value(); }
 };
@@ -40,6 +48,9 @@ struct FoldModel {
   double correction = 0;
   /// The most roundings on any term's way into the result.
   double depth = 0;
+  /// What each addition counts for in that, and what comes on top of them.
+  double per_addition = 1;
+  double other_roundings = 0;
   /// What one underflow can lose.
   double underflow = 0;
   bool flushes = false;
@@ -47,10 +58,26 @@ struct FoldModel {
   const FloatFormat* narrow_accumulator = nullptr;
   /// A mean that may come from the running mean of a `var`, not from a sum.
   bool running_mean = false;
+  /// It may come from Welford's update, whose state changes with each term, zero or not.
+  bool runs_on_zeros = false;
+  /// Its parts may be scaled, and so rounded, before they are added.
+  bool rounded_parts = false;
+  bool foreign = false;
+  bool any_ties = false;
   Slack divide;
   Slack rescaled_exp;
   Slack log;
+
+  /// The depth where only `count` terms are not zero.
+  double depth_among(std::int64_t count) const {
+    // Somebody else's kernel may move a scale into the sum.
+    const double additions = std::max<double>(count - 1, 0) + (foreign ? 2 : 0);
+    return std::min(depth, additions * per_addition + other_roundings);
+  }
 };
+
+/// Up to this length a mean whose parts are rounded may be a running one.
+inline constexpr std::int64_t kLongestRunningMean = 8192;
 
 /// What a legal kernel may do to each node of a graph with no composites.
 class ErrorModel {
@@ -65,15 +92,19 @@ class ErrorModel {
   bool may_stay_wide(NodeId id) const;
   /// How far the number that a literal was written as may lie from it.
   double literal_error(const Node& literal) const;
+  const Numerics& numerics() const { return numerics_; }
 
  private:
   Slack arithmetic_slack(NodeId id) const;
   void allow_foreign_rounding(NodeId id, Slack& slack) const;
+  void allow_other_forms(NodeId id, Slack& slack) const;
   Slack op_slack(const OpDef& op, DType dtype) const;
   Slack rescaled(Slack exp, DType dtype, std::int64_t terms) const;
   double depth(std::int64_t terms) const;
   /// Null unless the node is `x - max(..)`.
   const Node* subtracted_maximum(const Node& node) const;
+  /// The maximum in the node, if that is `exp(x - max(..))`.
+  const Node* maximum_under_exp(const Node& node) const;
   bool may_contract(NodeId product) const;
   bool is_centred_for_squares(NodeId mean) const;
   bool has_var_beside(const Node& mean) const;

@@ -43,7 +43,18 @@ Evaluator::Evaluator(const Graph& graph, std::span<const HostTensor> inputs,
 }
 
 TileProgram Evaluator::program(NodeId id) const {
-  return {*graph_, views_, model_, id, every_axis(graph_->nodes[id].type.shape.size())};
+  return program(id, every_axis(graph_->nodes[id].type.shape.size()));
+}
+
+TileProgram Evaluator::output_program(NodeId id) const {
+  TileProgram output = program(id);
+  const Numerics& numerics = model_->numerics();
+  output.tolerate({graph_->nodes[id].type.dtype, numerics.atol, numerics.rtol});
+  return output;
+}
+
+TileProgram Evaluator::program(NodeId id, const IntList& column_axes) const {
+  return {*graph_, views_, model_, id, column_axes};
 }
 
 View Evaluator::generate(const Node& node) {
@@ -58,7 +69,7 @@ View Evaluator::generate(const Node& node) {
     *range.high = static_cast<float>(value + error);
     return broadcast(view, node.type.shape);
   }
-  const bool counts = node.op->name == "iota";
+  const bool counts = node.is(OpCode::iota);
   if (counts) {
     const auto axis = node.get<std::int64_t>("axis");
     shape[axis] = node.type.shape[axis];
@@ -79,8 +90,7 @@ View Evaluator::reduce(NodeId id) {
   const FoldModel fold = model_ != nullptr ? model_->fold_model(id)
                                            : ErrorModel(*graph_, {}, Dialect::cuda).fold_model(id);
   auto [view, tile] = allocate(node.type, false);
-  reference::reduce({*graph_, views_, model_, operand, axes}, graph_->nodes[operand].type, axes,
-                    fold, tile);
+  reference::reduce(program(operand, axes), graph_->nodes[operand].type, axes, fold, tile);
   const std::size_t count = element_count(node.type.shape);
   if (model_ != nullptr && model_->may_stay_wide(id)) {
     allow_rounding(tile, count, node.type.dtype);

@@ -17,6 +17,12 @@ class Evaluator {
 
   /// Computes the node as one row.
   TileProgram program(NodeId id) const;
+  /// The same, with the room that the model's tolerances add to an output.
+  TileProgram output_program(NodeId id) const;
+  /// Computes the node with `column_axes` as its columns.
+  TileProgram program(NodeId id, const IntList& column_axes) const;
+  /// The results of a reduction: contiguous, and in their lane.
+  const View& reduced(NodeId id) const { return *views_[id]; }
 
  private:
   View generate(const Node& node);

@@ -13,10 +13,21 @@ struct ExponentialSum {
 
   Wide shift = -Limits<Wide>::infinity();
   Wide sum = 0;
+  /// At least the number of terms that the sum can show, and at most the least of them.
+  std::int64_t visible = 0;
+  Wide least_visible = Limits<Wide>::infinity();
+
+  /// A term this far below the largest is lost in f64, even 2^40 times over.
+  static constexpr Wide kInvisible = 80;
 
   static ExponentialSum of(const T* terms, std::int64_t count) {
     ExponentialSum run{.shift = *std::max_element(terms, terms + count)};
-    for (std::int64_t i = 0; i < count; ++i) run.sum += run.scaled(terms[i]);
+    for (std::int64_t i = 0; i < count; ++i) {
+      run.sum += run.scaled(terms[i]);
+      if (terms[i] < run.shift - kInvisible) continue;
+      ++run.visible;
+      run.least_visible = std::min<Wide>(run.least_visible, terms[i]);
+    }
     return run;
   }
 
@@ -27,6 +38,13 @@ struct ExponentialSum {
     const ExponentialSum own = *this;
     shift = std::max(shift, other.shift);
     sum = own.sum * scaled(own.shift) + other.sum * scaled(other.shift);
+    visible = 0;
+    least_visible = Limits<Wide>::infinity();
+    for (const ExponentialSum& part : {own, other}) {
+      if (part.shift < shift - kInvisible) continue;
+      visible += part.visible;
+      least_visible = std::min(least_visible, part.least_visible);
+    }
   }
 
   Wide logarithm() const { return shift + std::log(sum); }
@@ -59,7 +77,13 @@ class LogSumExp {
     const double log_terms = std::log(static_cast<double>(model.terms));
     const Slack& exp = model.rescaled_exp;
     const double per_term = exp.relative + (exp.relative_per_x + kRoundoff<T>)*log_terms;
-    const double of_sum = growth<T>(model.depth + 2) * (1 + per_term) + per_term;
+    const double depth = low == high ? model.depth_among(value_.visible) : model.depth;
+    double of_sum = growth<T>(depth + 2) * (1 + per_term) + per_term;
+    if (low == high && value_.shift == 0 && value_.least_visible == 0 &&
+        value_.visible <= kLargestWhole<T>) {
+      // A count of ones is exact. Parts may still be merged by their logarithms, as a tree.
+      of_sum = std::min(of_sum, growth<T>((1 + log_terms) * (2 + log_terms)));
+    }
     if (std::isnan(high) || of_sum >= 1) return Interval<T>::anything(value);
     const Wide error = -std::log1p(-of_sum) * (1 + model.log.relative) +
                        model.log.relative * log_terms + model.log.absolute;

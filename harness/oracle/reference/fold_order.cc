@@ -38,11 +38,11 @@ template <class T, bool largest, bool wants_index>
 class Extreme {
  public:
   void add(Intervals<T> terms, std::int64_t count, std::int64_t first) {
-    const auto add_term = [&](std::int64_t i) {
-      include(Contest<T, largest>::of(terms[i]), Interval<std::int64_t>::exactly(first + i));
-    };
     if (!terms.exact()) {
-      for (std::int64_t i = 0; i < count; ++i) add_term(i);
+      for (std::int64_t i = 0; i < count; ++i) {
+        include(Contest<T, largest>::of(terms[i]), Interval<std::int64_t>::exactly(first + i),
+                first + i);
+      }
       return;
     }
     std::int64_t best = 0;
@@ -53,14 +53,18 @@ class Extreme {
         best_value = terms.value[i];
       }
     }
-    add_term(best);
+    std::int64_t last = count - 1;
+    while (wants_index && beats<largest>(best_value, terms.value[last])) --last;
+    include(Contest<T, largest>::of(terms[best]), Interval<std::int64_t>::exactly(first + best),
+            first + last);
   }
 
-  void merge(const Extreme& later) { include(later.best_, later.index_); }
+  void merge(const Extreme& later) { include(later.best_, later.index_, later.last_tie_); }
 
-  auto finish(const FoldModel&) const {
+  auto finish(const FoldModel& model) const {
     if constexpr (wants_index) {
-      return index_;
+      return Interval<std::int64_t>{index_.value, index_.low,
+                                    model.any_ties ? last_tie_ : index_.high};
     } else {
       if (std::isnan(best_.weakest)) return Interval<T>::nan();
       if (std::isnan(best_.strongest)) return Interval<T>::anything(best_.value);
@@ -70,7 +74,9 @@ class Extreme {
   }
 
  private:
-  void include(const Contest<T, largest>& later, const Interval<std::int64_t>& index) {
+  void include(const Contest<T, largest>& later, const Interval<std::int64_t>& index,
+               std::int64_t last_tie) {
+    if (index_.value < 0 || !beats<largest>(best_.weakest, later.strongest)) last_tie_ = last_tie;
     if (index_.value < 0 || beats<largest>(later.weakest, best_.strongest)) {
       best_ = later;
       index_ = index;
@@ -84,6 +90,8 @@ class Extreme {
   Contest<T, largest> best_ = {};
   /// From the first term that can win to the last.
   Interval<std::int64_t> index_ = Interval<std::int64_t>::exactly(-1);
+  /// The last term that can equal the best.
+  std::int64_t last_tie_ = -1;
 };
 
 /// `any` looks for a true term and `all` for a false one.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "harness/oracle/reference/accumulators.h"
+#include "harness/oracle/reference/support.h"
 
 namespace kw::reference {
 namespace {
@@ -17,7 +18,8 @@ void two_sum(Wide& sum, Wide& lost, Wide term) {
 template <class T>
 class FloatSum {
  public:
-  void add(Intervals<T> terms, std::int64_t count, std::int64_t) {
+  void add(Intervals<T> terms, std::int64_t count, std::int64_t first) {
+    support_.add(terms, count, first);
     Wide magnitude = 0;
     Wide below = 0;
     Wide above = 0;
@@ -35,10 +37,13 @@ class FloatSum {
     magnitude_ += magnitude;
     below_ += below;
     above_ += above;
-    if (!whole_) return;
-    int fractions = 0;
-    for (std::int64_t i = 0; i < count; ++i) fractions |= !is_whole(terms.value[i]);
-    whole_ = fractions == 0;
+    const auto are_multiples = [&](T of_one) {
+      int fractions = 0;
+      for (std::int64_t i = 0; i < count; ++i) fractions |= !is_whole(terms.value[i] * of_one);
+      return fractions == 0;
+    };
+    if (grid_ == 1 && !are_multiples(grid_)) grid_ = kFinestGrid * kFinestGrid;
+    if (grid_ == kFinestGrid * kFinestGrid && !are_multiples(grid_)) grid_ = kNoGrid;
   }
 
   void merge(const FloatSum& later) {
@@ -50,7 +55,8 @@ class FloatSum {
     certain_ += later.certain_;
     not_finite_ += later.not_finite_;
     unknown_ = unknown_ || later.unknown_;
-    whole_ = whole_ && later.whole_;
+    grid_ = std::max(grid_, later.grid_);
+    support_.merge(later.support_);
   }
 
   Interval<T> finish(const FoldModel& model) const {
@@ -65,6 +71,8 @@ class FloatSum {
 
  private:
   using Wide = Wider<T>;
+
+  static constexpr T kNoGrid = Limits<T>::infinity();
 
   /// Several independent sums, so that they fill vector registers.
   void add_values(const T* values, std::int64_t count) {
@@ -84,7 +92,7 @@ class FloatSum {
   }
 
   void add_one_by_one(Intervals<T> terms, std::int64_t count) {
-    whole_ = false;
+    grid_ = kNoGrid;
     for (std::int64_t i = 0; i < count; ++i) {
       const Interval<T> term = terms[i];
       if (std::isfinite(term.value)) {
@@ -116,16 +124,23 @@ class FloatSum {
     const Wide largest_whole = narrow != nullptr ? 1 / narrow->unit_roundoff : kLargestWhole<T>;
     const Wide largest = narrow != nullptr ? narrow->largest : Limits<T>::max();
     const bool rounds = model.terms > 1 || narrow != nullptr;
-    if (whole_ && spread == 0 && magnitude_ <= largest_whole && !model.running_mean) {
+    if (spread == 0 && magnitude_ * grid_ <= largest_whole && !model.running_mean &&
+        !model.rounded_parts) {
       return Interval<T>::exactly(value);
     }
     // A merge of running means rounds the difference, its weight, their product and the sum. Along
     // a chain the weights of the differences add up to ln n, so only the sum's rounding recurs.
     const double levels = model.running_mean ? std::log2(model.terms + 1.0) + 1 : 0;
-    const double roundings = model.depth + 6 * std::min(model.depth, levels);
-    Wide error = (growth<T>(roundings) + 4 * kRoundoff<Wide>)*(magnitude_ + spread);
+    const auto error_at = [&](double depth) {
+      const double roundings = depth + 6 * std::min(depth, levels);
+      return (growth<T>(roundings) + 4 * kRoundoff<Wide>)*(magnitude_ + spread);
+    };
+    Wide error =
+        std::min(error_at(model.depth), error_at(support_.depth(model)) +
+                                            2 * support_.rest() * (1 + growth<T>(model.depth)));
     if (model.flushes) error += model.terms * model.underflow;
-    if (model.running_mean) error += Wide{model.depth} * model.terms * model.underflow;
+    if (model.running_mean || model.rounded_parts)
+      error += Wide{model.depth} * model.terms * model.underflow;
     if (!rounds) error = 0;
 
     // An order that takes all terms of one sign first comes closest to overflow.
@@ -159,7 +174,9 @@ class FloatSum {
   T not_finite_ = 0;
   T certain_ = 0;
   bool unknown_ = false;
-  bool whole_ = true;
+  /// Every term is a multiple of one over this.
+  T grid_ = 1;
+  Support<T> support_;
 };
 
 template <class T>

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "harness/oracle/reference/accumulators.h"
+#include "harness/oracle/reference/support.h"
 #include "support/check.h"
 
 namespace kw::reference {
@@ -9,7 +10,7 @@ namespace {
 template <class T>
 class Variance {
  public:
-  void add(Intervals<T> terms, std::int64_t count, std::int64_t) {
+  void add(Intervals<T> terms, std::int64_t count, std::int64_t first) {
     // Deviations are taken from the first term, so that a large mean costs the reference nothing.
     const Wide origin = terms.value[0];
     Wide sum = 0;
@@ -35,6 +36,7 @@ class Variance {
     run.squares_ = squares;
     run.least_ = least;
     run.most_ = most;
+    run.support_.add(terms, count, first);
     run.nan_ = terms.exact() && !std::isfinite(sum);
     for (std::int64_t i = 0; !terms.exact() && i < count; ++i) run.add_range(terms[i]);
     merge(run);
@@ -51,6 +53,7 @@ class Variance {
     least_ = std::min(least_, later.least_);
     most_ = std::max(most_, later.most_);
     nan_ = nan_ || later.nan_;
+    support_.merge(later.support_);
   }
 
   /// The rounding of a partial mean acts as a shift of the terms below it. So a kernel finds, to a
@@ -69,13 +72,18 @@ class Variance {
     }
     if (model.terms == 1) return Interval<T>::exactly(value);
 
+    // Zeros and then a few terms that cancel: every partial mean is zero until the last steps.
+    const bool is_sparse = support_.depth(model) < model.depth && support_.rest() == 0 &&
+                           std::abs(origin_ + mean_) * count_ <= kRoundoff<T> * range;
+    const double depth = is_sparse ? support_.depth(model) : model.depth;
     // The weights of the differences that move one term's mean add up to about ln n.
-    const Wide weights = std::min<Wide>(model.depth, std::log(count_) + 1);
-    const Wide shift = operand_shift + (growth<T>(model.depth + 2) + model.divide.relative) * rms +
-                       (4 * kRoundoff<T> + model.divide.relative) * weights * range +
+    const Wide differences =
+        is_sparse ? 2 * rms : std::min<Wide>(depth, std::log(count_) + 1) * range;
+    const Wide shift = operand_shift + (growth<T>(depth + 2) + model.divide.relative) * rms +
+                       (4 * kRoundoff<T> + model.divide.relative) * differences +
                        Wide{model.depth} * model.underflow;
     // A correction near the count magnifies the rounding of the divisor.
-    const Wide relative = growth<T>(2 * model.depth + 8) + 2 * model.divide.relative +
+    const Wide relative = growth<T>(2 * depth + 8) + 2 * model.divide.relative +
                           (divisor > 0 ? 2 * kRoundoff<T> * count_ / divisor : 0);
     const Wide lost = range > 0 ? Wide{4} * model.underflow : 0;
     const Wide least = std::max<Wide>(deviation - shift, 0);
@@ -104,6 +112,7 @@ class Variance {
   T least_ = Limits<T>::infinity();
   T most_ = -Limits<T>::infinity();
   bool nan_ = false;
+  Support<T> support_;
 };
 
 }  // namespace

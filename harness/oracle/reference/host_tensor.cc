@@ -68,17 +68,11 @@ std::int64_t HostTensor::position(std::int64_t flat_index) const {
   return position;
 }
 
-Scalar HostTensor::get(std::int64_t flat_index) const {
-  Scalar value{.dtype = dtype()};
-  const int width = size_of(dtype());
-  std::memcpy(&value.bits, storage_.get() + position(flat_index) * width, width);
-  return value;
-}
+Scalar HostTensor::get(std::int64_t flat_index) const { return stored(position(flat_index)); }
 
 void HostTensor::set(std::int64_t flat_index, Scalar value) {
   check(value.dtype == dtype(), "an element has its tensor's dtype");
-  const int width = size_of(dtype());
-  std::memcpy(storage_.get() + position(flat_index) * width, &value.bits, width);
+  store(position(flat_index), value);
 }
 
 IntList unflatten(std::int64_t flat_index, const Shape& shape) {

@@ -71,6 +71,10 @@ inline constexpr double kRoundoff = Limits<T>::epsilon() / 2;
 template <class T>
 inline constexpr T kLargestWhole = 2 / Limits<T>::epsilon();
 
+/// Multiples of one over this are known to be exact, as whole numbers are. They stand in for those
+/// in a narrow range.
+inline constexpr int kFinestGrid = 16;
+
 /// Not std::trunc, which does not vectorise on every host.
 template <class T>
 bool is_whole(T value) {

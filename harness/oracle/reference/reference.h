@@ -42,12 +42,16 @@ struct OutputComparison {
   void merge(const OutputComparison& other);
 };
 
+/// Whether -0 is a wrong result where +0 is wanted. It never is with fast math.
+enum class ZeroSigns : std::uint8_t { count, ignored };
+
 /// Checks a kernel's `outputs` for `inputs`, both in the graph's order. `numerics.depth` of 0 means
 /// unknown: any order of summation. Runs on every core; the result does not depend on how many.
 std::vector<OutputComparison> compare_with_reference(const Graph& graph,
                                                      std::span<const HostTensor> inputs,
                                                      std::span<const HostTensor> outputs,
-                                                     const Numerics& numerics, Dialect dialect);
+                                                     const Numerics& numerics, Dialect dialect,
+                                                     ZeroSigns zero_signs = ZeroSigns::count);
 
 /// The graph's outputs, computed in higher precision and rounded to their types.
 std::vector<HostTensor> evaluate_reference(const Graph& graph, std::span<const HostTensor> inputs);

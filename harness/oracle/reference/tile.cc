@@ -69,6 +69,29 @@ Tile with_bounds(const Tile& tile, TileStorage& storage, std::size_t count, Lane
   return storage.tile();
 }
 
+Tile allow_tolerance(const Tile& tile, TileStorage& storage, std::size_t count,
+                     const Tolerance& tolerance) {
+  const DType dtype = tolerance.dtype;
+  const Tile widened = with_bounds(tile, storage, count, lane_of(dtype));
+  visit_lane(lane_of(dtype), [&]<class T>(T) {
+    const Intervals<T> range = widened.as<T>();
+    for (std::size_t i = 0; i < count; ++i) {
+      if constexpr (std::is_floating_point_v<T>) {
+        if (!std::isfinite(range.value[i])) continue;
+        const double room = tolerance.absolute + tolerance.relative * std::abs(range.value[i]);
+        if (room == 0) continue;
+        range.low[i] = static_cast<T>(range.low[i] - room);
+        range.high[i] = static_cast<T>(range.high[i] + room);
+      } else {
+        const long double room = std::floor(tolerance.absolute);
+        range.low[i] = std::max<long double>(range.low[i] - room, smallest_integer(dtype));
+        range.high[i] = std::min<long double>(range.high[i] + room, largest_integer(dtype));
+      }
+    }
+  });
+  return widened;
+}
+
 Tile allow_flushing(const Tile& tile, TileStorage& storage, std::size_t count) {
   const Intervals<float> in = tile.as<float>();
   int found = 0;

@@ -4,16 +4,13 @@
 #include <cstdint>
 
 #include "harness/oracle/reference/interval.h"
+#include "support/arithmetic.h"
 
 namespace kw::reference {
 
 /// The most elements in a tile: few enough that an op's arrays stay in the first caches, and a
 /// multiple of 64 so that no two tiles share a word of an ElementSet.
 inline constexpr std::int64_t kTileElements = 2048;
-
-inline std::int64_t ceil_div(std::int64_t count, std::int64_t step) {
-  return (count + step - 1) / step;
-}
 
 inline std::size_t lane_size(Lane lane) { return lane == Lane::f32 ? 4 : 8; }
 
@@ -80,6 +77,17 @@ void allow_rounding(const Tile& tile, std::size_t count, DType dtype);
 
 /// Gives an exact tile bounds of its own in `storage`, which holds its values.
 Tile with_bounds(const Tile& tile, TileStorage& storage, std::size_t count, Lane lane);
+
+/// The room that a user grants to an output. An integer gets only `absolute`, and a bool none.
+struct Tolerance {
+  DType dtype = DType::f32;
+  double absolute = 0;
+  double relative = 0;
+};
+
+/// The tile, which `storage` holds, with that room beyond each end.
+Tile allow_tolerance(const Tile& tile, TileStorage& storage, std::size_t count,
+                     const Tolerance& tolerance);
 
 /// The tile, which `storage` holds, with zero allowed in place of each f32 subnormal.
 Tile allow_flushing(const Tile& tile, TileStorage& storage, std::size_t count);

@@ -71,6 +71,12 @@ TileProgram::TileProgram(const Graph& graph, std::span<const std::optional<View>
   }
 }
 
+void TileProgram::tolerate(const Tolerance& tolerance) {
+  if (tolerance.dtype == DType::boolean || tolerance.absolute + tolerance.relative == 0) return;
+  tolerance_ = tolerance;
+  exact_ = false;
+}
+
 void TileProgram::run(std::int64_t tasks,
                       const std::function<void(std::int64_t, const Evaluate&)>& task) const {
   if (tasks == 0) return;
@@ -102,7 +108,9 @@ Tile TileProgram::evaluate(const Window& window, TileStorage* storage,
     }
     if (step.flushes) tile = allow_flushing(tile, storage[step.result], window.size());
   }
-  return tiles[steps_.back().result];
+  const std::size_t last = steps_.back().result;
+  return tolerance_ ? allow_tolerance(tiles[last], storage[last], window.size(), *tolerance_)
+                    : tiles[last];
 }
 
 }  // namespace kw::reference

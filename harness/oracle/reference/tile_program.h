@@ -23,6 +23,9 @@ class TileProgram {
   /// Whether every tile will be.
   bool exact() const { return exact_; }
 
+  /// Widens the results from here on.
+  void tolerate(const Tolerance& tolerance);
+
   /// Gives a window's tile, which is valid until the next call.
   using Evaluate = std::function<Tile(const Window&)>;
   /// Calls `task(index, evaluate)` for each index below `tasks`, on every core.
@@ -43,6 +46,7 @@ class TileProgram {
   std::vector<Step> steps_;
   std::size_t slots_ = 0;
   bool exact_ = true;
+  std::optional<Tolerance> tolerance_;
 };
 
 }  // namespace kw::reference

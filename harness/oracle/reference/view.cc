@@ -31,17 +31,16 @@ View broadcast(View view, const Shape& shape) {
 }
 
 std::optional<View> apply_view(const Node& node, View operand) {
-  const std::string_view op = node.op->name;
-  if (op == "broadcast_to") return broadcast(std::move(operand), node.type.shape);
-  if (op == "reshape") {
+  if (node.is(OpCode::broadcast_to)) return broadcast(std::move(operand), node.type.shape);
+  if (node.is(OpCode::reshape)) {
     if (!is_contiguous(operand)) return std::nullopt;
     operand.strides = contiguous_strides(node.type.shape);
-  } else if (op == "transpose") {
+  } else if (node.is(OpCode::transpose)) {
     IntList strides = node.get<IntList>("axes");
     for (std::int64_t& entry : strides) entry = operand.strides[entry];
     operand.strides = std::move(strides);
   } else {
-    check(op == "slice", "the reference knows every view");
+    check(node.is(OpCode::slice), "the reference knows every view");
     std::int64_t& stride = operand.strides[node.get<std::int64_t>("axis")];
     operand.offset += node.get<std::int64_t>("start") * stride;
     stride *= node.get<std::int64_t>("step");

@@ -92,6 +92,15 @@ TEST(ForeignRounding, HalfIntermediatesMayStayWide) {
   centred.expect_only_foreign([&](auto a, auto, auto) { return a * mean; });
 }
 
+TEST(ForeignRounding, AHalfMultiplyAddMayRoundOnce) {
+  // The exact result lies just above a tie of f16, and on it once it is rounded to f32.
+  Example fused("a: f16[1], b: f16[1], c: f16[1]", "a * b + c",
+                {{1 + 0x1p-10}, {1 - 0x1p-11}, {2048}});
+  fused.numerics.foreign = true;
+  EXPECT_TRUE(fused.admits({2050}));
+  EXPECT_FALSE(fused.admits({2052}));
+}
+
 TEST(ForeignRounding, ANormalisedValueMayBeStoredBeforeItsWeight) {
   Specification norm("f16", "rms_norm(a, b)");
   const float scale = 1 / std::sqrt(norm.mean_of([](double a) { return a * a; }) + 1e-5F);
