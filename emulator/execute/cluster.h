@@ -128,6 +128,7 @@ class Cluster {
   void sleep_while_waiting(Thread& thread) {
     if (thread.waiting == Waiting::no) return;
     thread.asleep = true;
+    ++activity_.accesses;
     scheduler_.suspend(thread.task);
   }
   void release(Thread& thread) {

@@ -32,6 +32,7 @@ struct RunMode {
 
 /// What launches did, summed so that the order of blocks does not show.
 struct Activity {
+  /// Each wait counts as one.
   std::uint64_t accesses = 0;
   /// A hash of each thread's barriers, fences, warp operations and accesses to writable memory.
   std::uint64_t trace = 0;

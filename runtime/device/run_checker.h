@@ -33,7 +33,7 @@ struct CheckReport {
   bool finished = true;
   /// Whether it used atomics or flags, so that another order could give another result.
   bool order_matters = false;
-  /// Those of one run, as a measure of its cost.
+  /// Those of one run, and its waits, as a measure of its cost.
   std::uint64_t accesses = 0;
 };
 

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <memory>
 #include <utility>
 
+#include "harness/oracle/inputs/contracts.h"
 #include "harness/oracle/inputs/recipe.h"
 #include "harness/oracle/tensor_files/tensor_files.h"
 #include "support/suggest.h"
@@ -21,15 +23,36 @@ std::string letters_of(std::string_view name) {
   return letters;
 }
 
-InputFamily given_inputs(const Graph& graph, const std::string& path) {
-  return {.name = "given",
-          .fill = [&graph, path](std::span<HostTensor> inputs, int, std::uint64_t) {
-            try {
-              std::ranges::move(read_inputs(graph, path), inputs.begin());
-            } catch (const InputError& error) {
-              throw SettingsError(error.what());
-            }
-          }};
+using GivenInputs = std::vector<std::optional<HostTensor>>;
+
+std::shared_ptr<const GivenInputs> read_given(const Graph& graph, const std::string& path) {
+  if (path.empty()) return std::make_shared<const GivenInputs>();
+  GivenInputs given;
+  try {
+    given = read_some_inputs(graph, path);
+  } catch (const InputError& error) {
+    throw SettingsError(error.what());
+  }
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const auto breach = given[i] ? find_breach(*given[i], graph.inputs[i].contract) : std::nullopt;
+    if (!breach) continue;
+    throw SettingsError(fmt::format("cannot use '{}': in the input '{}', {}", path,
+                                    graph.nodes[graph.inputs[i].node].name, *breach));
+  }
+  return std::make_shared<const GivenInputs>(std::move(given));
+}
+
+/// The given tensors take the place of those that the family draws.
+InputFamily with_given(InputFamily family, const std::shared_ptr<const GivenInputs>& given) {
+  family.fill = [draw = std::move(family.fill), given](std::span<HostTensor> inputs, int round,
+                                                       std::uint64_t seed) {
+    if (draw) draw(inputs, round, seed);
+    for (std::size_t i = 0; i < given->size(); ++i) {
+      if (const auto& tensor = (*given)[i])
+        std::ranges::copy(tensor->bytes(), inputs[i].bytes().begin());
+    }
+  };
+  return family;
 }
 
 }  // namespace
@@ -54,11 +77,25 @@ std::vector<std::string_view> parse_family_names(std::string_view list) {
 
 Agenda make_agenda(const Graph& graph, const Program& program, const VerifySettings& settings) {
   const std::vector<std::string_view> unwanted = parse_family_names(settings.without);
-  if (!settings.inputs.empty()) {
-    return {{{given_inputs(graph, settings.inputs)}}, {"any inputs but the given ones"}};
+  const std::shared_ptr<const GivenInputs> given = read_given(graph, settings.inputs);
+  std::vector<std::string_view> given_names;
+  for (std::size_t i = 0; i < given->size(); ++i) {
+    if ((*given)[i]) given_names.push_back(graph.nodes[graph.inputs[i].node].name);
   }
-  std::vector<InputFamily> families = input_families(graph, {program.launches, settings.thorough});
+  if (!settings.inputs.empty() && given_names.size() == graph.inputs.size()) {
+    return {{{with_given({.name = "given"}, given)}}, {"any inputs but the given ones"}};
+  }
+  const FamilyOptions options{program.launches, settings.thorough};
+  std::vector<InputFamily> families = input_families(graph, options);
   Agenda agenda;
+  if (!given_names.empty()) {
+    agenda.left_out.push_back(
+        fmt::format("any values but the given ones of {}", join_names(given_names)));
+  }
+  if (auto few_terms = program.numerics.foreign ? few_terms_family(graph, options) : std::nullopt) {
+    agenda.few_terms = {with_given(std::move(*few_terms), given),
+                        derive_seed(settings.seed, families.size())};
+  }
   std::string names_left_out;
   std::string rounds_left_out;
   for (std::size_t i = 0; i < families.size(); ++i) {
@@ -77,7 +114,8 @@ Agenda make_agenda(const Graph& graph, const Program& program, const VerifySetti
       rounds_left_out += fmt::format("{}{} of {}", rounds_left_out.empty() ? "" : ", ",
                                      family.rounds_left_out, family.name);
     }
-    agenda.families.push_back({std::move(family), derive_seed(settings.seed, i)});
+    agenda.families.push_back(
+        {with_given(std::move(family), given), derive_seed(settings.seed, i)});
   }
   if (!names_left_out.empty()) agenda.left_out.push_back("these inputs: " + names_left_out);
   if (!rounds_left_out.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,8 @@ struct PlannedFamily {
 struct Agenda {
   std::vector<PlannedFamily> families;
   std::vector<std::string> left_out;
+  /// For foreign code that turns out to round the parts of its sums.
+  std::optional<PlannedFamily> few_terms = {};
 };
 
 Agenda make_agenda(const Graph& graph, const Program& program, const VerifySettings& settings);

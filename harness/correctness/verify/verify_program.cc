@@ -6,184 +6,84 @@
 #include <utility>
 
 #include "harness/correctness/verify/agenda.h"
-#include "harness/correctness/verify/memory_checks.h"
-#include "harness/correctness/verify/orders.h"
+#include "harness/correctness/verify/remedies.h"
 #include "harness/correctness/verify/source_coverage.h"
+#include "harness/correctness/verify/verification.h"
 #include "harness/device/memory_needs.h"
-#include "harness/oracle/reference/reference.h"
+#include "harness/oracle/inputs/constants.h"
 #include "harness/oracle/tensor_files/tensor_files.h"
 #include "harness/results/report.h"
 
 namespace kw {
 namespace {
 
-Finding describe_mismatches(const OutputComparison& output) {
-  std::string message = fmt::format("{} of the {} elements of '{}' are wrong", output.mismatches,
-                                    output.elements, output.name);
-  for (const Mismatch& wrong : output.first_mismatches) {
-    message += fmt::format("\n{}{}: got {}, wanted {}, bound {:.3g}", output.name,
-                           format_list(wrong.index), to_string(wrong.got), to_string(wrong.wanted),
-                           wrong.bound);
+/// Runs the agenda. A kernel that is wrong only by the rounding of a sum's parts gets another
+/// attempt, with that rounding allowed, if it shows the rounding where nothing else can cause it:
+/// on rows so sparse that a lost term, or a narrow accumulator, would be far outside the wider
+/// bound. The others keep their exact sums.
+Attempt run_agenda(Verification& verification, const Graph& graph, Numerics& numerics,
+                   Agenda agenda) {
+  if (numerics.rounded_parts && agenda.few_terms) agenda.families.push_back(*agenda.few_terms);
+  Attempt attempt = verification.run(graph, numerics, agenda.families);
+  Numerics wider = numerics;
+  wider.rounded_parts = true;
+  const auto is_only_rounding = [&](const Attempt& strict) {
+    return strict.failure && verification.admits(*strict.failure, wider);
+  };
+  if (numerics.foreign && !numerics.rounded_parts && is_only_rounding(attempt) &&
+      (!agenda.few_terms ||
+       is_only_rounding(verification.run(graph, numerics, {&*agenda.few_terms, 1})))) {
+    numerics = wider;
+    return run_agenda(verification, graph, numerics, std::move(agenda));
   }
-  return {"mismatch", std::move(message)};
+  attempt.left_out.insert(attempt.left_out.begin(), agenda.left_out.begin(), agenda.left_out.end());
+  return attempt;
 }
 
-/// One program with its memory, which every round uses again.
-class Verification {
- public:
-  Verification(const Graph& graph, const LoadedProgram& loaded, const VerifySettings& settings,
-               StageResult& result)
-      : graph_(graph),
-        program_(loaded.program()),
-        settings_(settings),
-        result_(result),
-        buffers_(loaded, graph),
-        orders_(program_, buffers_, settings),
-        inputs_(allocate_inputs(graph)),
-        outputs_(allocate_outputs(graph)),
-        checks_accesses_(buffers_.start_checking(graph)) {}
-
-  /// Returns the number of rounds that ran.
-  int run_family(const InputFamily& family, std::uint64_t seed) {
-    int round = 0;
-    while (round < family.rounds && result_.passed() &&
-           (family.use != FamilyUse::to_decide || !all_decided())) {
-      place_ = fmt::format("the '{}' inputs, round {} of {}, seed {}", family.name, round + 1,
-                           family.rounds, settings_.seed);
-      announce("making");
-      family.fill(inputs_, round, seed);
-      std::vector<Finding> findings;
-      try {
-        run_round(family, round++, findings);
-      } catch (const ExecutionError& error) {
-        findings.push_back({"fault", error.what()});
-      }
-      if (findings.empty()) continue;
-      report(family, std::move(findings));
-      break;
-    }
-    return round;
+void save_inputs(const Graph& graph, const FailedRound& failure, const std::string& parent,
+                 StageResult& result) {
+  const std::string folder = parent + (parent.ends_with('/') ? "" : "/") + graph.name;
+  try {
+    write_inputs(graph, failure.inputs, folder);
+    result.notes.push_back(fmt::format("saved them in '{}', for --inputs", folder));
+    result.details["saved_inputs"] = folder;
+  } catch (const Error& error) {
+    result.notes.push_back(fmt::format("could not save them: {}", error.what()));
   }
+}
 
-  /// Over the rounds that can decide an element.
-  const std::vector<OutputComparison>& totals() const { return totals_; }
-  bool checks_accesses() const { return checks_accesses_; }
-  int other_orders() const { return orders_.runs(); }
-  SourceCoverage source_coverage() const { return buffers_.coverage(); }
-  bool runs_differ() const { return runs_differ_; }
-
- private:
-  void announce(std::string_view step) const {
-    if (settings_.on_step) settings_.on_step(fmt::format("{} {}", step, place_));
+void list_families(const Attempt& attempt, StageResult& result) {
+  JsonList tried;
+  for (const auto& [name, rounds] : attempt.families) {
+    result.summary += (tried.empty() ? "" : ", ") + name;
+    if (rounds > 1) result.summary += fmt::format(" ({})", rounds);
+    tried.push_back({{"name", name}, {"rounds", rounds}});
   }
+  result.details["families"] = std::move(tried);
+}
 
-  bool all_decided() const {
-    return std::ranges::all_of(totals_, [](const auto& total) { return total.undecided.empty(); });
+/// A kernel that stores constants would have passed for such an output.
+void doubt_unchanged_outputs(const Graph& graph, const Attempt& attempt, StageResult& result) {
+  const std::vector<bool> constant = find_constant_outputs(graph);
+  for (std::size_t i = 0; i < graph.outputs.size(); ++i) {
+    if (attempt.has_changed[i] || constant[i]) continue;
+    result.status = Status::inconclusive;
+    result.findings.push_back(
+        {"unchanged", fmt::format("'{}' was the same on every input tried, so a kernel that "
+                                  "ignores its inputs would pass; "
+                                  "give inputs on which it changes with --inputs",
+                                  graph.outputs[i].name)});
   }
+}
 
-  void run_round(const InputFamily& family, int round, std::vector<Finding>& findings) {
-    announce("running the kernel on");
-    buffers_.upload(inputs_);
-    const CheckReport checks = buffers_.run();
-    findings = checks.failures;
-    note_warnings(checks.warnings);
-    if (!checks.finished) return;
-    compare_outputs(family, findings);
-    const std::size_t mismatches = findings.size() - checks.failures.size();
-    check_surroundings(program_, buffers_, findings);
-    // These move every tensor again, and what they find hardly depends on the values.
-    const bool essential = round == 0 && family.use == FamilyUse::always;
-    if (essential) check_inputs_unchanged(program_, buffers_, inputs_, findings);
-    // After damage to its memory a second run means nothing, and may never end.
-    if (essential && findings.size() == mismatches) run_again(family, findings);
-    if (round > 1 || !findings.empty()) return;
-    const auto judge_other_bits = [&](std::vector<Finding>& found) {
-      runs_differ_ = true;
-      compare_outputs(family, found);
-    };
-    orders_.run(checks, essential, outputs_, judge_other_bits, findings);
+void name_tolerances(const Numerics& numerics, StageResult& result) {
+  if (numerics.rtol != 0) result.summary += fmt::format(", with rtol={}", numerics.rtol);
+  if (numerics.atol != 0) result.summary += fmt::format(", with atol={}", numerics.atol);
+  if (numerics.rounded_parts) {
+    result.notes.emplace_back(
+        "the kernel rounds the parts of a sum before it adds them, and the bounds allow for that");
   }
-
-  /// Those of the first round that has any, since the next would mostly repeat them.
-  void note_warnings(const std::vector<Finding>& warnings) {
-    if (has_warned_) return;
-    has_warned_ = !warnings.empty();
-    for (const Finding& warning : warnings) {
-      result_.notes.push_back(fmt::format("warning: {}: {}", warning.kind, warning.message));
-    }
-  }
-
-  void run_again(const InputFamily& family, std::vector<Finding>& findings) {
-    announce("running the kernel a second time on");
-    const bool right_at_first = findings.empty();
-    check_second_run(program_, buffers_, outputs_, findings);
-    if (program_.numerics.foreign && std::erase_if(findings, [](const Finding& finding) {
-                                       return finding.kind == "nondeterministic";
-                                     }) != 0) {
-      runs_differ_ = true;
-      if (right_at_first) compare_outputs(family, findings);
-    }
-    check_surroundings(program_, buffers_, findings);
-  }
-
-  void compare_outputs(const InputFamily& family, std::vector<Finding>& findings) {
-    buffers_.download(outputs_);
-    announce("computing the reference for");
-    std::vector<OutputComparison> comparisons = compare_with_reference(
-        graph_, inputs_, outputs_, program_.numerics, program_.target.dialect);
-    for (const OutputComparison& output : comparisons) {
-      if (output.mismatches != 0) findings.push_back(describe_mismatches(output));
-    }
-    if (family.use == FamilyUse::to_probe || family.use == FamilyUse::to_warn) return;
-    if (totals_.empty()) {
-      totals_ = std::move(comparisons);
-      return;
-    }
-    for (std::size_t i = 0; i < totals_.size(); ++i) totals_[i].merge(comparisons[i]);
-  }
-
-  void report(const InputFamily& family, std::vector<Finding> findings) {
-    if (family.use == FamilyUse::to_warn && program_.numerics.foreign &&
-        std::ranges::count(findings, "mismatch", &Finding::kind) == std::ssize(findings)) {
-      result_.notes.push_back(fmt::format("warning: on {}, {}", place_, findings[0].message));
-      return;
-    }
-    for (Finding& finding : findings) {
-      result_.fail(std::move(finding.kind), std::move(finding.message));
-    }
-    hint_at_fast_math(buffers_.coverage(), graph_, program_, inputs_, outputs_, result_);
-    result_.notes.push_back("found by " + place_);
-    result_.details["family"] = family.name;
-    if (!settings_.save.empty()) save_inputs();
-  }
-
-  void save_inputs() {
-    const std::string folder =
-        settings_.save + (settings_.save.ends_with('/') ? "" : "/") + graph_.name;
-    try {
-      write_inputs(graph_, inputs_, folder);
-      result_.notes.push_back(fmt::format("saved them in '{}', for --inputs", folder));
-      result_.details["saved_inputs"] = folder;
-    } catch (const Error& error) {
-      result_.notes.push_back(fmt::format("could not save them: {}", error.what()));
-    }
-  }
-
-  const Graph& graph_;
-  const Program& program_;
-  const VerifySettings& settings_;
-  StageResult& result_;
-  ProgramBuffers buffers_;
-  OtherOrders orders_;
-  std::vector<HostTensor> inputs_;
-  std::vector<HostTensor> outputs_;
-  bool checks_accesses_;
-  bool has_warned_ = false;
-  std::vector<OutputComparison> totals_;
-  /// The round in hand, in words.
-  std::string place_;
-  bool runs_differ_ = false;
-};
+}
 
 void give_verdict(const Graph& graph, const std::vector<OutputComparison>& totals,
                   StageResult& result) {
@@ -207,9 +107,9 @@ void give_verdict(const Graph& graph, const std::vector<OutputComparison>& total
 }
 
 /// For a kernel that went through every round.
-void state_coverage(std::vector<std::string> left_out, const Verification& verification,
-                    StageResult& result) {
-  const bool runs_differ = verification.runs_differ();
+void state_coverage(const Attempt& attempt, const Verification& verification, StageResult& result) {
+  const bool runs_differ = attempt.runs_differ;
+  std::vector<std::string> left_out = attempt.left_out;
   state_source_coverage(verification.source_coverage(), left_out, result);
   for (const std::string& gap : left_out) result.notes.push_back("not checked: " + gap);
   std::vector<std::string> checked{"every output element is written, and within its bound",
@@ -242,22 +142,34 @@ StageResult verify_program(const Graph& graph, const Program& program, DeviceBac
   require_memory(program, device.info(), input_bytes(graph) + output_bytes(graph));
   Agenda agenda = make_agenda(graph, program, settings);
   const LoadedProgram loaded(device, program);
-  Verification verification(graph, loaded, settings, result);
+  Verification verification(graph, loaded, settings);
+  Numerics numerics = program.numerics;
+  const bool is_complete = !settings.quick && settings.inputs.empty();
+  const Attempt attempt = run_agenda(verification, graph, numerics, std::move(agenda));
 
-  JsonList tried;
-  for (const auto& [family, seed] : agenda.families) {
-    const int rounds = verification.run_family(family, seed);
-    if (rounds == 0) continue;
-    result.summary += (tried.empty() ? "" : ", ") + family.name;
-    if (rounds > 1) result.summary += fmt::format(" ({})", rounds);
-    tried.push_back({{"name", family.name}, {"rounds", rounds}});
-    if (!family.caveat.empty()) agenda.left_out.push_back(family.caveat);
-  }
   result.details["quick"] = settings.quick;
-  result.details["families"] = std::move(tried);
-  if (result.passed()) {
-    state_coverage(std::move(agenda.left_out), verification, result);
-    give_verdict(graph, verification.totals(), result);
+  list_families(attempt, result);
+  for (const std::string& warning : attempt.warnings) result.notes.push_back("warning: " + warning);
+  if (const std::optional<FailedRound>& failure = attempt.failure) {
+    for (const Finding& finding : failure->findings) result.fail(finding.kind, finding.message);
+    hint_at_fast_math(verification.source_coverage(), graph, program, failure->inputs,
+                      failure->outputs, result);
+    result.notes.push_back("found by " + failure->place);
+    result.details["family"] = failure->family;
+    if (!settings.save.empty()) save_inputs(graph, *failure, settings.save, result);
+    if (numerics.foreign && settings.inputs.empty()) {
+      const Retry retry = [&](const Graph& narrower, Numerics assumed) {
+        return run_agenda(verification, narrower, assumed,
+                          make_agenda(narrower, program, settings));
+      };
+      const std::string remedies = find_remedies(graph, numerics, *failure, verification, retry);
+      if (!remedies.empty()) result.findings.front().message += '\n' + remedies;
+    }
+  } else {
+    state_coverage(attempt, verification, result);
+    give_verdict(graph, attempt.totals, result);
+    name_tolerances(numerics, result);
+    if (is_complete) doubt_unchanged_outputs(graph, attempt, result);
   }
   if (settings.quick) result.summary = "quick check only: " + result.summary;
   return result;

@@ -8,17 +8,19 @@ namespace kw {
 namespace {
 
 bool needs_positive(const Node& node, std::size_t operand) {
-  if (is_op(node, {"sqrt", "rsqrt", "log", "log2", "log1p", "pow"})) return operand == 0;
-  return is_op(node, {"/"}) && operand == 1;
+  if (node.is(OpCode::sqrt, OpCode::rsqrt, OpCode::log, OpCode::log2, OpCode::log1p, OpCode::pow))
+    return operand == 0;
+  return node.is(OpCode::divide) && operand == 1;
 }
 
 /// Whether a positive result calls for a positive operand.
 bool passes_sign(const Node& node, std::size_t operand) {
-  if (is_op(node, {"*"})) return node.operands[0] != node.operands[1];
-  if (is_op(node, {"where"})) return operand != 0;
+  if (node.is(OpCode::multiply)) return node.operands[0] != node.operands[1];
+  if (node.is(OpCode::where)) return operand != 0;
   return only_moves_values(node) ||
-         is_op(node, {"+", "/", "fma", "maximum", "minimum", "clip", "tanh", "erf", "expm1", "sum",
-                      "mean", "prod", "max", "min"});
+         node.is(OpCode::add, OpCode::divide, OpCode::fma, OpCode::maximum, OpCode::minimum,
+                 OpCode::clip, OpCode::tanh, OpCode::erf, OpCode::expm1, OpCode::sum, OpCode::mean,
+                 OpCode::prod, OpCode::max, OpCode::min);
 }
 
 void raise(std::int64_t& value, std::int64_t least) { value = std::max(value, least); }
@@ -26,8 +28,9 @@ void raise(std::int64_t& value, std::int64_t least) { value = std::max(value, le
 void ask_of_operand(const Graph& graph, const Node& node, const InputDomain& result,
                     std::size_t index, InputDomain& operand) {
   operand.positive |= needs_positive(node, index) || (result.positive && passes_sign(node, index));
-  operand.shift_count |= is_op(node, {"<<", ">>"}) && index == 1;
-  if (only_moves_values(node) || is_op(node, {"*"})) {
+  operand.shift_count |=
+      node.is(OpCode::bitwise_left_shift, OpCode::bitwise_right_shift) && index == 1;
+  if (only_moves_values(node) || node.is(OpCode::multiply)) {
     raise(operand.product_length, result.product_length);
   }
   if (only_moves_values(node)) {
@@ -35,9 +38,9 @@ void ask_of_operand(const Graph& graph, const Node& node, const InputDomain& res
     raise(operand.any_length, result.any_length);
     raise(operand.all_length, result.all_length);
   }
-  if (is_op(node, {"prod"})) raise(operand.product_length, reduced_length(graph, node));
-  if (is_op(node, {"any"})) raise(operand.any_length, reduced_length(graph, node));
-  if (is_op(node, {"all"})) raise(operand.all_length, reduced_length(graph, node));
+  if (node.is(OpCode::prod)) raise(operand.product_length, reduced_length(graph, node));
+  if (node.is(OpCode::any)) raise(operand.any_length, reduced_length(graph, node));
+  if (node.is(OpCode::all)) raise(operand.all_length, reduced_length(graph, node));
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <limits>
 
 #include "harness/oracle/inputs/node_queries.h"
+#include "harness/oracle/reference/error_model.h"
+#include "harness/oracle/reference/foreign_rounding.h"
 #include "ir/dtype.h"
 #include "ir/float_formats.h"
 
@@ -21,18 +23,19 @@ double whole_magnitude(const Graph& graph, const Node& node, const std::vector<d
   const auto of = [&](std::size_t operand) { return known[node.operands[operand]]; };
   if (node.type.dtype == DType::boolean) return 1;
   if (node.op->kind == OpKind::input) return largest_input;
-  if (is_op(node, {"full"})) {
+  if (node.is(OpCode::full)) {
     const double value = std::abs(node.get<Scalar>("value").to_double());
     return value == std::floor(value) ? std::max(value, 1.0) : kNotWhole;
   }
-  if (is_op(node, {"iota"})) return element_count(node.type.shape);
-  if (is_op(node, {"+", "-"})) return node.operands.size() == 1 ? of(0) : of(0) + of(1);
-  if (is_op(node, {"*"})) return of(0) * of(1);
-  if (is_op(node, {"fma"})) return of(0) * of(1) + of(2);
-  if (is_op(node, {"sum"})) return of(0) * std::max<std::int64_t>(reduced_length(graph, node), 1);
+  if (node.is(OpCode::iota)) return element_count(node.type.shape);
+  if (node.is(OpCode::add, OpCode::subtract)) return of(0) + of(1);
+  if (node.is(OpCode::multiply)) return of(0) * of(1);
+  if (node.is(OpCode::fma)) return of(0) * of(1) + of(2);
+  if (node.is(OpCode::sum)) return of(0) * std::max<std::int64_t>(reduced_length(graph, node), 1);
   if (only_moves_values(node) ||
-      is_op(node, {"abs", "sign", "floor", "ceil", "trunc", "round", "maximum", "minimum", "clip",
-                   "where", "max", "min"})) {
+      node.is(OpCode::negative, OpCode::abs, OpCode::sign, OpCode::floor, OpCode::ceil,
+              OpCode::trunc, OpCode::round, OpCode::maximum, OpCode::minimum, OpCode::clip,
+              OpCode::where, OpCode::max, OpCode::min)) {
     double largest = 0;
     for (const NodeId operand : node.operands) largest = std::max(largest, known[operand]);
     return largest;
@@ -78,7 +81,15 @@ void pass_period_to_operands(const Graph& graph, NodeId id, std::vector<double>&
   }
 }
 
-ExactSumPlan plan_for(const Graph& graph, int largest) {
+/// Where parts are rounded, one term must still exceed the bound of the sum: that of any order, or
+/// of a running mean.
+double rounds_for_rounded_parts(const Node& sum, double length, double magnitude) {
+  const double room = 0.25 / (magnitude * float_format(compute_type(sum.type.dtype)).unit_roundoff);
+  const bool may_run = sum.is(OpCode::mean) && length <= reference::kLongestRunningMean;
+  return std::ceil(length / (may_run ? room / (length + 100) : std::sqrt(room)));
+}
+
+ExactSumPlan plan_for(const Graph& graph, int largest, bool rounded_parts) {
   constexpr double kLongestPeriod = 1 << 30;
   ExactSumPlan plan{.largest = largest};
   const std::vector<int> significands = narrowest_significands(graph);
@@ -87,7 +98,7 @@ ExactSumPlan plan_for(const Graph& graph, int largest) {
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
     magnitudes.push_back(whole_magnitude(graph, node, magnitudes, largest));
-    if (!is_op(node, {"sum", "mean"}) || !is_float(node.type.dtype)) continue;
+    if (!node.is(OpCode::sum, OpCode::mean) || !is_float(node.type.dtype)) continue;
     const double term = magnitudes[node.operands[0]];
     // No mask helps if one term alone is too large.
     if (rounds_for_accumulator(1, term, node.type.dtype) > 1) continue;
@@ -95,6 +106,9 @@ ExactSumPlan plan_for(const Graph& graph, int largest) {
     const double for_result = rounds_for_result(length, term, significands[id]);
     periods[id] = std::max(rounds_for_accumulator(length, term, node.type.dtype),
                            std::min(for_result, kMostRoundsForNarrowResults));
+    if (rounded_parts && reference::is_scaled_sum(graph, id)) {
+      periods[id] = std::max(periods[id], rounds_for_rounded_parts(node, length, term));
+    }
     plan.rounding_hides_elements |= for_result > periods[id];
   }
   for (NodeId id = graph.nodes.size(); id-- > 0;) pass_period_to_operands(graph, id, periods);
@@ -107,13 +121,24 @@ ExactSumPlan plan_for(const Graph& graph, int largest) {
 
 }  // namespace
 
-ExactSumPlan plan_exact_sums(const Graph& graph) {
+ExactSumPlan plan_exact_sums(const Graph& graph, bool rounded_parts) {
   // More distinct values catch more mix-ups of elements, but are not worth another round.
   for (const int largest : {7, 3}) {
-    ExactSumPlan plan = plan_for(graph, largest);
+    ExactSumPlan plan = plan_for(graph, largest, rounded_parts);
     if (std::ranges::all_of(plan.periods, [](auto period) { return period == 1; })) return plan;
   }
-  return plan_for(graph, 1);
+  return plan_for(graph, 1, rounded_parts);
+}
+
+std::vector<bool> find_exact_sums(const Graph& graph) {
+  std::vector<double> magnitudes;
+  std::vector<bool> exact;
+  for (const Node& node : graph.nodes) {
+    magnitudes.push_back(whole_magnitude(graph, node, magnitudes, 1));
+    exact.push_back(node.is(OpCode::sum, OpCode::mean) &&
+                    (!is_float(node.type.dtype) || std::isfinite(magnitudes[node.operands[0]])));
+  }
+  return exact;
 }
 
 }  // namespace kw

@@ -17,7 +17,11 @@ struct ExactSumPlan {
   bool rounding_hides_elements = false;
 };
 
-/// The graph has no composite ops.
-ExactSumPlan plan_exact_sums(const Graph& graph);
+/// The graph has no composite ops. With `rounded_parts`, as in Numerics, the sums are not exact,
+/// but have so few terms that each of them shows.
+ExactSumPlan plan_exact_sums(const Graph& graph, bool rounded_parts = false);
+
+/// For each node, whether it is a sum or a mean whose terms are whole if the inputs are.
+std::vector<bool> find_exact_sums(const Graph& graph);
 
 }  // namespace kw

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -36,7 +37,15 @@ struct InputFamily {
   std::string caveat = {};
   /// The rounds that only `thorough` adds.
   std::int64_t rounds_left_out = 0;
-  /// Writes every element of `inputs`, as a function of the round and the seed alone.
+  /// It aims at the outcomes of the graph's decisions, so its rounds are worth observing for them.
+  bool seeks_decisions = false;
+  /// Sound kernels differ in the signs of the zeros that they give on these inputs.
+  bool blurs_zero_signs = false;
+  /// Where the device counts a kernel's accesses, no round starts after this many, unless
+  /// `thorough`. The graph does not tell how much a kernel does.
+  std::uint64_t most_accesses = 1 << 23;
+  /// Writes every element of `inputs`, within their contracts, as a function of the round and the
+  /// seed alone.
   std::function<void(std::span<HostTensor> inputs, int round, std::uint64_t seed)> fill = {};
 };
 
@@ -52,6 +61,10 @@ InputFamily random_family(const Graph& graph);
 
 /// The families that suit the graph, in the order that they are to run.
 std::vector<InputFamily> input_families(const Graph& graph, const FamilyOptions& options = {});
+
+/// Whole numbers with so few in each row that a term shows in a sum even if its parts are rounded,
+/// while that rounding does not amount to a term. Nothing if they make no such sum exact.
+std::optional<InputFamily> few_terms_family(const Graph& graph, const FamilyOptions& options);
 
 /// Every name that a family can have.
 std::span<const std::string_view> family_names();

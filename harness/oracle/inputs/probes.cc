@@ -2,40 +2,25 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
+#include "harness/oracle/inputs/node_queries.h"
 #include "harness/oracle/inputs/recipe.h"
+#include "harness/oracle/inputs/scatter.h"
 
 namespace kw {
 namespace {
 
-std::int64_t displacement(std::int64_t index, const Shape& shape, const IntList& strides) {
-  std::int64_t total = 0;
-  for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) {
-    total += index % shape[axis] * strides[axis];
+/// A prime, so that in a longer tensor each value meets every lane and every place in a vector.
+constexpr std::int64_t kPeriod = 65'521;
+
+void repeat_start(HostTensor& tensor) {
+  const std::span<std::byte> bytes = tensor.bytes();
+  const std::size_t period = kPeriod * size_of(tensor.dtype());
+#pragma omp parallel for if (bytes.size() > 16 * period)
+  for (std::size_t start = period; start < bytes.size(); start += period) {
+    std::memcpy(&bytes[start], bytes.data(), std::min(period, bytes.size() - start));
   }
-  return total;
 }
-
-void store(HostTensor& tensor, std::int64_t position, Scalar value) {
-  const int width = size_of(value.dtype);
-  std::memcpy(tensor.bytes().data() + position * width, &value.bits, width);
-}
-
-/// Visits 0 to `count - 1` once each, far apart.
-class Scatter {
- public:
-  explicit Scatter(std::int64_t count) : count_(count), step_(count * 0.618) {
-    while (std::gcd(step_, count_) != 1) ++step_;
-  }
-  std::int64_t operator()(std::int64_t k) const {
-    return static_cast<std::int64_t>(static_cast<__int128>(k) * step_ % count_);
-  }
-
- private:
-  std::int64_t count_;
-  std::int64_t step_;
-};
 
 class RowWriter {
  public:
@@ -49,8 +34,8 @@ class RowWriter {
   std::int64_t write(double value, std::int64_t first, std::int64_t end) const {
     const Scalar scalar = Scalar::from_double(carrier_.dtype, value);
     for (std::int64_t column = first; column < end; ++column) {
-      store(tensor_, start_ + displacement(column, rows_.column_shape, carrier_.column_strides),
-            scalar);
+      tensor_.store(start_ + displacement(column, rows_.column_shape, carrier_.column_strides),
+                    scalar);
     }
     return end - first;
   }
@@ -86,39 +71,42 @@ void plant(const Probes& probes, int round, std::uint64_t seed, std::span<HostTe
   const auto shift = static_cast<std::int64_t>(seed % rows.length());
   std::int64_t spare_writes = 0;
   for (std::int64_t k = 0; k < used && spare_writes < kMostSpareWrites; ++k) {
-    const Carrier& carrier = rows.carriers[derive_seed(seed, first + k) % rows.carriers.size()];
-    const RowWriter row(rows, carrier, rows.count() - 1 - scatter_rows(k), inputs[carrier.input]);
     const std::int64_t probe = first + k - std::ssize(probes.constants);
-    if (probe < 0) {
-      row.write(probes.constants[first + k], 0, rows.length());
-      continue;
-    }
-    if (probes.patterns.empty()) return;
-    const Pattern& pattern = probes.patterns[probe % probes.patterns.size()];
-    const std::int64_t place = probe / std::ssize(probes.patterns);
-    if (k < listed) {
-      row.write(pattern, probes.positions[place]);
-    } else {
-      spare_writes += 1 + row.write(pattern, scatter_positions(place + shift));
+    if (probe >= 0 && probes.patterns.empty()) return;
+    std::span<const Carrier> carriers = rows.carriers;
+    if (!probes.in_every_carrier)
+      carriers = carriers.subspan(derive_seed(seed, first + k) % carriers.size(), 1);
+    for (const Carrier& carrier : carriers) {
+      const RowWriter row(rows, carrier, rows.count() - 1 - scatter_rows(k), inputs[carrier.input]);
+      if (probe < 0) {
+        row.write(probes.constants[first + k], 0, rows.length());
+        continue;
+      }
+      const Pattern& pattern = probes.patterns[probe % probes.patterns.size()];
+      const std::int64_t place = probe / std::ssize(probes.patterns);
+      if (k < listed) {
+        row.write(pattern, probes.positions[place]);
+      } else {
+        spare_writes += 1 + row.write(pattern, scatter_positions(place + shift));
+      }
     }
   }
 }
 
 void sprinkle(HostTensor& tensor, std::span<const Scalar> values, std::uint64_t seed) {
-  // A prime, so that in a longer tensor each value meets every lane and every place in a vector.
-  constexpr std::int64_t kPeriod = 65'521;
   const std::int64_t count = tensor.storage_elements();
-  const std::size_t choices = values.size() * 3 / 2;
+  const std::size_t choices = (values.size() * 3 + 1) / 2;
   for (std::int64_t i = 0; i < std::min(count, kPeriod); ++i) {
     const std::size_t choice = derive_seed(seed, i) % choices;
-    if (choice < values.size()) store(tensor, i, values[choice]);
+    if (choice < values.size()) tensor.store(i, values[choice]);
   }
-  const std::span<std::byte> bytes = tensor.bytes();
-  const std::size_t period = kPeriod * size_of(tensor.dtype());
-#pragma omp parallel for if (count > 16 * kPeriod)
-  for (std::size_t start = period; start < bytes.size(); start += period) {
-    std::memcpy(&bytes[start], bytes.data(), std::min(period, bytes.size() - start));
-  }
+  repeat_start(tensor);
+}
+
+void fill_uniform(HostTensor& tensor, Scalar value) {
+  for (std::int64_t i = 0; i < std::min(tensor.storage_elements(), kPeriod); ++i)
+    tensor.store(i, value);
+  repeat_start(tensor);
 }
 
 }  // namespace kw

@@ -35,6 +35,8 @@ struct Probes {
   std::vector<Pattern> patterns;
   /// Rows of one value, which come first.
   std::vector<double> constants = {};
+  /// Each probe goes to all carriers at once, and not to one of them.
+  bool in_every_carrier = false;
 
   std::int64_t count() const { return std::ssize(constants) + positions.size() * patterns.size(); }
 };
@@ -45,5 +47,7 @@ void plant(const Probes& probes, int round, std::uint64_t seed, std::span<HostTe
 
 /// Replaces about two elements in three with one of `values`, which have the tensor's dtype.
 void sprinkle(HostTensor& tensor, std::span<const Scalar> values, std::uint64_t seed);
+
+void fill_uniform(HostTensor& tensor, Scalar value);
 
 }  // namespace kw

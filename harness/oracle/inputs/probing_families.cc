@@ -2,29 +2,24 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <set>
 #include <utility>
 
 #include "harness/oracle/inputs/node_queries.h"
 #include "harness/oracle/inputs/probes.h"
+#include "harness/oracle/inputs/rounds.h"
 #include "harness/oracle/inputs/seams.h"
 #include "harness/oracle/inputs/special_values.h"
 #include "harness/oracle/inputs/study.h"
 #include "ir/dtype.h"
 #include "ir/float_formats.h"
+#include "support/arithmetic.h"
 
 namespace kw {
 namespace {
 
-using Ops = std::initializer_list<std::string_view>;
-using Fill = std::function<void(std::span<HostTensor> inputs, std::uint64_t seed)>;
-
 constexpr double kInf = INFINITY;
-
-/// The elements that one family may go through, over all its rounds. Spikes get the most, since in
-/// a maximum nothing else shows a lost term.
-constexpr std::int64_t kSpikeBudget = 1 << 24;
-constexpr std::int64_t kBudget = 1 << 22;
 
 /// `exp` of this overflows in the dtype's compute type, and of its negative gives zero.
 double past_exp(DType dtype) { return dtype == DType::f64 ? 800 : 120; }
@@ -35,14 +30,17 @@ class Chooser {
       : graph_(graph), options_(options), inputs_(study_inputs(graph)), rows_(find_rows(graph)) {}
 
   std::vector<InputFamily> choose() {
-    add_probes("spikes", &Chooser::spikes, kSpikeBudget);
+    add_probes("spikes", &Chooser::spikes, FamilyUse::to_probe, kSweepBudget);
+    families_.back().most_accesses = kSweepAccesses;
     add_probes("ties", &Chooser::ties);
     add_probes("NaNs", &Chooser::nans);
-    if (has({"max", "argmax", "logsumexp"})) add_one_sign("all negative", Sign::negative);
-    if (has({"min", "argmin"})) add_one_sign("all positive", Sign::positive);
+    if (has(OpCode::max, OpCode::argmax, OpCode::logsumexp))
+      add_one_sign("all negative", Sign::negative);
+    if (has(OpCode::min, OpCode::argmin)) add_one_sign("all positive", Sign::positive);
     // A running mean, or a running maximum under an exponential, meets inf - inf in its own way.
-    add_probes("infinities", &Chooser::infinities, kBudget,
-               has({"var"}) || sums_exponentials() ? FamilyUse::to_warn : FamilyUse::to_probe);
+    add_probes(
+        "infinities", &Chooser::infinities,
+        has(OpCode::var) || sums_exponentials(graph_) ? FamilyUse::to_warn : FamilyUse::to_probe);
     add_probes("-inf prefixes", &Chooser::masked_prefixes);
     add_large_means();
     add_large_magnitudes();
@@ -51,39 +49,41 @@ class Chooser {
     add_probes("integer extremes", &Chooser::integer_extremes);
     // Under a reduction one such value would hide all the others.
     if (rows_.empty()) {
-      add_sprinkled("special values", special_values, FamilyUse::to_probe);
-      add_sprinkled("range ends", range_ends, FamilyUse::to_warn);
+      std::vector<Fill> special = sprinkled(special_values);
+      add_shared_specials(special);
+      add_affordable("special values", FamilyUse::to_probe, std::move(special));
+      add_affordable("range ends", FamilyUse::to_warn, sprinkled(range_ends));
     }
     return std::move(families_);
   }
 
  private:
-  bool has(Ops ops) const {
-    return std::ranges::any_of(graph_.nodes, [&](const Node& node) { return is_op(node, ops); });
+  template <std::same_as<OpCode>... Codes>
+  bool has(Codes... codes) const {
+    return has_op(graph_, codes...);
   }
-  bool has(const Rows& rows, Ops ops) const {
+  template <std::same_as<OpCode>... Codes>
+  bool has(const Rows& rows, Codes... codes) const {
     return std::ranges::any_of(rows.reductions,
-                               [&](NodeId id) { return is_op(graph_.nodes[id], ops); });
-  }
-  bool sums_exponentials() const {
-    return has({"logsumexp"}) || (has({"exp", "exp2"}) && has({"max"}) && has({"sum"}));
+                               [&](NodeId id) { return graph_.nodes[id].is(codes...); });
   }
   bool sums_squares() const {
-    return has({"var"}) || std::ranges::any_of(graph_.nodes, [&](const Node& node) {
-             if (!is_op(node, {"sum", "mean"})) return false;
+    return has(OpCode::var) || std::ranges::any_of(graph_.nodes, [&](const Node& node) {
+             if (!node.is(OpCode::sum, OpCode::mean)) return false;
              const Node& term = origin(graph_, node.operands[0]);
-             return is_op(term, {"*", "pow"}) && is_op(origin(graph_, term.operands[0]), {"-"});
+             return term.is(OpCode::multiply, OpCode::pow) &&
+                    origin(graph_, term.operands[0]).is(OpCode::subtract);
            });
   }
   /// Then a NaN or an infinity is data, which can be lost at any seam.
-  bool classifies() const { return has({"isnan", "isinf", "isfinite"}); }
+  bool classifies() const { return has(OpCode::isnan, OpCode::isinf, OpCode::isfinite); }
   static bool of_floats(const Rows& rows) { return is_float(rows.carriers[0].dtype); }
 
   /// Whole numbers show every term of a plain sum, so it needs no spike.
   bool only_plain_sums(const Rows& rows) const {
     return std::ranges::all_of(rows.reductions, [&](NodeId id) {
       const Node& node = graph_.nodes[id];
-      return is_op(node, {"sum", "mean"}) &&
+      return node.is(OpCode::sum, OpCode::mean) &&
              origin(graph_, node.operands[0]).op->kind == OpKind::input;
     });
   }
@@ -104,7 +104,7 @@ class Chooser {
       probes.patterns.push_back({value, Reach::point, background});
       probes.constants.push_back(background);
     };
-    if (bools || has(rows, {"any", "all"})) {
+    if (bools || has(rows, OpCode::any, OpCode::all)) {
       if (only_plain_sums(rows)) return;
       add_alone(high, 0);
       add_alone(0, high);
@@ -112,9 +112,10 @@ class Chooser {
       add_alone(high, low);
       add_alone(low, high);
     } else if (!only_plain_sums(rows)) {
-      const bool wants_low = has(rows, {"min", "argmin"});
-      const bool negates = has({"negative"});
-      if (negates || !wants_low || has(rows, {"max", "argmax"})) probes.patterns.push_back({high});
+      const bool wants_low = has(rows, OpCode::min, OpCode::argmin);
+      const bool negates = has(OpCode::negative);
+      if (negates || !wants_low || has(rows, OpCode::max, OpCode::argmax))
+        probes.patterns.push_back({high});
       if (negates || wants_low) probes.patterns.push_back({low});
     }
   }
@@ -122,33 +123,36 @@ class Chooser {
   void ties(Probes& probes) const {
     const auto [high, low] = high_and_low(probes.rows);
     for (const Reach reach : {Reach::onward, Reach::point_and_end}) {
-      if (has(probes.rows, {"argmax"})) probes.patterns.push_back({high, reach});
-      if (has(probes.rows, {"argmin"})) probes.patterns.push_back({low, reach});
+      if (has(probes.rows, OpCode::argmax)) probes.patterns.push_back({high, reach});
+      if (has(probes.rows, OpCode::argmin)) probes.patterns.push_back({low, reach});
     }
   }
 
   void nans(Probes& probes) const {
     if (!of_floats(probes.rows)) return;
     // A sum has no way to skip a NaN at one seam alone.
-    if (!classifies() &&
-        !has(probes.rows, {"max", "min", "argmax", "argmin", "logsumexp", "any", "all"})) {
+    if (!classifies() && !has(probes.rows, OpCode::max, OpCode::min, OpCode::argmax, OpCode::argmin,
+                              OpCode::logsumexp, OpCode::any, OpCode::all)) {
       probes.positions.resize(std::min<std::size_t>(probes.positions.size(), 2));
     }
     probes.patterns.push_back({NAN});
-    if (has(probes.rows, {"argmax"})) probes.patterns.push_back({NAN, Reach::onward, kInf});
-    if (has(probes.rows, {"argmin"})) probes.patterns.push_back({NAN, Reach::onward, -kInf});
+    // An integer key puts a NaN with its sign bit set at the other end.
+    if (has(probes.rows, OpCode::max, OpCode::min, OpCode::argmax, OpCode::argmin))
+      probes.patterns.push_back({-NAN});
+    if (has(probes.rows, OpCode::argmax)) probes.patterns.push_back({NAN, Reach::onward, kInf});
+    if (has(probes.rows, OpCode::argmin)) probes.patterns.push_back({NAN, Reach::onward, -kInf});
   }
 
   void infinities(Probes& probes) const {
     if (!of_floats(probes.rows)) return;
     if (!classifies()) probes.positions.resize(std::min<std::size_t>(probes.positions.size(), 2));
     probes.patterns = {{kInf}, {-kInf}};
-    if (has(probes.rows, {"max", "argmax"})) probes.constants.push_back(-kInf);
-    if (has(probes.rows, {"min", "argmin"})) probes.constants.push_back(kInf);
+    if (has(probes.rows, OpCode::max, OpCode::argmax)) probes.constants.push_back(-kInf);
+    if (has(probes.rows, OpCode::min, OpCode::argmin)) probes.constants.push_back(kInf);
   }
 
   void masked_prefixes(Probes& probes) const {
-    if (!of_floats(probes.rows) || !sums_exponentials()) return;
+    if (!of_floats(probes.rows) || !sums_exponentials(graph_)) return;
     // From position 0 onward, that is the whole row.
     probes.patterns = {{-kInf, Reach::before}, {-kInf, Reach::onward}};
   }
@@ -163,47 +167,17 @@ class Chooser {
     probes.patterns = {{kInf, Reach::point, -kInf}, {-kInf, Reach::point, kInf}};
   }
 
-  /// How many rounds of this graph go through `budget` elements. It is at least `least`.
-  std::int64_t affordable_rounds(std::int64_t budget, std::int64_t least) const {
-    constexpr std::int64_t kMostRounds = 64;
-    constexpr std::int64_t kElementsPerThread = 4;
-    std::int64_t work = 1;
-    for (const Node& node : graph_.nodes) work = std::max(work, element_count(node.type.shape));
-    for (const Launch& launch : options_.launches) {
-      work = std::max<std::int64_t>(
-          work, launch.grid.volume() * launch.block.volume() * kElementsPerThread);
-    }
-    return options_.thorough ? INT32_MAX : std::clamp(budget / work, least, kMostRounds);
-  }
-
-  void add(std::string name, FamilyUse use, std::vector<Fill> rounds, std::int64_t left_out = 0) {
-    if (rounds.empty()) return;
-    families_.push_back({.name = std::move(name),
-                         .use = use,
-                         .rounds = static_cast<int>(rounds.size()),
-                         .rounds_left_out = left_out,
-                         .fill = [rounds = std::move(rounds)](std::span<HostTensor> inputs,
-                                                              int round, std::uint64_t seed) {
-                           rounds[round](inputs, derive_seed(seed, round));
-                         }});
-  }
-
   void add_probes(std::string name, void (Chooser::*design)(Probes&) const,
-                  std::int64_t budget = kBudget, FamilyUse use = FamilyUse::to_probe) {
-    std::vector<Recipe> recipes = random_recipes(inputs_);
-    for (std::size_t i = 0; i < recipes.size(); ++i) {
-      if (!is_integer(inputs_[i].dtype)) continue;
-      // Small, so that a spike stands out.
-      recipes[i].distribution = Distribution::whole;
-      recipes[i].spread = 7;
-    }
+                  FamilyUse use = FamilyUse::to_probe, std::int64_t budget = kProbeBudget) {
+    constexpr std::int64_t kMostRounds = 64;
+    const std::vector<Recipe> recipes = small_recipes(inputs_);
     std::vector<Fill> rounds;
     std::int64_t left_out = 0;
-    for (const Rows& rows : rows_) {
-      Probes probes{rows, seam_positions(rows, options_.launches)};
-      (this->*design)(probes);
-      const std::int64_t needed = (probes.count() + rows.count() - 1) / rows.count();
-      const std::int64_t taken = std::min(needed, affordable_rounds(budget / rows_.size(), 2));
+    const auto add_rounds = [&](const Probes& probes) {
+      const std::int64_t needed = ceil_div(probes.count(), probes.rows.count());
+      const std::int64_t taken =
+          std::min({needed, options_.thorough ? needed : kMostRounds,
+                    affordable_rounds(graph_, options_, budget / rows_.size(), 2)});
       left_out += needed - taken;
       for (int round = 0; round < taken; ++round) {
         rounds.emplace_back([=](std::span<HostTensor> inputs, std::uint64_t seed) {
@@ -211,14 +185,17 @@ class Chooser {
           plant(probes, round, seed, inputs);
         });
       }
+    };
+    for (const Rows& rows : rows_) {
+      Probes probes{rows, seam_positions(rows, options_.launches)};
+      (this->*design)(probes);
+      add_rounds(probes);
+      if (rows.carriers.size() < 2) continue;
+      probes.in_every_carrier = true;
+      probes.positions.resize(std::min<std::size_t>(probes.positions.size(), 2));
+      add_rounds(probes);
     }
-    add(std::move(name), use, std::move(rounds), left_out);
-  }
-
-  bool is_reduced(std::size_t input) const {
-    return std::ranges::any_of(rows_, [&](const Rows& rows) {
-      return std::ranges::count(rows.carriers, input, &Carrier::input) != 0;
-    });
+    families_.push_back(family_of(std::move(name), use, std::move(rounds), left_out));
   }
 
   /// Random inputs, after `change` has seen the recipe of each that is reduced, or of each if none
@@ -228,7 +205,7 @@ class Chooser {
     std::vector<Recipe> recipes = random_recipes(inputs_);
     bool changed = false;
     for (std::size_t i = 0; i < recipes.size(); ++i) {
-      if (rows_.empty() || is_reduced(i)) changed |= change(recipes[i], inputs_[i].dtype);
+      if (rows_.empty() || is_carrier(rows_, i)) changed |= change(recipes[i], inputs_[i].dtype);
     }
     if (!changed) return;
     rounds.emplace_back([=](std::span<HostTensor> inputs, std::uint64_t seed) {
@@ -240,27 +217,24 @@ class Chooser {
     std::vector<Fill> rounds;
     add_round(rounds, [&](Recipe& recipe, DType dtype) {
       if (dtype == DType::boolean) return false;
-      recipe = {.center = sums_exponentials() ? past_exp(dtype) : 0.25, .sign = sign};
+      recipe = {.center = sums_exponentials(graph_) ? past_exp(dtype) : 0.25, .sign = sign};
       return true;
     });
-    add(std::move(name), FamilyUse::to_probe, std::move(rounds));
+    add_affordable(std::move(name), FamilyUse::to_probe, std::move(rounds));
   }
 
-  /// Keeps the first of `rounds` that the budget allows.
   void add_affordable(std::string name, FamilyUse use, std::vector<Fill> rounds) {
-    const std::int64_t wanted = std::ssize(rounds);
-    const std::int64_t taken = std::min(wanted, affordable_rounds(4 * kBudget, 1));
-    rounds.resize(taken);
-    add(std::move(name), use, std::move(rounds), wanted - taken);
+    families_.push_back(
+        affordable_family(graph_, options_, std::move(name), use, std::move(rounds)));
   }
 
   /// Shows an accumulator that is too narrow, and a variance that cancels. Which mean shows the
   /// latter best depends on the depth of the sum and on the dtype.
   void add_large_means() {
-    if (!has({"sum", "mean", "var"}) || sums_exponentials()) return;
+    if (!has(OpCode::sum, OpCode::mean, OpCode::var) || sums_exponentials(graph_)) return;
     std::vector<Fill> rounds;
     for (const double mean : sums_squares() ? std::vector{3000.0, 1e5, 100.0, 1.5e4}
-                                            : std::vector{has({"mean"}) ? 100.0 : 2.0}) {
+                                            : std::vector{has(OpCode::mean) ? 100.0 : 2.0}) {
       add_round(rounds, [&](Recipe& recipe, DType dtype) {
         if (!is_float(dtype)) return false;
         const double scale = dtype == DType::f64 && sums_squares() ? 0x1p15 : 1;
@@ -272,7 +246,9 @@ class Chooser {
   }
 
   void add_large_magnitudes() {
-    if (!has({"exp", "exp2", "expm1", "logsumexp", "tanh", "erf", "sin", "cos"})) return;
+    if (!has(OpCode::exp, OpCode::exp2, OpCode::expm1, OpCode::logsumexp, OpCode::tanh, OpCode::erf,
+             OpCode::sin, OpCode::cos))
+      return;
     std::vector<Fill> rounds;
     for (const double scale : {0.4, 1e12}) {
       add_round(rounds, [&](Recipe& recipe, DType dtype) {
@@ -289,10 +265,10 @@ class Chooser {
     constexpr double kLargestEpsilon = 0.01;
     std::set<double, std::greater<>> spreads;
     for (const Node& node : graph_.nodes) {
-      if (!is_op(node, {"+", "maximum", "clip"})) continue;
+      if (!node.is(OpCode::add, OpCode::maximum, OpCode::clip)) continue;
       for (const NodeId operand : node.operands) {
         const Node& constant = origin(graph_, operand);
-        if (!is_op(constant, {"full"})) continue;
+        if (!constant.is(OpCode::full)) continue;
         const double epsilon = constant.get<Scalar>("value").to_double();
         // It may be added to the values or to their squares.
         if (epsilon > 0 && epsilon < kLargestEpsilon) spreads.insert({epsilon, std::sqrt(epsilon)});
@@ -334,18 +310,44 @@ class Chooser {
     add_affordable("large whole numbers", FamilyUse::to_probe, std::move(rounds));
   }
 
-  void add_sprinkled(std::string name, std::vector<Scalar> (*values_of)(DType), FamilyUse use) {
+  /// The same special value at the same place of several inputs: of all, or of a random set.
+  void add_shared_specials(std::vector<Fill>& rounds) const {
+    constexpr int kSets = 4;
+    const auto floats = std::ranges::count_if(
+        inputs_, [](const InputFacts& input) { return is_float(input.dtype); });
+    if (floats < 2 || rounds.empty()) return;
+    // Small tensors have had more rounds, and need more here too.
+    const std::int64_t sets = std::max<std::int64_t>(floats == 2 ? 1 : kSets, std::ssize(rounds));
+    for (int set = 0; set < sets; ++set) {
+      const Fill fill = [set, recipes = random_recipes(inputs_)](std::span<HostTensor> inputs,
+                                                                 std::uint64_t seed) {
+        fill_round(inputs, recipes, 0, seed);
+        for (std::size_t i = 0; i < inputs.size(); ++i) {
+          const DType dtype = inputs[i].dtype();
+          if (!is_float(dtype) || (set % 2 == 1 && derive_seed(seed, i) % 2 == 0)) continue;
+          std::vector<Scalar> values;
+          for (const double value : {-kInf, kInf, 0.0, double{NAN}})
+            values.push_back(Scalar::from_double(dtype, value));
+          sprinkle(inputs[i], values, seed);
+        }
+      };
+      rounds.insert(set == 0 ? rounds.begin() + 1 : rounds.end(), fill);
+    }
+  }
+
+  std::vector<Fill> sprinkled(std::vector<Scalar> (*values_of)(DType)) const {
     // Enough draws for most pairs of values to meet.
     constexpr std::int64_t kDraws = 4096;
     constexpr std::int64_t kMostRounds = 16;
     std::vector<std::vector<Scalar>> values;
-    std::int64_t elements = 0;
+    // Of the smallest tensor, since a broadcast one has the fewest draws.
+    std::int64_t elements = INT64_MAX;
     for (const Input& input : graph_.inputs) {
       const TensorType& type = graph_.nodes[input.node].type;
       if (values.emplace_back(values_of(type.dtype)).empty()) continue;
-      elements = std::max(elements, element_count(type.shape));
+      elements = std::min(elements, std::max<std::int64_t>(element_count(type.shape), 1));
     }
-    if (elements == 0) return;
+    if (elements == INT64_MAX) return {};
     const Fill fill = [values, recipes = random_recipes(inputs_)](std::span<HostTensor> inputs,
                                                                   std::uint64_t seed) {
       fill_round(inputs, recipes, 0, seed);
@@ -353,8 +355,7 @@ class Chooser {
         if (!values[i].empty()) sprinkle(inputs[i], values[i], derive_seed(seed, i + 1));
       }
     };
-    add_affordable(std::move(name), use,
-                   std::vector(std::clamp<std::int64_t>(kDraws / elements, 1, kMostRounds), fill));
+    return std::vector(std::clamp<std::int64_t>(kDraws / elements, 1, kMostRounds), fill);
   }
 
   const Graph& graph_;

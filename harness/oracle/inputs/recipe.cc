@@ -61,15 +61,30 @@ void fill_floats(HostTensor& tensor, const Recipe& recipe, std::uint64_t seed, N
     });
     return;
   }
+  const auto center = static_cast<double>(recipe.center);
+  const auto spread = static_cast<double>(recipe.spread);
+  if (recipe.distribution == Distribution::uniform) {
+    fill_with<T>(tensor, recipe.mask, seed, [=](std::uint64_t bits) -> T {
+      return narrow(center + spread * static_cast<double>(bits >> 11) * 0x1p-53);
+    });
+    return;
+  }
   fill_with<T>(tensor, recipe.mask, seed, [=](std::uint64_t bits) -> T {
     const double deviation = bell_curve(bits);
-    return narrow(sign *
-                  (recipe.center + recipe.spread * (with_sign ? deviation : std::abs(deviation))));
+    return narrow(sign * (center + spread * (with_sign ? deviation : std::abs(deviation))));
   });
 }
 
 template <class T>
 void fill_integers(HostTensor& tensor, const Recipe& recipe, std::uint64_t seed) {
+  if (recipe.distribution == Distribution::uniform) {
+    const auto first = static_cast<T>(static_cast<__int128>(recipe.center));
+    const auto count = static_cast<unsigned __int128>(recipe.spread) + 1;
+    fill_with<T>(tensor, recipe.mask, seed, [=](std::uint64_t bits) -> T {
+      return first + static_cast<T>(bits * count >> 64);
+    });
+    return;
+  }
   const bool is_signed = is_signed_integer(tensor.dtype());
   const bool with_sign = is_signed && recipe.sign == Sign::either;
   const auto largest = static_cast<std::uint32_t>(recipe.spread);

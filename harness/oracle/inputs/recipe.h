@@ -12,6 +12,8 @@ enum class Distribution : std::uint8_t {
   random,
   /// Whole numbers of magnitude 1 to `spread`. None is zero, so each one shows in a sum.
   whole,
+  /// From `center` to `center + spread`, evenly. For integers both ends are included.
+  uniform,
 };
 
 enum class Sign : std::uint8_t {
@@ -32,13 +34,17 @@ struct Mask {
 /// How to fill one tensor.
 struct Recipe {
   Distribution distribution = Distribution::random;
-  double center = 0;
-  double spread = 1;
+  long double center = 0;
+  long double spread = 1;
   Sign sign = Sign::either;
   /// Integers only.
   bool odd = false;
   Mask mask = {};
 };
+
+inline Recipe uniform_recipe(long double low, long double high) {
+  return {.distribution = Distribution::uniform, .center = low, .spread = high - low};
+}
 
 /// Fills the whole storage, gaps included, on every core. The result depends only on the recipe
 /// and the seed.

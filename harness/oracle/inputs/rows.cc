@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "harness/oracle/inputs/node_queries.h"
 #include "harness/oracle/reference/view.h"
 #include "ir/dtype.h"
 
@@ -111,6 +112,17 @@ Rows rows_of(const Sources& sources, const IntList& axes) {
 }
 
 }  // namespace
+
+std::int64_t Rows::position(const Carrier& carrier, std::int64_t row, std::int64_t column) const {
+  return carrier.offset + displacement(row, row_shape, carrier.row_strides) +
+         displacement(column, column_shape, carrier.column_strides);
+}
+
+bool is_carrier(const std::vector<Rows>& all_rows, std::size_t input) {
+  return std::ranges::any_of(all_rows, [&](const Rows& rows) {
+    return std::ranges::count(rows.carriers, input, &Carrier::input) != 0;
+  });
+}
 
 std::vector<Rows> find_rows(const Graph& graph) {
   const std::vector<Sources> sources = find_sources(graph);

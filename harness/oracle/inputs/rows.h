@@ -28,7 +28,11 @@ struct Rows {
 
   std::int64_t count() const { return element_count(row_shape); }
   std::int64_t length() const { return element_count(column_shape); }
+  /// Where a term is in the carrier's storage.
+  std::int64_t position(const Carrier& carrier, std::int64_t row, std::int64_t column) const;
 };
+
+bool is_carrier(const std::vector<Rows>& all_rows, std::size_t input);
 
 /// Follows each input through views and elementwise ops to the reductions of a graph that has no
 /// composites. Reductions over the same rows share an entry.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "support/arithmetic.h"
+
 namespace kw {
 namespace {
-
-std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 /// The numbers of blocks that may share a row.
 std::vector<std::int64_t> splits(const Rows& rows, const Launch& launch) {
@@ -29,11 +29,11 @@ std::vector<std::int64_t> piece_lengths(const Rows& rows, std::span<const Launch
     lengths.insert(lengths.end(), {block, kVector, block * kVector, 2 * kWarp});
     rarer.insert(rarer.end(), {launch.block.x, launch.block.y, block * 2, block * 8});
     for (const std::int64_t parts : splits(rows, launch)) {
-      const std::int64_t share = divide_up(rows.length(), parts);
+      const std::int64_t share = ceil_div(rows.length(), parts);
       lengths.insert(lengths.end(), {share, parts * block});
       rarer.insert(rarer.end(), {rows.length() / parts * parts, parts * block * kVector});
       for (const std::int64_t unit : {kVector, block, block * kVector}) {
-        rarer.push_back(divide_up(share, unit) * unit);
+        rarer.push_back(ceil_div(share, unit) * unit);
       }
     }
   }

@@ -29,6 +29,8 @@ std::vector<Scalar> special_values(DType dtype) {
   std::vector<Scalar> values{Scalar::from_int(dtype, 0)};
   add_both_signs(values, dtype, {INFINITY, 1, 2});
   if (is_float(dtype)) {
+    // A GPU's own NaN has every bit of its payload set, which carries over if it is rounded.
+    add(values, {dtype, ~std::uint64_t{0} >> (65 - 8 * size_of(dtype))});
     add_both_signs(values, dtype, {NAN, 0.5, 1.5, 2.5, 1e-5});
     // Ties for bf16 and f16, and what rounds the other way if it is rounded to f32 first.
     add_both_signs(values, dtype, {1 + 0x1p-8, 1 + 0x3p-8, 1 + 0x1p-11, 1 + 0x1p-11 + 0x1p-30});

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "harness/oracle/inputs/contracts.h"
 #include "ir/dtype.h"
 
 namespace kw {
@@ -20,15 +22,33 @@ double spread_of_factors(double length) {
   return std::min({0.25, 1 / std::sqrt(length), 16 / length});
 }
 
+std::optional<IntegerSpan> index_span(const InputFacts& input) {
+  /// A wider range is that of a number, which is better drawn at every bit length.
+  constexpr AnyValue kWidestDeclared = 1 << 24;
+  if (!is_integer(input.dtype)) return std::nullopt;
+  const AllowedValues allowed(input.dtype, input.contract);
+  const IntegerSpan declared{value_of(allowed.lowest()), value_of(allowed.highest())};
+  if (input.contract.range && declared.size() <= kWidestDeclared) return declared;
+  std::optional<IntegerSpan> widest;
+  for (const auto& [low, high] : input.compared) {
+    const IntegerSpan span{std::max(low, declared.low), std::min(high, declared.high)};
+    if (span.size() > (widest ? widest->size() : 1)) widest = span;
+  }
+  return widest;
+}
+
 }  // namespace
 
 std::vector<InputFacts> study_inputs(const Graph& expanded) {
   const std::vector<InputDomain> domains = input_domains(expanded);
+  std::vector<std::vector<IntegerSpan>> compared = compared_values(expanded);
   std::vector<InputFacts> facts;
   facts.reserve(domains.size());
   for (std::size_t i = 0; i < domains.size(); ++i) {
-    facts.push_back({expanded.nodes[expanded.inputs[i].node].type.dtype, domains[i],
-                     expanded.inputs[i].by_value});
+    const Input& input = expanded.inputs[i];
+    facts.push_back({expanded.nodes[input.node].type.dtype, domains[i], input.by_value,
+                     input.contract, std::move(compared[i])});
+    facts.back().indices = index_span(facts.back());
   }
   return facts;
 }
@@ -36,6 +56,7 @@ std::vector<InputFacts> study_inputs(const Graph& expanded) {
 Recipe random_recipe(const InputFacts& input) {
   const InputDomain& domain = input.domain;
   if (input.dtype == DType::boolean) return {.center = chance_of_true(domain)};
+  if (input.indices) return uniform_recipe(input.indices->low, input.indices->high);
   // One number decides every element. A rate lies between 0 and 1 and a step counts from 1, and
   // anything else can make all of an optimiser's results NaN.
   if (input.by_value && is_float(input.dtype)) {
@@ -60,6 +81,39 @@ std::vector<Recipe> random_recipes(std::span<const InputFacts> inputs) {
   std::vector<Recipe> recipes(inputs.size());
   std::ranges::transform(inputs, recipes.begin(), random_recipe);
   return recipes;
+}
+
+std::vector<Recipe> small_recipes(std::span<const InputFacts> inputs) {
+  std::vector<Recipe> recipes = random_recipes(inputs);
+  for (std::size_t i = 0; i < recipes.size(); ++i) {
+    if (!is_integer(inputs[i].dtype) || inputs[i].selects()) continue;
+    recipes[i].distribution = Distribution::whole;
+    recipes[i].spread = 7;
+  }
+  return recipes;
+}
+
+std::vector<Recipe> whole_recipes(std::span<const InputFacts> inputs, int largest) {
+  std::vector<Recipe> recipes = random_recipes(inputs);
+  for (std::size_t i = 0; i < recipes.size(); ++i) {
+    const InputDomain& domain = inputs[i].domain;
+    if (inputs[i].dtype == DType::boolean || inputs[i].selects()) continue;
+    recipes[i] = {.distribution = Distribution::whole,
+                  .spread = domain.product_length > 0 ? 1.0 : largest,
+                  .sign = domain.positive || domain.shift_count ? Sign::positive : Sign::either};
+  }
+  return recipes;
+}
+
+void conform_inputs(const Graph& graph, std::span<HostTensor> inputs, std::uint64_t seed) {
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    conform(inputs[i], graph.inputs[i].contract, derive_seed(~seed, i));
+}
+
+void fill_within_contracts(const Graph& graph, std::span<HostTensor> inputs,
+                           std::span<const Recipe> recipes, std::uint64_t seed) {
+  fill_round(inputs, recipes, 0, seed);
+  conform_inputs(graph, inputs, seed);
 }
 
 void fill_round(std::span<HostTensor> inputs, std::span<const Recipe> recipes, int round,

@@ -69,10 +69,8 @@ StoredTensor parse_entry(const Json& entry, std::string_view data) {
   throw InputError(fmt::format("it has no tensor '{}'{}", name, did_you_mean(name, present)));
 }
 
-}  // namespace
-
-std::vector<StoredTensor> parse_safetensors(std::string_view contents,
-                                            std::span<const std::string> names) {
+/// The header, and the data after it.
+std::pair<Json, std::string_view> split_file(std::string_view contents) {
   if (contents.starts_with("version https://git-lfs")) {
     throw InputError("it is not a safetensors file but a pointer to one; run 'git lfs pull'");
   }
@@ -82,19 +80,33 @@ std::vector<StoredTensor> parse_safetensors(std::string_view contents,
   }
   if (length > kMaxHeaderBytes) throw InputError("its header is larger than the limit of 100 MB");
   check_json_nesting(contents.substr(kLengthBytes, length));
-  const Json header = Json::parse(contents.substr(kLengthBytes, length), nullptr, false);
+  Json header = Json::parse(contents.substr(kLengthBytes, length), nullptr, false);
   if (!header.is_object()) throw InputError("its header is not a JSON object");
+  return {std::move(header), contents.substr(kLengthBytes + length)};
+}
 
+}  // namespace
+
+std::vector<StoredTensor> parse_safetensors(std::string_view contents,
+                                            std::span<const std::string> names) {
+  const auto [header, data] = split_file(contents);
   std::vector<StoredTensor> tensors;
   for (const std::string& name : names) {
     if (!header.contains(name)) fail_missing(header, name);
     try {
-      tensors.push_back(parse_entry(header[name], contents.substr(kLengthBytes + length)));
+      tensors.push_back(parse_entry(header[name], data));
     } catch (const InputError& error) {
       throw InputError(fmt::format("tensor '{}': {}", name, error.what()));
     }
   }
   return tensors;
+}
+
+std::vector<std::string> safetensors_names(std::string_view contents) {
+  const Json header = split_file(contents).first;
+  std::vector<std::string> names;
+  for (const auto& entry : header.items()) names.push_back(entry.key());
+  return names;
 }
 
 void write_safetensors(const std::string& path, std::span<const std::string> names,

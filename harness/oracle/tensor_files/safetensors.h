@@ -14,6 +14,8 @@ namespace kw {
 std::vector<StoredTensor> parse_safetensors(std::string_view contents,
                                             std::span<const std::string> names);
 
+std::vector<std::string> safetensors_names(std::string_view contents);
+
 void write_safetensors(const std::string& path, std::span<const std::string> names,
                        std::span<const HostTensor> tensors);
 

@@ -4,6 +4,9 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include <algorithm>
+#include <functional>
+
 #include "harness/device/memory_needs.h"
 #include "harness/oracle/tensor_files/npy.h"
 #include "harness/oracle/tensor_files/safetensors.h"
@@ -134,6 +137,28 @@ std::vector<HostTensor> read_inputs(const Graph& graph, const std::string& path)
     with_contents(npy_path(path, node.name), [&](std::string_view contents) {
       inputs.push_back(load_input(graph, input, parse_npy(contents, node.type.dtype)));
     });
+  }
+  return inputs;
+}
+
+std::vector<std::optional<HostTensor>> read_some_inputs(const Graph& graph,
+                                                        const std::string& path) {
+  std::vector<std::string> stored;
+  if (is_safetensors(path))
+    with_contents(path, [&](std::string_view contents) { stored = safetensors_names(contents); });
+  const auto is_there = [&](const Input& input) {
+    const std::string& name = graph.nodes[input.node].name;
+    return is_safetensors(path) ? std::ranges::count(stored, name) != 0
+                                : llvm::sys::fs::exists(npy_path(path, name));
+  };
+  Graph part = graph;
+  // With none there, reading all of them says what is wrong.
+  if (std::ranges::any_of(graph.inputs, is_there))
+    std::erase_if(part.inputs, std::not_fn(is_there));
+  std::vector<HostTensor> tensors = read_inputs(part, path);
+  std::vector<std::optional<HostTensor>> inputs(graph.inputs.size());
+  for (std::size_t i = 0, next = 0; i < inputs.size() && next < tensors.size(); ++i) {
+    if (graph.inputs[i].node == part.inputs[next].node) inputs[i] = std::move(tensors[next++]);
   }
   return inputs;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,6 +14,10 @@ namespace kw {
 /// The graph's inputs in their own layouts, from their logical values. A tensor that is missing,
 /// damaged or of another type throws InputError.
 std::vector<HostTensor> read_inputs(const Graph& graph, const std::string& path);
+
+/// The same where some may be missing, but not all.
+std::vector<std::optional<HostTensor>> read_some_inputs(const Graph& graph,
+                                                        const std::string& path);
 
 /// Makes the folder if need be, and writes each file atomically.
 void write_outputs(const Graph& graph, std::span<const HostTensor> outputs,

@@ -179,8 +179,9 @@ TEST(Families, AllHaveListedNames) {
   std::set<std::string> names;
   for (const Graph& graph :
        {graph_of("x: f32[9]", "softmax(x, axis=0)"), graph_of("x: i8[9]", "argmin(x)"),
-        graph_of("x: f32[9]", "var(x)"), graph_of("x: f32[9]", "-x"),
-        graph_of("x: f16[9]", "sum(x)"), graph_of("x: f32[9]", "rsqrt(sum(x * x) + 1e-5)")}) {
+        graph_of("x: f32[99] range=[0, 9]", "var(x)"), graph_of("x: i8[9]", "x > 3"),
+        graph_of("x: f32[9]", "-x"), graph_of("x: f16[9]", "sum(x)"),
+        graph_of("x: f32[9]", "rsqrt(sum(x * x) + 1e-5)")}) {
     for (const InputFamily& family : input_families(graph)) names.insert(family.name);
   }
   EXPECT_THAT(names, testing::UnorderedElementsAreArray(family_names()));

@@ -60,7 +60,8 @@ TEST_P(PlantedBugs, ACorrectKernelPasses) {
       verify_row_sums("tickets[i] = 1; scratch[i] = s; y[i] = scratch[i]; tickets[i] = 0;");
   EXPECT_EQ(result.status, Status::pass) << to_string(result);
   EXPECT_EQ(result.ran_on, is_emulated() ? RanOn::emulator : RanOn::gpu);
-  EXPECT_THAT(result.summary, HasSubstr("random, whole numbers, NaNs, infinities, large mean;"));
+  EXPECT_THAT(result.summary,
+              HasSubstr("random, whole numbers, NaNs, infinities, large mean, zeros"));
 }
 
 TEST_P(PlantedBugs, AWrongElementIsNamedWithItsValuesAndBound) {

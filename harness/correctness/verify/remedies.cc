@@ -1,0 +1,116 @@
+#include "harness/correctness/verify/remedies.h"
+
+#include <fmt/core.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/oracle/inputs/contracts.h"
+#include "harness/oracle/inputs/study.h"
+#include "ir/contract.h"
+#include "ir/dtype.h"
+#include "ops/expand.h"
+
+namespace kw {
+namespace {
+
+/// A range for an index that has none. The single values that the graph names stay allowed.
+Contract with_range(const InputFacts& input) {
+  Contract contract = input.contract;
+  if (!input.indices || contract.range) return contract;
+  contract.range = {nearest_scalar(input.dtype, input.indices->low),
+                    nearest_scalar(input.dtype, input.indices->high)};
+  for (const IntegerSpan& span : input.compared) {
+    const Scalar single = nearest_scalar(input.dtype, span.low);
+    if (span.size() == 1 && !AllowedValues(input.dtype, contract).contains(single))
+      contract.also.push_back(single);
+  }
+  return contract;
+}
+
+Contract with_finite(const InputFacts& input) {
+  Contract contract = input.contract;
+  contract.finite |= is_float(input.dtype) && !contract.range;
+  return contract;
+}
+
+class Promises {
+ public:
+  Promises(Graph graph, const Numerics& numerics) : graph_(std::move(graph)), numerics_(numerics) {}
+
+  const Graph& graph() const { return graph_; }
+  const Numerics& numerics() const { return numerics_; }
+
+  /// Returns false if no promise rules out the round.
+  bool rule_out(const FailedRound& round, const Verification& verification) {
+    Numerics any_ties = numerics_;
+    any_ties.any_ties = true;
+    if (!numerics_.any_ties && verification.admits(round, any_ties)) {
+      numerics_ = any_ties;
+      causes_.emplace_back("ties");
+      assumes_ties_ = true;
+      return true;
+    }
+    return narrow(round, with_finite, "NaN or infinities") ||
+           narrow(round, with_range, "indices out of range");
+  }
+
+  std::string text() const {
+    std::string lines;
+    for (const std::size_t i : changed_) {
+      const Input& input = graph_.inputs[i];
+      const Node& node = graph_.nodes[input.node];
+      const std::string type =
+          input.by_value ? std::string(to_string(node.type.dtype)) : to_string(node.type);
+      lines += fmt::format("\n  {}: {}{}", node.name, type, contract_text(input.contract));
+    }
+    if (assumes_ties_) lines += "\n  assume ties=any";
+    return fmt::format("{}; if those do not matter to its callers, say so in the specification:{}",
+                       fmt::join(causes_, " and on "), lines);
+  }
+
+ private:
+  bool narrow(const FailedRound& round, Contract (*promise)(const InputFacts&),
+              std::string_view cause) {
+    const std::vector<InputFacts> inputs = study_inputs(expand_composites(graph_));
+    bool any = false;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const Contract contract = promise(inputs[i]);
+      if (!find_breach(round.inputs[i], contract)) continue;
+      graph_.inputs[i].contract = contract;
+      changed_.insert(i);
+      any = true;
+    }
+    if (any && std::ranges::count(causes_, cause) == 0) causes_.push_back(cause);
+    return any;
+  }
+
+  Graph graph_;
+  Numerics numerics_;
+  std::set<std::size_t> changed_;
+  std::vector<std::string_view> causes_;
+  bool assumes_ties_ = false;
+};
+
+}  // namespace
+
+std::string find_remedies(Graph graph, Numerics numerics, const FailedRound& failure,
+                          const Verification& verification, const Retry& retry) {
+  constexpr int kMostRetries = 6;
+  Promises promises(std::move(graph), numerics);
+  if (!promises.rule_out(failure, verification)) return {};
+  // A GPU runs nothing more after a fault.
+  if (!verification.checks_accesses() &&
+      std::ranges::count(failure.findings, "fault", &Finding::kind) != 0) {
+    return "these inputs have " + promises.text();
+  }
+  for (int retries = 0; retries < kMostRetries; ++retries) {
+    const Attempt attempt = retry(promises.graph(), promises.numerics());
+    if (!attempt.failure) return "it fails only on " + promises.text();
+    if (!promises.rule_out(*attempt.failure, verification)) break;
+  }
+  return {};
+}
+
+}  // namespace kw

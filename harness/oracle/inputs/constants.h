@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "ir/graph.h"
+
+namespace kw {
+
+/// For each output, whether the graph itself shows that no input can change it. A constant that
+/// only algebra reveals is not found.
+std::vector<bool> find_constant_outputs(const Graph& graph);
+
+}  // namespace kw
