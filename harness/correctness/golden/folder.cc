@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <set>
 
+#include "harness/correctness/golden/older_spelling.h"
 #include "support/file_lock.h"
 #include "support/files.h"
 #include "support/folders.h"
@@ -81,7 +82,7 @@ std::optional<Golden> Folder::read(const std::string& kernel) const {
     keep_foreign_file(path_of(kernel));
   }
   if (version == 0) throw DamagedGolden(fmt::format("it does not start with '{}N'", kSignature));
-  Golden golden{*std::move(text)};
+  Golden golden = respelt({*std::move(text)});
   for (const std::string& helper : helper_paths(golden.text)) {
     std::optional<std::string> helper_text = read_if_there(path_ + "/" + helper);
     if (!helper_text) throw DamagedGolden(fmt::format("it includes '{}', which is gone", helper));

@@ -4,8 +4,10 @@
 #include <locale>
 #include <nlohmann/json.hpp>
 
+#include "codegen/schedule/schedule.h"
 #include "kernwright/stages.h"
 #include "runtime/compile/compiler.h"
+#include "support/text_lines.h"
 #include "tests/support/tool_test.h"
 
 namespace kw::test {
@@ -50,6 +52,31 @@ TEST_F(GoldenCommand, WritesWhatVerifiesAndThenMatchesIt) {
   EXPECT_THAT(golden("k.kw", 1), HasSubstr("2 missing, 1 matched"));
   EXPECT_THAT(store("k.kw"), HasSubstr("2 written (2 not verified), 1 matched"));
   EXPECT_EQ(golden("k.kw", 0), "Goldens: 3 matched\n");
+}
+
+TEST_F(GoldenCommand, TheFirstReleasesSpellingMatches) {
+  write("all.kw", "kernel all(x: f32[1000000]) {\n  y = sum(x)\n  return y\n}\n");
+  const std::string arguments =
+      "all.kw --no-resources --schedule threads=256,split=8,finish=launch,2.overlap=true";
+  store(arguments);
+  const std::string stored = read_file(folder_ / "g/sm_90/all.golden");
+  ASSERT_THAT(stored, HasSubstr("] overlap=true\n"));
+  std::string older;
+  for (std::string_view line : lines_of(stored)) {
+    if (line.starts_with("//kw: launch ")) line = line.substr(0, line.find(" overlap=true"));
+    if (!line.starts_with("// ") || line.find("threads=") == line.npos) {
+      older.append(line) += '\n';
+      continue;
+    }
+    Settings knobs = merged(every_knob({}), parse_settings(line.substr(3)));
+    const std::string lanes = knobs.extract("lanes").mapped();
+    older += fmt::format("// lanes={},{}\n", lanes, to_string(knobs));
+  }
+  ASSERT_THAT(older, AllOf(HasSubstr("overlap=false"), HasSubstr(",overlap=true")));
+  write("g/sm_90/all.golden", older);
+  EXPECT_EQ(golden(arguments, 0), "Goldens: 1 matched\n");
+  run("sed -i 's/,overlap=true/,overlap=false/' g/sm_90/all.golden");
+  EXPECT_THAT(golden(arguments, 1), HasSubstr("launch 2: overlap false -> true"));
 }
 
 TEST_F(GoldenCommand, OneLostBarrierLeadsThreeHundredRenames) {
