@@ -15,7 +15,7 @@ install(DIRECTORY include/kernwright TYPE INCLUDE)
 install(FILES tools/completion.bash RENAME kernwright
         DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
 set(kw_doc_folder "${CMAKE_INSTALL_DATADIR}/doc/kernwright")
-install(FILES README.md LICENSE DESTINATION "${kw_doc_folder}")
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION "${kw_doc_folder}")
 install(DIRECTORY docs examples DESTINATION "${kw_doc_folder}")
 
 install(EXPORT kernwright-targets NAMESPACE kernwright:: DESTINATION "${kw_config_folder}")
