@@ -9,7 +9,7 @@
 #include "codegen/fusion/verify.h"
 #include "codegen/lower/function_builder.h"
 #include "codegen/lower/lower.h"
-#include "codegen/schedule/legality.h"
+#include "codegen/schedule/cost.h"
 #include "codegen/schedule/plan.h"
 #include "ops/expand.h"
 #include "support/check.h"
@@ -38,25 +38,38 @@ std::string summarize(const PlannedLaunch& launch, const Plan& plan, const Targe
                      launch.domain.rows, launch.domain.columns, describe_mapping(launch, target));
 }
 
+bool starts_early(const Plan& plan, std::size_t kernel) {
+  return kernel < plan.kernels.size() &&
+         std::ranges::all_of(
+             plan.kernels[kernel],
+             [&](std::size_t i) { return plan.launches[i].schedule.overlap; });
+}
+
 Lowered lower_graph(const Graph& graph, const CodegenOptions& options) {
   const Target& target = options.target;
   const std::vector<Override> overrides = parse_overrides(options.schedule);
-  Lowered lowered{plan_launches(fuse(expand_composites(graph)), target, overrides)};
-  auto& [buffers, launches] = lowered.plan;
-  Scratch scratch(buffers);
-  for (std::size_t i = 0; i < launches.size(); ++i) {
-    verify_group(launches[i].group, buffers);
-    const kir::Neighbours neighbours{
-        .follows_early = launches[i].schedule.overlap,
-        .is_followed_early = i + 1 < launches.size() && launches[i + 1].schedule.overlap};
-    kir::Function kernel = kir::lower(launches[i], target, neighbours, scratch);
+  Lowered lowered{plan_launches(expand_composites(graph), target, overrides)};
+  Plan& plan = lowered.plan;
+  Scratch scratch(plan.buffers);
+  for (std::size_t i = 0; i < plan.kernels.size(); ++i) {
+    std::vector<const PlannedLaunch*> launches;
+    for (const std::size_t index : plan.kernels[i]) {
+      launches.push_back(&plan.launches[index]);
+      verify_group(plan.launches[index].group, plan.buffers);
+    }
+    kir::Function kernel = kir::lower(launches, target, options.math,
+                                      {starts_early(plan, i), starts_early(plan, i + 1)}, scratch);
     kernel.name = kir::derived_name(graph.name, i == 0 ? "kernel" : fmt::format("kernel{}", i + 1));
-    kernel.header = {summarize(launches[i], lowered.plan, target), to_string(launches[i].schedule)};
+    for (const PlannedLaunch* launch : launches) {
+      kernel.header.push_back(summarize(*launch, plan, target));
+      kernel.header.push_back(to_string(launch->schedule));
+    }
     if (kernel.shared_bytes > target.shared_bytes_per_block) {
       const std::string message = fmt::format(
           "illegal schedule for launch {}: it takes {} bytes of shared memory, but a block on {} "
           "has at most {}\n  {}",
-          i + 1, kernel.shared_bytes, target.name, target.shared_bytes_per_block, kernel.header[1]);
+          plan.kernels[i][0] + 1, kernel.shared_bytes, target.name, target.shared_bytes_per_block,
+          kernel.header[1]);
       check(!overrides.empty(), message);
       throw InputError(message);
     }
@@ -65,17 +78,18 @@ Lowered lower_graph(const Graph& graph, const CodegenOptions& options) {
   return lowered;
 }
 
-Launch launch_of(const PlannedLaunch& planned, const kir::Function& kernel) {
-  const Schedule& schedule = planned.schedule;
-  Launch launch{.kernel = kernel.name};
+Launch launch_of(const Plan& plan, std::size_t index, const kir::Function& kernel) {
+  Launch launch{.kernel = kernel.name, .grid = {0}};
   for (const kir::Parameter& parameter : kernel.parameters) {
     launch.arguments.emplace_back(BufferArgument{parameter.buffer});
   }
-  launch.grid.x = grid_blocks(planned.domain, schedule);
-  launch.block.x = schedule.block_threads();
-  if (finishes_by(Finish::cluster, planned.domain, schedule)) launch.cluster.x = schedule.split;
+  for (const std::size_t i : plan.kernels[index]) {
+    launch.grid.x += plan.launches[i].work.blocks;
+    launch.cluster.x = plan.launches[i].work.cluster_blocks;
+  }
+  launch.block.x = kernel.block_threads;
   if (kernel.has_dynamic_shared()) launch.dynamic_shared_bytes = kernel.shared_bytes;
-  if (schedule.overlap) launch.dependence = Dependence::overlapped;
+  if (starts_early(plan, index)) launch.dependence = Dependence::overlapped;
   return launch;
 }
 
@@ -92,8 +106,9 @@ Program generate(const Graph& graph, const CodegenOptions& options) {
   Program program{.name = graph.name, .target = options.target, .buffers = std::move(plan.buffers)};
   program.numerics = {.math = options.math, .depth = 1};
   for (std::size_t i = 0; i < kernels.size(); ++i) {
-    const PlannedLaunch& launch = plan.launches[i];
-    program.launches.push_back(launch_of(launch, kernels[i]));
+    program.launches.push_back(launch_of(plan, i, kernels[i]));
+  }
+  for (const PlannedLaunch& launch : plan.launches) {
     Numerics& numerics = program.numerics;
     numerics.depth = std::max(numerics.depth, launch.depth);
     if (rescales(launch)) numerics.rescales = std::max(numerics.rescales, launch.depth);
@@ -106,14 +121,23 @@ std::string describe_schedule(const Graph& graph, const CodegenOptions& options)
   const auto [plan, kernels] = lower_graph(graph, options);
   std::string text = fmt::format("kernel {} on {}: {} launch{}\n", graph.name, options.target.name,
                                  kernels.size(), kernels.size() == 1 ? "" : "es");
-  for (std::size_t i = 0; i < kernels.size(); ++i) {
-    const PlannedLaunch& launch = plan.launches[i];
-    text += fmt::format("  {}. {}\n     {}\n     grid={} block={} shared={}\n", i + 1,
-                        kernels[i].header[0], kernels[i].header[1],
-                        grid_blocks(launch.domain, launch.schedule), kernels[i].block_threads,
-                        kernels[i].shared_bytes);
-    for (const auto* lines : {&launch.group.notes, &launch.reasons}) {
-      for (const std::string& line : *lines) text += fmt::format("     - {}\n", line);
+  if (plan.fusion != Fusion::merged) text += fmt::format("  fusion={}\n", to_string(plan.fusion));
+  for (std::size_t k = 0; k < kernels.size(); ++k) {
+    for (const std::size_t i : plan.kernels[k]) {
+      const PlannedLaunch& launch = plan.launches[i];
+      const LaunchWork& work = launch.work;
+      text += fmt::format("  {}. {}\n     {}\n     grid={} block={} shared={}\n", i + 1,
+                          summarize(launch, plan, options.target), to_string(launch.schedule),
+                          work.blocks, work.block_threads, kernels[k].shared_bytes);
+      text += fmt::format(
+          "     predicted: {:.1f} us, {:.1f} MB from and to memory, {:.0f} instructions a thread\n",
+          predict_us(work, options.target), (work.read_bytes + work.written_bytes) / 1e6,
+          work.instructions);
+      if (i != plan.kernels[k][0])
+        text += fmt::format("     - joined with {}, in one launch\n", plan.kernels[k][0] + 1);
+      for (const auto* lines : {&launch.group.notes, &launch.reasons}) {
+        for (const std::string& line : *lines) text += fmt::format("     - {}\n", line);
+      }
     }
   }
   return text;

@@ -67,7 +67,7 @@ std::vector<OpDef> arithmetic_ops() {
        .symbol = "/",
        .operand_count = 2,
        .infer = same_type<Takes::floats>,
-       .device = {.f32 = "$0 / $1", .f64 = "$0 / $1"},
+       .device = {.f32 = "$0 / $1", .f64 = "$0 / $1", .fast = "kw_fast_divide($0, $1)"},
        .meaning = meaning([](auto a, auto b) { return a / b; }, nullptr, Trend::monotone,
                           {.fast = {.ulps = 2.5}})},
       {.name = "floor_divide",

@@ -1,6 +1,8 @@
 #include "codegen/fusion/access.h"
 
+#include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <ranges>
 
 namespace kw {
@@ -52,10 +54,26 @@ std::int64_t distinct_elements(const Access& access, std::span<const Dim> dims) 
   return elements;
 }
 
+std::int64_t reach_of(const Access& access, std::span<const Dim> dims) {
+  std::int64_t reach = access.offset;
+  for (std::size_t d = 0; d < dims.size(); ++d)
+    reach += std::abs(access.strides[d]) * dims[d].extent;
+  return reach;
+}
+
+std::vector<std::size_t> memory_order(const Access& access) {
+  std::vector<std::size_t> order(access.strides.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {},
+                    [&](std::size_t d) { return std::pair(-std::abs(access.strides[d]), d); });
+  return order;
+}
+
 void split_dim(std::vector<Dim>& dims, DimSplit split) {
-  const Dim whole = dims[split.dim];
+  Dim outer = dims[split.dim];
+  outer.extent /= split.inner;
   dims[split.dim].extent = split.inner;
-  dims.insert(dims.begin() + split.dim, {whole.extent / split.inner, whole.is_column});
+  dims.insert(dims.begin() + split.dim, outer);
 }
 
 void split_dim(Access& access, DimSplit split) {

@@ -16,6 +16,8 @@ namespace kw {
 struct Dim {
   std::int64_t extent = 1;
   bool is_column = false;
+  /// A row dimension that is reduced all the same, by the launch that merges partial states.
+  bool is_factored = false;
 };
 
 /// An element's position as `offset + Σ strides[d] * coordinate[d]` over a list of Dims.
@@ -43,6 +45,11 @@ Access axis_index(std::span<const Dim> dims, bool columns);
 
 bool varies_along(const Access& access, std::span<const Dim> dims, bool columns);
 std::int64_t distinct_elements(const Access& access, std::span<const Dim> dims);
+
+/// A bound on the positions.
+std::int64_t reach_of(const Access& access, std::span<const Dim> dims);
+/// The dimensions, from the longest stride to the shortest.
+std::vector<std::size_t> memory_order(const Access& access);
 
 template <class T>
 std::vector<T> permuted(const std::vector<T>& items, std::span<const std::size_t> order) {

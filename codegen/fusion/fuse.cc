@@ -15,11 +15,13 @@
 #include <utility>
 
 #include "codegen/fusion/merge.h"
+#include "codegen/fusion/reductions.h"
 #include "codegen/fusion/scratch.h"
 #include "codegen/fusion/trace.h"
 #include "codegen/fusion/verify.h"
 #include "ir/in_place.h"
 #include "ir/signature.h"
+#include "support/arithmetic.h"
 #include "support/check.h"
 
 namespace kw {
@@ -27,10 +29,18 @@ namespace {
 
 /// How many earlier groups a root is offered to, which keeps fusion linear in the graph's size.
 constexpr int kMergeCandidates = 16;
+/// The most terms of a reduction that is written out: where it would be cut, and anywhere.
+constexpr std::int64_t kLongestNested = 64;
+constexpr std::int64_t kLongestUnrolled = 16;
 
 class Fuser {
  public:
-  explicit Fuser(const Graph& graph) : source_(graph), buffers_(argument_buffers(graph)) {
+  Fuser(const Graph& graph, Fusion fusion)
+      : source_(graph),
+        buffers_(argument_buffers(graph)),
+        candidates_(fusion == Fusion::separate ? 0 : kMergeCandidates) {
+    if (fusion >= Fusion::nested) source_.longest_nested = kLongestNested;
+    if (fusion >= Fusion::unrolled) source_.longest_unrolled = kLongestUnrolled;
     for (BufferId buffer = 0; buffer < graph.inputs.size(); ++buffer) {
       const Input& input = graph.inputs[buffer];
       source_.stored[input.node] = {buffer, {input.strides, input.offset}, input.by_value};
@@ -80,6 +90,7 @@ class Fuser {
     }
 
     FusedGraph fused{.buffers = std::move(buffers_), .overwrites = std::move(overwrites_)};
+    fused.depth = ceil_log2(source_.longest_nested);
     for (auto& level : levels) {
       for (auto& [frame, group] : level) {
         for (const Root& root : frame.roots) {
@@ -117,13 +128,13 @@ class Fuser {
   }
 
   void join(std::vector<FramedGroup>& level, FramedGroup single) const {
-    for (FramedGroup& other : level | std::views::reverse | std::views::take(kMergeCandidates)) {
+    for (FramedGroup& other : level | std::views::reverse | std::views::take(candidates_)) {
       if (std::optional<FramedGroup> merged = merge(source_, other, single)) {
         other = std::move(*merged);
         return;
       }
     }
-    if (!level.empty()) {
+    if (!level.empty() && candidates_ > 0) {
       single.group.notes.emplace_back("it shares no input and space with an earlier launch");
     }
     level.push_back(std::move(single));
@@ -132,6 +143,7 @@ class Fuser {
   CutGraph source_;
   std::vector<Buffer> buffers_;
   Scratch scratch_{buffers_};
+  int candidates_;
   std::vector<Overwrite> overwrites_;
   /// Last node first, so that a sweep also visits the roots that it adds.
   std::map<NodeId, std::vector<BufferId>, std::greater<>> roots_;
@@ -140,6 +152,21 @@ class Fuser {
 
 }  // namespace
 
-FusedGraph fuse(const Graph& graph) { return Fuser(graph).run(); }
+FusedGraph fuse(const Graph& graph, Fusion fusion) { return Fuser(graph, fusion).run(); }
+
+std::vector<Fusion> other_fusions(const Graph& graph, const FusedGraph& merged) {
+  const auto has_short_reduction = [&](std::int64_t longest) {
+    return std::ranges::any_of(graph.nodes,
+                               [&](const Node& node) { return can_unroll(graph, node, longest); });
+  };
+  std::vector<Fusion> others;
+  if (std::ranges::any_of(merged.groups, [](const Group& g) { return g.stores.size() > 1; })) {
+    others.push_back(Fusion::separate);
+  }
+  if (merged.groups.size() > 1 && has_short_reduction(kLongestNested))
+    others.push_back(Fusion::nested);
+  if (has_short_reduction(kLongestUnrolled)) others.push_back(Fusion::unrolled);
+  return others;
+}
 
 }  // namespace kw

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ranges>
 #include <utility>
 
 namespace kw {
@@ -17,10 +18,27 @@ constexpr std::size_t kMaxRoots = 32;
 constexpr std::int64_t kMaxColumnStateBytes = 64 * 1024;
 constexpr std::int64_t kMinRowsToReduceAcross = 2048;
 
-bool share_a_buffer(const Group& a, const Group& b) {
-  const auto left = a.all<Value::Load>();
-  constexpr auto kBuffer = &Value::Load::buffer;
-  return std::ranges::find_first_of(left, b.all<Value::Load>(), {}, kBuffer, kBuffer) != left.end();
+/// The largest load of `group` from a buffer that `other` loads too.
+std::optional<Value::Load> shared_load(const Group& group, const Group& other) {
+  const std::vector<Value::Load> others = other.all<Value::Load>();
+  std::vector<Value::Load> loads = group.all<Value::Load>();
+  std::erase_if(loads, [&](const Value::Load& load) {
+    return std::ranges::count(others, load.buffer, &Value::Load::buffer) == 0;
+  });
+  if (loads.empty()) return {};
+  return std::ranges::max(loads, {}, [&](const Value::Load& load) {
+    return distinct_elements(load.access, group.dims);
+  });
+}
+
+/// A frame can run in any order that leaves its columns in theirs. In that of a shared load, a
+/// tensor and its transpose come to read the same elements.
+Frame in_order_of(const Value::Load& load, Frame frame) {
+  const std::vector<std::size_t> order = memory_order(load.access);
+  auto columns = order | std::views::filter([&](std::size_t d) { return frame.dims[d].is_column; });
+  if (std::ranges::is_sorted(columns) && std::ranges::count(load.access.strides, 0) == 0)
+    frame.reorder(order);
+  return frame;
 }
 
 /// Splits dimensions until both frames have the same extents.
@@ -60,14 +78,8 @@ bool suits_column_states(const Group& group) {
   return bytes * group.columns() <= kMaxColumnStateBytes && group.rows() >= kMinRowsToReduceAcross;
 }
 
-}  // namespace
-
-std::optional<FramedGroup> merge(const CutGraph& source, const FramedGroup& first,
-                                 const FramedGroup& second) {
-  if (first.frame.roots.size() >= kMaxRoots || !share_a_buffer(first.group, second.group))
-    return {};
-  Frame frame = first.frame;
-  Frame other = second.frame;
+std::optional<FramedGroup> merge_frames(const CutGraph& source, const FramedGroup& first,
+                                        const FramedGroup& second, Frame frame, Frame other) {
   if (!align(frame, other)) return {};
 
   const auto same_roles = [&](auto relation) {
@@ -92,6 +104,25 @@ std::optional<FramedGroup> merge(const CutGraph& source, const FramedGroup& firs
   if (loads(*group) == loads(first.group) + loads(second.group)) return {};
   group->notes = first.group.notes;
   return FramedGroup{std::move(frame), std::move(*group)};
+}
+
+}  // namespace
+
+std::optional<FramedGroup> merge(const CutGraph& source, const FramedGroup& first,
+                                 const FramedGroup& second) {
+  const auto load = shared_load(first.group, second.group);
+  if (first.frame.roots.size() >= kMaxRoots || !load) return {};
+  // A scalar is not worth the registers of both.
+  if (distinct_elements(load->access, first.group.dims) == 1 &&
+      first.group.rows() * first.group.columns() > 1)
+    return {};
+  Frame frame = in_order_of(*load, first.frame);
+  Frame other = in_order_of(*shared_load(second.group, first.group), second.frame);
+  const bool is_reordered = frame.roots[0].flat != first.frame.roots[0].flat ||
+                            other.roots[0].flat != second.frame.roots[0].flat;
+  auto merged = merge_frames(source, first, second, std::move(frame), std::move(other));
+  if (merged || !is_reordered) return merged;
+  return merge_frames(source, first, second, first.frame, second.frame);
 }
 
 }  // namespace kw

@@ -79,6 +79,29 @@ bool reads_terms(const Graph& graph, const Node& node) {
   return reduction_length(graph, node) > (node.is(OpCode::argmax, OpCode::argmin) ? 1 : 0);
 }
 
+bool can_unroll(const Graph& graph, const Node& node, std::int64_t longest) {
+  return node.is(OpCode::sum, OpCode::mean, OpCode::prod, OpCode::max, OpCode::min) &&
+         reduction_length(graph, node) > 1 && reduction_length(graph, node) <= longest;
+}
+
+ValueId reduce_unrolled(ValueTable& table, const Node& node, std::vector<ValueId> terms) {
+  const bool orders = node.is(OpCode::max, OpCode::min);
+  const DType dtype = (orders ? ordered_type : accumulator_type)(table[terms[0]].dtype);
+  const OpCode op = orders ? (node.is(OpCode::max) ? OpCode::maximum : OpCode::minimum)
+                           : (node.is(OpCode::prod) ? OpCode::multiply : OpCode::add);
+  for (ValueId& term : terms) term = table.cast(term, dtype);
+  for (std::size_t step = 1; step < terms.size(); step *= 2) {
+    for (std::size_t i = 0; i + step < terms.size(); i += 2 * step) {
+      terms[i] = table.apply(op, {terms[i], terms[i + step]});
+    }
+  }
+  if (node.is(OpCode::mean)) {
+    const ValueId length = table.constant(dtype, static_cast<double>(terms.size()));
+    terms[0] = table.apply(OpCode::divide, {terms[0], length});
+  }
+  return table.cast(terms[0], node.type.dtype);
+}
+
 ValueId reduce_nothing(ValueTable& table, const Node& node) {
   double value = 0;
   if (node.is(OpCode::prod, OpCode::all)) value = 1;

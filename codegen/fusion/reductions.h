@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "codegen/fusion/group.h"
 #include "ir/graph.h"
@@ -13,6 +14,11 @@ std::int64_t reduction_length(const Graph& graph, const Node& node);
 
 /// False where the result is a constant: with no terms, and for the index of the only one.
 bool reads_terms(const Graph& graph, const Node& node);
+
+/// Whether the node is a reduction of 2 to `longest` terms that elementwise ops can do.
+bool can_unroll(const Graph& graph, const Node& node, std::int64_t longest);
+/// Such a reduction, as a balanced tree.
+ValueId reduce_unrolled(ValueTable& table, const Node& node, std::vector<ValueId> terms);
 
 ValueId reduce_nothing(ValueTable& table, const Node& node);
 ValueId reduce_one(ValueTable& table, const Node& node, ValueId term);

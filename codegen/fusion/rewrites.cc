@@ -1,5 +1,6 @@
 #include "codegen/fusion/rewrites.h"
 
+#include <algorithm>
 #include <set>
 
 #include "ir/dtype.h"
@@ -88,6 +89,36 @@ Group reduce_exponentials_online(const Group& group) {
         if (const Value* shifted = shifted_terms(group, id))
           return read(shifted->operands[0], "total");
         return {};
+      });
+}
+
+Group narrow_comparisons(const Group& group) {
+  constexpr std::int64_t kLimit = 1 << 30;
+  const std::vector<ValuePlace> places = place_values(group);
+  const auto is_small_position = [&](ValueId id) {
+    const auto* position = group.values[id].as<Value::Position>();
+    return position != nullptr && reach_of(position->access, group.dims) < kLimit;
+  };
+  const auto can_narrow = [&](ValueId id) {
+    return is_small_position(id) || !places[id].varies_by_column;
+  };
+  return rewrite_values(
+      group, [&](ValueId id, ValueTable& table, const auto& renamed) -> std::optional<ValueId> {
+        const Value& value = group.values[id];
+        if (!value.applies(OpCode::equal, OpCode::not_equal, OpCode::less, OpCode::less_equal,
+                           OpCode::greater, OpCode::greater_equal) ||
+            std::ranges::none_of(value.operands, is_small_position) ||
+            !std::ranges::all_of(value.operands, can_narrow)) {
+          return {};
+        }
+        const auto narrowed = [&](ValueId side) {
+          if (is_small_position(side)) return table.cast(renamed[side], DType::i32);
+          const ValueId least = table.constant(DType::i64, -1);
+          const ValueId most = table.constant(DType::i64, kLimit);
+          return table.cast(table.apply(OpCode::clip, {renamed[side], least, most}), DType::i32);
+        };
+        const ValueId left = narrowed(value.operands[0]);
+        return table.compare(value.as<Value::Apply>()->op, left, narrowed(value.operands[1]));
       });
 }
 

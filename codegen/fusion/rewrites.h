@@ -2,7 +2,7 @@
 
 #include "codegen/fusion/group.h"
 
-// The two rewrites of floating-point arithmetic that strict math allows.
+// Rewrites that save instructions. Strict math allows the two that change rounding.
 namespace kw {
 
 /// Divides by a row's reduced value once, and multiplies each element by the reciprocal.
@@ -10,5 +10,9 @@ Group multiply_by_reciprocals(const Group& group);
 
 /// Finds `max(x)` and `sum(exp(x - max(x)))` in one round, by rescaling the running sum.
 Group reduce_exponentials_online(const Group& group);
+
+/// Compares positions in 32 bits, where they fit and the other side is a position too or is the
+/// same along a row.
+Group narrow_comparisons(const Group& group);
 
 }  // namespace kw

@@ -14,4 +14,11 @@ BufferId Scratch::add(const std::string& name, DType dtype, std::int64_t element
   return buffers_.size() - 1;
 }
 
+std::vector<Buffer> Scratch::take_after(std::size_t count) {
+  std::vector<Buffer> taken(buffers_.begin() + count, buffers_.end());
+  buffers_.resize(count);
+  for (const Buffer& buffer : taken) names_.erase(buffer.name);
+  return taken;
+}
+
 }  // namespace kw

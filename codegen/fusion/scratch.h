@@ -19,6 +19,8 @@ class Scratch {
   /// The buffer gets a name that no other has.
   BufferId add(const std::string& name, DType dtype, std::int64_t elements,
                BufferRole role = BufferRole::scratch);
+  /// Removes the buffers after the first `count`, and returns them.
+  std::vector<Buffer> take_after(std::size_t count);
   const std::vector<Buffer>& buffers() const { return buffers_; }
 
  private:

@@ -17,19 +17,20 @@ Group take_stores(Group& group, Predicate moves) {
   return taken;
 }
 
-/// Makes rows of the dimensions that the partial states are kept for, and columns of the parts.
+/// Makes rows of the dimensions that the partial states are kept for, and columns of the parts
+/// and of what was factored out.
 void reshape_for_merging(Group& group, const PartialLayout& layout) {
   std::vector<std::size_t> kept;
   for (std::size_t d = 0; d < group.dims.size(); ++d) {
     if (group.dims[d].is_column == layout.across_rows) kept.push_back(d);
   }
+  group.dims = permuted(group.dims, kept);
+  for (Dim& dim : group.dims) dim = {dim.extent, dim.is_factored};
+  if (layout.parts > 1 || group.columns() == 1) group.dims.push_back({layout.parts, true});
   for_each_access(group, [&](Access& access) {
     access.strides = permuted(access.strides, kept);
-    access.strides.push_back(0);
+    access.strides.resize(group.dims.size());
   });
-  group.dims = permuted(group.dims, kept);
-  for (Dim& dim : group.dims) dim.is_column = false;
-  group.dims.push_back({layout.parts, true});
 }
 
 }  // namespace
@@ -75,12 +76,16 @@ std::pair<Group, Group> split_partials(const Group& group, const PartialLayout& 
 
   const std::int64_t results = axis_extent(group.dims, layout.across_rows);
   Access written = axis_index(group.dims, layout.across_rows);
-  Access read = axis_index(rest.dims, false);
+  Access read;
+  for (std::size_t d = 0; d < group.dims.size(); ++d) {
+    if (group.dims[d].is_column == layout.across_rows) read.strides.push_back(written.strides[d]);
+  }
   if (layout.parts_innermost) {
     for (std::int64_t& stride : written.strides) stride *= layout.parts;
     for (std::int64_t& stride : read.strides) stride *= layout.parts;
   }
-  const std::int64_t part_stride = read.strides.back() = layout.parts_innermost ? 1 : results;
+  const std::int64_t part_stride = layout.parts_innermost ? 1 : results;
+  read.strides.resize(rest.dims.size(), part_stride);
 
   rest = rewrite_values(
       rest, [&](ValueId id, ValueTable& table, const auto& /*renamed*/) -> std::optional<ValueId> {
@@ -93,14 +98,14 @@ std::pair<Group, Group> split_partials(const Group& group, const PartialLayout& 
           const BufferId buffer =
               scratch.add(fmt::format("partial_{}_{}", state->reducer.name(), name), identity.dtype,
                           results * layout.parts);
-          first.stores.push_back(
-              {buffer, written, static_cast<ValueId>(first.values.size()), part_stride});
+          first.stores.push_back({buffer, written, static_cast<ValueId>(first.values.size()),
+                                  layout.parts > 1 || layout.across_rows ? part_stride : 0});
           first.values.push_back({Value::Result{name}, identity.dtype, {id}});
           merged.operands.push_back(table.load(buffer, identity.dtype, read));
         }
         return table.add(std::move(merged));
       });
-  rest.notes = {fmt::format("merges {} partial states of the launch before", layout.parts)};
+  rest.notes = {fmt::format("merges {} partial states of the launch before", rest.columns())};
   return {without_dead_values(std::move(first)), std::move(rest)};
 }
 

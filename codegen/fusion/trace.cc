@@ -10,7 +10,6 @@
 #include "codegen/fusion/trace.h"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <ranges>
 #include <utility>
@@ -35,12 +34,23 @@ struct Need {
   /// The nearest reshape or reduction on the way to the root. Only those can make an index that
   /// the views below them cannot follow.
   std::optional<NodeId> scrambled_by;
+  /// How many times the reductions on that way are written out.
+  std::size_t copies = 1;
+  /// Or the terms of a reduction that is written out.
   std::vector<Access> operands = {};
   /// Of a load or an iota.
   Access position = {};
   bool across_rows = false;
   ValueId value = 0;
 };
+
+bool is_unrolled(const Node& node, const Need& need) {
+  return need.operands.size() > node.operands.size();
+}
+
+NodeId operand_of(const Node& node, std::size_t index) {
+  return node.operands[node.op->kind == OpKind::reduction ? 0 : index];
+}
 
 /// Why a sweep ends early: it has changed the frame and must start again, or the graph must be cut.
 struct Reframed {};
@@ -50,12 +60,12 @@ using Halt = std::optional<std::variant<Reframed, Cut>>;
 class Tracer {
  public:
   Tracer(const CutGraph& source, Frame& frame)
-      : graph_(source.graph), stored_(source.stored), rounds_(source.rounds), frame_(frame) {}
+      : source_(source), graph_(source.graph), frame_(frame) {}
 
   Halt find_needs() {
     for (const Root& root : frame_.roots) needs_[root.node][root.flat];
     for (auto& [id, needs] : needs_) {
-      if (Halt halt = count_work(id, needs.size())) return halt;
+      if (Halt halt = count_work(id, needs)) return halt;
       for (auto& [flat, need] : needs) {
         if (Halt halt = follow(id, flat, need)) return halt;
       }
@@ -86,24 +96,31 @@ class Tracer {
   }
 
   const Storage* storage(NodeId id) const {
-    const auto found = stored_.find(id);
-    if (found == stored_.end()) return nullptr;
+    const auto found = source_.stored.find(id);
+    if (found == source_.stored.end()) return nullptr;
     return graph_.nodes[id].op->kind == OpKind::input || !is_root(id) ? &found->second : nullptr;
   }
 
-  Halt count_work(NodeId id, std::size_t indexings) {
+  Halt count_work(NodeId id, const std::map<Access, Need>& needs) {
+    const std::size_t indexings = needs.size();
     const OpKind kind = graph_.nodes[id].op->kind;
     if (storage(id) || (kind != OpKind::elementwise && kind != OpKind::reduction)) return {};
     // An operand may be a load, and a kernel can take only so many pointers.
     ops_ += indexings * std::max<std::size_t>(graph_.nodes[id].operands.size() - 1, 1);
-    if (kind == OpKind::reduction) reductions_ += indexings;
-    if (indexings > kMaxIndexingsOfNode) {
+    if (kind == OpKind::reduction &&
+        !can_unroll(graph_, graph_.nodes[id], source_.longest_unrolled)) {
+      reductions_ += indexings;
+    }
+    std::size_t copies = 1;
+    for (const auto& entry : needs) copies = std::max(copies, entry.second.copies);
+    if (indexings > kMaxIndexingsOfNode * copies) {
       return Cut{id, "it is read in too many ways to compute it for each"};
     }
     if (reductions_ > kMaxReductions || ops_ > kMaxOps) {
       return Cut{id, "the launch that uses it is full"};
     }
-    if (rounds_[id] > 0 && rounds_[needs_.begin()->first] - rounds_[id] >= kMaxRoundsBack) {
+    if (source_.rounds[id] > 0 &&
+        source_.rounds[needs_.begin()->first] - source_.rounds[id] >= kMaxRoundsBack) {
       return Cut{id, "too many launches would compute it again"};
     }
     return {};
@@ -148,8 +165,9 @@ class Tracer {
       }
       if (node.is(OpCode::reshape) && !is_root(id)) scrambled_by = id;
     }
+    const std::size_t copies = need.copies * (is_unrolled(node, need) ? need.operands.size() : 1);
     for (std::size_t i = 0; i < need.operands.size(); ++i) {
-      needs_[node.operands[i]].try_emplace(need.operands[i], Need{scrambled_by});
+      needs_[operand_of(node, i)].try_emplace(need.operands[i], Need{scrambled_by, copies});
     }
     return {};
   }
@@ -169,16 +187,41 @@ class Tracer {
     Access& first = need.operands.emplace_back();
     Halt halt = locate(flat, kept.shape, kept.layout, need.scrambled_by.value_or(id), first);
     if (halt || length == 1) return halt;
-    if (axis_extent(frame_.dims, true) == 1) return make_columns(id, first, reduced, length);
+    if (can_unroll(graph_, node, source_.longest_unrolled)) return unroll(id, reduced, need);
+    halt = axis_extent(frame_.dims, true) == 1 ? make_columns(id, first, reduced, length)
+                                               : follow_along_frame(id, flat, reduced, need);
+    const bool is_cut = halt && std::holds_alternative<Cut>(*halt);
+    return is_cut && can_unroll(graph_, node, source_.longest_nested) ? unroll(id, reduced, need)
+                                                                      : halt;
+  }
 
+  /// Replaces the need of the first term by one for each.
+  Halt unroll(NodeId id, const AxisSubset& reduced, Need& need) {
+    for (std::size_t axis = reduced.shape.size(); axis-- > 0;) {
+      const std::size_t inner = need.operands.size();
+      for (std::size_t i = inner; i < inner * reduced.shape[axis]; ++i) {
+        Access term = need.operands[i - inner];
+        term.offset += reduced.layout.strides[axis];
+        need.operands.push_back(std::move(term));
+      }
+    }
+    ops_ += need.operands.size();
+    if (ops_ > kMaxOps && !is_root(id)) return Cut{id, "the launch that uses it is full"};
+    return {};
+  }
+
+  Halt follow_along_frame(NodeId id, const Access& flat, const AxisSubset& reduced, Need& need) {
+    const std::int64_t length = element_count(reduced.shape);
     need.across_rows = frame_.reduces_across_rows && is_fixed_along(flat, false);
     const bool columns = !need.across_rows;
     if (!is_fixed_along(flat, columns) || axis_extent(frame_.dims, columns) != length) {
       return Cut{id, "the launch that uses it reduces along other axes"};
     }
     Access along;
-    halt = locate(axis_index(frame_.dims, columns), reduced.shape, reduced.layout, id, along);
-    for (std::size_t d = 0; d < along.strides.size(); ++d) first.strides[d] += along.strides[d];
+    Halt halt = locate(axis_index(frame_.dims, columns), reduced.shape, reduced.layout, id, along);
+    for (std::size_t d = 0; d < along.strides.size(); ++d) {
+      need.operands[0].strides[d] += along.strides[d];
+    }
     return halt;
   }
 
@@ -205,15 +248,9 @@ class Tracer {
       dims.push_back({reduced.shape[i], true});
       first.strides.push_back(reduced.layout.strides[i]);
     }
-    std::vector<std::size_t> order(dims.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, {},
-                      [&](std::size_t d) { return std::pair(-std::abs(first.strides[d]), d); });
-    frame_.dims = permuted(dims, order);
-    for (Root& root : frame_.roots) {
-      root.flat.strides.resize(dims.size());
-      root.flat.strides = permuted(root.flat.strides, order);
-    }
+    frame_.dims = dims;
+    for (Root& root : frame_.roots) root.flat.strides.resize(dims.size());
+    frame_.reorder(memory_order(first));
     return Reframed{};
   }
 
@@ -228,12 +265,13 @@ class Tracer {
     std::vector<ValueId> operands;
     operands.reserve(need.operands.size());
     for (std::size_t i = 0; i < need.operands.size(); ++i) {
-      operands.push_back(needs_[node.operands[i]][need.operands[i]].value);
+      operands.push_back(needs_[operand_of(node, i)][need.operands[i]].value);
     }
     if (node.op->kind == OpKind::view) return operands[0];
     if (node.op->kind == OpKind::reduction) {
       const std::int64_t length = reduction_length(graph_, node);
       if (!reads_terms(graph_, node)) return reduce_nothing(table, node);
+      if (is_unrolled(node, need)) return reduce_unrolled(table, node, operands);
       if (length == 1) return reduce_one(table, node, operands[0]);
       return reduce_many(table, node, operands[0], length, need.across_rows);
     }
@@ -247,9 +285,8 @@ class Tracer {
     return table.add({Value::Apply{node.op->code}, dtype, operands});
   }
 
+  const CutGraph& source_;
   const Graph& graph_;
-  const std::map<NodeId, Storage>& stored_;
-  const std::vector<int>& rounds_;
   Frame& frame_;
   /// Users come before their operands, so one sweep finds every need.
   std::map<NodeId, std::map<Access, Need>, std::greater<>> needs_;
@@ -270,6 +307,11 @@ CutGraph::CutGraph(const Graph& whole) : graph(whole) {
 void Frame::split(DimSplit split) {
   split_dim(dims, split);
   for (Root& root : roots) split_dim(root.flat, split);
+}
+
+void Frame::reorder(std::span<const std::size_t> order) {
+  dims = permuted(dims, order);
+  for (Root& root : roots) root.flat.strides = permuted(root.flat.strides, order);
 }
 
 Frame frame_of(const Graph& graph, NodeId node, std::vector<BufferId> buffers) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -26,6 +27,7 @@ struct Frame {
   bool reduces_across_rows = false;
 
   void split(DimSplit split);
+  void reorder(std::span<const std::size_t> order);
 };
 
 /// A node's elements in memory, with one stride per extent of its shape.
@@ -44,6 +46,9 @@ struct CutGraph {
   std::map<NodeId, Storage> stored;
   /// For each node, the most reductions on a way to it from an input.
   std::vector<int> rounds;
+  /// The most terms of a reduction that is written out where it would be cut, and anywhere.
+  std::int64_t longest_nested = 0;
+  std::int64_t longest_unrolled = 0;
 };
 
 /// A node that cannot be computed where it is used, and must go through memory.

@@ -51,6 +51,7 @@ class TileLowering {
     const bool by_ticket = finishes_by(Finish::ticket, map_.domain, map_.schedule);
     for (std::size_t index = 0; index < passes_.passes.size(); ++index) {
       const std::vector<Array> states = sweep(index);
+      if (index + 1 == passes_.passes.size()) memory_.tiles().write_back();
       combiner_.merge(states, round);
       if (by_ticket) {
         combiner_.merge_by_ticket(states, [&] {
@@ -64,7 +65,6 @@ class TileLowering {
     const bool each_part_stores = finishes_by(Finish::launch, map_.domain, map_.schedule);
     registers_.store_row_values(
         both(equal(map_.member, 0), each_part_stores ? boolean(true) : equal(map_.part, 0)));
-    memory_.tiles().write_back();
   }
 
  private:
@@ -137,10 +137,8 @@ class TileLowering {
   std::optional<Segment> edges_;
 };
 
-void order_with_neighbours(FunctionBuilder& builder, const Group& group, Neighbours neighbours) {
-  if (neighbours.is_followed_early) builder.evaluate(call("kw_release_next_launch", {}));
-  if (!neighbours.follows_early) return;
-  builder.evaluate(call("kw_await_last_launch", {}));
+/// What an overlapped launch may still be writing must not be read through the read-only path.
+void mark_results_of_others(FunctionBuilder& builder, const Group& group) {
   for (const Value::Load& load : group.all<Value::Load>()) {
     if (builder.buffers()[load.buffer].role != BufferRole::input) {
       builder.mark_shared_with_others(load.buffer);
@@ -148,16 +146,11 @@ void order_with_neighbours(FunctionBuilder& builder, const Group& group, Neighbo
   }
 }
 
-}  // namespace
-
-Function lower(const PlannedLaunch& launch, const Target& target, Neighbours neighbours,
-               Scratch& scratch) {
+void lower_launch(ThreadMap& map, const PlannedLaunch& launch) {
   const Schedule& schedule = launch.schedule;
-  FunctionBuilder builder(scratch, index_type(launch));
-  ThreadMap map(builder, launch, target);
+  FunctionBuilder& builder = map.builder;
   Combiner combiner(map);
   combiner.prepare();
-  order_with_neighbours(builder, launch.group, neighbours);
 
   const bool is_resident =
       schedule.residency == Residency::registers && iteration_count(launch.domain, schedule) == 1;
@@ -181,10 +174,45 @@ Function lower(const PlannedLaunch& launch, const Target& target, Neighbours nei
                  });
     registers.store_column_states(columns, map.first_tile * schedule.teams + map.team);
   }
+}
+
+}  // namespace
+
+Function lower(std::span<const PlannedLaunch* const> launches, const Target& target, MathMode math,
+               Neighbours neighbours, Scratch& scratch) {
+  const bool is_wide = std::ranges::any_of(
+      launches, [](const PlannedLaunch* launch) { return index_type(*launch) == DType::i64; });
+  FunctionBuilder builder(scratch, is_wide ? DType::i64 : DType::i32);
+  const auto builtin = [&](const char* name, Builtin which) {
+    return builder.let(name, convert(Expr({which, scalar(DType::u32)}), builder.index()));
+  };
+  const Expr thread = builtin("thread", Builtin::thread);
+  const Expr block = builtin("block", Builtin::block);
+  if (neighbours.is_followed_early) builder.evaluate(call("kw_release_next_launch", {}));
+  if (neighbours.follows_early) builder.evaluate(call("kw_await_last_launch", {}));
+
+  // Launches that are joined have a range of the blocks each, which a binary search finds.
+  IntList starts = {0};
+  for (const PlannedLaunch* launch : launches) {
+    starts.push_back(starts.back() + grid_blocks(launch->domain, launch->schedule));
+    if (neighbours.follows_early) mark_results_of_others(builder, launch->group);
+  }
+  const std::function<void(std::size_t, std::size_t)> lower_range = [&](std::size_t first,
+                                                                        std::size_t end) {
+    if (end - first == 1) {
+      ThreadMap map(builder, *launches[first], target, math, thread,
+                    builder.let("block", block - starts[first]));
+      return lower_launch(map, *launches[first]);
+    }
+    const std::size_t middle = (first + end) / 2;
+    builder.when(less(block, starts[middle]), [&] { lower_range(first, middle); });
+    builder.when(less(starts[middle] - 1, block), [&] { lower_range(middle, end); });
+  };
+  lower_range(0, launches.size());
 
   Function function = std::move(builder).finish();
-  function.block_threads = schedule.block_threads();
-  function.occupancy = schedule.occupancy;
+  function.block_threads = launches[0]->schedule.block_threads();
+  function.occupancy = launches[0]->schedule.occupancy;
   return function;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "codegen/fusion/scratch.h"
 #include "codegen/lower/kernel_ir.h"
 #include "codegen/schedule/plan.h"
@@ -14,8 +16,9 @@ struct Neighbours {
   bool is_followed_early = false;
 };
 
-/// The kernel of one launch, not yet named. Adds the scratch that a ticket needs to `buffers`.
-Function lower(const PlannedLaunch& launch, const Target& target, Neighbours neighbours,
-               Scratch& scratch);
+/// The kernel of launches that are joined, or of one, not yet named. Adds the scratch that a ticket
+/// needs.
+Function lower(std::span<const PlannedLaunch* const> launches, const Target& target, MathMode math,
+               Neighbours neighbours, Scratch& scratch);
 
 }  // namespace kw::kir

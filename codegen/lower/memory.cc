@@ -5,13 +5,23 @@
 
 namespace kw::kir {
 
+Expr Loaded::offset_of(const Point& point) const {
+  const Expr in_piece =
+      transfer.pieces == 1 ? point.element : point.element % (elements / transfer.pieces);
+  return transfer.lead + offset_along(transfer.runs, in_piece);
+}
+
 Expr Loaded::vector_at(const Point& point) const {
-  return vectors.at({point.row_slot, point.column_slot, point.element});
+  const Expr piece = transfer.pieces == 1 ? 0 : point.element / (elements / transfer.pieces);
+  const Expr access = transfer.accesses == 1 ? 0 : offset_of(point) / transfer.width;
+  return vectors.at({offset_along(row_slots.to_loading, point.row_slot), point.column_slot,
+                     piece * transfer.accesses + access});
 }
 
 Expr Loaded::element_at(const Point& point) const {
   return call("kw_get", scalar(vectors.variable->type.dtype),
-              {vector_at(point), is_whole ? point.element : 0});
+              {vector_at(point),
+               transfer.accesses == 1 ? offset_of(point) : offset_of(point) % transfer.width});
 }
 
 Memory::Memory(const ThreadMap& map)
@@ -21,57 +31,55 @@ int Memory::width(const Columns& columns) const {
   return columns.width * map_.schedule.row_vector();
 }
 
-bool Memory::is_whole(const Footprint& footprint, const Columns& columns) const {
-  const int elements = width(columns);
-  if (elements == 1) return true;
-  if (map_.peeling.edge_columns == 0) return footprint.is_vector(map_.schedule.lanes, elements);
-
-  // Peeling aligns the leading access, and with it those that are out of line by as much.
-  const Footprint& lead = map_.domain.lead;
-  const auto in_step = [&](std::int64_t own, std::int64_t leading) {
-    return (own - (map_.peeling.has_head ? leading : 0)) % elements == 0;
-  };
-  return footprint.has_unit_columns() && in_step(footprint.offset, lead.offset) &&
-         std::ranges::equal(footprint.row_strides, lead.row_strides, in_step);
+Transfer Memory::transfer_of(ValueId load, const Columns& columns) const {
+  const Buffer& buffer = builder_.buffers()[map_.group.values[load].load().buffer];
+  return map_.transfers.of_load(load, buffer.elements, width(columns));
 }
 
-Loaded Memory::load(ValueId id, const Columns& columns, bool reads_once) const {
-  const Value::Load& value = map_.group.values[id].load();
-  const Schedule& schedule = map_.schedule;
-  const Footprint footprint(value.access, map_.group.dims);
-  const bool is_tiled = tiles_.holds_load(id);
-  const bool whole = is_whole(footprint, columns) && !(is_tiled && footprint.is_transposed());
-  const Run& inner = footprint.along(schedule.lanes).back();
-  const bool is_uniform =
-      inner.stride == 0 && (footprint.along(schedule.lanes).size() == 1 ||
-                            (inner.extent % width(columns) == 0 && !map_.peeling.has_head));
-  const int pieces = whole || is_uniform ? 1 : width(columns);
-  const int row_slots = footprint.varies_by_row() ? schedule.row_unroll : 1;
-  const Type type = vector(map_.group.values[id].dtype, whole ? width(columns) : 1);
+Loaded Memory::load(ValueId id, const Columns& columns, bool reads_once,
+                    const std::map<ValueId, Loaded>& earlier, const Array& wanted) const {
+  const Value::Load& load = map_.group.values[id].load();
+  Loaded loaded{
+      {}, transfer_of(id, columns), map_.transfers.row_slots(load.access), width(columns)};
+  const Transfer& transfer = loaded.transfer;
+  for (const auto& [other_id, other] : earlier) {
+    const auto* sibling = map_.group.values[other_id].as<Value::Load>();
+    if (sibling != nullptr && have_same_vectors(load, transfer, *sibling, other.transfer)) {
+      loaded.vectors = other.vectors;
+      return loaded;
+    }
+  }
 
-  const Buffer& buffer = builder_.buffers()[value.buffer];
+  const Footprint footprint(load.access, map_.group.dims);
+  const bool is_tiled = tiles_.holds_load(id);
+  const Type type = vector(map_.group.values[id].dtype, transfer.width);
+  const Buffer& buffer = builder_.buffers()[load.buffer];
   const bool is_broadcast =
       !footprint.varies_by_column() || (map_.domain.rows > 1 && !footprint.varies_by_row());
-  const bool streams = schedule.streaming && reads_once && whole && !is_broadcast &&
-                       buffer.role == BufferRole::input;
-  const auto read = [&](const Point& point) {
-    if (row_cache_.holds(id) && columns.iteration) return row_cache_.place(id, columns, point);
-    const Expr from =
-        is_tiled ? tiles_.load_address(id, map_.row(point.row_slot),
-                                       columns.column(point.column_slot) + point.element)
-                 : builder_.read_from(value.buffer) + map_.position(value.access, columns, point);
-    return call(streams && !is_tiled ? "kw_load_once" : "kw_load", type, {from}, {type.width});
+  const bool streams = map_.schedule.streaming && reads_once && transfer.is_whole &&
+                       !is_broadcast && buffer.role == BufferRole::input && !is_tiled;
+  const auto read = [&](const Expr& r, const Expr& u, const Expr& access) {
+    const Point first{r, u, access / transfer.accesses * (loaded.elements / transfer.pieces)};
+    if (row_cache_.holds(id) && columns.iteration) return row_cache_.place(id, columns, first);
+    const Expr from = is_tiled
+                          ? tiles_.load_address(id, map_.row(r), columns.column(u) + first.element)
+                          : builder_.read_from(load.buffer) +
+                                (map_.position(load.access, columns, first) - transfer.lead +
+                                 access % transfer.accesses * transfer.width);
+    return call(streams ? "kw_load_once" : "kw_load", type, {from}, {type.width});
   };
 
-  Loaded loaded{builder_.declare_array(derived_name(buffer.name, "in"), type,
-                                       {row_slots, columns.slots, pieces}),
-                whole};
-  builder_.unrolled("r", row_slots, [&](const Expr& r) {
+  const int accesses = transfer.pieces * transfer.accesses;
+  loaded.vectors = builder_.declare_array(derived_name(buffer.name, "in"), type,
+                                          {loaded.row_slots.count, columns.slots, accesses});
+  builder_.unrolled("r", loaded.row_slots.count, [&](const Expr& slot) {
+    const Expr r = offset_along(loaded.row_slots.from_loading, slot);
     builder_.unrolled("u", columns.slots, [&](const Expr& u) {
-      builder_.unrolled("e", pieces, [&](const Expr& e) {
-        builder_.assign(loaded.vector_at({r, u, e}),
-                        select(both(map_.may_load(value, r), columns.is_valid(u)), read({r, u, e}),
-                               aggregate(type)));
+      builder_.unrolled("e", accesses, [&](const Expr& e) {
+        const Expr is_wanted = wanted.variable ? wanted.at({r, u}) : boolean(true);
+        builder_.assign(loaded.vectors.at({slot, u, e}),
+                        select(both(both(map_.may_load(load, r), columns.is_valid(u)), is_wanted),
+                               read(r, u, e), aggregate(type)));
       });
     });
   });
@@ -80,30 +88,28 @@ Loaded Memory::load(ValueId id, const Columns& columns, bool reads_once) const {
 
 void Memory::store(const Store& store, const Columns& columns, const Point& slot,
                    const Expr& values, const Expr& part) const {
-  const int elements = width(columns);
-  const bool whole =
-      is_whole({store.access, map_.group.dims}, columns) && store.part_stride % elements == 0;
-  const bool streams = map_.schedule.streaming_stores && whole &&
-                       !tiles_.holds_store(store.buffer) &&
+  const Transfer transfer = map_.transfers.of_store(store, width(columns));
+  const bool is_tiled = tiles_.holds_store(store.buffer);
+  const bool streams = map_.schedule.streaming_stores && transfer.is_whole && !is_tiled &&
                        builder_.buffers()[store.buffer].role == BufferRole::output;
-  builder_.unrolled("e", whole ? 1 : elements, [&](const Expr& e) {
+  builder_.unrolled("e", transfer.pieces, [&](const Expr& piece) {
+    const Expr e = piece * transfer.width;
     const Point point{slot.row_slot, slot.column_slot, e};
     const Expr to =
-        tiles_.holds_store(store.buffer)
-            ? tiles_.store_address(store.buffer, map_.row(slot.row_slot),
-                                   columns.column(slot.column_slot) + e)
-            : builder_.write_to(store.buffer) +
-                  (map_.position(store.access, columns, point) + part * store.part_stride);
+        is_tiled ? tiles_.store_address(store.buffer, map_.row(slot.row_slot),
+                                        columns.column(slot.column_slot) + e)
+                 : builder_.write_to(store.buffer) +
+                       (map_.position(store.access, columns, point) + part * store.part_stride);
     builder_.evaluate(call(streams ? "kw_store_once" : "kw_store", {},
-                           {to, whole ? values : address(values[e])}, {whole ? elements : 1}));
+                           {to, transfer.is_whole ? values : address(values[e])},
+                           {transfer.width}));
   });
 }
 
 void Memory::cache_rows(const std::vector<ValueId>& loads) {
   std::vector<ValueId> whole;
   std::ranges::copy_if(loads, std::back_inserter(whole), [&](ValueId id) {
-    const Footprint footprint(map_.group.values[id].load().access, map_.group.dims);
-    return is_whole(footprint, {.width = map_.schedule.column_vector()});
+    return transfer_of(id, {.width = map_.schedule.column_vector()}).is_whole;
   });
   row_cache_.fill(whole);
 }

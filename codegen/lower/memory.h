@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "codegen/lower/row_cache.h"
@@ -8,14 +9,22 @@
 
 namespace kw::kir {
 
-/// A load's elements in a thread's registers, by row slot, column slot and piece.
+/// A load's elements in a thread's registers.
 struct Loaded {
+  /// By loading row slot, column slot, and access.
   Array vectors;
-  /// The slot is one vector, and not a piece per element.
-  bool is_whole = false;
+  Transfer transfer;
+  RowSlots row_slots;
+  /// Elements in a slot.
+  int elements = 1;
 
+  /// The vector that holds the element.
   Expr vector_at(const Point& point) const;
   Expr element_at(const Point& point) const;
+
+ private:
+  /// From the start of its piece's first vector.
+  Expr offset_of(const Point& point) const;
 };
 
 /// A thread's loads and stores, each as wide as its strides and alignment allow.
@@ -25,8 +34,10 @@ class Memory {
 
   Tiles& tiles() { return tiles_; }
 
-  /// `reads_once` allows a streaming load.
-  Loaded load(ValueId id, const Columns& columns, bool reads_once) const;
+  /// `reads_once` allows a streaming load. Vectors that are among `earlier` are not loaded again.
+  /// `wanted`, if there is one, has a flag for each slot; the others read as zero.
+  Loaded load(ValueId id, const Columns& columns, bool reads_once,
+              const std::map<ValueId, Loaded>& earlier, const Array& wanted = {}) const;
   /// `values` is the list of a slot's elements.
   void store(const Store& store, const Columns& columns, const Point& slot, const Expr& values,
              const Expr& part) const;
@@ -40,7 +51,7 @@ class Memory {
   int width(const Columns& columns) const;
 
  private:
-  bool is_whole(const Footprint& footprint, const Columns& columns) const;
+  Transfer transfer_of(ValueId load, const Columns& columns) const;
 
   const ThreadMap& map_;
   FunctionBuilder& builder_;

@@ -15,7 +15,8 @@ Registers::Registers(const ThreadMap& map, Memory& memory, const Passes& passes)
       group_(map.group),
       memory_(memory),
       passes_(passes),
-      places_(place_values(map.group)) {}
+      places_(place_values(map.group)),
+      masks_(find_masks(map.group)) {}
 
 std::string Registers::name_of(ValueId id) const {
   const std::string& name = group_.values[id].name;
@@ -71,7 +72,7 @@ Expr Registers::evaluate(ValueId id, const Known& known, const Segment& segment,
   for (const ValueId operand : value.operands) {
     operands.push_back(value_at(operand, known, segment, point));
   }
-  return compute(group_, value, operands);
+  return compute(group_, value, operands, map_.math);
 }
 
 void Registers::compute_row_values(int stage) {
@@ -90,7 +91,7 @@ void Registers::compute_row_values(int stage) {
     const Value& value = group_.values[id];
     if (!is_computed_here(id)) continue;
     if (value.is<Value::Load>()) {
-      row_.loaded[id] = memory_.load(id, row_.columns, false);
+      row_.loaded[id] = memory_.load(id, row_.columns, false, row_.loaded);
     } else if (!value.is<Value::Constant, Value::Argument, Value::State>()) {
       computed.push_back(id);
       if (!escapes[id]) continue;
@@ -154,14 +155,17 @@ void Registers::pack(ValueId id, Segment& segment) {
   const auto primitive = packed_primitive(value, map_.target);
   const int width = memory_.width(segment.columns);
   if (!primitive || width == 1 || !std::ranges::all_of(value.operands, [&](ValueId operand) {
-        return segment.loaded.contains(operand) && segment.loaded.at(operand).is_whole;
+        return segment.loaded.contains(operand) && segment.loaded.at(operand).transfer.is_whole;
       })) {
     return;
   }
   const Type type = vector(value.dtype, width);
   const int row_slots = map_.schedule.row_unroll;
   const Loaded& result = segment.loaded[id] = {
-      builder_.declare_array(name_of(id), type, {row_slots, segment.columns.slots, 1}), true};
+      builder_.declare_array(name_of(id), type, {row_slots, segment.columns.slots, 1}),
+      segment.loaded[value.operands[0]].transfer,
+      {row_slots, {{row_slots, 1}}},
+      width};
   builder_.unrolled("r", row_slots, [&](const Expr& r) {
     builder_.unrolled("u", segment.columns.slots, [&](const Expr& u) {
       const auto operand = [&](int i) {
@@ -170,6 +174,27 @@ void Registers::pack(ValueId id, Segment& segment) {
       builder_.assign(result.vector_at({r, u}), call(*primitive, type, {operand(0), operand(1)}));
     });
   });
+}
+
+Array Registers::wanted_slots(const Mask& mask, const Segment& segment) {
+  const Columns& columns = segment.columns;
+  Array wanted = builder_.declare_array("wanted", scalar(DType::boolean),
+                                        {map_.schedule.row_unroll, columns.slots});
+  builder_.unrolled("r", map_.schedule.row_unroll, [&](const Expr& r) {
+    builder_.unrolled("u", columns.slots, [&](const Expr& u) {
+      builder_.assign(wanted.at({r, u}), boolean(false));
+      builder_.unrolled("e", memory_.width(columns), [&](const Expr& e) {
+        Known known;
+        for (const ValueId id : mask.values)
+          known[id] = builder_.let(name_of(id), evaluate(id, known, segment, {r, u, e}));
+        const Expr condition = known[mask.values.back()];
+        builder_.assign(
+            wanted.at({r, u}),
+            either(wanted.at({r, u}), mask.keeps ? condition : equal(condition, boolean(false))));
+      });
+    });
+  });
+  return wanted;
 }
 
 void Registers::load(const Pass& pass, Segment& segment) {
@@ -182,7 +207,9 @@ void Registers::load(const Pass& pass, Segment& segment) {
       }
       const bool is_read_again =
           map_.schedule.residency == Residency::none && &pass != &passes_.passes.back();
-      segment.loaded[id] = memory_.load(id, segment.columns, !is_read_again);
+      const Array wanted = masks_.contains(id) ? wanted_slots(masks_.at(id), segment) : Array{};
+      segment.loaded[id] =
+          memory_.load(id, segment.columns, !is_read_again, segment.loaded, wanted);
     }
     memory_.tiles().await_loads();
   }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "codegen/lower/memory.h"
+#include "codegen/schedule/masks.h"
 #include "codegen/schedule/passes.h"
 
 namespace kw::kir {
@@ -40,6 +41,7 @@ class Registers {
   std::string name_of(ValueId id) const;
   Expr value_at(ValueId id, const Known& known, const Segment& segment, const Point& point) const;
   Expr evaluate(ValueId id, const Known& known, const Segment& segment, const Point& point) const;
+  Array wanted_slots(const Mask& mask, const Segment& segment);
   void pack(ValueId id, Segment& segment);
   void update(ValueId state, const Array& terms, const Columns& columns, const Expr& row_slot);
   void store_slot(const Store& store, const Columns& columns, const Point& slot, const Expr& part,
@@ -51,6 +53,7 @@ class Registers {
   Memory& memory_;
   const Passes& passes_;
   const std::vector<ValuePlace> places_;
+  const std::map<ValueId, Mask> masks_;
   std::map<ValueId, Array> states_;
   /// The row values that passes and stores use, by row slot and element.
   Segment row_;

@@ -11,10 +11,19 @@ namespace {
 
 bool is_narrow_float(DType dtype) { return compute_type(dtype) != dtype; }
 
-Expr rounded(const Value& value, const Expr& computed) {
-  const bool is_exact = value.is<Value::Load, Value::Constant, Value::Argument>() ||
-                        (computed.as<Call>() && computed.as<Call>()->function == "kw_get");
-  if (!is_narrow_float(value.dtype) || is_exact) return computed;
+/// Whether a value always fits its dtype.
+bool is_exact(const Group& group, const Value& value) {
+  if (value.applies(OpCode::cast)) {
+    return size_of(value.dtype) == 2 && size_of(group.values[value.operands[0]].dtype) == 1;
+  }
+  return value.is<Value::Load, Value::Constant, Value::Argument>() ||
+         value.applies(OpCode::negative, OpCode::abs, OpCode::where, OpCode::maximum,
+                       OpCode::minimum, OpCode::clip);
+}
+
+Expr rounded(const Group& group, const Value& value, const Expr& computed) {
+  const bool is_unpacked = computed.as<Call>() && computed.as<Call>()->function == "kw_get";
+  if (!is_narrow_float(value.dtype) || is_unpacked || is_exact(group, value)) return computed;
   return call("kw_round_to", scalar(value.dtype), {computed}, {element(value.dtype)});
 }
 
@@ -31,26 +40,31 @@ Expr cast(const Expr& operand, DType from, DType to) {
     return fits_double ? call("kw_round_to_odd", scalar(to), {convert(operand, DType::f64)})
                        : call("kw_integer_to_odd", scalar(to), {operand});
   }
+  if (is_integer(from) && size_of(from) < 4 && compute_type(to) == DType::f32) {
+    return call("kw_narrow_to_float", scalar(to), {operand});
+  }
   return convert(operand, to);
 }
 
-std::string_view device_text(const OpDef& op, DType operand) {
+std::string_view device_text(const OpDef& op, DType operand, MathMode math) {
   if (operand == DType::boolean) return op.device.boolean;
   if (!is_float(operand)) return op.device.integer;
-  return operand == DType::f64 ? op.device.f64 : op.device.f32;
+  if (operand == DType::f64) return op.device.f64;
+  return math == MathMode::fast && !op.device.fast.empty() ? op.device.fast : op.device.f32;
 }
 
 }  // namespace
 
-Expr compute(const Group& group, const Value& value, std::span<const Expr> operands) {
+Expr compute(const Group& group, const Value& value, std::span<const Expr> operands,
+             MathMode math) {
   std::vector<Expr> exact;
   exact.reserve(operands.size());
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    exact.push_back(rounded(group.values[value.operands[i]], operands[i]));
+    exact.push_back(rounded(group, group.values[value.operands[i]], operands[i]));
   }
   const DType last = group.values[value.operands.back()].dtype;
   if (value.applies(OpCode::cast)) return cast(exact[0], last, value.dtype);
-  const std::string_view text = device_text(builtin_op(value.as<Value::Apply>()->op), last);
+  const std::string_view text = device_text(builtin_op(value.as<Value::Apply>()->op), last, math);
   check(!text.empty(), "an op has a device expression for each dtype that it takes");
   return pattern(text, scalar(value.dtype), std::move(exact));
 }

@@ -13,7 +13,7 @@
 namespace kw::kir {
 
 /// For `apply` and `cast` values. `operands` are as they were computed, not yet rounded.
-Expr compute(const Group& group, const Value& value, std::span<const Expr> operands);
+Expr compute(const Group& group, const Value& value, std::span<const Expr> operands, MathMode math);
 
 /// The primitive that does this op on two vectors of 16-bit floats with the same bits as through
 /// f32, if the target has one.

@@ -21,19 +21,18 @@ Expr Columns::column(const Expr& slot) const {
   return select(equal(slot, 0), first, first + step);
 }
 
-ThreadMap::ThreadMap(FunctionBuilder& builder, const PlannedLaunch& launch, const Target& target)
+ThreadMap::ThreadMap(FunctionBuilder& builder, const PlannedLaunch& launch, const Target& target,
+                     MathMode math, const Expr& thread, const Expr& block)
     : builder(builder),
       group(launch.group),
       domain(launch.domain),
       schedule(launch.schedule),
       target(target),
+      math(math),
       peeling(domain, schedule),
+      transfers(group, domain, schedule),
+      thread(thread),
       body_end_(peeling.most_body) {
-  const auto builtin = [&](Builtin which) {
-    return convert(Expr({which, scalar(DType::u32)}), builder.index());
-  };
-  thread = builder.let("thread", builtin(Builtin::thread));
-  const Expr block = builder.let("block", builtin(Builtin::block));
   const bool along_columns = schedule.lanes == Lanes::columns;
   if (along_columns) {
     std::tie(member, team) = split_coordinate(thread, schedule.threads, schedule.teams);
@@ -47,6 +46,10 @@ ThreadMap::ThreadMap(FunctionBuilder& builder, const PlannedLaunch& launch, cons
   } else {
     std::tie(first_tile, part) = split_coordinate(block, tiles, schedule.split);
   }
+  if (schedule.reverse) {
+    first_tile = Expr(tiles - 1) - first_tile;
+    if (domain.stages == 0) part = Expr(schedule.split - 1) - part;
+  }
   member = builder.let("member", member);
   team = builder.let("team", team);
   part = builder.let("part", part);
@@ -55,7 +58,8 @@ ThreadMap::ThreadMap(FunctionBuilder& builder, const PlannedLaunch& launch, cons
 
 void ThreadMap::enter_tile(const Expr& tile) {
   rows_ = {builder.let("tile_start", tile * schedule.tile_step()),
-           builder.let("row_in_tile", team * schedule.row_vector())};
+           builder.let("row_in_tile", team * (schedule.row_vector() *
+                                              (schedule.share > 0 ? schedule.row_unroll : 1)))};
   if (!peeling.has_head) return;
   const int width = schedule.vector;
   const Expr start = domain.lead.offset + offset_along(domain.lead.rows, row(0));
@@ -64,7 +68,8 @@ void ThreadMap::enter_tile(const Expr& tile) {
 }
 
 Expr ThreadMap::row_in_tile(const Expr& slot) const {
-  return rows_.first_in_tile + slot * (schedule.teams * schedule.row_vector());
+  return rows_.first_in_tile +
+         slot * (schedule.row_vector() * (schedule.share > 0 ? 1 : schedule.teams));
 }
 
 Expr ThreadMap::has_row(const Expr& slot) const {
@@ -103,8 +108,17 @@ Expr ThreadMap::column_element(const Point& point) const {
 
 Expr ThreadMap::position(const Access& access, const Columns& columns, const Point& point) const {
   const Footprint footprint(access, group.dims);
-  return footprint.offset + offset_along(footprint.rows, row(point.row_slot) + row_element(point)) +
-         offset_along(footprint.columns, columns.column(point.column_slot) + column_element(point));
+  // The offsets within a vector are constants wherever they are the same for all vectors.
+  const auto along = [](const std::vector<Run>& runs, const Expr& first, const Expr& element,
+                        int width) {
+    const auto grouped = runs.size() > 1 && width > 1 ? group_runs(runs, width) : std::nullopt;
+    if (!grouped) return offset_along(runs, first + element);
+    return offset_along(grouped->outer, first / width) + offset_along(grouped->inner, element);
+  };
+  return footprint.offset +
+         along(footprint.rows, row(point.row_slot), row_element(point), schedule.row_vector()) +
+         along(footprint.columns, columns.column(point.column_slot), column_element(point),
+               peeling.has_head ? 1 : columns.width);
 }
 
 Expr ThreadMap::phase(const Access& access, const Columns& columns, const Point& point,
@@ -183,17 +197,6 @@ std::optional<Columns> ThreadMap::edges() const {
     builder.assign(columns.valid[u], both(equal(part, 0), less(columns.column(u), domain.columns)));
   });
   return columns;
-}
-
-Expr offset_along(const std::vector<Run>& runs, const Expr& index) {
-  Expr offset = 0;
-  std::int64_t inner = 1;
-  for (std::size_t i = runs.size(); i-- > 0;) {
-    const Expr coordinate = i == 0 ? index / inner : index / inner % runs[i].extent;
-    offset = coordinate * runs[i].stride + offset;
-    inner *= runs[i].extent;
-  }
-  return offset;
 }
 
 }  // namespace kw::kir

@@ -5,6 +5,7 @@
 
 #include "codegen/lower/function_builder.h"
 #include "codegen/schedule/plan.h"
+#include "codegen/schedule/transfer.h"
 
 namespace kw::kir {
 
@@ -40,14 +41,18 @@ struct Point {
 /// Which rows and columns each thread has. Its constructor names the thread's coordinates.
 class ThreadMap {
  public:
-  ThreadMap(FunctionBuilder& builder, const PlannedLaunch& launch, const Target& target);
+  /// `block` is the number of the block among those of this launch.
+  ThreadMap(FunctionBuilder& builder, const PlannedLaunch& launch, const Target& target,
+            MathMode math, const Expr& thread, const Expr& block);
 
   FunctionBuilder& builder;
   const Group& group;
   const Domain& domain;
   const Schedule& schedule;
   const Target& target;
+  const MathMode math;
   const Peeling peeling;
+  const Transfers transfers;
 
   Expr thread;
   /// The thread's place among those that share a row, and its team's place in the block.
@@ -99,8 +104,5 @@ class ThreadMap {
   Expr head_ = 0;
   Expr body_end_;
 };
-
-/// The part of a position that one axis gives.
-Expr offset_along(const std::vector<Run>& runs, const Expr& index);
 
 }  // namespace kw::kir

@@ -7,40 +7,56 @@
 
 namespace kw::kir {
 
+Expr Tiles::Tile::place(const Expr& row, const Expr& column) const {
+  const Expr& line = is_transposed ? column : row;
+  return address(array[line * length + line / group * gap + (is_transposed ? row : column)]);
+}
+
 Tiles::Tiles(const ThreadMap& map) : map_(map) {
-  if (!map.schedule.tile) return;
+  const Schedule& schedule = map.schedule;
+  if (!schedule.tile) return;
   const Group& group = map.group;
+  const Transfers& transfers = map.transfers;
+  const std::int64_t rows = schedule.tile_rows();
+  const std::int64_t columns = schedule.tile_columns();
+  first_column_ = map.builder.let("tile_column", map.part * columns);
+  // The least gap that keeps vectors of `width` aligned.
+  const auto gap = [](int width, DType dtype) {
+    return std::max(std::min(width * size_of(dtype), kVectorBytes), 4) / size_of(dtype);
+  };
   for (ValueId id = 0; id < group.values.size(); ++id) {
-    if (!group.values[id].is<Value::Load>()) continue;
-    const Value::Load& value = group.values[id].load();
-    const Footprint footprint(value.access, group.dims);
-    if (fits_whole_rows(footprint, group.values[id].dtype)) {
-      loads_[id] = declare_rows(value.buffer);
-      copy_rows(loads_[id].array, map.builder.read_from(value.buffer) + footprint.offset, true);
+    const auto* load = group.values[id].as<Value::Load>();
+    if (load == nullptr) continue;
+    const DType dtype = group.values[id].dtype;
+    const Footprint footprint(load->access, group.dims);
+    if (transfers.is_tile_of_rows(footprint, dtype)) {
+      loads_[id] = declare(load->buffer, {.length = map.domain.columns}, rows);
+      copy_rows(loads_[id].array, map.builder.read_from(load->buffer) + footprint.offset, true);
     } else if (footprint.is_transposed()) {
-      loads_[id] = load_transposed(group.values[id], footprint);
+      const int width = transfers.transposed_width(footprint, dtype);
+      loads_[id] =
+          declare(load->buffer, {{}, rows, schedule.vector, gap(width, dtype), true}, columns);
+      copy_transposed(loads_[id], map.builder.read_from(load->buffer), footprint, true);
     }
   }
   for (const Store& store : group.stores) {
-    if (fits_whole_rows({store.access, group.dims}, group.values[store.value].dtype)) {
-      stores_[store.buffer] = declare_rows(store.buffer);
+    const DType dtype = group.values[store.value].dtype;
+    const Footprint footprint(store.access, group.dims);
+    if (transfers.is_tile_of_rows(footprint, dtype)) {
+      stores_[store.buffer] = declare(store.buffer, {.length = map.domain.columns}, rows);
+    } else if (footprint.is_transposed()) {
+      const int width = transfers.transposed_width(footprint, dtype);
+      stores_[store.buffer] =
+          declare(store.buffer, {{}, columns, width, gap(schedule.vector, dtype)}, rows);
     }
   }
 }
 
-bool Tiles::fits_whole_rows(const Footprint& footprint, DType dtype) const {
-  const int width = kVectorBytes / size_of(dtype);
-  const Schedule& schedule = map_.schedule;
-  return map_.domain.stages > 0 && footprint.is_dense() && schedule.split == 1 &&
-         footprint.offset % width == 0 && schedule.tile_rows() * map_.domain.columns % width == 0;
-}
-
-Tiles::Tile Tiles::declare_rows(BufferId buffer) const {
+Tiles::Tile Tiles::declare(BufferId buffer, Tile tile, std::int64_t lines) const {
   const Buffer& memory = map_.builder.buffers()[buffer];
-  const std::int64_t columns = map_.domain.columns;
-  return {map_.builder.declare_shared(derived_name(memory.name, "tile"), element(memory.dtype),
-                                      {map_.schedule.tile_rows() * columns}),
-          columns, 1};
+  tile.array = map_.builder.declare_shared(derived_name(memory.name, "tile"), element(memory.dtype),
+                                           {lines * tile.length + lines / tile.group * tile.gap});
+  return tile;
 }
 
 void Tiles::copy_rows(const Expr& tile, const Expr& global, bool inwards) const {
@@ -68,41 +84,41 @@ void Tiles::copy_rows(const Expr& tile, const Expr& global, bool inwards) const 
          [&](const Expr& at) { copy(at, 1); });
 }
 
-Tiles::Tile Tiles::load_transposed(const Value& load, const Footprint& footprint) const {
+// Neighbouring lanes take neighbouring vectors down a column, where memory is contiguous.
+void Tiles::copy_transposed(const Tile& tile, const Expr& global, const Footprint& footprint,
+                            bool inwards) const {
   FunctionBuilder& b = map_.builder;
   const Schedule& schedule = map_.schedule;
   const Domain& domain = map_.domain;
-  const std::int64_t rows = schedule.tile_rows();
-  const std::int64_t columns = schedule.tile_columns();
-  // One more word per column sends the elements of a row to different banks.
-  const std::int64_t pitch = rows + std::max(1, 4 / size_of(load.dtype));
-  const std::string name = derived_name(b.buffers()[load.load().buffer].name, "tile");
-  Tile tile{b.declare_shared(name, element(load.dtype), {columns * pitch}), 1, pitch,
-            b.let("tile_column", map_.part * columns)};
-
+  const int width = map_.transfers.transposed_width(footprint, tile.array->type.dtype);
+  const std::int64_t per_column = schedule.tile_rows() / width;
+  const std::int64_t vectors = per_column * schedule.tile_columns();
   const int threads = schedule.block_threads();
-  b.unrolled("i", rows * columns / threads, [&](const Expr& i) {
-    const bool is_even = threads % rows == 0;
+  b.unrolled("i", ceil_div(vectors, threads), [&](const Expr& i) {
+    const bool is_even = threads % per_column == 0;
     const Expr at = i * threads + map_.thread;
-    const Expr down = b.let("down", (is_even ? map_.thread : at) % rows);
-    const Expr along =
-        b.let("along", is_even ? map_.thread / rows + i * (threads / rows) : at / rows);
-    Expr row = map_.rows().tile_start + down;
-    Expr column = tile.first_column + along;
-    if (domain.rows % rows != 0) row = at_most(row, domain.rows - 1);
-    if (domain.columns != columns * schedule.split) column = at_most(column, domain.columns - 1);
-    const Expr from = footprint.offset + offset_along(footprint.rows, row) +
-                      offset_along(footprint.columns, column);
-    b.evaluate(call(
-        "kw_copy_async", {},
-        {address(tile.array[along * pitch + down]), b.read_from(load.load().buffer) + from}, {1}));
+    const Expr down = b.let("down", (is_even ? map_.thread : at) % per_column * width);
+    const Expr along = b.let(
+        "along", is_even ? map_.thread / per_column + i * (threads / per_column) : at / per_column);
+    const Expr row = map_.rows().tile_start + down;
+    const Expr column = first_column_ + along;
+    Expr exists = vectors % threads == 0 ? boolean(true) : less(at, vectors);
+    if (domain.rows % schedule.tile_rows() != 0) exists = both(exists, less(row, domain.rows));
+    if (domain.columns != schedule.tile_columns() * schedule.split) {
+      exists = both(exists, less(column, domain.columns));
+    }
+    const Expr near = tile.place(down, along);
+    const Expr far = global + (footprint.offset + offset_along(footprint.rows, row) +
+                               offset_along(footprint.columns, column));
+    b.when(exists, [&] {
+      b.evaluate(inwards ? call("kw_copy_async", {}, {near, far}, {width})
+                         : call("kw_copy_strided", {}, {far, near, tile.length}, {width}));
+    });
   });
-  return tile;
 }
 
 Expr Tiles::address_in(const Tile& tile, const Expr& row, const Expr& column) const {
-  return address(tile.array[(row - map_.rows().tile_start) * tile.row_stride +
-                            (column - tile.first_column) * tile.column_stride]);
+  return tile.place(row - map_.rows().tile_start, column - first_column_);
 }
 
 Expr Tiles::load_address(ValueId load, const Expr& row, const Expr& column) const {
@@ -122,8 +138,13 @@ void Tiles::await_loads() {
 void Tiles::write_back() const {
   if (stores_.empty()) return;
   map_.builder.barrier();
-  for (const auto& [buffer, tile] : stores_) {
-    copy_rows(tile.array, map_.builder.write_to(buffer), false);
+  for (const Store& store : map_.group.stores) {
+    if (!holds_store(store.buffer)) continue;
+    const Tile& tile = stores_.at(store.buffer);
+    const Expr global = map_.builder.write_to(store.buffer);
+    const Footprint footprint(store.access, map_.group.dims);
+    footprint.is_transposed() ? copy_transposed(tile, global, footprint, false)
+                              : copy_rows(tile.array, global, false);
   }
 }
 

@@ -24,22 +24,29 @@ class Tiles {
   void write_back() const;
 
  private:
+  /// Lines of `length` elements. A gap after each `group` of lines puts the groups, which
+  /// neighbouring lanes read across, in different banks.
   struct Tile {
     Expr array;
-    std::int64_t row_stride = 1;
-    std::int64_t column_stride = 1;
-    Expr first_column = 0;
+    std::int64_t length = 1;
+    int group = 1;
+    int gap = 0;
+    /// A line is a column.
+    bool is_transposed = false;
+
+    Expr place(const Expr& row, const Expr& column) const;
   };
 
-  bool fits_whole_rows(const Footprint& footprint, DType dtype) const;
-  Tile declare_rows(BufferId buffer) const;
+  Tile declare(BufferId buffer, Tile tile, std::int64_t lines) const;
   void copy_rows(const Expr& tile, const Expr& global, bool inwards) const;
-  Tile load_transposed(const Value& load, const Footprint& footprint) const;
+  void copy_transposed(const Tile& tile, const Expr& global, const Footprint& footprint,
+                       bool inwards) const;
   Expr address_in(const Tile& tile, const Expr& row, const Expr& column) const;
 
   const ThreadMap& map_;
   std::map<ValueId, Tile> loads_;
   std::map<BufferId, Tile> stores_;
+  Expr first_column_ = 0;
   bool loads_have_arrived_ = false;
 };
 

@@ -105,13 +105,19 @@ __device__ __forceinline__ unsigned kw_encode_fp8(float value) {
 }
 
 //@ kw_f8e4m3
-// CUDA 12.0 has the conversion only from sm_90 on.
+// CUDA 12.0 has the conversions only from sm_90 on.
 struct kw_f8e4m3 {
   unsigned char bits;
   __device__ static float decode(unsigned word, int at) {
+#if __CUDA_ARCH__ >= (__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ == 1200 ? 900 : 890)
+    unsigned pair;
+    asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(pair) : "h"((unsigned short)(word >> 16 * (at / 2))));
+    return kw_f16::decode(pair, at % 2);
+#else
     const unsigned code = word >> 8 * at;
     const unsigned half = (code & 0x7f) == 0x7f ? 0x7fff : (code & 0x80) << 8 | (code & 0x7f) << 7;
     return kw_f16::decode(half, 0) * 256.0f;
+#endif
   }
   __device__ static unsigned encode(float low, float high) {
 #if __CUDA_ARCH__ >= (__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ == 1200 ? 900 : 890)
@@ -145,6 +151,13 @@ struct kw_f8e5m2 {
 template <class Narrow>
 __device__ __forceinline__ auto kw_decode(unsigned bits) {
   return Narrow::decode(bits, 0);
+}
+
+//@ kw_narrow_to_float
+// A GPU converts from 8 and 16 bits at an eighth of the rate at which it adds. Floats around
+// 1.5 * 2^23 are 1 apart, so their bits count.
+__device__ __forceinline__ float kw_narrow_to_float(int value) {
+  return __uint_as_float(0x4b400000 + value) - 12582912.0f;
 }
 
 //@ kw_round_to

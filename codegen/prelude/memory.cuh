@@ -154,6 +154,23 @@ __device__ __forceinline__ void kw_copy(void* to, const T* from) {
   *static_cast<kw_vector<T, N>*>(to) = kw_load<N>(from);
 }
 
+//@ kw_copy_strided
+// Elements that lie `stride` apart, to one vector.
+template <int N, class T>
+__device__ __forceinline__ void kw_copy_strided(T* to, const T* from, int stride) {
+  kw_vector<T, N> vector = {};
+#pragma unroll
+  for (int i = 0; i < N; ++i) {
+    const auto word = kw_load<1>(from + i * stride).word[0];
+    if constexpr (sizeof(T) >= 4) {
+      vector.word[i] = word;
+    } else {
+      vector.word[i * sizeof(T) / 4] |= (unsigned)word << i * sizeof(T) % 4 * 8;
+    }
+  }
+  *reinterpret_cast<kw_vector<T, N>*>(to) = vector;
+}
+
 //@ kw_copy_async
 template <int N, class T>
 __device__ __forceinline__ void kw_copy_async(void* to, const T* from) {

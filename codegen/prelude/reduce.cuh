@@ -1,4 +1,4 @@
-// The states of reductions. `update` takes the terms of a trip: slots of Width terms each, of which
+// The states of reductions. `update` takes the terms of an iteration: slots of Width terms each, of which
 // those with `valid` set count. The valid slots come first. `merge` takes another state.
 
 //@ kw_every
@@ -128,7 +128,7 @@ __device__ __forceinline__ double kw_share(double part, double whole) {
 }
 
 //@ kw_moments
-// The squared deviations from the mean: in two passes over a trip's terms, then by Chan's update.
+// The squared deviations from the mean: in two passes over an iteration's terms, then by Chan's update.
 template <class T>
 struct kw_moments {
   T count, mean, squares;
@@ -149,15 +149,15 @@ struct kw_moments {
   template <int Width, int N, class Valid>
   __device__ void update(const T (&terms)[N], const Valid& valid) {
     if (!valid[0]) return;
-    kw_moments trip{0, 0, 0};
+    kw_moments batch{0, 0, 0};
 #pragma unroll
-    for (int slot = 0; slot < N / Width; ++slot) trip.count += valid[slot] ? Width : 0;
-    trip.mean = kw_fold<Width, 0, N>(terms, valid, kw_sum<T>{0}).value / trip.count;
+    for (int slot = 0; slot < N / Width; ++slot) batch.count += valid[slot] ? Width : 0;
+    batch.mean = kw_fold<Width, 0, N>(terms, valid, kw_sum<T>{0}).value / batch.count;
     T deviations[N];
 #pragma unroll
-    for (int i = 0; i < N; ++i) deviations[i] = (terms[i] - trip.mean) * (terms[i] - trip.mean);
-    trip.squares = kw_fold<Width, 0, N>(deviations, valid, kw_sum<T>{0}).value;
-    append(trip);
+    for (int i = 0; i < N; ++i) deviations[i] = (terms[i] - batch.mean) * (terms[i] - batch.mean);
+    batch.squares = kw_fold<Width, 0, N>(deviations, valid, kw_sum<T>{0}).value;
+    append(batch);
   }
 };
 

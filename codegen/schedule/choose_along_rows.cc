@@ -225,8 +225,10 @@ void choose_with_column_states(Chooser& c) {
 }  // namespace
 
 void choose_along_rows(Chooser& c) {
-  if (c.draft.propose(&Schedule::tile, wants_tile(c))) {
-    choose_tile(c);
+  const bool is_transposed = c.domain.transposed_run > 0;
+  if (c.draft.propose(&Schedule::tile, wants_tile(c) && !is_transposed) &&
+      (!is_transposed || c.domain.passes == 1)) {
+    is_transposed ? choose_transpose(c) : choose_tile(c);
     return;
   }
   // Narrower vectors spread the states of columns over the threads more evenly.

@@ -3,18 +3,18 @@
 #include "codegen/schedule/chooser.h"
 
 namespace kw {
-namespace {
-
-using Count = Chooser::Count;
 
 void choose_transpose(Chooser& c) {
+  using Count = Chooser::Count;
   constexpr Count kTileBytes = 16 * 1024;
+  constexpr Count kMostSlots = 8;
   const Domain& domain = c.domain;
   // Without a tile each lane gathers its elements, and wide vectors would spread the lanes apart.
   const Count width = c.set(&Schedule::vector,
                             c.aligned_vector(Lanes::columns, c.schedule.tile ? kVectorBytes : 4));
   // A square tile, unless the transposed operand's runs are shorter than its side.
-  const Count elements = floor_pow2(kTileBytes / std::max(domain.transposed_bytes, 4));
+  const Count elements = floor_pow2(std::min(kTileBytes / std::max(domain.transposed_bytes, 1),
+                                             kMostSlots * 2 * Chooser::kBlockThreads * width));
   const Count side = Count{1} << (ceil_log2(elements) / 2);
   const Count rows = std::min(side, domain.transposed_run);
   const Count columns = std::min(floor_pow2(elements / rows), ceil_pow2(domain.columns));
@@ -25,13 +25,12 @@ void choose_transpose(Chooser& c) {
   c.set(&Schedule::row_unroll, ceil_div(rows, teams));
   c.set(&Schedule::unroll, 1);
   c.set(&Schedule::split, ceil_div(domain.columns, c.schedule.tile_columns()));
-  c.because("an operand is transposed, so each block takes a tile of {} x {}",
+  c.because("an access is transposed, so each block takes a tile of {} x {}",
             c.schedule.tile_rows(), c.schedule.tile_columns());
 }
 
-}  // namespace
-
 void choose_elementwise(Chooser& c) {
+  using Count = Chooser::Count;
   const Domain& domain = c.domain;
   if (domain.transposed_run > 0) {
     // Runs within a sector are shared well enough through the cache.

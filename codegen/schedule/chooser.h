@@ -93,6 +93,8 @@ class Chooser {
 };
 
 void choose_elementwise(Chooser& c);
+/// One pass, in which some load or store is transposed.
+void choose_transpose(Chooser& c);
 /// Reductions whose lanes run along the row.
 void choose_along_rows(Chooser& c);
 /// Reductions whose rows are strided, so that the lanes run over neighbouring rows.

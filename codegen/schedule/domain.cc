@@ -16,14 +16,6 @@ bool are_multiples(std::span<const Run> runs, int width) {
   return std::ranges::all_of(runs, [&](const Run& run) { return run.stride % width == 0; });
 }
 
-std::int64_t reach_of(const Access& access, const std::vector<Dim>& dims) {
-  std::int64_t reach = access.offset;
-  for (std::size_t d = 0; d < dims.size(); ++d) {
-    reach += std::abs(access.strides[d]) * dims[d].extent;
-  }
-  return reach;
-}
-
 }  // namespace
 
 Footprint::Footprint(const Access& access, const std::vector<Dim>& dims) : offset(access.offset) {
@@ -58,8 +50,14 @@ bool Footprint::is_vector(Lanes lanes, int width) const {
 
 Domain::Domain(const Group& group)
     : rows(group.rows()), columns(group.columns()), lead(leading_access(group), group.dims) {
+  const Access& leading = leading_access(group);
   const auto add_access = [&](const Access& access, DType dtype, int& bytes) {
     reach = std::max(reach, reach_of(access, group.dims));
+    if (const Footprint footprint(access, group.dims); footprint.is_transposed()) {
+      transposed_run = std::max(transposed_run, footprint.rows.back().extent);
+      transposed_bytes += size_of(dtype);
+    }
+    if (&access == &leading) widest_bytes = std::max(widest_bytes, size_of(dtype));
     if (2 * distinct_elements(access, group.dims) <= rows * columns) return;
     bytes += size_of(dtype);
     widest_bytes = std::max(widest_bytes, size_of(dtype));
@@ -70,11 +68,6 @@ Domain::Domain(const Group& group)
     stages = std::max(stages, places[id].stage);
     if (const auto* load = value.as<Value::Load>()) {
       add_access(load->access, value.dtype, load_bytes);
-      const Footprint footprint(load->access, group.dims);
-      if (footprint.is_transposed()) {
-        transposed_run = std::max(transposed_run, footprint.rows.back().extent);
-        transposed_bytes += size_of(value.dtype);
-      }
       has_column_operand |= places[id].varies_by_column && !places[id].varies_by_row;
     } else if (const auto* state = value.as<Value::State>()) {
       has_heavy_state |= state->reducer.fields().size() > 1;

@@ -45,10 +45,11 @@ struct Domain {
   int passes = 0;
   int stages = 0;
   bool reduces_across_rows = false;
-  /// Of the loads that are transposed: their neighbouring rows, and their bytes per element.
+  /// Of the loads and stores that are transposed: their neighbouring rows, and their bytes per
+  /// element.
   std::int64_t transposed_run = 0;
   int transposed_bytes = 0;
-  /// The largest element among the loads and stores that are not broadcast.
+  /// The largest element among the leading access, and the loads and stores that are not broadcast.
   int widest_bytes = 1;
   /// Per element of the space, in those loads and stores.
   int load_bytes = 0;

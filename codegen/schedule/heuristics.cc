@@ -10,7 +10,9 @@ namespace {
 
 bool has_strided_rows(const Domain& domain) {
   const std::int64_t between_rows = std::abs(domain.lead.rows.back().stride);
-  const std::int64_t between_columns = std::abs(domain.lead.columns.back().stride);
+  std::int64_t between_columns = 0;
+  for (const Run& run : domain.lead.columns)
+    between_columns = run.stride != 0 ? std::abs(run.stride) : between_columns;
   return between_rows != 0 && (between_columns == 0 || between_rows < between_columns);
 }
 

@@ -76,7 +76,7 @@ Fault split_fault(const Schedule& s, const Domain& domain, const Target& target)
     return "a split row with several passes needs finish=cluster or residency=launches";
   }
   if (grid_blocks(domain, s) > most_blocks(s, target)) {
-    return fmt::format("it takes {} blocks, but a grid has at most {}", grid_blocks(domain, s),
+    return fmt::format("it takes {} blocks, but {} {}", grid_blocks(domain, s), kGridLimit,
                        most_blocks(s, target));
   }
   return {};
@@ -105,6 +105,7 @@ Fault residency_fault(const Schedule& s, const Domain& domain) {
   } else if (s.blocks != 0) {
     return "blocks is only for launches that also reduce across rows";
   }
+  if (s.reverse && s.blocks != 0) return "blocks that loop over the rows cannot go in reverse";
   if (s.halo != 0 && (s.lanes != Lanes::rows || domain.passes < 2 || s.halo % s.vector != 0 ||
                       s.halo >= s.tile_rows())) {
     return "a halo needs lanes=rows and several passes, and is whole vectors and less than a tile";

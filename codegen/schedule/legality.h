@@ -8,6 +8,9 @@
 
 namespace kw {
 
+/// Words of the one fault that a default schedule can have.
+inline constexpr const char* kGridLimit = "a grid has at most";
+
 /// Why the schedule cannot be lowered for this domain and target, if it cannot.
 std::optional<std::string> find_fault(const Schedule& schedule, const Domain& domain,
                                       const Target& target);

@@ -16,13 +16,13 @@ bool rounds(const Value::State& state) {
 }  // namespace
 
 std::string summation_order(const Plan& plan) {
-  std::string order;
+  std::string order = plan.fusion > Fusion::merged ? to_string(plan.fusion) : "";
   for (const PlannedLaunch& launch : plan.launches) {
     if (std::ranges::none_of(launch.group.all<Value::State>(), rounds)) continue;
     // What is cleared here is known not to matter, so a new knob counts until it is listed.
     Schedule schedule = launch.schedule;
     schedule.occupancy = 0;
-    schedule.streaming = schedule.streaming_stores = schedule.overlap = false;
+    schedule.streaming = schedule.streaming_stores = schedule.overlap = schedule.reverse = false;
     if (schedule.split == 1) schedule.finish = Finish::launch;
     if (schedule.lanes == Lanes::columns && !launch.domain.reduces_across_rows) {
       schedule.teams = schedule.row_unroll = 1;

@@ -1,139 +1,121 @@
-// Planning: from groups to launches. Each group is arranged and gets a schedule. A schedule may ask
-// for more launches, one for each pass or one that merges partial states; the group is then split,
-// and each piece is planned in turn.
+// Planning: from a graph to kernels. Each way to fuse it is planned (planner.cc), and the cost
+// model picks among the plans. Launches that do not depend on each other are then joined (join.cc).
 
 #include "codegen/schedule/plan.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <limits>
 #include <utility>
 
-#include "codegen/fusion/rewrites.h"
-#include "codegen/fusion/split.h"
-#include "codegen/schedule/arrange.h"
-#include "codegen/schedule/heuristics.h"
-#include "codegen/schedule/in_place.h"
+#include "codegen/schedule/cost.h"
+#include "codegen/schedule/join.h"
 #include "codegen/schedule/legality.h"
 #include "codegen/schedule/merge_order.h"
+#include "codegen/schedule/planner.h"
 #include "support/check.h"
 
 namespace kw {
 namespace {
 
-/// An elementwise launch that is too large for a grid takes fewer blocks, which then loop.
-void keep_within_grid(const Domain& domain, const Target& target, ScheduleDraft& draft) {
-  const Schedule& s = draft.get();
-  if (domain.stages > 0 || s.tile) return;
-  const std::int64_t room = most_blocks(s, target) / row_tiles(domain, s);
-  if (room > 0 && s.split > room) draft.propose(&Schedule::split, room);
+using Attempt = std::variant<Plan, std::string>;
+
+Attempt plan_fused(FusedGraph fused, Fusion fusion, const Target& target,
+                   const std::vector<Override>& overrides) {
+  Attempt attempt = plan_groups(std::move(fused), target, overrides);
+  if (auto* plan = std::get_if<Plan>(&attempt)) plan->fusion = fusion;
+  return attempt;
 }
 
-class Planner {
- public:
-  Planner(std::vector<Buffer> buffers, std::vector<Overwrite> overwrites, const Target& target,
-          const std::vector<Override>& overrides)
-      : plan_{std::move(buffers)},
-        overwrites_(std::move(overwrites)),
-        target_(target),
-        overrides_(overrides) {}
+double total_us(const Attempt& attempt, const Target& target) {
+  const auto* plan = std::get_if<Plan>(&attempt);
+  if (plan == nullptr) return std::numeric_limits<double>::infinity();
+  double us = 0;
+  for (const PlannedLaunch& launch : plan->launches) us += predict_us(launch.work, target);
+  return us;
+}
 
-  /// `inherited_depth` is not zero for a group that merges partial states.
-  void add(Group unarranged, std::int64_t inherited_depth = 0) {
-    Group group = arrange(std::move(unarranged));
-    const Domain unscheduled(group);
-    const std::vector<Override> overrides =
-        overrides_of_next(unscheduled, inherited_depth != 0 || is_copying_);
-    ScheduleDraft draft(overrides);
-    std::vector<std::string> reasons = choose_schedule(unscheduled, target_, draft);
-    draft.propose(&Schedule::overlap, !plan_.launches.empty() && can_overlap_launches(target_));
-    // The rows of a halo are read by two blocks.
-    if (overwrites_input(group, overwrites_)) draft.propose(&Schedule::halo, 0);
-    keep_within_grid(unscheduled, target_, draft);
-    const Schedule& schedule = draft.get();
-
-    if (schedule.online) group = reduce_exponentials_online(group);
-    const Domain domain(group);
-    if (schedule.residency == Residency::launches && domain.passes > 1 &&
-        !domain.reduces_across_rows) {
-      auto [first, rest] = split_first_stage(group, scratch_);
-      first.notes.insert(first.notes.end(), reasons.begin(), reasons.end());
-      add(std::move(first));
-      add(std::move(rest));
-      return;
-    }
-    if (schedule.residency == Residency::launches && unscheduled.passes > 1 && domain.passes == 1) {
-      // The online form has left one pass, and the knobs of such a launch are still to be chosen.
-      add(std::move(group), inherited_depth);
-      return;
-    }
-    if (const auto fault = find_fault(schedule, domain, target_)) {
-      const std::string message =
-          fmt::format("illegal schedule for launch {}: {}\n  {}", plan_.launches.size() + 1, *fault,
-                      to_string(schedule));
-      // A tensor can be too large for any grid; no other fault of a default schedule is the user's.
-      check(!overrides_.empty() || grid_blocks(domain, schedule) > most_blocks(schedule, target_),
-            message);
-      throw InputError(message);
-    }
-    if (!overrides.empty()) reasons.emplace_back("--schedule sets some of the knobs");
-
-    const std::int64_t depth =
-        inherited_depth + row_depth(group, domain, schedule, target_.warp_width);
-    std::optional<Group> merging;
-    if (domain.reduces_across_rows) {
-      const PartialLayout layout{std::int64_t{schedule.blocks} * schedule.teams, true};
-      std::tie(group, merging) = split_partials(group, layout, scratch_);
-    } else if (finishes_by(Finish::launch, domain, schedule)) {
-      const PartialLayout layout{schedule.split, false, schedule.lanes == Lanes::columns};
-      std::tie(group, merging) = split_partials(group, layout, scratch_);
-    }
-    plan_.launches.push_back({std::move(group), domain, schedule, std::move(reasons), depth});
-    if (!merging) return;
-    add(std::move(*merging), domain.reduces_across_rows ? column_depth(domain, schedule) : depth);
+Attempt default_plan(const Graph& graph, const Target& target) {
+  const FusedGraph merged = fuse(graph);
+  Attempt best = plan_fused(merged, Fusion::merged, target, {});
+  double limit =
+      std::min(total_us(best, target) / kLeastGain, total_us(best, target) - kLeastGainUs);
+  for (const Fusion fusion : other_fusions(graph, merged)) {
+    Attempt other = plan_fused(fuse(graph, fusion), fusion, target, {});
+    if (total_us(other, target) >= limit) continue;
+    limit = total_us(other, target);
+    best = std::move(other);
   }
+  return best;
+}
 
-  Plan finish() && {
-    is_copying_ = true;
-    for (Group& copy : write_in_place(plan_, std::exchange(overwrites_, {}))) add(std::move(copy));
-    for (const Override& given : overrides_) {
-      if (given.launch <= std::ssize(plan_.launches)) continue;
-      throw InputError(fmt::format("the schedule sets {} for launch {}, but the last is launch {}",
-                                   given.knob, given.launch, plan_.launches.size()));
-    }
-    return std::move(plan_);
+/// Whether the knob is already so in each launch that it is for.
+bool holds_in(const Plan& plan, const Override& given) {
+  if (given.launch > std::ssize(plan.launches)) return false;
+  const ScheduleDraft draft({given});
+  const Settings wanted = every_knob(draft.get());
+  if (!wanted.contains(given.knob)) return draft.map() == RowMap::automatic;
+  for (std::size_t i = 0; i < plan.launches.size(); ++i) {
+    const bool applies =
+        given.launch == 0 ? !plan.launches[i].is_extra : std::cmp_equal(given.launch, i + 1);
+    if (applies && every_knob(plan.launches[i].schedule).at(given.knob) != wanted.at(given.knob))
+      return false;
   }
+  return true;
+}
 
- private:
-  /// Knobs without a number are meant for the user's work, not for merging or copying it.
-  /// `map` speaks of the rows of reductions, which an elementwise launch does not have.
-  std::vector<Override> overrides_of_next(const Domain& domain, bool is_extra) const {
-    std::vector<Override> chosen;
-    const auto take = [&](std::int64_t launch) {
-      for (const Override& given : overrides_) {
-        if (given.launch != launch || (given.knob == "map" && domain.stages == 0)) continue;
-        chosen.push_back(given);
-      }
-    };
-    if (!is_extra) take(0);
-    take(std::ssize(plan_.launches) + 1);
-    return chosen;
+/// Clears the overrides if they change nothing.
+Attempt plan_as_told(const Graph& graph, const Target& target, std::vector<Override>& overrides) {
+  const auto with = [&](Fusion fusion) {
+    return plan_fused(fuse(graph, fusion), fusion, target, overrides);
+  };
+  const Policy policy = ScheduleDraft(overrides).policy();
+  const auto is_given = [&](const char* knob) {
+    return std::ranges::count(overrides, knob, &Override::knob) != 0;
+  };
+  if (is_given("fusion") || !policy.search || policy.map != RowMap::automatic)
+    return with(policy.fusion);
+
+  Attempt usual = default_plan(graph, target);
+  const auto* plan = std::get_if<Plan>(&usual);
+  if (plan == nullptr) return with(Fusion::merged);
+  if (std::ranges::all_of(overrides,
+                          [&](const Override& given) { return holds_in(*plan, given); })) {
+    std::erase_if(overrides, [](const Override& given) { return given.knob != "join"; });
+    return usual;
   }
+  Attempt attempt = with(plan->fusion);
+  return std::holds_alternative<Plan>(attempt) || plan->fusion == Fusion::merged
+             ? attempt
+             : with(Fusion::merged);
+}
 
-  Plan plan_;
-  Scratch scratch_{plan_.buffers};
-  std::vector<Overwrite> overwrites_;
-  bool is_copying_ = false;
-  const Target& target_;
-  const std::vector<Override>& overrides_;
-};
+void find_depths(Plan& plan, const Target& target) {
+  // What the terms have been through by the time that the next launch merges their partial states.
+  std::int64_t partial = 0;
+  for (PlannedLaunch& launch : plan.launches) {
+    const std::int64_t own =
+        row_depth(launch.group, launch.domain, launch.schedule, target.warp_width);
+    launch.depth = std::max(launch.depth, own + (launch.is_extra ? partial : 0));
+    partial = launch.domain.reduces_across_rows ? column_depth(launch.domain, launch.schedule)
+                                                : launch.depth;
+  }
+}
 
 }  // namespace
 
-Plan plan_launches(FusedGraph fused, const Target& target, const std::vector<Override>& overrides) {
-  put_readers_first(fused);
-  Planner planner(std::move(fused.buffers), std::move(fused.overwrites), target, overrides);
-  for (const Group& group : fused.groups) planner.add(multiply_by_reciprocals(group));
-  return std::move(planner).finish();
+Plan plan_launches(const Graph& graph, const Target& target, std::vector<Override> overrides) {
+  Attempt attempt = plan_as_told(graph, target, overrides);
+  if (const auto* refusal = std::get_if<std::string>(&attempt)) {
+    // A tensor can be too large for any grid; no other fault of a default schedule is the user's.
+    check(!overrides.empty() || refusal->find(kGridLimit) != std::string::npos, *refusal);
+    throw InputError(*refusal);
+  }
+  Plan plan = std::get<Plan>(std::move(attempt));
+  join_launches(plan, target, overrides);
+  find_depths(plan, target);
+  return plan;
 }
 
 std::string describe_mapping(const PlannedLaunch& launch, const Target& target) {

@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "codegen/fusion/fuse.h"
-#include "codegen/schedule/domain.h"
-#include "ir/target.h"
+#include "codegen/schedule/work.h"
 
 namespace kw {
 
@@ -18,15 +17,27 @@ struct PlannedLaunch {
   std::vector<std::string> reasons;
   /// The most roundings of a term in this launch, and in the one whose partial states it merges.
   std::int64_t depth = 0;
+  LaunchWork work = {};
+  /// It merges or copies what another has computed.
+  bool is_extra = false;
+  /// The knobs that the search has chosen, around which a strategy has filled in the rest.
+  Settings chosen = {};
+  /// The other strategies for its work that are legal, the most promising first.
+  std::vector<Settings> alternatives = {};
 };
 
 struct Plan {
   std::vector<Buffer> buffers;
   std::vector<PlannedLaunch> launches;
+  Fusion fusion = Fusion::merged;
+  /// The kernels in the order that they run. Each does one of the launches, or several that are
+  /// joined.
+  std::vector<std::vector<std::size_t>> kernels = {};
 };
 
-/// Schedules each group, as one launch or several. Throws InputError if the overrides are illegal.
-Plan plan_launches(FusedGraph fused, const Target& target, const std::vector<Override>& overrides);
+/// Fuses a graph without composites, and schedules each group as one launch or several. Throws
+/// InputError if the overrides are illegal.
+Plan plan_launches(const Graph& graph, const Target& target, std::vector<Override> overrides);
 
 /// Such as "warp per row".
 std::string describe_mapping(const PlannedLaunch& launch, const Target& target);

@@ -17,7 +17,7 @@ namespace {
 
 /// The heuristics compute with a given count before its legality is checked, so it is bounded here.
 int largest_count(std::string_view knob) {
-  if (knob == "blocks" || knob == "split") return 1 << 30;
+  if (knob == "blocks" || knob == "split" || knob == "columns") return 1 << 30;
   return knob == "vector" ? 16 : 1024;
 }
 
@@ -25,6 +25,8 @@ using Words = std::vector<std::string_view>;
 Words words(Lanes /*type*/) { return {"columns", "rows"}; }
 Words words(Finish /*type*/) { return {"cluster", "ticket", "launch"}; }
 Words words(Residency /*type*/) { return {"none", "registers", "shared", "launches"}; }
+Words words(Factor /*type*/) { return {"none", "inner", "outer"}; }
+Words words(Fusion /*type*/) { return {"separate", "merged", "nested", "unrolled"}; }
 Words words(RowMap /*type*/) { return {"auto", "thread", "warp", "block"}; }
 Words words(bool /*type*/) { return {"false", "true"}; }
 
@@ -47,6 +49,10 @@ void for_each_knob(AnySchedule& schedule, Visitor visit) {
   visit("streaming", schedule.streaming);
   visit("streaming_stores", schedule.streaming_stores);
   visit("overlap", schedule.overlap);
+  visit("columns", schedule.columns);
+  visit("rfactor", schedule.rfactor);
+  visit("share", schedule.share);
+  visit("reverse", schedule.reverse);
 }
 
 bool read_count(std::string_view text, int& count) {
@@ -57,8 +63,8 @@ bool read_count(std::string_view text, int& count) {
 template <class T>
 void read_value(const Override& given, T& field) {
   if constexpr (std::is_same_v<T, int>) {
-    const int least =
-        given.knob == "halo" || given.knob == "blocks" || given.knob == "occupancy" ? 0 : 1;
+    static const Settings defaults = every_knob({});
+    const int least = defaults.at(given.knob) == "0" ? 0 : 1;
     const int most = largest_count(given.knob);
     if (read_count(given.value, field) && field >= least && field <= most) return;
     throw InputError(fmt::format("the schedule's {} must be a whole number from {} to {}, not '{}'",
@@ -118,6 +124,10 @@ std::string to_string(const Schedule& schedule) {
   return text;
 }
 
+std::string to_string(Fusion fusion) {
+  return std::string(words(fusion)[static_cast<std::size_t>(fusion)]);
+}
+
 std::vector<Override> parse_overrides(std::string_view text) {
   std::vector<Override> overrides;
   for (const auto part : std::views::split(text, ',')) {
@@ -137,7 +147,10 @@ ScheduleDraft::ScheduleDraft(const std::vector<Override>& overrides) {
       read_value(given, field);
       given_.push_back(&field);
     };
-    visit("map", map_);
+    visit("map", policy_.map);
+    visit("search", policy_.search);
+    visit("join", policy_.join);
+    visit("fusion", policy_.fusion);
     for_each_knob(schedule_, visit);
     if (std::ranges::count(names, given.knob) == 0) {
       throw InputError(fmt::format("unknown schedule knob '{}' (known: {}){}", given.knob,

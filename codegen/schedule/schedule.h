@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "codegen/fusion/fuse.h"
 #include "support/settings.h"
 
 namespace kw {
@@ -30,6 +31,15 @@ enum class Residency : std::uint8_t {
   shared,
   /// Each pass is a launch of its own.
   launches,
+};
+
+/// Reduced dimensions that a launch treats as rows, and leaves to one that merges partial states.
+enum class Factor : std::uint8_t {
+  none,
+  /// The innermost run.
+  inner,
+  /// All but that.
+  outer,
 };
 
 /// How a group's rows and columns map to the GPU. docs/schedules.md describes each knob.
@@ -64,6 +74,14 @@ struct Schedule {
   bool streaming_stores = false;
   /// The launch may start while the one before it ends.
   bool overlap = false;
+  /// Elements in a row of a launch that reduces nothing; 0 leaves it to `arrange`.
+  int columns = 0;
+  Factor rfactor = Factor::none;
+  /// If not 0, a thread's row slots are neighbours, and each run of this many has an operand in
+  /// common.
+  int share = 0;
+  /// Blocks take the tiles last to first, and so start with what the launch before left in L2.
+  bool reverse = false;
 
   int block_threads() const { return threads * teams; }
   int row_vector() const { return lanes == Lanes::rows ? vector : 1; }
@@ -82,8 +100,20 @@ Settings every_knob(const Schedule& schedule);
 /// `threads`, and the knobs that differ from their defaults. So a new knob changes no golden.
 std::string to_string(const Schedule& schedule);
 
+std::string to_string(Fusion fusion);
+
 /// `map=` stands for the knobs that give each row a thread, a warp or a block.
 enum class RowMap : std::uint8_t { automatic, thread, warp, block };
+
+/// The knobs that say how schedules are found, and are no part of one.
+struct Policy {
+  RowMap map = RowMap::automatic;
+  /// Whether the cost model may overrule a strategy's first choice.
+  bool search = true;
+  /// Whether independent launches may become one.
+  bool join = true;
+  Fusion fusion = Fusion::merged;
+};
 
 struct Override {
   /// Counts from 1; 0 for no launch in particular.
@@ -114,14 +144,15 @@ class ScheduleDraft {
     return is_given_at(&(schedule_.*knob));
   }
 
-  RowMap map() const { return map_; }
+  RowMap map() const { return policy_.map; }
+  const Policy& policy() const { return policy_; }
   const Schedule& get() const { return schedule_; }
 
  private:
   bool is_given_at(const void* field) const;
 
   Schedule schedule_;
-  RowMap map_ = RowMap::automatic;
+  Policy policy_;
   std::vector<const void*> given_;
 };
 

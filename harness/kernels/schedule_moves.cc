@@ -46,6 +46,7 @@ class Mover {
       : from_(from),
         domain_(launch.domain),
         schedule_(launch.schedule),
+        alternatives_(launch.alternatives),
         prefix_(fmt::format("{}.", number)),
         target_(target),
         moves_(moves) {}
@@ -67,6 +68,7 @@ class Mover {
 
   void add_rest() {
     add("overlap", {{"overlap", flag(!schedule_.overlap)}});
+    add("reverse", {{"reverse", flag(!schedule_.reverse)}});
     if (domain_.passes > 1) add("online", {{"online", flag(!schedule_.online)}});
     if (schedule_.halo != 0) add("halo", {{"halo", "0"}});
     for (const Knob& knob : {kThreads, kUnroll, kSplit, kTeams, kRowUnroll}) {
@@ -112,6 +114,7 @@ class Mover {
   }
 
   void change_algorithm() {
+    for (const Settings& knobs : alternatives_) start_afresh(to_string(knobs), knobs);
     start_afresh("tile", {{"tile", flag(!schedule_.tile)}});
     if (domain_.stages == 0) return;
     if (domain_.passes > 1) {
@@ -158,6 +161,7 @@ class Mover {
   const Settings& from_;
   const Domain& domain_;
   const Schedule& schedule_;
+  const std::vector<Settings>& alternatives_;
   std::string prefix_;
   const Target& target_;
   std::vector<Move>& moves_;
@@ -186,6 +190,10 @@ std::vector<Move> schedule_moves(const Settings& from, const Plan& plan, const T
     for (std::size_t i = 0; i < plan.launches.size(); ++i) {
       (Mover(from, plan.launches[i], i + 1, target, moves).*add)();
     }
+  }
+  for (const Fusion fusion : {Fusion::separate, Fusion::merged, Fusion::nested, Fusion::unrolled}) {
+    if (fusion != plan.fusion)
+      moves.push_back({to_string(fusion), {{"fusion", to_string(fusion)}}});
   }
   return moves;
 }
@@ -230,8 +238,9 @@ std::vector<SearchAxis> schedule_axes(const Plan& plan, const Target& target) {
 std::string schedule_family(const Settings& settings) {
   Settings choices = settings;
   std::erase_if(choices, [](const auto& knob) {
-    return std::ranges::none_of(std::array{"residency", "finish", "lanes", "tile", "map"},
-                                [&](const char* name) { return knob.first.ends_with(name); });
+    return std::ranges::none_of(
+        std::array{"residency", "finish", "lanes", "tile", "map", "rfactor", "share", "fusion"},
+        [&](const char* name) { return knob.first.ends_with(name); });
   });
   return to_string(choices);
 }

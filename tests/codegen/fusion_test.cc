@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "ir/syntax/parser.h"
 #include "tests/codegen/helpers.h"
 
 namespace kw::test {
@@ -37,6 +38,20 @@ std::string shape_of(const std::string& text) {
 TEST(Fusion, TakesInTheWorkBeforeAndAfterAReduction) {
   EXPECT_EQ(
       group_count("x: f16[8, 100], b: f32[8]", "y = sqrt(sum(exp(cast(x, f32)), axis=1)) + b"), 1);
+}
+
+TEST(Fusion, NeedsOnlyTheRecordOfANewView) {
+  const OpDef diagonal{
+      .name = "diagonal",
+      .code = OpCode::slice,
+      .kind = OpKind::view,
+      .operand_count = 1,
+      .infer = [](const OpDef&, std::span<const TensorType> of,
+                  Attributes&) { return TensorType{of[0].dtype, {of[0].shape[0]}}; },
+      .layout = [](const Node&, const Shape& of) { return ViewLayout{{of[1] + 1}}; }};
+  const OpRegistry registry({diagonal});
+  const Graph graph = parse_text(kernel_text("x: f32[6, 6]", "y = diagonal(x)"), registry).at(0);
+  EXPECT_EQ(fuse(graph).groups.at(0).values.at(0).load().access, (Access{{7}}));
 }
 
 TEST(Fusion, TurnsViewsIntoOneLoad) {
@@ -137,7 +152,7 @@ TEST(Cuts, SayWhereAndWhy) {
   };
   for (const auto& [body, reason] : cases) {
     EXPECT_EQ(group_count("x: f32[6, 4]", body), 2) << body;
-    EXPECT_THAT(described(kernel_text("x: f32[6, 4]", body)), HasSubstr(reason));
+    EXPECT_THAT(described(kernel_text("x: f32[6, 4]", body), "fusion=merged"), HasSubstr(reason));
   }
 }
 

@@ -14,14 +14,16 @@ std::string kernel_text(const std::string& inputs, std::string body, const std::
   return fmt::format("kernel k({}) {{\n{}\nreturn {}\n}}\n", inputs, body, outputs);
 }
 
-std::string only(const std::string& knobs) { return to_string(every_knob({})) + "," + knobs; }
+std::string only(const std::string& knobs) {
+  return to_string(every_knob({})) + ",search=false," + knobs;
+}
 
 const Target& h100() { return find_target("h100"); }
 
 FusedGraph fused(const std::string& text) { return fuse(expand_composites(parse_kernel(text))); }
 
 Plan planned(const std::string& text, const std::string& schedule, const Target& target) {
-  return plan_launches(fused(text), target, parse_overrides(schedule));
+  return plan_launches(expand_composites(parse_kernel(text)), target, parse_overrides(schedule));
 }
 
 Program generated(const std::string& text, const std::string& schedule, const Target& target) {

@@ -8,7 +8,7 @@ namespace kw::test {
 namespace {
 
 Schedule first_schedule(const std::string& text, const std::string& knobs = {}) {
-  return planned(text, knobs).launches.at(0).schedule;
+  return planned(text, "search=false," + knobs).launches.at(0).schedule;
 }
 
 TEST(Refinements, SplitManyLongRowsOfHeavyStates) {
@@ -47,7 +47,8 @@ TEST(Refinements, ShareAnOperandInSquarerTilesOnlyIfRowsFillThem) {
 
 TEST(Refinements, LoadLittleDataInOneIteration) {
   for (const char* sum : {"y = sum(x, axis=0)", "y = sum(reshape(x, [64, 32768]), axis=1)"}) {
-    const PlannedLaunch launch = planned(kernel_text("x: f32[2048, 1024]", sum)).launches.at(0);
+    const PlannedLaunch launch =
+        planned(kernel_text("x: f32[2048, 1024]", sum), "search=false").launches.at(0);
     EXPECT_EQ(launch.schedule.split, 1) << sum;
     EXPECT_EQ(iteration_count(launch.domain, launch.schedule), 1) << sum;
   }

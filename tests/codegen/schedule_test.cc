@@ -141,7 +141,7 @@ TEST(Refusals, NameWhatASplitCannotBe) {
        "a100"},
       {k, only("threads=8,teams=4,split=2,finish=cluster"), "at least a warp per row"},
       {long_softmax(), only("threads=32,split=2"), "needs finish=cluster or residency=launches"},
-      {kernel_text("x: u8[1 << 50, 4]", "y = max(x, axis=1)"), "", "but a grid has at most"},
+      {kernel_text("x: u8[1 << 50, 4]", "y = argmax(x, axis=1)"), "", "but a grid has at most"},
   });
 }
 

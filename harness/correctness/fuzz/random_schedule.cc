@@ -29,6 +29,11 @@ std::vector<SearchAxis> knob_values() {
       {"residency", {"none", "registers", "shared", "launches"}},
       {"halo", {"0", "2", "3", "4", "8"}},
       {"blocks", {"0", "1", "3"}},
+      {"rfactor", {"none", "inner", "outer"}},
+      {"share", {"0", "1", "2", "3", "4"}},
+      {"fusion", {"separate", "merged", "nested", "unrolled"}},
+      {"search", {"true", "false"}},
+      {"join", {"true", "false"}},
       {"occupancy", {"0", "1", "2"}}};
   for (const auto& [name, value] : every_knob({})) {
     if (value == "false" || value == "true") knobs.push_back({name, {"true", "false"}});
@@ -50,7 +55,7 @@ class ScheduleWalk {
   ScheduleWalk(Dice& dice, const Graph& graph, const Target& target, Settings& settings)
       : dice_(dice),
         graph_(graph),
-        fused_(fuse(expand_composites(graph))),
+        expanded_(expand_composites(graph)),
         target_(target),
         settings_(settings),
         // Blocks that are nearly all idle cost the emulator much and show little.
@@ -66,7 +71,7 @@ class ScheduleWalk {
 
  private:
   Plan plan(const Target& target) const {
-    return plan_launches(fused_, target, parse_overrides(to_string(settings_)));
+    return plan_launches(expanded_, target, parse_overrides(to_string(settings_)));
   }
 
   /// The knobs in which another GPU's default differs from ours.
@@ -103,7 +108,7 @@ class ScheduleWalk {
 
   Dice& dice_;
   const Graph& graph_;
-  FusedGraph fused_;
+  Graph expanded_;
   const Target& target_;
   Settings& settings_;
   std::int64_t most_threads_;

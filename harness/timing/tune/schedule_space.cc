@@ -47,7 +47,7 @@ class ScheduleSpace final : public SearchSpace {
       : graph_(std::make_shared<const Graph>(graph)),
         options_(options),
         fixed_(parse_settings(options.codegen.schedule)),
-        fused_(fuse(expand_composites(graph))),
+        expanded_(expand_composites(graph)),
         usual_(plan_of({})),
         axes_(options.axes.empty() ? schedule_axes(usual_, target()) : options.axes) {
     parse_overrides(options.codegen.schedule);
@@ -97,7 +97,7 @@ class ScheduleSpace final : public SearchSpace {
   const Target& target() const { return options_.codegen.target; }
 
   Plan plan_of(const Settings& settings) const {
-    return plan_launches(fused_, target(), parse_overrides(to_string(settings)));
+    return plan_launches(expanded_, target(), parse_overrides(to_string(settings)));
   }
 
   Candidate candidate_of(const Settings& settings) const {
@@ -115,9 +115,10 @@ class ScheduleSpace final : public SearchSpace {
         return false;
       }
     };
-    Settings knobs;
+    const Plan plan = plan_of(winner.settings);
+    Settings knobs = {{"fusion", to_string(plan.fusion)}};
     int number = 0;
-    for (const PlannedLaunch& launch : plan_of(winner.settings).launches) {
+    for (const PlannedLaunch& launch : plan.launches) {
       const std::string prefix = fmt::format("{}.", ++number);
       for (const auto& [name, value] : every_knob(launch.schedule)) {
         knobs[prefix + name] = value;
@@ -135,7 +136,7 @@ class ScheduleSpace final : public SearchSpace {
   std::shared_ptr<const Graph> graph_;
   SpaceOptions options_;
   Settings fixed_;
-  FusedGraph fused_;
+  Graph expanded_;
   Plan usual_;
   std::vector<SearchAxis> axes_;
   double usual_work_ = 0;

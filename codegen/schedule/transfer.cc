@@ -1,0 +1,175 @@
+#include "codegen/schedule/transfer.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+#include <ranges>
+
+#include "support/arithmetic.h"
+
+namespace kw {
+namespace {
+
+/// Whole vectors are loaded while at least one element in this many is wanted.
+constexpr std::int64_t kSparsest = 4;
+
+Transfer whole_slot(int elements) {
+  return {.width = elements, .runs = {{elements, 1}}, .is_whole = true};
+}
+
+}  // namespace
+
+std::optional<GroupedRuns> group_runs(std::span<const Run> runs, std::int64_t count) {
+  GroupedRuns grouped{{runs.begin(), runs.end()}};
+  while (count > 1) {
+    Run& run = grouped.outer.back();
+    const bool is_last = grouped.outer.size() == 1;
+    const std::int64_t taken = is_last ? count : std::min(count, run.extent);
+    if (!is_last && (run.extent % taken != 0 || count % taken != 0)) return {};
+    grouped.inner.insert(grouped.inner.begin(), {taken, run.stride});
+    run = {ceil_div(run.extent, taken), run.stride * taken};
+    if (run.extent == 1 && !is_last) grouped.outer.pop_back();
+    count /= taken;
+  }
+  return grouped;
+}
+
+bool have_same_vectors(const Value::Load& a, const Transfer& of_a, const Value::Load& b,
+                       const Transfer& of_b) {
+  return a.buffer == b.buffer && a.access.offset - of_a.lead == b.access.offset - of_b.lead &&
+         a.access.strides == b.access.strides && of_a.pieces == of_b.pieces &&
+         of_a.width == of_b.width && of_a.accesses == of_b.accesses;
+}
+
+Transfers::Transfers(const Group& group, const Domain& domain, const Schedule& schedule)
+    : group_(group), domain_(domain), schedule_(schedule), peeling_(domain, schedule) {}
+
+bool Transfers::is_whole(const Footprint& footprint, int elements) const {
+  if (elements == 1) return true;
+  if (peeling_.edge_columns == 0) return footprint.is_vector(schedule_.lanes, elements);
+
+  // Peeling aligns the leading access, and with it those that are out of line by as much.
+  const Footprint& lead = domain_.lead;
+  const auto in_step = [&](std::int64_t own, std::int64_t leading) {
+    return (own - (peeling_.has_head ? leading : 0)) % elements == 0;
+  };
+  return footprint.has_unit_columns() && in_step(footprint.offset, lead.offset) &&
+         std::ranges::equal(footprint.row_strides, lead.row_strides, in_step);
+}
+
+std::optional<Transfer> Transfers::in_pieces(const Access& access, DType dtype, int elements,
+                                             int piece, std::int64_t buffer_elements) const {
+  const Footprint footprint(access, group_.dims);
+  const auto grouped = group_runs(footprint.along(schedule_.lanes), piece);
+  if (!grouped) return {};
+  std::int64_t lowest = 0;
+  std::int64_t highest = 0;
+  std::int64_t distinct = 1;
+  for (const Run& run : grouped->inner) {
+    (run.stride < 0 ? lowest : highest) += run.stride * (run.extent - 1);
+    if (run.stride != 0) distinct *= run.extent;
+  }
+  // Loads that differ only by a little in their offsets will find each other's vectors.
+  std::int64_t reach = highest - lowest + 1;
+  std::int64_t width = kVectorBytes / size_of(dtype);
+  std::int64_t siblings = 0;
+  for (const Value& value : group_.values) {
+    const auto* load = value.as<Value::Load>();
+    if (load == nullptr || load->access.strides != access.strides || value.dtype != dtype) continue;
+    const std::int64_t apart = std::abs(load->access.offset - access.offset);
+    if (apart == 0 || apart >= width) continue;
+    ++siblings;
+    reach = std::max(reach, apart + 1);
+  }
+  if (highest - lowest + 1 > kSparsest * distinct * (siblings + 1)) return {};
+
+  width = std::gcd(std::min(width, ceil_pow2(reach)), buffer_elements);
+  for (const auto* runs :
+       {&grouped->outer, schedule_.lanes == Lanes::rows ? &footprint.columns : &footprint.rows}) {
+    for (const Run& run : *runs) width = std::gcd(width, run.stride);
+  }
+  const std::int64_t lead = (access.offset + lowest) % width - lowest;
+  if (access.offset + lowest < 0) return {};
+  return Transfer{elements / piece, static_cast<int>(ceil_div(lead + highest + 1, width)),
+                  static_cast<int>(width), lead, grouped->inner};
+}
+
+Transfer Transfers::of_load(ValueId id, std::int64_t buffer_elements, int elements) const {
+  const Value::Load& load = group_.values[id].load();
+  const DType dtype = group_.values[id].dtype;
+  const Footprint footprint(load.access, group_.dims);
+  Transfer best{.pieces = elements};
+  if (schedule_.tile && footprint.is_transposed()) return best;
+  const bool can_pick = !peeling_.has_head && !is_tiled(footprint, dtype) &&
+                        std::ranges::count(group_.stores, load.buffer, &Store::buffer) == 0;
+  if (is_whole(footprint, elements) && (elements > 1 || !can_pick)) return whole_slot(elements);
+  if (footprint.along(schedule_.lanes).size() == 1 &&
+      footprint.along(schedule_.lanes)[0].stride == 0) {
+    best = {.runs = {{elements, 0}}};
+  }
+  // Of an input that the launch overwrites, a thread must read only its own elements.
+  for (int piece = 1; can_pick && piece <= elements; piece *= 2) {
+    const auto transfer = in_pieces(load.access, dtype, elements, piece, buffer_elements);
+    if (transfer && transfer->pieces * transfer->accesses <= best.pieces * best.accesses)
+      best = *transfer;
+  }
+  best.is_whole = elements == 1 && best.width == 1;
+  return best;
+}
+
+Transfer Transfers::of_store(const Store& store, int elements) const {
+  const Footprint footprint(store.access, group_.dims);
+  if (schedule_.tile && footprint.is_transposed()) return whole_slot(elements);
+  if (is_whole(footprint, elements) && store.part_stride % elements == 0)
+    return whole_slot(elements);
+  const bool is_aligned = peeling_.edge_columns == 0;
+  int width = is_aligned ? elements : 1;
+  while (width > 1 &&
+         (!footprint.is_vector(schedule_.lanes, width) || store.part_stride % width != 0))
+    width /= 2;
+  return {.pieces = elements / width, .width = width};
+}
+
+RowSlots Transfers::row_slots(const Access& access) const {
+  const Footprint footprint(access, group_.dims);
+  if (!footprint.varies_by_row()) return {};
+  const int slots = schedule_.row_unroll;
+  std::optional<GroupedRuns> grouped;
+  if (schedule_.share > 0 && schedule_.halo == 0) {
+    grouped = group_runs(footprint.rows, schedule_.row_vector());
+    if (grouped) grouped = group_runs(grouped->outer, slots);
+  }
+  if (!grouped) return {slots, {{slots, 1}}, {{slots, 1}}};
+
+  RowSlots shared;
+  std::int64_t inner = 1;
+  for (const Run& run : std::views::reverse(grouped->inner)) {
+    shared.to_loading.insert(shared.to_loading.begin(),
+                             {run.extent, run.stride == 0 ? 0 : shared.count});
+    if (run.stride != 0) {
+      shared.from_loading.insert(shared.from_loading.begin(), {run.extent, inner});
+      shared.count *= static_cast<int>(run.extent);
+    }
+    inner *= run.extent;
+  }
+  return shared;
+}
+
+bool Transfers::is_tile_of_rows(const Footprint& footprint, DType dtype) const {
+  const int width = kVectorBytes / size_of(dtype);
+  return schedule_.tile && domain_.stages > 0 && footprint.is_dense() && schedule_.split == 1 &&
+         domain_.transposed_run == 0 && footprint.offset % width == 0 &&
+         schedule_.tile_rows() * domain_.columns % width == 0;
+}
+
+bool Transfers::is_tiled(const Footprint& footprint, DType dtype) const {
+  return is_tile_of_rows(footprint, dtype) || (schedule_.tile && footprint.is_transposed());
+}
+
+int Transfers::transposed_width(const Footprint& footprint, DType dtype) const {
+  auto width = static_cast<int>(std::gcd(kVectorBytes / size_of(dtype), schedule_.tile_rows()));
+  while (width > 1 && !footprint.is_vector(Lanes::rows, width)) width /= 2;
+  return width;
+}
+
+}  // namespace kw
