@@ -70,8 +70,9 @@ class Planner {
         best.us > kLeastGain * floor_of(group) + kLeastGainUs) {
       best = search(group, best);
     }
-    for (const Buffer& buffer : best.buffers)
+    for (const Buffer& buffer : best.buffers) {
       scratch_.add(buffer.name, buffer.dtype, buffer.elements);
+    }
     std::ranges::move(best.launches, std::back_inserter(plan_.launches));
     return best.refusal;
   }
@@ -210,8 +211,10 @@ class Planner {
       if (domain.passes == 1) return add(std::move(group), piece);
       auto [first, rest] = split_first_stage(group, scratch_);
       first.notes.insert(first.notes.end(), reasons.begin(), reasons.end());
-      const Refusal refusal = add(std::move(first), piece);
-      return refusal ? refusal : add(std::move(rest));
+      if (Refusal refusal = add(std::move(first), piece)) return refusal;
+      // A search of its own for the rest would double the work with each pass.
+      rest = arrange(std::move(rest));
+      return Domain(rest).passes > 1 ? place(std::move(rest), {{"residency", "launches"}}) : add(std::move(rest));
     }
     if (schedule.rfactor != Factor::none && !is_factored) {
       return refuse("rfactor needs one pass, no argmax or argmin, and rows of several runs");
