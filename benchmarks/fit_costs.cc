@@ -50,11 +50,12 @@ double predicted(std::span<const LaunchWork> launches, const CostConstants& cons
 
 std::vector<LaunchWork> launches_of(const Plan& plan) {
   std::vector<LaunchWork> launches;
+  launches.reserve(plan.launches.size());
   for (const PlannedLaunch& launch : plan.launches) launches.push_back(launch.work);
   return launches;
 }
 
-/// The default with every knob spelt out, the first choice, and random steps from either. None is
+/// The default with its choices spelt out, the first choice, and random steps from either. None is
 /// left to the search, so they mean the same whatever the constants.
 std::vector<std::string> draw_schedules(const Graph& graph, std::size_t count) {
   constexpr double kSlowest = 3;
@@ -82,7 +83,7 @@ std::vector<std::string> draw_schedules(const Graph& graph, std::size_t count) {
           !usual.launches[at].alternatives.empty()) {
         steps = usual.launches[at].alternatives;
         std::erase_if(next, [&](const auto& knob) {
-          return std::atoi(knob.first.c_str()) > static_cast<int>(at);
+          return std::strtoul(knob.first.c_str(), nullptr, 10) > at;
         });
       }
       if (steps.empty() || launch.is_extra) continue;
@@ -102,6 +103,7 @@ std::vector<std::string> draw_schedules(const Graph& graph, std::size_t count) {
     }
   }
   std::vector<std::string> schedules;
+  schedules.reserve(drawn.size());
   for (const Settings& settings : drawn) schedules.push_back(to_string(settings));
   return schedules;
 }
@@ -185,7 +187,8 @@ void fit(const std::vector<Graph>& graphs, const char* table) {
   auto best = std::bit_cast<Numbers>(CostConstants());
   double least = loss(samples, {});
   fmt::print("loss before: {:.4f}\n", least);
-  for (double step = 1.5; step > 1.01; step = std::pow(step, 0.8)) {
+  for (int round = 0; round < 17; ++round) {
+    const double step = std::pow(1.5, std::pow(0.8, round));
     for (std::size_t i = 0; i < 2 * best.size(); ++i) {
       Numbers tried = best;
       tried[i / 2] *= i % 2 == 0 ? step : 1 / step;

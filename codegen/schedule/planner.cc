@@ -149,9 +149,8 @@ class Planner {
     choose_schedule(domain, target_, draft);
     // By time, so that of knobs that lead to the same schedule the first stay.
     std::map<double, Outcome> tried;
-    const auto note = [&](Outcome outcome) {
-      const double us = outcome.us;
-      if (std::isfinite(us)) tried.try_emplace(us, std::move(outcome));
+    const auto note = [&](const Outcome& outcome) {
+      if (std::isfinite(outcome.us)) tried.try_emplace(outcome.us, outcome);
     };
     note(first);
     for (const Settings& knobs : other_strategies(group, domain, draft.get(), target_)) {
@@ -161,7 +160,7 @@ class Planner {
     std::vector<Outcome> climbed;
     for (const auto& entry : tried | std::views::take(kClimbers))
       climbed.push_back(climb(group, entry.second));
-    for (Outcome& outcome : climbed) note(std::move(outcome));
+    std::ranges::for_each(climbed, note);
 
     Outcome best = tried.begin()->first * kLeastGain < first.us ? tried.begin()->second : first;
     PlannedLaunch& launch = best.launches[0];
@@ -214,7 +213,8 @@ class Planner {
       if (Refusal refusal = add(std::move(first), piece)) return refusal;
       // A search of its own for the rest would double the work with each pass.
       rest = arrange(std::move(rest));
-      return Domain(rest).passes > 1 ? place(std::move(rest), {{"residency", "launches"}}) : add(std::move(rest));
+      return Domain(rest).passes > 1 ? place(std::move(rest), {{"residency", "launches"}})
+                                     : add(std::move(rest));
     }
     if (schedule.rfactor != Factor::none && !is_factored) {
       return refuse("rfactor needs one pass, no argmax or argmin, and rows of several runs");
