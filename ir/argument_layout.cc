@@ -2,14 +2,9 @@
 
 #include <algorithm>
 
+#include "support/arithmetic.h"
+
 namespace kw {
-namespace {
-
-std::size_t padded_to(std::size_t bytes, std::size_t alignment) {
-  return (bytes + alignment - 1) / alignment * alignment;
-}
-
-}  // namespace
 
 ArgumentLayout lay_out(const Argument& argument, const Program& program) {
   const auto* structure = std::get_if<StructArgument>(&argument);
@@ -21,7 +16,7 @@ ArgumentLayout lay_out(const Argument& argument, const Program& program) {
   ArgumentLayout layout{.alignment = structure->alignment};
   for (const Argument& member : structure->members) {
     const ArgumentLayout inner = lay_out(member, program);
-    const std::size_t start = padded_to(layout.bytes, inner.alignment);
+    const std::size_t start = round_up(layout.bytes, inner.alignment);
     for (const ArgumentField& field : inner.fields) {
       layout.fields.push_back({field.value, start + field.offset, field.bytes});
     }
@@ -29,7 +24,7 @@ ArgumentLayout lay_out(const Argument& argument, const Program& program) {
     layout.alignment = std::max(layout.alignment, inner.alignment);
   }
   // C++ gives an empty structure one byte.
-  layout.bytes = padded_to(std::max<std::size_t>(layout.bytes, 1), layout.alignment);
+  layout.bytes = round_up(std::max<std::size_t>(layout.bytes, 1), layout.alignment);
   return layout;
 }
 

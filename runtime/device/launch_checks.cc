@@ -6,6 +6,7 @@
 #include <string>
 
 #include "kernwright/error.h"
+#include "support/arithmetic.h"
 
 namespace kw {
 namespace {
@@ -20,7 +21,7 @@ bool is_empty(const Dim3& dim) { return dim.x == 0 || dim.y == 0 || dim.z == 0; 
 
 /// The most that the device holds at once. Registers may lower it, which only a driver can tell.
 std::uint64_t resident_blocks(const LaunchShape& shape, const Target& target) {
-  const std::uint64_t warps = (shape.block.volume() + target.warp_width - 1) / target.warp_width;
+  const std::uint64_t warps = ceil_div(shape.block.volume(), target.warp_width);
   std::uint64_t per_sm = std::min<std::uint64_t>(target.blocks_per_sm,
                                                  target.threads_per_sm / target.warp_width / warps);
   if (shape.dynamic_shared_bytes != 0) {
