@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "harness/artifacts/compile/compile_stage.h"
 #include "harness/database/lookup.h"
+#include "harness/device/open_device.h"
 #include "harness/kernels/params.h"
 #include "harness/kernels/source_files.h"
 #include "harness/results/report.h"
@@ -68,6 +70,18 @@ class KernelFinder {
   std::map<std::string, std::vector<Graph>> kernels_;
 };
 
+/// The name of the key's row among the known targets, or the architecture of a GPU that has none.
+std::string model_of(const TuningKey& key) { return key.target.substr(0, key.target.find('/')); }
+
+/// An entry for a GPU that has no row, and is not in this machine, may be as good as ever.
+std::optional<Target> target_if_known(const TuningKey& key) {
+  try {
+    return device_target(model_of(key));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 StageResult compile_entry(const TunedKernel& tuned, std::map<std::string, Session>& sessions) {
   const std::string& target = tuned.options.target.name;
   const CompileRequest job{request_for(tuned.graph, {tuned.options.math, tuned.options.schedule})};
@@ -84,11 +98,18 @@ StageResult check_entry(const TuningEntry& entry, KernelFinder& finder,
                     {"math", entry.key.math},
                     {"code", entry.key.code},
                     {"set", entry.set}};
-  const Target* target = nullptr;
   try {
-    target = &target_of(entry.key);
-    const StageResult compiled = compile_entry(
-        apply_entry(entry, finder.find(entry), {*target, math_of(entry.key)}), sessions);
+    const Graph graph = finder.find(entry);
+    const std::optional<Target> target = target_if_known(entry.key);
+    if (!target) {
+      result.skip("unavailable",
+                  fmt::format("its kernel is unchanged, but {} is no known target and no GPU here "
+                              "is one, so it was not compiled",
+                              model_of(entry.key)));
+      return result;
+    }
+    const StageResult compiled =
+        compile_entry(apply_entry(entry, graph, {*target, math_of(entry.key)}), sessions);
     for (const char* kind : {"rejected", "bad_input"}) {
       if (const Finding* refusal = compiled.finding(kind)) throw InputError(refusal->message);
     }
@@ -96,9 +117,7 @@ StageResult check_entry(const TuningEntry& entry, KernelFinder& finder,
     result.findings = compiled.findings;
     if (result.passed()) result.summary += ": legal and compiled, not run";
   } catch (const InputError& error) {
-    // An entry for a GPU that has no row may be as good as ever.
-    target == nullptr ? result.skip("unavailable", error.what())
-                      : result.fail("stale", error.what());
+    result.fail("stale", error.what());
   }
   return result;
 }

@@ -94,8 +94,9 @@ TEST(TuningKey, IsOfTheMeaningAndTheLayoutAlone) {
 class DatabaseFile : public ToolTest {
  protected:
   /// Stores a schedule for `row_sums` of k.kw.
-  void store(const std::string& schedule) const {
+  void store(const std::string& schedule, const std::string& target = "h100") const {
     TuningEntry entry = entry_for(graph_digest(row_sums().graph()), 1, schedule);
+    entry.key.target = target;
     entry.kernel = "row_sums";
     write("t.kwdb", to_string(database_of({entry})));
   }
@@ -181,6 +182,18 @@ TEST_F(DatabaseFile, AnEntryThatIsNotUsedSaysWhy) {
   EXPECT_THAT(note("--target sm_90 --set rows=5"), HasSubstr("has no entry"));
   store("1.vector=3");
   EXPECT_THAT(note("--target sm_90"), HasSubstr("is stale, so the default is used"));
+}
+
+TEST_F(DatabaseFile, CheckDbKeepsAnEntryForAnUnknownGpuUntilItsKernelChanges) {
+  store("1.threads=2", "sm_999/48");
+  const Outcome kept = tool("check-db k.kw --db t.kwdb --prune");
+  EXPECT_EQ(kept.status, 3);
+  EXPECT_THAT(kept.out, HasSubstr("sm_999 is no known target"));
+  EXPECT_THAT(read_file(path_), HasSubstr("row_sums"));
+  shell("sed -i 's/cols = 3/cols = 4/' k.kw");
+  const Outcome changed = tool("check-db k.kw --db t.kwdb");
+  EXPECT_EQ(changed.status, 1);
+  EXPECT_THAT(changed.out, HasSubstr("the kernel has changed"));
 }
 
 TEST_F(DatabaseFile, CheckDbReportsAndPrunesStaleEntries) {
