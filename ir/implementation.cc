@@ -4,6 +4,7 @@
 
 #include "ir/signature.h"
 #include "support/check.h"
+#include "support/compiler_options.h"
 #include "support/files.h"
 
 namespace kw {
@@ -89,7 +90,11 @@ std::string assumptions_text(const Numerics& numerics) {
 
 std::string implementation_text(const Graph& graph) {
   const auto& [source, buffers, launches, numerics] = *graph.implementation;
-  std::string text = fmt::format("implement {} from {} {{\n", graph.name, quote(source.path));
+  std::string text = fmt::format("implement {} from {}", graph.name, quote(source.path));
+  for (const std::string& path : source.more_paths) text += ", " + quote(path);
+  text += " {\n";
+  if (source.build) text += "  build " + quote(*source.build) + '\n';
+  if (!source.options.empty()) text += "  options " + quote(join_words(source.options)) + '\n';
   for (const Macro& macro : source.macros) {
     const auto* dtype = std::get_if<DType>(&macro.value);
     text += fmt::format("  define {} = {}\n", macro.name,

@@ -73,7 +73,11 @@ std::string launch_text(const ForeignLaunch& launch) {
 }
 
 std::string block_text(const ForeignCode& code) {
-  std::string text = fmt::format("from {} {{\n", quote(code.path));
+  std::string text = "from " + quote(code.path);
+  for (const std::string& path : code.more_paths) text += ", " + quote(path);
+  text += " {\n";
+  if (!code.options.empty()) text += "options " + quote(code.options) + '\n';
+  if (code.build) text += "build " + quote(*code.build) + '\n';
   for (const auto& [name, value] : code.defines) {
     text += fmt::format("define {} = {}\n", checked_name(name), quote(value));
   }

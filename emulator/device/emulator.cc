@@ -68,13 +68,12 @@ class Emulator final : public DeviceBackend {
   const DeviceInfo& info() const override { return info_; }
 
   Binary compile(const Program& program) override {
-    if (program.foreign) return compile_foreign_for_host(program, info_.target);
-    return compile_for_host(program.source, info_.target);
+    return compile_for_host(program, info_.target);
   }
 
   std::unique_ptr<Module> load(const Binary& binary) override {
     if (binary.kind == BinaryKind::ptx && info_.target.dialect == Dialect::cuda) {
-      PtxObject compiled = compile_ptx_for_host(binary);
+      PtxObject compiled = compile_module_for_host(binary);
       return std::make_unique<EmulatedModule>(compiled.object.bytes, std::move(compiled.lacks));
     }
     if (binary.kind != BinaryKind::emulator_object) {

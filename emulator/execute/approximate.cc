@@ -17,6 +17,8 @@ bool is_exact(NumericOp op, double b, double exact) {
   // A quotient is a product with a reciprocal, so even 6 / 3 may miss.
   if (op.arithmetic == Arithmetic::div) return is_power_of_two(b);
   if (op.arithmetic == Arithmetic::tanh) return std::abs(static_cast<float>(exact)) == 1;
+  // The error of a sine is absolute, so that of a tiny number is 0.
+  if (op.arithmetic == Arithmetic::sin) return false;
   return static_cast<float>(exact) == exact;
 }
 

@@ -123,6 +123,15 @@ Value* compute(Instruction& in, NumericOp op, llvm::ArrayRef<Value*> operands, u
       return op.source == Number::f64 ? in.to_bits(real) : result_bits(in, real);
     }
   }
+  // The library's expf starts with this.
+  if (op.arithmetic == Arithmetic::convert && op.source == Number::f32 &&
+      op.result == Number::f32 && op.flags == kSaturate) {
+    Value* real = operand_real(in, operands[0], op.source);
+    Value* zero = llvm::ConstantFP::get(real->getType(), 0);
+    Value* one = llvm::ConstantFP::get(real->getType(), 1);
+    real = builder.CreateSelect(builder.CreateFCmpOGT(real, zero), real, zero);
+    return in.to_bits(builder.CreateSelect(builder.CreateFCmpOLT(real, one), real, one));
+  }
   llvm::SmallVector<Value*> arguments = {builder.getInt64(std::bit_cast<std::uint64_t>(op))};
   for (Value* operand : operands)
     arguments.push_back(builder.CreateZExt(operand, builder.getInt64Ty()));

@@ -11,7 +11,7 @@ Lines::Lines(llvm::Module& module, const syntax::Module& source, std::string_vie
     llvm::DIFile* file = builder.createFile(path, "");
     return builder.createFunction(file, "", "", file, 0, nullptr, 0);
   };
-  ptx_file_ = scope_for(name);
+  if (!name.empty()) ptx_file_ = scope_for(name);
   for (const auto& [number, path] : source.files) files_[number] = scope_for(path);
 }
 
@@ -24,6 +24,7 @@ llvm::DILocation* Lines::locate(const syntax::SourcePosition& position,
 }
 
 void Lines::follow(const syntax::Location& location) {
+  if (location.position.line == 0 && ptx_file_ == nullptr) return;
   llvm::DILocation* caller = nullptr;
   if (location.inlined_at) {
     const auto known = seen_.find(*location.inlined_at);
@@ -33,7 +34,7 @@ void Lines::follow(const syntax::Location& location) {
 }
 
 llvm::DILocation* Lines::at(int ptx_line) const {
-  if (current_ != nullptr) return current_;
+  if (current_ != nullptr || ptx_file_ == nullptr) return current_;
   return llvm::DILocation::get(ptx_file_->getContext(), ptx_line, 0, ptx_file_);
 }
 

@@ -9,12 +9,12 @@ namespace kw::emulator::ptx {
 /// Turns `.loc` directives into LLVM's debug locations, from which findings get their lines.
 class Lines {
  public:
-  /// `name` is that of the PTX file.
+  /// `name` is that of the PTX file, or empty if its lines mean nothing to the user.
   Lines(llvm::Module& module, const syntax::Module& source, std::string_view name);
 
   void start_function() { current_ = nullptr; }
   void follow(const syntax::Location& location);
-  /// The source line that is in force, or else that line of the PTX.
+  /// The source line that is in force, or else that line of the PTX, or null.
   llvm::DILocation* at(int ptx_line) const;
 
  private:

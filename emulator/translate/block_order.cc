@@ -8,9 +8,10 @@
 #include "emulator/translate/passes.h"
 
 // The executor takes a site that is earlier in the text to be earlier in time. That holds for
-// source, but an optimiser lays blocks out as it likes. So they are sorted until only the edges
-// that close a loop lead backwards. Where that leaves a choice, the text decides, but a path that
-// meets no more barriers goes first: a thread on it has returned early, and has not passed one by.
+// source, but a compiler lays blocks out as it likes. So they are sorted until only the edges that
+// close a loop lead backwards. Where that leaves a choice, the text decides. In optimised code a
+// path that meets no more barriers goes first: a thread on it has returned early, and has not
+// passed one by.
 namespace kw::emulator {
 namespace {
 
@@ -28,12 +29,12 @@ Blocks blocks_before_barriers(llvm::Function& entry) {
 
 }  // namespace
 
-void order_blocks(llvm::Function& entry) {
+void order_blocks(llvm::Function& entry, bool optimised) {
   using Edge = std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>;
   llvm::SmallVector<Edge> list;
   llvm::FindFunctionBackedges(entry, list);
   const llvm::DenseSet<Edge> back_edges(list.begin(), list.end());
-  const Blocks before_barriers = blocks_before_barriers(entry);
+  const Blocks before_barriers = optimised ? blocks_before_barriers(entry) : Blocks();
 
   using Rank = std::tuple<bool, std::size_t, llvm::BasicBlock*>;
   llvm::DenseMap<const llvm::BasicBlock*, Rank> ranks;

@@ -105,7 +105,7 @@ std::optional<std::uint64_t> narrow_stride(const llvm::CallInst& check);
 
 // block_order.cc
 /// Puts the blocks in the order in which a thread can reach them.
-void order_blocks(llvm::Function& entry);
+void order_blocks(llvm::Function& entry, bool optimised);
 
 // sites.cc
 /// False in the emulator's own headers and in those of toolkits and the standard library.

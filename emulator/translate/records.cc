@@ -18,7 +18,7 @@ llvm::Constant* number(llvm::Module& module, std::uint64_t value) {
 
 llvm::GlobalVariable* define(llvm::Module& module, llvm::Constant* value) {
   auto* variable = new llvm::GlobalVariable(value->getType(), /*isConstant=*/true,
-                                            llvm::GlobalValue::PrivateLinkage, value);
+                                            llvm::GlobalValue::PrivateLinkage, value, "kw.record");
   module.insertGlobalVariable(variable);
   variable->setAlignment(llvm::Align(8));
   return variable;

@@ -44,8 +44,9 @@ void count_trips(Builder& builder, const llvm::Loop& loop, std::uint64_t site,
 bool is_users(const llvm::DILocation& location) {
   const llvm::StringRef file = location.getFilename();
   if (location.getLine() == 0) return false;
-  for (const char* library : {"/include/c++/", "/lib/clang/", "-linux/include/", "/local/cuda",
-                              "-packages/nvidia/", "/triton/language/"}) {
+  for (const char* library :
+       {"/include/c++/", "/lib/clang/", "/usr/include/", "-linux/include/", "/local/cuda",
+        "/opt/cuda", "/bin/../", "/nvidia/cu", "/include/cccl/", "/triton/language/"}) {
     if (file.contains(library)) return false;
   }
   return !file.starts_with(kOwnFolder) ||

@@ -148,19 +148,19 @@ void require_known_symbols(llvm::Module& module) {
 
 /// From flat kernels to the object.
 std::string make_object(llvm::Module& module, std::vector<Kernel>& kernels, Optimizer& optimizer,
-                        llvm::TargetMachine& machine, Probes* probes, bool from_ptx) {
+                        llvm::TargetMachine& machine, Probes* probes, std::optional<Origin> ptx) {
   for (Kernel& kernel : kernels) {
     require_direct_calls(*kernel.function);
     make_entry(kernel);
     resolve_locals(*kernel.function);
     if (probes != nullptr) probe_hazards(*kernel.function, *probes);
     bind_thread(kernel);
-    if (from_ptx) order_blocks(*kernel.function);
+    if (ptx) order_blocks(*kernel.function, /*optimised=*/ptx == Origin::given);
     mark_sites(kernel);
     optimizer.run(*kernel.function, kPipeline);
     mark_signals(*kernel.function);
     // This also removes the casts to bfloat, in which the host may flush subnormals.
-    if (from_ptx && call_float_atomics(*kernel.function))
+    if (ptx && call_float_atomics(*kernel.function))
       optimizer.run(*kernel.function, "instcombine<no-verify-fixpoint>");
     bind_probes(*kernel.function);
     gather_locals(*kernel.function);
@@ -181,8 +181,8 @@ std::string make_object(llvm::Module& module, std::vector<Kernel>& kernels, Opti
 
 }  // namespace
 
-std::string translate_ptx(const kw::ptx::Module& source, std::string_view file,
-                          std::span<const foreign::Entry> entries) {
+std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign::Entry> entries,
+                          Origin origin, std::string_view file) {
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   llvm::Module module("kernel", context);
@@ -190,7 +190,9 @@ std::string translate_ptx(const kw::ptx::Module& source, std::string_view file,
   retarget(module, *machine);
   Optimizer optimizer(*machine);
   Probes probes;
-  Flattener flattener(optimizer, [](llvm::Function&) {});
+  Flattener flattener(optimizer, [&](llvm::Function& function) {
+    if (origin == Origin::foreign_source) probe_lines(function, probes);
+  });
 
   const std::vector<llvm::Function*> functions =
       add_ptx_kernels(module, source, file, foreign::symbols_of(entries));
@@ -201,7 +203,8 @@ std::string translate_ptx(const kw::ptx::Module& source, std::string_view file,
     kernels.push_back(
         {entry.symbol, function, entry.limits.max_threads, {cluster.x, cluster.y, cluster.z}});
   }
-  return make_object(module, kernels, optimizer, *machine, &probes, /*from_ptx=*/true);
+  return make_object(module, kernels, optimizer, *machine,
+                     origin == Origin::own_source ? nullptr : &probes, origin);
 }
 
 std::string translate_bitcode(std::string_view bitcode, Dialect dialect,
@@ -230,7 +233,7 @@ std::string translate_bitcode(std::string_view bitcode, Dialect dialect,
   strip_device_attributes(module);
   for (const Kernel& kernel : kernels) flattener.flatten(*kernel.function);
   return make_object(module, kernels, optimizer, *machine, is_foreign ? &probes : nullptr,
-                     /*from_ptx=*/false);
+                     std::nullopt);
 }
 
 }  // namespace kw::emulator

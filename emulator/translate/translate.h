@@ -15,9 +15,12 @@ namespace kw::emulator {
 /// Given the symbols of all kernels, returns those to translate.
 using KernelChoice = std::function<std::vector<std::string>(std::span<const std::string>)>;
 
-/// From those kernels of a PTX module to a host object. `file` names the PTX in findings.
-std::string translate_ptx(const kw::ptx::Module& source, std::string_view file,
-                          std::span<const foreign::Entry> entries);
+/// Where PTX comes from. Source is compiled with no optimisation, and with all its lines.
+enum class Origin : std::uint8_t { given, foreign_source, own_source };
+
+/// From those kernels of a PTX module to a host object. `file` names given PTX in findings.
+std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign::Entry> entries,
+                          Origin origin, std::string_view file = {});
 
 /// From clang's device bitcode to a host object.
 std::string translate_bitcode(std::string_view bitcode, Dialect dialect,

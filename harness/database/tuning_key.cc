@@ -90,6 +90,7 @@ MathMode math_of(const TuningKey& key) {
 std::string implementation_digest(const Graph& graph) {
   auto nameless = std::make_shared<Implementation>(*graph.implementation);
   nameless->source.path.clear();
+  nameless->source.more_paths.clear();
   nameless->source.include_folders.clear();
   for (std::size_t i = 0; i < nameless->buffers.size(); ++i) {
     nameless->buffers[i].name = std::to_string(i);

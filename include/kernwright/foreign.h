@@ -75,7 +75,7 @@ struct Assumptions {
 };
 
 struct ForeignCode {
-  /// A `.cu`, `.hip`, `.ptx` or `.cubin` file.
+  /// A `.cu`, `.hip`, `.ptx`, `.fatbin` or `.cubin` file.
   std::string path;
   /// Stands for the file, which then need not exist.
   std::optional<std::string> contents = {};
@@ -88,6 +88,12 @@ struct ForeignCode {
   std::vector<std::pair<std::string, std::variant<std::int64_t, std::uint64_t, double>>> fills = {};
   std::vector<ForeignLaunch> launches = {};
   std::vector<ForeignResult> results = {};
+  /// Further CUDA files, each compiled by itself.
+  std::vector<std::string> more_paths = {};
+  /// As on nvcc's command line, such as "--use_fast_math -std=c++17".
+  std::string options = {};
+  /// A compile_commands.json that gives each file's options.
+  std::optional<std::string> build = {};
 };
 
 /// A kernel that `verify` and `Executable` run as `code`, with `specification` to say what is

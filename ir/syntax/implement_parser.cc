@@ -14,7 +14,9 @@
 #include "ir/syntax/kernel_parser.h"
 #include "ir/syntax/keys.h"
 #include "ir/syntax/launch_parser.h"
+#include "support/compiler_options.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace kw::syntax {
 namespace {
@@ -50,6 +52,14 @@ class ImplementParser {
     lexer_.expect("from");
     result_.source.location = lexer_.peek().location;
     result_.source.path = path("the source file in quotes, as in \"kernel.cu\"");
+    while (lexer_.accept(",")) {
+      skip_line_ends(lexer_);
+      const SourceLocation where = lexer_.peek().location;
+      const ForeignSource next{path("another source file in quotes")};
+      if (next.is_compiled() || result_.source.is_compiled())
+        fail_at(where, "compiled code must be the block's only file");
+      result_.source.more_paths.push_back(next.path);
+    }
     skip_line_ends(lexer_);
     lexer_.expect("{");
     for (skip_line_ends(lexer_); !lexer_.at("}"); skip_line_ends(lexer_)) {
@@ -68,10 +78,13 @@ class ImplementParser {
   void statement() {
     if (lexer_.peek().kind != TokenKind::name) lexer_.fail_expecting("a statement or '}'");
     const Token keyword = lexer_.take();
-    if ((keyword.text == "define" || keyword.text == "include") && result_.source.is_compiled()) {
+    if (is_one_of(keyword.text, {"define", "include", "options", "build"}) &&
+        result_.source.is_compiled()) {
       fail_at(keyword.location, fmt::format("'{}' has no effect on compiled code", keyword.text));
     }
     if (keyword.text == "define") return define();
+    if (keyword.text == "options") return compiler_options();
+    if (keyword.text == "build") return build(keyword);
     if (keyword.text == "assume")
       return parse_assumptions(lexer_, expressions_, assumed_, result_.numerics);
     if (keyword.text == "buffer") return buffer();
@@ -81,19 +94,38 @@ class ImplementParser {
       return result_.launches.push_back(
           parse_launch(lexer_, expressions_, params_, result_.buffers));
     if (keyword.text != "include") {
-      constexpr auto kKeywords = std::to_array<std::string_view>(
-          {"define", "include", "assume", "buffer", "fill", "result", "launch"});
+      constexpr auto kKeywords =
+          std::to_array<std::string_view>({"define", "include", "options", "build", "assume",
+                                           "buffer", "fill", "result", "launch"});
       fail_unknown(keyword, "statement", kKeywords);
     }
     result_.source.include_folders.push_back(path("a folder in quotes"));
   }
 
+  /// Empty, or with a slash at its end.
+  std::string own_folder() {
+    const std::string& file = lexer_.peek().location.file->path;
+    return file.substr(0, file.rfind('/') + 1);
+  }
+
   /// Absolute, so that it means the same wherever the block is printed or sent.
   std::string path(std::string_view role) {
-    const std::string& file = lexer_.peek().location.file->path;
-    const std::string folder = file.substr(0, file.rfind('/') + 1);
+    const std::string folder = own_folder();
     const std::string written = lexer_.expect_string(role);
     return absolute_path(written.starts_with('/') ? written : folder + written);
+  }
+
+  void compiler_options() {
+    const std::string folder = own_folder() + '.';
+    const std::vector<std::string> words =
+        split_words(lexer_.expect_string("the compiler's options in quotes"));
+    for (std::string& word : with_absolute_paths(words, folder))
+      result_.source.options.push_back(std::move(word));
+  }
+
+  void build(const Token& keyword) {
+    if (result_.source.build) fail_at(keyword.location, "the block already has a 'build'");
+    result_.source.build = path("a compile_commands.json in quotes");
   }
 
   void define() {

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "kernwright/error.h"
-#include "runtime/compile/compile_foreign.h"
+#include "runtime/compile/compile_cuda.h"
+#include "runtime/compile/compile_hip.h"
 #include "runtime/compile/disk_cache.h"
 #include "runtime/compile/hiprtc.h"
 #include "runtime/compile/module_image.h"
@@ -44,9 +45,8 @@ CachedBytes compile_cached(std::string_view source, const Target& target,
   return cached(key, [&] {
     const Rtc& compiler = load_compiler(target.dialect, path);
     compiler.require_architecture(target.arch);
-    RtcOutput output = compiler.compile(std::string(source), options);
-    std::erase(output.log, '\0');
-    return output.log + '\0' + output.code;
+    const char* name = target.dialect == Dialect::cuda ? "kernel.cu" : "kernel.hip";
+    return cache_entry(compiler.compile(std::string(source), options, name));
   });
 }
 
@@ -107,7 +107,12 @@ Compilation compile_program(const Program& program, bool ptx) {
     return compile_source(program.source, program.target, options);
   }
   if (!program.foreign->is_compiled()) {
-    return read_entry(foreign::compile_source_file(program, ptx), program.target, options);
+    using Product = foreign::CudaProduct;
+    return read_entry(
+        program.target.dialect == Dialect::hip
+            ? foreign::compile_hip_file(program)
+            : foreign::compile_cuda_files(program, ptx ? Product::ptx : Product::cubin),
+        program.target, options);
   }
   Binary binary = read_compiled(program);
   if (binary.kind == BinaryKind::cubin || ptx) return {.binary = std::move(binary)};

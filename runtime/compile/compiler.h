@@ -28,6 +28,8 @@ struct CompileOptions {
   MathMode math = MathMode::strict;
   /// PTX, which the driver finishes compiling, in place of a cubin. CUDA only.
   bool ptx = false;
+  /// Not optimised, and with lines, for the emulator's checkers. CUDA only.
+  bool debug = false;
 };
 
 struct Compilation {

@@ -53,10 +53,11 @@ class Hiprtc final : public Rtc {
         fmt::format("{} cannot compile for {}; set KW_HIP_ROOT to a later ROCm", version(), arch));
   }
 
-  RtcOutput compile(const std::string& source, std::vector<std::string> options) const override {
+  RtcOutput compile(const std::string& source, std::vector<std::string> options,
+                    const std::string& file_name) const override {
     // Recent versions take a global lock themselves; the older ones need it.
     const std::lock_guard lock(mutex_);
-    return run(source, "kernel.hip", options, "Code");
+    return run(source, file_name.c_str(), options, "Code");
   }
 
  private:

@@ -43,7 +43,8 @@ class Nvrtc final : public Rtc {
         fmt::format("{} cannot compile for {} (it knows {})", version(), arch, known));
   }
 
-  RtcOutput compile(const std::string& source, std::vector<std::string> options) const override {
+  RtcOutput compile(const std::string& source, std::vector<std::string> options,
+                    const std::string& file_name) const override {
     if (version_ >= std::pair(12, 4)) {
       // The stack limit belongs to the process, and other threads may be compiling.
       options.emplace_back("--modify-stack-limit=false");
@@ -54,7 +55,7 @@ class Nvrtc final : public Rtc {
     if (version_ >= std::pair(12, 9)) options.emplace_back("--no-cache");
     const bool ptx = std::ranges::any_of(
         options, [](const std::string& option) { return option.starts_with(kPtxOption); });
-    return run(source, "kernel.cu", options, ptx ? "PTX" : "CUBIN");
+    return run(source, file_name.c_str(), options, ptx ? "PTX" : "CUBIN");
   }
 
  private:
@@ -92,6 +93,7 @@ const Rtc& load_nvrtc(const std::string& path) { return load_once<Nvrtc>(path); 
 std::vector<std::string> nvrtc_options(const Target& target, const CompileOptions& options) {
   std::vector<std::string> list = {"--std=c++17", "--minimal"};
   list.emplace_back(options.math == MathMode::strict ? "--fmad=false" : "--fmad=true");
+  if (options.debug) list.emplace_back("-G");
   if (options.ptx) {
     list.push_back(fmt::format("{}{}", kPtxOption, target.compute_capability()));
   } else {

@@ -17,6 +17,11 @@ void drop_terminator(std::string& text) {
 
 }  // namespace
 
+std::string cache_entry(RtcOutput output) {
+  std::erase(output.log, '\0');
+  return output.log + '\0' + output.code;
+}
+
 Rtc::Rtc(const std::string& path, std::string prefix)
     : library_(path), prefix_(std::move(prefix)) {}
 

@@ -13,6 +13,9 @@ struct RtcOutput {
   std::string log;
 };
 
+/// The log, a zero byte and the code.
+std::string cache_entry(RtcOutput output);
+
 /// NVRTC or hipRTC. The two have one C interface under different prefixes, and it is small and
 /// stable enough to declare here, so compiling kernels needs no vendor header.
 class Rtc {
@@ -26,7 +29,8 @@ class Rtc {
   /// Throws UnavailableError unless this version can compile for `arch`.
   virtual void require_architecture(const std::string& arch) const = 0;
   /// Throws InputError with the compiler's messages if it rejects the source.
-  virtual RtcOutput compile(const std::string& source, std::vector<std::string> options) const = 0;
+  virtual RtcOutput compile(const std::string& source, std::vector<std::string> options,
+                            const std::string& file_name) const = 0;
 
  protected:
   Rtc(const std::string& path, std::string prefix);

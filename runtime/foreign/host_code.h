@@ -10,7 +10,6 @@ namespace kw::foreign {
 
 /// How much of a file a compiler is given.
 enum class Keep : std::uint8_t {
-  everything,
   device_code,
   /// Not the device functions that nothing names, as far as that shows without preprocessing.
   launched_code,

@@ -220,16 +220,17 @@ std::string probe_text(std::size_t index, const std::string& kernel) {
       kProbeFile, index, source_name(kernel));
 }
 
-std::optional<std::size_t> rejected_probe(std::string_view log) {
+std::set<std::size_t> rejected_probes(std::string_view log) {
+  std::set<std::size_t> rejected;
   for (StringRef rest = log; !rest.empty();) {
     auto [line, later] = rest.split('\n');
     rest = later;
     if (!line.contains("error: ") && !line.contains("error #")) continue;
     std::size_t index = 0;
-    if (line.consume_front(kProbeFile) && !line.consumeInteger(10, index)) return index;
-    break;
+    if (!line.consume_front(kProbeFile) || line.consumeInteger(10, index)) break;
+    rejected.insert(index);
   }
-  return std::nullopt;
+  return rejected;
 }
 
 bool is_probe(std::string_view symbol) { return symbol.starts_with("_Z10__kw_probeI"); }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,8 +19,8 @@ std::string_view probe_prologue();
 /// For the kernel at `index` of `launched_kernels`.
 std::string probe_text(std::size_t index, const std::string& kernel);
 
-/// The probe that the first error in a compiler's log is about.
-std::optional<std::size_t> rejected_probe(std::string_view log);
+/// The probes that the first errors in a compiler's log are about.
+std::set<std::size_t> rejected_probes(std::string_view log);
 
 bool is_probe(std::string_view symbol);
 

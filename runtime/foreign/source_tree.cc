@@ -7,9 +7,11 @@
 
 #include "ir/implementation.h"
 #include "runtime/device/launch_checks.h"
+#include "runtime/device/unsupported_error.h"
 #include "runtime/foreign/cpp_tokens.h"
-#include "runtime/foreign/cpp_types.h"
+#include "runtime/foreign/cuda_options.h"
 #include "runtime/foreign/probe.h"
+#include "runtime/foreign/translation_unit.h"
 #include "support/files.h"
 
 namespace kw::foreign {
@@ -25,18 +27,6 @@ constexpr const char* kMainFile = "/kernwright-main.h";
 
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
 std::string copy_of(const std::string& path) { return std::string(kCopy) + path; }
-
-std::string as_clean_text(const std::string& path, std::string text) {
-  text = std::string(SourceFile{path, std::move(text)}.content());
-  if (text.find('\0') != std::string::npos) {
-    throw InputError(fmt::format("{}:1:1: error: the file is not text in UTF-8", path));
-  }
-  for (std::size_t at = 0; (at = text.find('\r', at)) != std::string::npos; ++at) {
-    if (text[at + 1] != '\n') text[at] = '\n';
-  }
-  std::erase(text, '\r');
-  return text;
-}
 
 /// What the `#include` lines of `text` name, and what a macro could make one name, each with its
 /// quotes or brackets. Conditions are not evaluated, so there may be too many.
@@ -58,36 +48,25 @@ std::vector<std::string> include_operands(std::string_view text) {
   return operands;
 }
 
-std::string macro_lines(const ForeignSource& source, Dialect dialect) {
-  std::string headers;
-  std::string lines;
-  for (const Macro& macro : source.macros) {
-    const auto* dtype = std::get_if<DType>(&macro.value);
-    const CppType type = dtype != nullptr ? cpp_type(*dtype, dialect) : CppType{};
-    if (!type.header.empty()) headers += fmt::format("#include <{}>\n", type.header);
-    lines += fmt::format("#define {} {}\n", macro.name,
-                         dtype != nullptr ? type.name : std::get<std::string>(macro.value));
-  }
-  return headers + lines;
-}
-
 }  // namespace
 
 SourceTree::SourceTree(const Program& program)
-    : include_folders_(program.foreign->include_folders),
-      macros_(macro_lines(*program.foreign, program.target.dialect)) {
-  for (const std::string& folder : include_folders_) {
-    if (!fs::is_directory(folder)) {
-      fail_at(program.foreign->location,
-              fmt::format("there is no folder '{}' to include from", folder));
-    }
+    : macros_(macro_lines(*program.foreign, program.target.dialect)),
+      kernels_(launched_kernels(program)) {
+  const ForeignSource& source = *program.foreign;
+  if (program.target.dialect == Dialect::hip &&
+      (source.build || !source.options.empty() || !source.more_paths.empty())) {
+    throw UnsupportedError("only CUDA source may have 'options', a 'build' or several files");
+  }
+  require_include_folders(source);
+  const std::vector<std::string> options = cuda_options(source, source.path, program.target).words;
+  for (std::size_t i = 1; i < options.size(); ++i) {
+    if (options[i - 1] == "-I") include_folders_.push_back(options[i]);
   }
   add(program.foreign->path, program.source);
   for (const std::string& operand : include_operands(macros_))
     add_included(program.foreign->path, operand);
-  for (const std::string& kernel : launched_kernels(program)) {
-    probes_.push_back(probe_text(probes_.size(), kernel));
-  }
+  for (const std::string& path : program.foreign->more_paths) add(path, read_file(path));
 }
 
 void SourceTree::add(const std::string& path, std::string text) {
@@ -113,7 +92,7 @@ void SourceTree::add_included(const std::string& path, std::string_view operand)
 
 std::vector<std::string_view> SourceTree::identity() const {
   std::vector<std::string_view> parts = {"foreign source 1", macros_, probe_prologue()};
-  parts.insert(parts.end(), probes_.begin(), probes_.end());
+  parts.insert(parts.end(), kernels_.begin(), kernels_.end());
   parts.insert(parts.end(), include_folders_.begin(), include_folders_.end());
   for (const SourceFile& file : files_) parts.insert(parts.end(), {file.path, file.text});
   return parts;
@@ -121,18 +100,16 @@ std::vector<std::string_view> SourceTree::identity() const {
 
 std::vector<std::string> SourceTree::write(const CompilerFolder& folder, Keep keep) const {
   std::vector<SourceFile> files = files_;
-  if (keep != Keep::everything) {
-    std::string uses = macros_;
-    for (const std::string& probe : probes_) uses += probe;
-    blank_host_code(files, uses, keep);
-  }
+  std::string uses = macros_;
+  for (const std::string& kernel : kernels_) uses += probe_text(0, kernel);
+  blank_host_code(files, uses, keep);
   const std::string main_folder = folder_of(files[0].path);
   files.push_back({files[0].path, files[0].text});
   for (const SourceFile& file : files) {
     folder.write(copy_of(&file == &files.back() ? main_folder + kMainFile : file.path),
                  fmt::format("#line 1 {}\n{}\n", quote(file.path), file.text));
   }
-  // nvcc hands its options to a shell, so folders go by links with plain names.
+  // The folders go by links with plain names, which need no escapes.
   std::vector<std::string> options;
   const auto link = [&](const std::string& name, const std::string& original) {
     const std::string copy = folder.path(copy_of(original));
@@ -152,19 +129,12 @@ std::vector<std::string> SourceTree::write(const CompilerFolder& folder, Keep ke
 std::string SourceTree::compile(
     const CompilerFolder& folder,
     const std::function<std::string(const std::string&)>& compiler) const {
-  std::vector<std::string> probes = probes_;
-  while (true) {
-    std::string source = fmt::format("{}{}#include \"{}\"\n", probe_prologue(), macros_,
-                                     folder.path("source") + kMainFile);
-    for (const std::string& probe : probes) source += probe;
-    try {
-      return compiler(source);
-    } catch (const InputError& error) {
-      const std::optional<std::size_t> rejected = rejected_probe(error.what());
-      if (!rejected || probes.at(*rejected).empty())
-        throw InputError(folder.without_path(error.what()));
-      probes[*rejected].clear();
-    }
+  const std::string source = fmt::format("{}{}#include \"{}\"\n", probe_prologue(), macros_,
+                                         folder.path("source") + kMainFile);
+  try {
+    return compile_with_probes(source, kernels_, compiler);
+  } catch (const InputError& error) {
+    throw InputError(folder.without_path(error.what()));
   }
 }
 

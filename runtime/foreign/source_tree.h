@@ -12,8 +12,8 @@
 
 namespace kw::foreign {
 
-/// A foreign program's source, and every file of the user's that it may include. Compilers read a
-/// copy of these very bytes, so a file that changes meanwhile cannot spoil the cache.
+/// A foreign program's source, and every file of the user's that it may include. HIP's compilers
+/// read a copy of these very bytes, so a file that changes meanwhile cannot spoil the cache.
 class SourceTree {
  public:
   /// Throws InputError for a file that is not text, or a folder that does not exist.
@@ -49,7 +49,7 @@ class SourceTree {
   std::set<std::string> system_headers_;
   bool includes_outside_ = false;
   std::string macros_;
-  std::vector<std::string> probes_;
+  std::vector<std::string> kernels_;
 };
 
 }  // namespace kw::foreign

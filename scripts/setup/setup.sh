@@ -82,5 +82,5 @@ prepare_build() {
 
 go_without() {
   if [[ $2 == strict ]]; then die "$1 is missing"; fi
-  say "warning: going on without $1; the emulator does not need it"
+  say "warning: going on without $1; what needs it will say so"
 }

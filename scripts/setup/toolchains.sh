@@ -36,8 +36,8 @@ install_cuda_wheels() {
   python3 -m pip install --quiet --no-deps --no-compile --no-cache-dir --only-binary=:all: \
     --root-user-action=ignore --target "$folder" nvidia-cuda-nvrtc==13.0.88 \
     nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88 nvidia-cuda-cupti==13.0.85 \
-    nvidia-cuda-cccl==13.0.85 || return
-  mv -- "$folder"/nvidia/cu13/{include,lib} "$folder" || return
+    nvidia-cuda-cccl==13.0.85 nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 || return
+  mv -- "$folder"/nvidia/cu13/{bin,include,lib,nvvm} "$folder" || return
   # Wheels cannot hold links, so they lack the unversioned names that CMake looks for.
   for library in "$folder"/lib/*.so.13; do
     ln -sf -- "${library##*/}" "${library%.13}" || return
@@ -51,7 +51,7 @@ provide_cuda() {
   nvcc=$(readlink -f -- "$(command -v nvcc)") || :
   # shellcheck disable=SC2086
   first_root is_cuda_root $CUDA_VARIABLES "${nvcc%/bin/nvcc}" $CUDA_FOLDERS && return
-  download cuda-13.0 install_cuda_wheels && echo "$downloads/cuda-13.0"
+  download cuda-tools-13.0 install_cuda_wheels && echo "$downloads/cuda-tools-13.0"
 }
 
 install_conda_hiprtc() {

@@ -61,12 +61,15 @@ TEST(Emulator, SaysWhenClangIsMissing) {
   const char* chosen = std::getenv("KW_CLANG");
   const std::string before = chosen == nullptr ? "" : chosen;
   setenv("KW_CLANG", "/nonexistent/clang", 1);
-  EXPECT_THAT(refusal_of("sm_90", kernel("")), AllOf(HasSubstr("clang 19"), HasSubstr("KW_CLANG")));
+  EXPECT_THAT(refusal_of("gfx942", kernel("")),
+              AllOf(HasSubstr("clang 19"), HasSubstr("KW_CLANG")));
   setenv("KW_CLANG", before.c_str(), 1);
 }
 
 TEST(Emulator, ASyntaxErrorIsTheUsers) {
   EXPECT_THAT([] { Emulated("sm_90", kernel("*x = typo;")); },
+              ThrowsMessage<InputError>(AllOf(HasSubstr("\nkernel.cu(2)"), HasSubstr("typo"))));
+  EXPECT_THAT([] { Emulated("gfx942", kernel("*x = typo;")); },
               ThrowsMessage<InputError>(AllOf(HasSubstr("\nkernel.cu:2:6"), HasSubstr("typo"))));
 }
 
@@ -77,10 +80,7 @@ TEST(Emulator, NamesWhatItCannotRun) {
   names("sm_90", kernel(R"(asm("wgmma.fence.sync.aligned;");)"), "wgmma.fence.sync.aligned");
   names("sm_90", kernel(R"(asm("prmt.b32.later %0, 1, 2, 3;" : "=r"(*x));)"), "prmt.b32.later");
   names("sm_90", kernel(R"(asm("mov.u32 %0, %%pm0;" : "=r"(*x));)"), "%pm0");
-  names("sm_90", kernel("*x = __match_any_sync(~0u, t);"), "__match_any_sync");
-  names("sm_90", kernel("*x = __nvvm_read_ptx_sreg_clock();"), "nvvm.read.ptx.sreg.clock");
-  names("sm_90", "#include <mma.h>\n", "mma.h");
-  names("sm_90", "__device__ int f(int);" + kernel("*x = f(1);"), "'f(int)'");
+  names("sm_90", kernel("*x = *(unsigned*)malloc(4);"), "'malloc'");
   names("sm_90", "__device__ int f(int n) { return f(n); }" + kernel("*x = f(1);"), "recursion");
   names("gfx942", kernel(R"(asm("s_nop 0");)"), "s_nop 0");
   names("gfx942", kernel("*x = __builtin_amdgcn_readfirstlane(t);"), "amdgcn.readfirstlane");

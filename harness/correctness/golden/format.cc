@@ -9,6 +9,7 @@
 
 #include "ir/implementation.h"
 #include "runtime/foreign/cpp_tokens.h"
+#include "runtime/foreign/cuda_options.h"
 #include "runtime/foreign/source_tree.h"
 #include "support/check.h"
 #include "support/digest.h"
@@ -109,6 +110,14 @@ std::string portable_path(const fs::path& path, const ForeignSource& source) {
 Golden foreign_golden(const Program& program) {
   const ForeignSource& source = *program.foreign;
   ForeignSource portable{.macros = source.macros};
+  for (const std::string& path : source.more_paths)
+    portable.more_paths.push_back(portable_path(path, source));
+  // A golden stands without the build, so it holds what that says.
+  for (const std::string& word :
+       source.build ? foreign::cuda_options(source, source.path, program.target).words
+                    : source.options) {
+    portable.options.push_back(word.starts_with('/') ? portable_path(word, source) : word);
+  }
   for (const std::string& folder : source.include_folders) {
     portable.include_folders.push_back(portable_path(folder, source));
   }
@@ -118,7 +127,7 @@ Golden foreign_golden(const Program& program) {
         fmt::format("{}{}\n{}", kFileMark, portable_path(path, source), clean_text(text));
   };
   if (source.is_compiled()) {
-    add_file(source.path, source.path.ends_with(".cubin")
+    add_file(source.path, !source.path.ends_with(".ptx")
                               ? fmt::format("digest({});", short_digest({program.source}))
                               : program.source);
     return golden;

@@ -24,7 +24,8 @@ Graph restore_foreign(const Golden& stored, Graph graph, const CompilerFolder& f
   // Deep enough for the headers that are above the main file.
   const fs::path main_folder = "1/2/3/4/5/6/7/8";
   const std::vector<SourceFile> files = source_files(stored);
-  if (files[0].path.ends_with(".cubin")) throw InputError("only a digest of a cubin is stored");
+  if (files[0].path.ends_with(".cubin") || files[0].path.ends_with(".fatbin"))
+    throw InputError("only a digest of a cubin is stored");
   for (const SourceFile& file : files) {
     const fs::path path = (main_folder / file.path).lexically_normal();
     if (path.is_absolute() || *path.begin() == "..") {

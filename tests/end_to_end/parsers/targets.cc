@@ -109,7 +109,8 @@ void read_check_comments(std::string_view bytes) {
 void read_ptx(std::string_view bytes) {
   try {
     const Binary code = read_module_ptx(bytes, find_target("sm_90"));
-    emulator::translate_ptx(ptx::parse_module(code.bytes), "k.ptx", foreign::read_entries(code));
+    emulator::translate_ptx(ptx::parse_module(code.bytes), foreign::read_entries(code),
+                            emulator::Origin::given, "k.ptx");
   } catch (const UnsupportedError& error) {
     throw InputError(error.what());
   }

@@ -154,7 +154,7 @@ class FaultsTest(ToolTest):
         self.write("old-clang", "#!/bin/sh\necho 'error: unknown argument'\nexit 1\n").chmod(0o755)
         for program, message in [("absent", "is not a program"), ("old-clang", "unknown argument")]:
             self.environment["KW_CLANG"] = str(self.folder / program)
-            self.expect(VERIFY, 3, "needs clang 19", message)
+            self.expect(f"{VERIFY} --target gfx942", 3, "needs clang 19", message)
 
     def test_a_damaged_or_ancient_vendor_library(self) -> None:
         self.environment["KW_CUDA_ROOT"] = str(self.folder)

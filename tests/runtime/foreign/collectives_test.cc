@@ -10,7 +10,8 @@ class Collectives : public ForeignTest {
   /// `body` sums row `blockIdx.x`, of which each of 192 threads holds one element in `v`.
   Outcome sum_rows(const std::string& body, const std::string& file = "k.cu") const {
     const std::string headers =
-        file == "k.cu" ? "#include <cub/cub.cuh>\n#include <cooperative_groups/reduce.h>\n"
+        file == "k.cu" ? "#include <cub/block/block_reduce.cuh>\n#include "
+                         "<cooperative_groups.h>\n#include <cooperative_groups/reduce.h>\n"
                          "#include <cooperative_groups/memcpy_async.h>\n"
                          "namespace cg = cooperative_groups;\n"
                        : "#include <hipcub/hipcub.hpp>\nnamespace cub = hipcub;\n";
@@ -30,11 +31,11 @@ class Collectives : public ForeignTest {
 
 TEST_F(Collectives, BlockReduceNeedsABarrierBeforeItsStorageIsUsedAgain) {
   const auto twice = [](const std::string& between) {
-    return R"(using Reduce = cub::BlockReduce<int, 256>;
+    return R"(using Reduce = cub::BlockReduce<int, 192>;
       __shared__ Reduce::TempStorage storage;
       const int first = Reduce(storage).Sum(v, 70);)" +
            between + R"(
-      const int rest = Reduce(storage).Reduce(t < 70 ? 0 : v, cub::Sum(), blockDim.x);
+      const int rest = Reduce(storage).Reduce(t < 70 ? 0 : v, [](int p, int q) { return p + q; }, blockDim.x);
       if (t == 0) y[b] = first + rest;)";
   };
   EXPECT_THAT(sum_rows(twice("__syncthreads();")), Ends(0, "PASS"));
@@ -43,8 +44,8 @@ TEST_F(Collectives, BlockReduceNeedsABarrierBeforeItsStorageIsUsedAgain) {
 }
 
 TEST_F(Collectives, OnlyTheFirstLaneGetsAWarpsReduction) {
-  const std::string sum = R"(__shared__ cub::WarpReduce<int, 16>::TempStorage storage;
-    v = cub::WarpReduce<int, 16>(storage).Sum(v);)";
+  const std::string sum = R"(__shared__ cub::WarpReduce<int, 16>::TempStorage storage[12];
+    v = cub::WarpReduce<int, 16>(storage[t / 16]).Sum(v);)";
   EXPECT_THAT(sum_rows(sum + "if (t % 16 == 0) atomicAdd(y + b, v);"), Ends(0, "PASS"));
   EXPECT_THAT(sum_rows(sum + "if (t % 16 == 1) atomicAdd(y + b, v);"), Ends(1, "mismatch"));
 }

@@ -19,9 +19,9 @@ class CudaToolkitTest : public ForeignTest {
   }
 };
 
-TEST_F(CudaToolkitTest, NvrtcAloneTakesFilesWithHostCode) {
+TEST_F(CudaToolkitTest, TakesFilesWithHostCode) {
   const Outcome outcome = shell(
-      "KW_NVCC=none kernwright compile \"$KW_KERNELS/styles.kw\" --target sm_90 "
+      "kernwright compile \"$KW_KERNELS/styles.kw\" --target sm_90 "
       "--kernel view_sum,softmax_rows,norm,warp_tricks");
   EXPECT_THAT(outcome, Ends(0, "nn::softmax<float, 64, void>: "));
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("4 compiled"), Not(HasSubstr("PASS"))));
@@ -30,7 +30,7 @@ TEST_F(CudaToolkitTest, NvrtcAloneTakesFilesWithHostCode) {
 TEST_F(CudaToolkitTest, NvccTakesWhatNvrtcCannot) {
   const std::string command =
       "kernwright compile \"$KW_KERNELS/styles.kw\" --target sm_90 --kernel pair_sums";
-  EXPECT_THAT(shell("KW_NVCC=none " + command), Ends(3, "install the CUDA toolkit with nvcc"));
+  EXPECT_THAT(shell("KW_NVCC=none " + command), Ends(3, "need nvcc"));
   EXPECT_THAT(shell(command), Ends(0, "pair_sums: "));
 }
 

@@ -17,7 +17,7 @@ class OnCuda : public ForeignTest {
 };
 
 TEST_F(OnCuda, gpu_runs_source_with_host_code_and_ptx) {
-  EXPECT_THAT(shell("KW_NVCC=none kernwright verify \"$KW_KERNELS\"/*.kw --device cuda --quick "
+  EXPECT_THAT(shell("kernwright verify \"$KW_KERNELS\"/*.kw --device cuda --quick "
                     "--kernel scale,softmax_rows,axpy,norm,warp_tricks"),
               Ends(0, "5 passed"));
 }

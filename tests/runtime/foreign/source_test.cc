@@ -50,45 +50,42 @@ TEST_F(ForeignTest, ChangedHeaderIsCompiledAgain) {
 
 TEST_F(ForeignTest, MistakesInTheSourceAreBadInput) {
   write_twice("int main() {\n}\n__global__ void k(const float* x, float* y) { y[0] = z; }");
-  EXPECT_THAT(verify(), Ends(2, "/k.cu:3:54: error: use of undeclared identifier 'z'"));
+  EXPECT_THAT(verify(), Ends(2, "/k.cu(3): error: identifier \"z\" is undefined"));
   write("k.cu", "#include \"absent.h\"\n");
-  EXPECT_THAT(verify(), Ends(2, "'absent.h' file not found"));
+  EXPECT_THAT(verify(), Ends(2, "absent.h: No such file"));
+  write("k.cu", std::string("#include <only_for/the_host.h>\n") + kTwice);
+  EXPECT_THAT(verify(), Ends(2, "only_for/the_host.h: No such file"));
   write("k.cu", std::string("\xff\xfe/\0/\0", 6));
   EXPECT_THAT(verify(), Ends(2, "not text in UTF-8"));
   EXPECT_THAT(shell("rm k.cu; kernwright verify k.kw"), Ends(2, "k.kw:5:22: error: cannot read"));
 }
 
 TEST_F(ForeignTest, WhatIsNotEmulatedIsNamedAndNeverPasses) {
+  write_twice("__global__ void k(const float*, float*) {\n asm(\"wgmma.fence.sync.aligned;\"); }");
+  EXPECT_THAT(verify(), Ends(3, "'wgmma.fence.sync.aligned', at k.cu:2"));
   write_twice(
-      "#include <curand_kernel.h>\n__global__ void k(const float*, float*) { curandState s; }");
-  EXPECT_THAT(verify(), Ends(3, "<curand_kernel.h>"));
-  write_twice("__global__ void k(const float* x, float* y) { *y = erfinvf(*x); }");
-  EXPECT_THAT(verify(), Ends(3, "erfinvf"));
-  write_twice("#include <cub/cub.cuh>\n__global__ void k(const float*, float*) { cub::Load(); }");
-  EXPECT_THAT(verify(), Ends(3, "'Load' in namespace 'cub'"));
+      "#include <rocrand/rocrand_kernel.h>\n__global__ void k(const float*, float*) { "
+      "rocrand_state s; }",
+      kLaunch, "k.hip");
+  EXPECT_THAT(verify(), Ends(3, "<rocrand/rocrand_kernel.h>"));
 }
 
 TEST_F(ForeignTest, PtxRunsOnTheEmulator) {
   EXPECT_THAT(tool("verify \"$KW_KERNELS/compiled.kw\" --device emulator"), Ends(0, "PASS scale"));
 }
 
-TEST_F(ForeignTest, UnusedKernelsAndHostLibrariesDoNotMatter) {
-  write_twice(
-      std::string("#include <cublas_v2.h>\n#include <torch/extension.h>\n"
-                  "__global__ void other() { asm(\"wgmma.fence.sync.aligned;\"); }\n"
-                  "torch::Tensor forward(torch::Tensor x) { cublasHandle_t h; return x; }\n") +
-      kTwice);
+TEST_F(ForeignTest, WhatOnlyOtherKernelsNeedMayBeLacking) {
+  write_twice(std::string("__global__ void other() { asm(\"wgmma.fence.sync.aligned;\"); }\n") +
+              kTwice);
   EXPECT_THAT(verify(), Ends(0, "PASS twice"));
 }
 
-TEST_F(ForeignTest, WhatOnlyOtherKernelsNeedMayBeMissing) {
+TEST_F(ForeignTest, HipsHostLibrariesMayBeMissing) {
   write_twice(
-      std::string("#include <cublas_v2.h>\n#include <mma.h>\ntypedef __nv_bfloat16 Stored;\n"
-                  "__device__ void tile() { nvcuda::wmma::fill_fragment(); }\n"
-                  "__global__ void other() { tile(); }\n"
-                  "__device__ float twice(float x) { return 2 * x + float(Stored(0)); }\n"
-                  "__global__ void k(const float* x, float* y) { y[threadIdx.x] = "
-                  "twice(x[threadIdx.x]); }"));
+      std::string(
+          "#include <torch/extension.h>\ntorch::Tensor forward(torch::Tensor x) { return x; }\n") +
+          kTwice,
+      kLaunch, "k.hip");
   EXPECT_THAT(verify(), Ends(0, "PASS twice"));
 }
 
@@ -101,7 +98,7 @@ TEST_F(ForeignTest, AssertWorksBesideTheSystemsLibrary) {
     return verify();
   };
   EXPECT_THAT(with("blockDim.x == 32"), Ends(0, "PASS twice"));
-  EXPECT_THAT(with("blockDim.x == 64"), Ends(1, "trapped"));
+  EXPECT_THAT(with("blockDim.x == 64"), Ends(1, "the assertion 'blockDim.x == 64' failed"));
 }
 
 TEST_F(ForeignTest, AnAccumulatorThatIsNeverSetIsNotZero) {

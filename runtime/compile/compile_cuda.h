@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ir/program.h"
+#include "runtime/compile/disk_cache.h"
+
+namespace kw::foreign {
+
+enum class CudaProduct : std::uint8_t {
+  cubin,
+  ptx,
+  /// Not optimised, and with lines: every access, barrier and local variable of the source is
+  /// there.
+  debug_ptx,
+};
+
+/// Compiles somebody else's CUDA files as they are, each by itself. A file goes to NVRTC, and if
+/// that cannot take it, as with host code or the standard library, to nvcc. The entry is the log, a
+/// zero byte and the code.
+CachedBytes compile_cuda_files(const Program& program, CudaProduct product);
+
+/// The same for PTX, with ptxas.
+CachedBytes assemble_ptx(const Program& program, std::string_view ptx);
+
+}  // namespace kw::foreign
