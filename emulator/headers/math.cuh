@@ -84,11 +84,7 @@ KW_BINARY_INSTRUCTIONS(__KW_PROMOTE_BINARY)
 template <__kw::Arithmetic __which>
 __KW_INLINE float __kw_approximate(float a, float b = 0) {
   using Bits = unsigned long long;
-#ifdef __HIP__
   constexpr unsigned vendor = __kw::kOneUlp | __kw::kFlushSubnormals;
-#else
-  constexpr unsigned vendor = 0;
-#endif
   constexpr Bits op =
       __builtin_bit_cast(Bits, __kw::NumericOp{__which, __kw::Number::f32, __kw::Number::f32,
                                                __kw::Rounding::rn, __kw::kApproximate | vendor});
@@ -102,21 +98,12 @@ __KW_INLINE float __exp10f(float x) { return __KW_APPROXIMATE(ex2, x * 3.3219280
 __KW_INLINE float __log2f(float x) { return __KW_APPROXIMATE(lg2, x); }
 __KW_INLINE float __sinf(float x) { return __KW_APPROXIMATE(sin, x); }
 __KW_INLINE float __cosf(float x) { return __KW_APPROXIMATE(cos, x); }
-#ifdef __HIP__
 __KW_INLINE float __logf(float x) { return logf(x); }
 __KW_INLINE float __log10f(float x) { return log10f(x); }
 __KW_INLINE float __powf(float x, float y) { return powf(x, y); }
 __KW_INLINE float __fdividef(float x, float y) { return x / y; }
 __KW_INLINE float __tanf(float x) { return __sinf(x) * __KW_APPROXIMATE(rcp, __cosf(x)); }
 __KW_INLINE float __frsqrt_rn(float x) { return __KW_APPROXIMATE(rsqrt, x); }
-#else
-__KW_INLINE float __logf(float x) { return __log2f(x) * 0.693147181f; }
-__KW_INLINE float __log10f(float x) { return __log2f(x) * 0.301029996f; }
-__KW_INLINE float __powf(float x, float y) { return __KW_APPROXIMATE(ex2, y * __log2f(x)); }
-__KW_INLINE float __fdividef(float x, float y) { return __KW_APPROXIMATE(div, x, y); }
-__KW_INLINE float __tanf(float x) { return __fdividef(__sinf(x), __cosf(x)); }
-__KW_INLINE float __frsqrt_rn(float x) { return rsqrtf(x); }
-#endif
 __KW_INLINE float __saturatef(float x) { return x > 0 ? (x < 1 ? x : 1) : 0; }
 __KW_INLINE float fdividef(float x, float y) { return x / y; }
 

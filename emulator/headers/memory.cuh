@@ -1,64 +1,12 @@
-// Loads and stores with cache hints, atomics, fences and address spaces.
+// Loads, copies, atomics and fences.
 #pragma once
 
 #define __KW_VALUE typename __kw_same<T>::type
 
-#define __KW_LOAD(name)                  \
-  template <class T>                     \
-  __KW_INLINE T name(const T* address) { \
-    return *address;                     \
-  }
-#define __KW_STORE(name)                                \
-  template <class T>                                    \
-  __KW_INLINE void name(T* address, __KW_VALUE value) { \
-    *address = value;                                   \
-  }
-// These go past the block's own cache, so a scalar is as good as volatile.
-#define __KW_UNCACHED_LOAD(name)          \
-  template <class T>                      \
-  __KW_INLINE T name(const T* address) {  \
-    if constexpr (__is_class(T))          \
-      return *address;                    \
-    else                                  \
-      return *(const volatile T*)address; \
-  }
-#define __KW_UNCACHED_STORE(name)                       \
-  template <class T>                                    \
-  __KW_INLINE void name(T* address, __KW_VALUE value) { \
-    if constexpr (__is_class(T))                        \
-      *address = value;                                 \
-    else                                                \
-      *(volatile T*)address = value;                    \
-  }
-#ifdef __HIP__
-__KW_LOAD(__ldg)
-#else
-// The translator sends the loads of a function that calls this through the read-only cache.
-extern "C" __device__ void __kw_read_only();
 template <class T>
 __KW_INLINE T __ldg(const T* address) {
-  __kw_read_only();
   return *address;
 }
-__KW_LOAD(__ldca)
-__KW_UNCACHED_LOAD(__ldcg)
-__KW_LOAD(__ldcs)
-__KW_LOAD(__ldlu)
-__KW_UNCACHED_LOAD(__ldcv)
-__KW_STORE(__stwb)
-__KW_UNCACHED_STORE(__stcg)
-__KW_STORE(__stcs)
-__KW_UNCACHED_STORE(__stwt)
-
-__KW_INLINE size_t __cvta_generic_to_shared(const void* address) {
-  return (size_t)address - (size_t)__kw_shared_window(__kw_thread());
-}
-__KW_INLINE void* __cvta_shared_to_generic(size_t address) {
-  return __kw_shared_window(__kw_thread()) + address;
-}
-__KW_INLINE size_t __cvta_generic_to_global(const void* address) { return (size_t)address; }
-__KW_INLINE void* __cvta_global_to_generic(size_t address) { return (void*)address; }
-#endif
 
 __KW_INLINE void* memcpy(void* to, const void* from, size_t bytes) {
   return __builtin_memcpy(to, from, bytes);

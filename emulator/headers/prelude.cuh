@@ -1,4 +1,4 @@
-// What NVRTC and hipRTC predefine, written over the emulator's hooks. Every compilation parses all
+// What hipRTC predefines, written over the emulator's hooks. Every compilation parses all
 // of it, so it stays small and includes no system header.
 #pragma once
 
@@ -23,15 +23,9 @@ constexpr unsigned long __kw_alignment() {
   return alignof(_T);
 }
 
-#ifdef __HIP__
 #define __HIPCC_RTC__ 1
 #define __HIP_PLATFORM_AMD__ 1
 #define __launch_bounds__(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))
-#else
-#define __CUDACC__ 1
-#define __CUDACC_RTC__ 1
-#define __launch_bounds__(threads, ...) __attribute__((launch_bounds(threads)))
-#endif
 
 #define __KW_INLINE __device__ inline __attribute__((nodebug))
 

@@ -9,17 +9,10 @@ __KW_INLINE int __syncthreads_and(int predicate) { return __syncthreads_count(!p
 // A macro, because clang has a builtin of this name.
 #define __syncthreads() ((void)__syncthreads_count(0))
 
-#ifdef __HIP__
 #define __KW_LANES __kw::Lanes::converged
 #define __KW_WARP_FUNCTION(name, ...) name(__VA_ARGS__)
 #define __KW_MASK 0
 using __kw_lane_mask = unsigned long long;
-#else
-#define __KW_LANES __kw::Lanes::named
-#define __KW_WARP_FUNCTION(name, ...) name##_sync(unsigned mask, __VA_ARGS__)
-#define __KW_MASK mask
-using __kw_lane_mask = unsigned;
-#endif
 #define __KW_WARP(op, value, source) \
   __kw_warp(__kw_thread(), __kw::WarpOp::op, __KW_LANES, __KW_MASK, value, source)
 
@@ -50,16 +43,9 @@ __KW_INLINE __kw_lane_mask __activemask() {
   return __kw_warp(__kw_thread(), __kw::WarpOp::ballot, __kw::Lanes::converged, 0, 1, 0);
 }
 
-#ifdef __HIP__
 extern "C" __device__ void __kw_bare_barrier(char* thread);
 // hipRTC 6.3 has no __syncwarp.
 __KW_INLINE void __kw_sync_wave() { __KW_WARP(sync, 0, 0); }
 __KW_INLINE unsigned __lane_id() { return __kw_register(__kw::Register::lane); }
 #define __builtin_amdgcn_wave_barrier() __kw_sync_wave()
 #define __builtin_amdgcn_s_barrier() __kw_bare_barrier(__kw_thread())
-#else
-__KW_INLINE void __syncwarp(unsigned mask = ~0u) { __KW_WARP(sync, 0, 0); }
-__KW_INLINE void __trap() { __kw_trap(__kw_thread()); }
-// Every loop gives other threads their turn, so there is nothing to wait for.
-__KW_INLINE void __nanosleep(unsigned) {}
-#endif

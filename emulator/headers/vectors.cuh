@@ -2,14 +2,10 @@
 #pragma once
 
 // In HIP, one value fills every lane.
-#ifdef __HIP__
 #define __KW_MAKERS(type, splat, parameters, ...) \
   type() = default;                               \
   constexpr type(decltype(x) all) : type splat {} \
   constexpr type parameters : __VA_ARGS__ {}
-#else
-#define __KW_MAKERS(...)
-#endif
 
 // clang-format off
 #define __KW_VECTORS(name, T) \

@@ -31,9 +31,7 @@ struct StatementTranslator {
 
   void operator()(const syntax::Variable& variable) const { frame.declare(variable); }
 
-  void operator()(const syntax::Location& location) const {
-    if (lines != nullptr) lines->follow(location);
-  }
+  void operator()(const syntax::Location& location) const { lines.follow(location); }
 
   void operator()(const syntax::Label& label) const {
     const Symbol& symbol = *frame.find(label.name);
@@ -46,7 +44,7 @@ struct StatementTranslator {
   void operator()(const syntax::Instruction& source) {
     Builder& builder = frame.builder();
     line = source.source.line;
-    if (lines != nullptr) builder.SetCurrentDebugLocation(lines->at(line));
+    builder.SetCurrentDebugLocation(lines.at(line));
     if (builder.GetInsertBlock()->getTerminator() != nullptr) frame.continue_in(*frame.add_block());
     Instruction instruction(source, frame);
     if (!source.guard) return instruction.translate();
@@ -59,14 +57,14 @@ struct StatementTranslator {
   }
 
   Frame& frame;
-  Lines* lines;
+  Lines& lines;
   std::deque<Labels> labels;
   int line = 1;
 };
 
 }  // namespace
 
-void translate_body(Frame& frame, std::span<const syntax::Statement> statements, Lines* lines) {
+void translate_body(Frame& frame, std::span<const syntax::Statement> statements, Lines& lines) {
   StatementTranslator translator{frame, lines, labels_by_scope(statements)};
   // In the first block, no register has a value yet.
   frame.continue_in(*frame.add_block());

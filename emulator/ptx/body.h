@@ -7,8 +7,7 @@
 
 namespace kw::emulator::ptx {
 
-/// Adds the statements' code to the frame, and leaves its builder in `frame.end()`. With no
-/// `lines`, all the code has the builder's location.
-void translate_body(Frame& frame, std::span<const syntax::Statement> statements, Lines* lines);
+/// Adds the statements' code to the frame, and leaves its builder in `frame.end()`.
+void translate_body(Frame& frame, std::span<const syntax::Statement> statements, Lines& lines);
 
 }  // namespace kw::emulator::ptx

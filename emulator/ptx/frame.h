@@ -4,7 +4,7 @@
 
 namespace kw::emulator::ptx {
 
-/// The names, registers and blocks of one function or `asm` statement, as it is translated.
+/// The names, registers and blocks of one function, as it is translated.
 class Frame {
  public:
   /// Code is added to `start`, which has no terminator yet, and to new blocks before `end`.

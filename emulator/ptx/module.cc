@@ -76,7 +76,7 @@ void define(Linker& linker, Lines& lines, const syntax::Function& source,
     ++memory;
   }
   lines.start_function();
-  translate_body(frame, statements, &lines);
+  translate_body(frame, statements, lines);
   memory = function.arg_begin();
   for (const syntax::Variable& result : source.results) {
     for_cells(frame, result, memory++,

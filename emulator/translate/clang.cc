@@ -40,25 +40,13 @@ std::string find_clang() {
 }
 
 std::vector<std::string> options_for(const Target& target) {
-  std::vector<std::string> options;
-  if (target.dialect == Dialect::cuda) {
-    // clang 19 knows no later architecture, and only the macro matters.
-    options = {"-xcuda",
-               "--cuda-gpu-arch=sm_90",
-               "-nocudainc",
-               "-nocudalib",
-               "--cuda-path=/nonexistent",
-               "--cuda-feature=+ptx80",
-               "-U__CUDA_ARCH__",
-               fmt::format("-D__CUDA_ARCH__={}0", target.compute_capability())};
-  } else {
-    options = {"-xhip",     "--offload-arch=" + target.arch, "-nogpuinc",
-               "-nogpulib", "--rocm-path=/nonexistent",      "-fno-hip-new-launch-api"};
-    if (target.arch == "gfx950") {
-      // clang 19 knows only its predecessor.
-      options[1] = "--offload-arch=gfx942";
-      options.insert(options.end(), {"-U__gfx942__", "-D__gfx950__"});
-    }
+  std::vector<std::string> options = {
+      "-xhip",     "--offload-arch=" + target.arch, "-nogpuinc",
+      "-nogpulib", "--rocm-path=/nonexistent",      "-fno-hip-new-launch-api"};
+  if (target.arch == "gfx950") {
+    // clang 19 knows only its predecessor.
+    options[1] = "--offload-arch=gfx942";
+    options.insert(options.end(), {"-U__gfx942__", "-D__gfx950__"});
   }
   // No pass may run before the checks are in: it would drop the accesses that have no effect.
   options.insert(options.end(), {"--cuda-device-only", "-nostdlibinc", "-std=c++17", "-O0",
@@ -77,7 +65,7 @@ bool lacks_builtin(llvm::StringRef log) {
   const llvm::StringRef name = error.split('\'').second.split('\'').first;
   // Only HIP lacks it, and so does the vendor's compiler.
   if (name == "__syncwarp") return false;
-  for (const char* prefix : {"__", "atomic", "cuda", "CUDA", "hip", "tex", "surf", "nvcuda"}) {
+  for (const char* prefix : {"__", "atomic", "hip", "tex", "surf"}) {
     if (name.starts_with(prefix)) return true;
   }
   llvm::StringRef stem = name;
@@ -87,8 +75,7 @@ bool lacks_builtin(llvm::StringRef log) {
                                "remquo", "ilogb", "scalbln", "cyl_bessel_i0", "cyl_bessel_i1"}) {
     if (stem == function) return true;
   }
-  return error.contains("cooperative_groups") || error.contains("'cub") ||
-         error.contains("'hipcub") || error.contains("'cuda");
+  return error.contains("cooperative_groups") || error.contains("'hipcub");
 }
 
 bool has_own_header(const std::string& name) {
@@ -160,8 +147,6 @@ std::string Clang::compile(const foreign::SourceTree& tree) const {
 
 std::string Clang::compile(const foreign::SourceTree& tree, foreign::Keep keep) const {
   using foreign::StandardLibrary;
-  // Headers such as cublas_v2.h bring the 16-bit types with them.
-  const bool adds_halves = keep == foreign::Keep::launched_code && !library_headers(tree).empty();
   const auto attempt = [&](StandardLibrary library) {
     const CompilerFolder folder;
     write_headers(folder);
@@ -176,10 +161,10 @@ std::string Clang::compile(const foreign::SourceTree& tree, foreign::Keep keep) 
          "-fmacro-backtrace-limit=1", "-fshow-overloads=best", "-I" + folder.path("include"),
          "-I" + stand_ins.first_folder, system ? "-idirafter" : "-I", stand_ins.last_folder});
     return tree.compile(folder, [&](const std::string& source) {
-      // Both vendors fuse products into sums unless they are told not to.
+      // hipRTC fuses products into sums unless it is told not to.
       return run(folder,
                  "#include <kw_builtins.h>\n" + stand_ins.prologue +
-                     (adds_halves ? "#include <cuda_bf16.h>\n" : "") +
+
                      "#pragma clang fp contract(fast)\n" + source,
                  options);
     });

@@ -14,7 +14,7 @@ inline constexpr std::string_view kOwnFolder = "<emulator>";
 /// The name under which source text is compiled.
 inline constexpr std::string_view kSourceName = "kernel.cu";
 
-/// clang as a subprocess, compiling device code against the emulator's own headers.
+/// clang as a subprocess, compiling HIP's device code against the emulator's own headers.
 class Clang {
  public:
   /// Looks at KW_CLANG, then for clang-19. Throws UnavailableError if there is none.

@@ -86,10 +86,9 @@ Binary compile_foreign_hip(const Program& program, const Clang& clang) {
   for (const auto& parts : {tree.identity(), foreign::stand_ins_identity()})
     key.insert(key.end(), parts.begin(), parts.end());
   return cached_object(key, [&] {
-    return translate_bitcode(clang.compile(tree), Dialect::hip,
-                             [&](std::span<const std::string> symbols) {
-                               return foreign::symbols_to_keep(program, symbols);
-                             });
+    return translate_bitcode(clang.compile(tree), [&](std::span<const std::string> symbols) {
+      return foreign::symbols_to_keep(program, symbols);
+    });
   });
 }
 
@@ -106,8 +105,7 @@ Binary compile_for_host(const Program& program, const Target& target) {
   if (program.foreign) return compile_foreign_hip(program, clang);
   std::vector<std::string_view> key = clang.identity();
   key.emplace_back(program.source);
-  return cached_object(
-      key, [&] { return translate_bitcode(clang.compile(program.source), Dialect::hip); });
+  return cached_object(key, [&] { return translate_bitcode(clang.compile(program.source)); });
 }
 
 PtxObject compile_module_for_host(const Binary& code) {

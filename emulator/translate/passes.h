@@ -62,7 +62,11 @@ std::vector<Kernel> find_kernels(llvm::Module& module);
 /// Drops all that belongs to the GPU, and every promise that a faulty kernel might break.
 void strip_device_attributes(llvm::Module& module);
 /// Where C++ leaves a result undefined and the host would trap or differ, does as the GPU does.
-void match_device_arithmetic(llvm::Function& function, Dialect dialect);
+void match_device_arithmetic(llvm::Function& function);
+
+// amd_library.cc
+/// Defines those functions of AMD's device libraries, `ockl` and `ocml`, that the source declares.
+void define_amd_library(llvm::Module& module);
 
 // instrument.cc
 /// Starts each local variable as a large number. Left undefined, the optimiser would give it

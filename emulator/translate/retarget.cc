@@ -1,4 +1,4 @@
-#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -9,42 +9,6 @@
 namespace kw::emulator {
 namespace {
 
-/// The value of an entry of `nvvm.annotations`, or zero.
-std::uint64_t annotation(const llvm::Function& function, llvm::StringRef key) {
-  const llvm::NamedMDNode* list = function.getParent()->getNamedMetadata("nvvm.annotations");
-  if (list == nullptr) return 0;
-  for (const llvm::MDNode* node : list->operands()) {
-    if (llvm::mdconst::dyn_extract_or_null<llvm::Function>(node->getOperand(0)) == &function &&
-        node->getOperand(1).equalsStr(key)) {
-      return llvm::mdconst::extract<llvm::ConstantInt>(node->getOperand(2))->getZExtValue();
-    }
-  }
-  return 0;
-}
-
-/// An `annotate` attribute is a record of the function, the text, a place and the arguments.
-std::array<std::uint64_t, 3> declared_cluster(const llvm::Function& function) {
-  const auto* list = function.getParent()->getGlobalVariable("llvm.global.annotations");
-  if (list == nullptr) return {};
-  for (const llvm::Value* item : list->getInitializer()->operand_values()) {
-    const auto& record = *llvm::cast<llvm::User>(item);
-    llvm::StringRef text;
-    if (record.getOperand(0)->stripPointerCasts() != &function ||
-        !llvm::getConstantStringInfo(record.getOperand(1), text) || text != "kw.cluster") {
-      continue;
-    }
-    const llvm::Constant* arguments =
-        llvm::cast<llvm::GlobalVariable>(record.getOperand(4)->stripPointerCasts())
-            ->getInitializer();
-    std::array<std::uint64_t, 3> extents = {1, 1, 1};
-    for (unsigned axis = 0; axis < 3 && arguments->getAggregateElement(axis) != nullptr; ++axis) {
-      extents.at(axis) = arguments->getAggregateElement(axis)->getUniqueInteger().getZExtValue();
-    }
-    return extents;
-  }
-  return {};
-}
-
 template <class Access>
 void narrow_scope(llvm::Instruction& instruction) {
   auto* access = llvm::dyn_cast<Access>(&instruction);
@@ -53,7 +17,7 @@ void narrow_scope(llvm::Instruction& instruction) {
   }
 }
 
-/// clang gives CUDA's atomics no scope, so the headers mark the functions that need one.
+/// C++'s atomic builtins have no scope, so the headers mark the functions that need one.
 void narrow_marked_atomics(llvm::Function& function) {
   for (llvm::CallInst* mark : calls_to(function, "__kw_near_atomics")) {
     mark->eraseFromParent();
@@ -66,14 +30,27 @@ void narrow_marked_atomics(llvm::Function& function) {
   }
 }
 
-/// Nor has C++ a word for the read-only cache.
-void mark_read_only_loads(llvm::Function& function) {
-  for (llvm::CallInst* mark : calls_to(function, "__kw_read_only")) {
-    mark->eraseFromParent();
-    for (llvm::Instruction& instruction : llvm::instructions(function)) {
-      if (llvm::isa<llvm::LoadInst, llvm::MemTransferInst>(instruction)) set_read_only(instruction);
-    }
+/// An empty asm statement only hides its operands from the optimiser: each result is the input that
+/// is tied to it.
+void remove_empty_asm(llvm::CallInst& call) {
+  const auto& code = *llvm::cast<llvm::InlineAsm>(call.getCalledOperand());
+  if (!llvm::StringRef(code.getAsmString()).trim().empty()) {
+    unsupported("the inline AMD assembly '" + code.getAsmString() + "'");
   }
+  Builder builder(&call);
+  llvm::Value* results =
+      call.getType()->isVoidTy() ? nullptr : llvm::Constant::getNullValue(call.getType());
+  unsigned argument = 0;
+  for (const llvm::InlineAsm::ConstraintInfo& constraint : code.ParseConstraints()) {
+    if (!constraint.hasArg()) continue;
+    llvm::Value* value = call.getArgOperand(argument++);
+    unsigned tied = 0;
+    if (llvm::StringRef(constraint.Codes.front()).getAsInteger(10, tied)) continue;
+    results =
+        call.getType()->isStructTy() ? builder.CreateInsertValue(results, value, tied) : value;
+  }
+  if (results != nullptr) call.replaceAllUsesWith(results);
+  call.eraseFromParent();
 }
 
 /// Keeps only the attributes that say how an argument is passed.
@@ -119,7 +96,7 @@ void guard_divisor(llvm::Instruction& division, bool is_signed) {
   division.setOperand(1, builder.CreateSelect(traps, llvm::ConstantInt::get(type, 1), divisor));
 }
 
-void saturate_conversion(llvm::Instruction& cast, bool is_signed, Dialect dialect) {
+void saturate_conversion(llvm::Instruction& cast, bool is_signed) {
   Builder builder(&cast);
   llvm::Value* source = cast.getOperand(0);
   // The hardware saturates to 32 bits, and narrower types take the low bits of that.
@@ -131,12 +108,6 @@ void saturate_conversion(llvm::Instruction& cast, bool is_signed, Dialect dialec
   llvm::Value* result =
       builder.CreateIntrinsic(is_signed ? llvm::Intrinsic::fptosi_sat : llvm::Intrinsic::fptoui_sat,
                               {type, source->getType()}, {source});
-  // PTX makes NaN zero only where both sides have at most 32 bits.
-  if (dialect == Dialect::cuda && (bits == 64 || source->getType()->getScalarSizeInBits() == 64)) {
-    result =
-        builder.CreateSelect(builder.CreateFCmpUNO(source, source),
-                             llvm::ConstantInt::get(type, llvm::APInt::getSignMask(bits)), result);
-  }
   cast.replaceAllUsesWith(builder.CreateTrunc(result, cast.getType()));
   cast.eraseFromParent();
 }
@@ -161,18 +132,11 @@ void replace_intrinsic(llvm::IntrinsicInst& intrinsic) {
 std::vector<Kernel> find_kernels(llvm::Module& module) {
   std::vector<Kernel> kernels;
   for (llvm::Function& function : module) {
-    if (function.isDeclaration()) continue;
-    std::uint64_t max_threads = 0;
-    if (function.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL) {
-      const llvm::Attribute range = function.getFnAttribute("amdgpu-flat-work-group-size");
-      range.getValueAsString().split(',').second.getAsInteger(10, max_threads);
-    } else if (annotation(function, "kernel") != 0) {
-      max_threads = annotation(function, "maxntidx");
-    } else {
+    if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::AMDGPU_KERNEL)
       continue;
-    }
-    kernels.push_back(
-        {function.getName().str(), &function, max_threads, declared_cluster(function)});
+    Kernel& kernel = kernels.emplace_back(Kernel{function.getName().str(), &function});
+    const llvm::Attribute range = function.getFnAttribute("amdgpu-flat-work-group-size");
+    range.getValueAsString().split(',').second.getAsInteger(10, kernel.max_threads);
   }
   return kernels;
 }
@@ -208,18 +172,22 @@ void strip_device_attributes(llvm::Module& module) {
   }
 }
 
-void match_device_arithmetic(llvm::Function& function, Dialect dialect) {
+void match_device_arithmetic(llvm::Function& function) {
   narrow_marked_atomics(function);
-  mark_read_only_loads(function);
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
     const unsigned opcode = instruction.getOpcode();
     if (instruction.isIntDivRem()) {
       guard_divisor(instruction,
                     opcode == llvm::Instruction::SDiv || opcode == llvm::Instruction::SRem);
     } else if (opcode == llvm::Instruction::FPToSI || opcode == llvm::Instruction::FPToUI) {
-      saturate_conversion(instruction, opcode == llvm::Instruction::FPToSI, dialect);
+      saturate_conversion(instruction, opcode == llvm::Instruction::FPToSI);
     } else if (auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) {
       replace_intrinsic(*intrinsic);
+    } else if (auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+               call != nullptr && call->isInlineAsm()) {
+      remove_empty_asm(*call);
+    } else if (llvm::isa<llvm::CallBrInst>(instruction)) {
+      unsupported("asm goto");
     }
   }
 }

@@ -12,7 +12,6 @@
 #include <algorithm>
 
 #include "emulator/execute/symbols.h"
-#include "emulator/ptx/inline_asm.h"
 #include "emulator/ptx/module.h"
 #include "emulator/translate/optimizer.h"
 #include "emulator/translate/passes.h"
@@ -207,8 +206,7 @@ std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign
                      origin == Origin::own_source ? nullptr : &probes, origin);
 }
 
-std::string translate_bitcode(std::string_view bitcode, Dialect dialect,
-                              const KernelChoice& choose) {
+std::string translate_bitcode(std::string_view bitcode, const KernelChoice& choose) {
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   auto parsed = llvm::parseBitcodeFile({bitcode, "kernel"}, context);
@@ -223,13 +221,13 @@ std::string translate_bitcode(std::string_view bitcode, Dialect dialect,
   Probes probes;
   Flattener flattener(optimizer, [&](llvm::Function& function) {
     if (is_foreign) probe_lines(function, probes);
-    match_device_arithmetic(function, dialect);
-    translate_inline_asm(function, dialect);
+    match_device_arithmetic(function);
   });
 
   std::vector<Kernel> kernels = find_kernels(module);
   if (choose) keep_chosen(kernels, choose);
   retarget(module, *machine);
+  define_amd_library(module);
   strip_device_attributes(module);
   for (const Kernel& kernel : kernels) flattener.flatten(*kernel.function);
   return make_object(module, kernels, optimizer, *machine, is_foreign ? &probes : nullptr,

@@ -22,8 +22,7 @@ enum class Origin : std::uint8_t { given, foreign_source, own_source };
 std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign::Entry> entries,
                           Origin origin, std::string_view file = {});
 
-/// From clang's device bitcode to a host object.
-std::string translate_bitcode(std::string_view bitcode, Dialect dialect,
-                              const KernelChoice& choose = {});
+/// From clang's bitcode for HIP to a host object.
+std::string translate_bitcode(std::string_view bitcode, const KernelChoice& choose = {});
 
 }  // namespace kw::emulator

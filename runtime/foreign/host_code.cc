@@ -58,12 +58,12 @@ class Selection {
   bool needs(const Declaration& declaration) const {
     const std::span<const CppToken> tokens = declaration.tokens;
     if (declaration.function) {
-      if (has_any(declaration.head, device_words_) || is_foreign_macro(declaration)) {
+      if (is_for_device(declaration.head) || is_foreign_macro(declaration)) {
         if (keep_ != Keep::launched_code || has_any(declaration.head, {"operator"})) return true;
       } else if (!has_any(declaration.head, constant_words_)) {
         return false;
       }
-    } else if (has_any(tokens, device_words_)) {
+    } else if (is_for_device(tokens)) {
       return true;
     }
     if (declaration.names.empty()) return !is_for_host(tokens);
@@ -71,6 +71,13 @@ class Selection {
   }
 
  private:
+  /// The keywords stand for attributes, such as `__attribute__((global))`.
+  bool is_for_device(std::span<const CppToken> tokens) const {
+    return has_any(tokens, device_words_) ||
+           (has_any(tokens, {"__attribute__"}) &&
+            has_any(tokens, {"global", "device", "constant", "shared"}));
+  }
+
   /// Such as CUTLASS_DEVICE, from a header that was not read.
   bool is_foreign_macro(const Declaration& declaration) const {
     return std::ranges::any_of(declaration.head, [&](const CppToken& token) {

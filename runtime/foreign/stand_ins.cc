@@ -14,7 +14,7 @@ std::span<const EmbeddedFile> foreign_headers();
 namespace kw::foreign {
 namespace {
 
-/// All that these give to device code is predefined by NVRTC and hipRTC.
+/// All that these give to device code is predefined by hipRTC.
 constexpr std::string_view kRuntimeHeaders[] = {"cuda.h",
                                                 "cuda_runtime.h",
                                                 "cuda_runtime_api.h",

@@ -9,7 +9,7 @@ namespace kw::ptx {
 
 Module parse_module(std::string_view text);
 
-/// A function's body, or the text of an `asm` statement. Its braces are balanced.
+/// A function's body. Its braces are balanced.
 std::vector<Statement> parse_body(Excerpt text);
 
 Operand parse_initializer(Excerpt text);

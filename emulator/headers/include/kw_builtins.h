@@ -1,4 +1,4 @@
-// What the vendors predefine beyond the prelude. Generated source needs none of it, so only foreign
+// What hipRTC predefines beyond the prelude. Generated source needs none of it, so only foreign
 // source pays for parsing it.
 #pragma once
 
@@ -18,56 +18,7 @@ __KW_INLINE void __assert_fail(const char*, const char*, unsigned, const char*) 
 __KW_ATOMICS(_block, __kw_near_atomics())
 __KW_ATOMICS(_system, )
 
-#ifdef __HIP__
 #include "kw_hip_builtins.h"
-#else
-#define __KW_GROUP(mask) (mask)
-#define __KW_SYNC_GROUP(mask) __syncwarp(mask)
-#define __CUDACC_VER_MAJOR__ 13
-#define __CUDACC_VER_MINOR__ 0
-#define __cluster_dims__(...) __attribute__((annotate("kw.cluster", __VA_ARGS__)))
-#define CUDA_VERSION 13000
-#define CUDART_VERSION 13000
-
-__KW_INLINE void cudaGridDependencySynchronize() { asm volatile("griddepcontrol.wait;"); }
-__KW_INLINE void cudaTriggerProgrammaticLaunchCompletion() {
-  asm volatile("griddepcontrol.launch_dependents;");
-}
-
-__KW_INLINE unsigned __isShared(const void* address) {
-  return __cvta_generic_to_shared(address) >> __kw::kSharedWindowBits ==
-         __kw_register(__kw::Register::cluster_rank);
-}
-
-// Four bytes in a word.
-#define __KW_BYTEWISE(name, _Byte, result)                               \
-  __KW_INLINE unsigned name(unsigned left, unsigned right) {             \
-    unsigned all = 0;                                                    \
-    for (int shift = 0; shift < 32; shift += 8) {                        \
-      const int a = (_Byte)(left >> shift), b = (_Byte)(right >> shift); \
-      all |= ((result) & 0xffu) << shift;                                \
-    }                                                                    \
-    return all;                                                          \
-  }
-__KW_BYTEWISE(__vadd4, signed char, a + b)
-__KW_BYTEWISE(__vsub4, signed char, a - b)
-__KW_BYTEWISE(__vaddss4, signed char, max(-128, min(a + b, 127)))
-__KW_BYTEWISE(__vsubss4, signed char, max(-128, min(a - b, 127)))
-__KW_BYTEWISE(__vmaxs4, signed char, max(a, b))
-__KW_BYTEWISE(__vmins4, signed char, min(a, b))
-__KW_BYTEWISE(__vmaxu4, unsigned char, max(a, b))
-__KW_BYTEWISE(__vminu4, unsigned char, min(a, b))
-__KW_BYTEWISE(__vcmpeq4, unsigned char, -(a == b))
-__KW_BYTEWISE(__vcmpne4, unsigned char, -(a != b))
-
-__KW_INLINE float2 atomicAdd(float2* address, float2 v) {
-  return {atomicAdd(&address->x, v.x), atomicAdd(&address->y, v.y)};
-}
-__KW_INLINE float4 atomicAdd(float4* address, float4 v) {
-  return {atomicAdd(&address->x, v.x), atomicAdd(&address->y, v.y), atomicAdd(&address->z, v.z),
-          atomicAdd(&address->w, v.w)};
-}
-#endif
 
 // Calls `visit(lane, value)` for each lane of the mask that has not exited.
 template <class _T, class _Visit>

@@ -1,4 +1,4 @@
-// What HIP has and CUDA lacks.
+// What is special to AMD's GPUs.
 #pragma once
 
 #define __HIP_PLATFORM_HCC__ 1

@@ -22,11 +22,7 @@ __KW_HOST_TOO float __kw_widen(unsigned short bits) {
 }
 
 // Whatever their names say, HIP's conversions to integers truncate.
-#ifdef __HIP__
 #define __KW_WHOLE(function, x) (x)
-#else
-#define __KW_WHOLE(function, x) function(x)
-#endif
 
 // Unlike a cast, these conversions saturate to 16 bits too.
 template <class _I>

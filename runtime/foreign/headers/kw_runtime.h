@@ -1,10 +1,8 @@
-// What the runtimes' own headers add for device code, and
-// the part of the CUDA and HIP runtimes that is most often named by the host methods of a type that
-// kernels use too. Host code is never run, so there are only declarations.
+// What HIP's own headers add for device code, and the part of its runtime that is most often named
+// by the host methods of a type that kernels use too. Host code is never run, so there are only
+// declarations.
 #pragma once
 
-#ifdef __HIP__
-#define __KW_API(name) hip##name
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 #ifndef HIP_DYNAMIC_SHARED
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
@@ -23,27 +21,22 @@
 #define hipGridDim_y gridDim.y
 #define hipGridDim_z gridDim.z
 #endif
-#else
-#define __KW_API(name) cuda##name
-#endif
 
-#ifndef __KW_NVRTC
-typedef int __KW_API(Error_t);
-typedef struct __kw_stream* __KW_API(Stream_t);
-typedef struct __kw_event* __KW_API(Event_t);
-constexpr int __KW_API(Success) = 0, __KW_API(MemcpyHostToDevice) = 1,
-              __KW_API(MemcpyDeviceToHost) = 2, __KW_API(MemcpyDeviceToDevice) = 3;
+typedef int hipError_t;
+typedef struct __kw_stream* hipStream_t;
+typedef struct __kw_event* hipEvent_t;
+constexpr int hipSuccess = 0, hipMemcpyHostToDevice = 1, hipMemcpyDeviceToHost = 2,
+              hipMemcpyDeviceToDevice = 3;
 
-#define __KW_HOST_CALL(name) int __KW_API(name)(...);
+#define __KW_HOST_CALL(name) int hip##name(...);
 // clang-format off
 __KW_HOST_CALL(Malloc) __KW_HOST_CALL(MallocManaged) __KW_HOST_CALL(Free) __KW_HOST_CALL(Memcpy)
 __KW_HOST_CALL(MemcpyAsync) __KW_HOST_CALL(Memset) __KW_HOST_CALL(MemsetAsync)
 __KW_HOST_CALL(DeviceSynchronize) __KW_HOST_CALL(StreamSynchronize) __KW_HOST_CALL(GetLastError)
-const char* __KW_API(GetErrorString)(int);
+const char* hipGetErrorString(int);
 // clang-format on
-#endif
 
 #ifdef __KW_EMULATOR
 // clang turns <<<...>>> into a call to this.
-extern "C" int __KW_API(ConfigureCall)(dim3, dim3, size_t = 0, __KW_API(Stream_t) = nullptr);
+extern "C" int hipConfigureCall(dim3, dim3, size_t = 0, hipStream_t = nullptr);
 #endif

@@ -169,25 +169,12 @@ __KW_FLOAT_LIMITS(double, DBL)
 
 }  // namespace __kw_std
 
-// As in <cmath>, integers and mixed types go to double.
-#ifdef __KW_NVRTC
-// clang-format off
-#define __KW_UNARY(name) template <class _T, class = __kw_std::enable_if_t<__kw_std::is_integral_v<_T>>> \
-  double name(_T __x) { return name((double)__x); }
-#define __KW_BINARY(name) template <class _A, class _B, \
-  class = __kw_std::enable_if_t<__kw_std::is_arithmetic_v<_A> && __kw_std::is_arithmetic_v<_B>>> \
-  double name(_A __x, _B __y) { return name((double)__x, (double)__y); }
-__KW_UNARY(sqrt) __KW_UNARY(exp) __KW_UNARY(exp2) __KW_UNARY(log) __KW_UNARY(log2) __KW_UNARY(fabs)
-__KW_UNARY(ceil) __KW_UNARY(floor) __KW_BINARY(pow) __KW_BINARY(fmin) __KW_BINARY(fmax) __KW_BINARY(fmod)
-// clang-format on
-#endif
+namespace std {
 
-        namespace std {
-
-  using namespace __kw_std;
+using namespace __kw_std;
 
 #define __KW_MATH(name) using ::name, ::name##f;
-  // clang-format off
+// clang-format off
 __KW_MATH(exp) __KW_MATH(exp2) __KW_MATH(expm1) __KW_MATH(log) __KW_MATH(log2) __KW_MATH(log10)
 __KW_MATH(log1p) __KW_MATH(sin) __KW_MATH(cos) __KW_MATH(tan) __KW_MATH(asin) __KW_MATH(acos)
 __KW_MATH(atan) __KW_MATH(atan2) __KW_MATH(sinh) __KW_MATH(cosh) __KW_MATH(tanh) __KW_MATH(erf)
@@ -196,6 +183,6 @@ __KW_MATH(fabs) __KW_MATH(floor) __KW_MATH(ceil) __KW_MATH(trunc) __KW_MATH(rint
 __KW_MATH(nearbyint) __KW_MATH(fmin) __KW_MATH(fmax) __KW_MATH(fma) __KW_MATH(copysign)
 __KW_MATH(ldexp) __KW_MATH(frexp) __KW_MATH(lround) __KW_MATH(lrint)
 using ::abs, ::isfinite, ::isinf, ::isnan, ::memcpy, ::memset, ::printf, ::signbit;
-  // clang-format on
+// clang-format on
 
 }  // namespace std

@@ -89,6 +89,18 @@ TEST_F(ForeignTest, HipsHostLibrariesMayBeMissing) {
   EXPECT_THAT(verify(), Ends(0, "PASS twice"));
 }
 
+TEST_F(ForeignTest, HipMayUseAttributesAndAmdsLibrariesDirectly) {
+  write_twice(
+      R"(extern "C" __attribute__((device, const)) unsigned long __ockl_get_global_id(unsigned);
+    extern "C" __attribute__((device, pure)) _Float16 __ocml_exp2_f16(_Float16);
+    extern "C" __attribute__((global)) void k(const float* x, float* y) {
+      const int i = __ockl_get_global_id(0) + 4 * __ockl_get_global_id(1);
+      y[i] = __ocml_exp2_f16(1) * x[i];
+    })",
+      "launch k(x, y) grid=[2, 2] block=[2, 4]", "k.hip");
+  EXPECT_THAT(verify(), Ends(0, "PASS twice"));
+}
+
 TEST_F(ForeignTest, AssertWorksBesideTheSystemsLibrary) {
   const auto with = [&](const std::string& condition) {
     write_twice(

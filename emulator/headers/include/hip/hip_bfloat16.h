@@ -1,7 +1,7 @@
 // HIP's older bfloat16, which has operators but no intrinsics.
 #pragma once
 
-#include "../cuda_fp16.h"
+#include "hip_fp16.h"
 
 struct hip_bfloat16 {
   unsigned short data;
