@@ -145,6 +145,8 @@ struct KernelRecord {
   std::uint64_t probe_count;
   std::uint64_t mark_count;
   const MarkRecord* marks;
+  /// The same source as its compiler optimises it, or null.
+  const KernelRecord* optimised;
 };
 
 }  // namespace kw::emulator

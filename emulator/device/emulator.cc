@@ -86,14 +86,17 @@ class Emulator final : public DeviceBackend {
               StreamHandle /*stream*/) override {
     const bool profiled = counters_.begin_launch();
     const auto pinned = memory_.pin();
-    Grid grid{.kernel = *static_cast<const KernelRecord*>(kernel),
+    const bool counted = profiled || options_.counts != nullptr;
+    const auto& record = *static_cast<const KernelRecord*>(kernel);
+    // What is counted is what a GPU would run.
+    Grid grid{.kernel = counted && record.optimised != nullptr ? *record.optimised : record,
               .target = info_.target,
               .shape = shape,
               .arguments = arguments,
               .regions = memory_.regions(),
               .iteration_limit = options_.iteration_limit.value_or(default_iteration_limit()),
               .print = options_.print};
-    if (!profiled && options_.counts == nullptr) return run_watched(std::move(grid));
+    if (!counted) return run_watched(std::move(grid));
     const char* name = grid.kernel.name;
     const Counts counts = run_counted(std::move(grid));
     if (options_.counts != nullptr) *options_.counts += counts;

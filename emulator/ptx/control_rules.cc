@@ -15,7 +15,14 @@ const Symbol& label_named(Instruction& in, const Operand& operand) {
 
 void branch(Instruction& in) {
   in.take("uni");
-  in.builder().CreateBr(label_named(in, in.operand(0)).block);
+  llvm::BasicBlock* target = label_named(in, in.operand(0)).block;
+  llvm::BasicBlock* block = in.builder().GetInsertBlock();
+  // Inlining would move the target up into a block that only branches, out of the text's order.
+  if (llvm::BasicBlock* before = block->getSinglePredecessor();
+      before != nullptr && block->empty() && !in.frame().registers().block_has_writes()) {
+    before->getTerminator()->replaceSuccessorWith(block, target);
+  }
+  in.builder().CreateBr(target);
 }
 
 /// The thread goes no further than the hook.

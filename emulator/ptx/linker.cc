@@ -32,6 +32,7 @@ Signature signature_of(const syntax::Function& function) {
 }
 
 Linker::Linker(const syntax::Module& source, llvm::Module& module) : module_(module) {
+  for (llvm::GlobalVariable& variable : module.globals()) earlier_[variable.getName()] = &variable;
   for (const syntax::Variable& variable : source.variables) {
     const syntax::Variable*& known = declared_[variable.name];
     if (known == nullptr || !variable.is_extern) known = &variable;
@@ -65,6 +66,19 @@ Symbol Linker::add_variable(const syntax::Variable& variable) {
   }
   llvm::LLVMContext& context = module_.getContext();
   const Initializer initializer(variable);
+  const auto symbol_at = [&](llvm::GlobalVariable* global) {
+    return Symbol{
+        .space = variable.space,
+        .address = llvm::ConstantExpr::getPointerCast(global, llvm::PointerType::get(context, 0)),
+        .bytes = initializer.bytes(),
+        .element_bytes = variable.element_bytes()};
+  };
+  // Two builds of one source share its variables, but not those that the compiler makes up.
+  if (llvm::GlobalVariable* known = earlier_.lookup(name);
+      known != nullptr && !name.starts_with('$') && !name.starts_with("__") &&
+      variable.space != StateSpace::shared && known->getValueType() == initializer.type(context)) {
+    return symbol_at(known);
+  }
   // Private symbols cannot be taken for those of the C library. An external one is dynamic shared
   // memory, or is refused later.
   auto* global = new llvm::GlobalVariable(
@@ -79,10 +93,7 @@ Symbol Linker::add_variable(const syntax::Variable& variable) {
           context, [&](const Operand& operand) { return constant_address(operand, line); }));
     });
   }
-  return {.space = variable.space,
-          .address = llvm::ConstantExpr::getPointerCast(global, llvm::PointerType::get(context, 0)),
-          .bytes = initializer.bytes(),
-          .element_bytes = variable.element_bytes()};
+  return symbol_at(global);
 }
 
 const Symbol& Linker::system_variable(std::string_view name, StateSpace space,

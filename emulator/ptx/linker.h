@@ -49,6 +49,8 @@ class Linker {
   void fill_dispatcher(const Signature& signature, llvm::Function& dispatcher);
 
   llvm::Module& module_;
+  /// What the LLVM module had from another PTX module.
+  llvm::StringMap<llvm::GlobalVariable*> earlier_;
   llvm::StringMap<const syntax::Variable*> declared_;
   llvm::StringMap<const syntax::Function*> named_functions_;
   llvm::StringMap<Symbol> variables_;

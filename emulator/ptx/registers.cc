@@ -23,7 +23,7 @@ llvm::Value* Registers::read(Cell& cell) {
 }
 
 void Registers::write(Cell& cell, llvm::Value* value, bool is_signed) {
-  cell.block = builder_.GetInsertBlock();
+  last_written_ = cell.block = builder_.GetInsertBlock();
   cell.value = builder_.CreateIntCast(value, cell.type, is_signed);
   if (!cell.writes.empty() && cell.writes.back().first == cell.block) cell.writes.pop_back();
   cell.writes.emplace_back(cell.block, cell.value);

@@ -27,12 +27,15 @@ class Registers {
   llvm::Value* read(Cell& cell);
   /// Extends or cuts `value` to the cell's width.
   void write(Cell& cell, llvm::Value* value, bool is_signed = false);
+  /// Whether the builder's block has set a register, which takes no instruction.
+  bool block_has_writes() const { return last_written_ == builder_.GetInsertBlock(); }
   /// Replaces the placeholders. What `start` has not written holds garbage there.
   void connect(llvm::BasicBlock& start);
 
  private:
   Builder& builder_;
   std::deque<Cell> cells_;
+  const llvm::BasicBlock* last_written_ = nullptr;
 };
 
 }  // namespace kw::emulator::ptx

@@ -4,6 +4,7 @@
 #include <llvm/Support/FileSystem.h>
 
 #include <algorithm>
+#include <future>
 
 #include "emulator/translate/clang.h"
 #include "emulator/translate/translate.h"
@@ -31,8 +32,9 @@ Binary cached_object(std::vector<std::string_view> key,
   return {BinaryKind::emulator_object, std::move(object.bytes), object.hit};
 }
 
-/// Code from the toolkit's headers then has the line of the user's call.
-void forget_toolkit_files(kw::ptx::Module& module) {
+/// Without the toolkit's headers, whose code then has the line of the user's call.
+kw::ptx::Module parse_compiled_source(const Binary& code) {
+  kw::ptx::Module module = kw::ptx::parse_module(code.bytes);
   for (const std::string& root : vendor_roots(Dialect::cuda)) {
     const std::string headers = root + "/include/";
     llvm::SmallString<128> resolved;
@@ -41,43 +43,87 @@ void forget_toolkit_files(kw::ptx::Module& module) {
       return file.second.starts_with(headers) || file.second.starts_with((resolved + "/").str());
     });
   }
+  return module;
 }
 
 Binary compile_ptx(const Binary& code, const Entries& entries, Origin origin,
                    std::string_view file = {}) {
-  std::vector<std::string_view> key = {origin == Origin::own_source ? "own" : "foreign", file,
-                                       code.bytes};
+  std::vector<std::string_view> key = {file, code.bytes};
   for (const foreign::Entry& entry : entries) key.emplace_back(entry.symbol);
-  return cached_object(key, [&] {
-    kw::ptx::Module module = kw::ptx::parse_module(code.bytes);
-    if (origin != Origin::given) forget_toolkit_files(module);
-    return translate_ptx(module, entries, origin, file);
-  });
+  return cached_object(
+      key, [&] { return translate_ptx(kw::ptx::parse_module(code.bytes), entries, origin, file); });
 }
 
-Binary foreign_ptx(const Program& program) {
-  if (program.foreign->is_compiled()) {
-    return located_at(program.foreign->location,
-                      [&] { return read_module_ptx(program.source, program.target); });
+/// A foreign program's PTX, with the kernels that it launches.
+struct BoundPtx {
+  BoundPtx(const Program& program, Binary ptx)
+      : code(std::move(ptx)),
+        entries(located_at(program.foreign->location, [&] { return foreign::read_entries(code); })),
+        launches(foreign::bind_launches(program, entries)) {
+    std::erase_if(entries, [&](const foreign::Entry& entry) {
+      return !foreign::is_probe(entry.symbol) &&
+             std::ranges::count(launches, entry.symbol, &Launch::kernel) == 0;
+    });
   }
-  const std::string entry =
-      foreign::compile_cuda_files(program, foreign::CudaProduct::debug_ptx).bytes;
-  return {BinaryKind::ptx, entry.substr(entry.find('\0') + 1)};
+
+  Binary code;
+  Entries entries;
+  std::vector<Launch> launches;
+};
+
+Binary compile_given_ptx(const Program& program) {
+  const ForeignSource& source = *program.foreign;
+  const BoundPtx ptx(program, located_at(source.location, [&] {
+                       return read_module_ptx(program.source, program.target);
+                     }));
+  return located_at(source.location,
+                    [&] { return compile_ptx(ptx.code, ptx.entries, Origin::given, source.path); });
+}
+
+/// `symbols` are as in OptimisedPtx.
+Binary compile_both_builds(const Binary& debug, const Entries& entries, const Binary& shipped,
+                           const std::map<std::string, std::string>& symbols) {
+  std::vector<std::string_view> key = {"both builds", debug.bytes, shipped.bytes};
+  for (const foreign::Entry& entry : entries) key.emplace_back(entry.symbol);
+  return cached_object(key, [&] {
+    return translate_ptx(parse_compiled_source(debug), entries, Origin::source, {},
+                         {parse_compiled_source(shipped), symbols});
+  });
 }
 
 Binary compile_foreign_cuda(const Program& program) {
-  const ForeignSource& source = *program.foreign;
-  const Binary code = foreign_ptx(program);
-  Entries entries = located_at(source.location, [&] { return foreign::read_entries(code); });
-  const std::vector<Launch> launches = foreign::bind_launches(program, entries);
-  std::erase_if(entries, [&](const foreign::Entry& entry) {
-    return !foreign::is_probe(entry.symbol) &&
-           std::ranges::count(launches, entry.symbol, &Launch::kernel) == 0;
+  const auto compile = [&](foreign::CudaProduct product) {
+    const std::string entry = foreign::compile_cuda_files(program, product).bytes;
+    return BoundPtx(program, {BinaryKind::ptx, entry.substr(entry.find('\0') + 1)});
+  };
+  auto optimising = std::async(std::launch::async, compile, foreign::CudaProduct::ptx_with_lines);
+  const BoundPtx debug = compile(foreign::CudaProduct::debug_ptx);
+  const BoundPtx shipped = optimising.get();
+  std::map<std::string, std::string> symbols;
+  for (std::size_t i = 0; i < debug.launches.size(); ++i)
+    symbols[debug.launches[i].kernel] = shipped.launches[i].kernel;
+  return located_at(program.foreign->location, [&] {
+    return compile_both_builds(debug.code, debug.entries, shipped.code, symbols);
   });
-  return located_at(source.location, [&] {
-    return source.is_compiled() ? compile_ptx(code, entries, Origin::given, source.path)
-                                : compile_ptx(code, entries, Origin::foreign_source);
-  });
+}
+
+/// Generated source is only ever run as NVRTC optimises it, so that is what is checked. Source that
+/// comes without launches is somebody's own, and is treated as a foreign file is.
+Binary compile_cuda_text(const Program& program, const Target& target) {
+  const MathMode math = program.numerics.math;
+  const Binary shipped =
+      compile_source(program.source, target, {.math = math, .ptx = true, .lines = true}).binary;
+  const Entries entries = foreign::read_entries(shipped);
+  if (!program.launches.empty()) return compile_ptx(shipped, entries, Origin::generated);
+  const Binary debug =
+      compile_source(program.source, target, {.math = math, .ptx = true, .debug = true}).binary;
+  const Entries debug_entries = foreign::read_entries(debug);
+  std::map<std::string, std::string> symbols;
+  for (const foreign::Entry& entry : entries) {
+    if (std::ranges::count(debug_entries, entry.symbol, &foreign::Entry::symbol) != 0)
+      symbols[entry.symbol] = entry.symbol;
+  }
+  return compile_both_builds(debug, debug_entries, shipped, symbols);
 }
 
 Binary compile_foreign_hip(const Program& program, const Clang& clang) {
@@ -96,10 +142,9 @@ Binary compile_foreign_hip(const Program& program, const Clang& clang) {
 
 Binary compile_for_host(const Program& program, const Target& target) {
   if (target.dialect == Dialect::cuda) {
-    if (program.foreign) return compile_foreign_cuda(program);
-    const CompileOptions options{.math = program.numerics.math, .ptx = true, .debug = true};
-    const Binary code = compile_source(program.source, target, options).binary;
-    return compile_ptx(code, foreign::read_entries(code), Origin::own_source);
+    if (!program.foreign) return compile_cuda_text(program, target);
+    return program.foreign->is_compiled() ? compile_given_ptx(program)
+                                          : compile_foreign_cuda(program);
   }
   const Clang clang(target);
   if (program.foreign) return compile_foreign_hip(program, clang);

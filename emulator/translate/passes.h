@@ -41,6 +41,8 @@ struct Kernel {
   std::vector<std::uint64_t> parameter_bytes;
   std::vector<SharedArray> shared;
   std::vector<Site> sites;
+  /// It is the optimised form of the earlier kernel of this name.
+  bool is_twin = false;
 };
 
 /// What becomes a MarkRecord.

@@ -79,7 +79,8 @@ void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels, cons
   constexpr std::size_t kVariableFields = sizeof(VariableRecord) / sizeof(std::uint64_t);
   const Fields globals = global_records(module);
   llvm::Constant* marks = mark_records(module, probes.marks);
-  for (const Kernel& kernel : kernels) {
+  llvm::StringMap<llvm::Constant*> twins;
+  for (const Kernel& kernel : llvm::reverse(kernels)) {
     Fields parameters;
     for (const std::uint64_t bytes : kernel.parameter_bytes) {
       parameters.push_back(number(module, bytes));
@@ -104,7 +105,12 @@ void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels, cons
                  number(module, globals.size() / kVariableFields), list(module, globals),
                  list(module, sites), number(module, kernel.cluster[0]),
                  number(module, kernel.cluster[1]), number(module, kernel.cluster[2]),
-                 number(module, probes.count), number(module, probes.marks.size()), marks});
+                 number(module, probes.count), number(module, probes.marks.size()), marks,
+                 twins.contains(kernel.name) ? twins[kernel.name] : number(module, 0)});
+    if (kernel.is_twin) {
+      twins[kernel.name] = record;
+      continue;
+    }
     record->setName(std::string(kKernelRecordPrefix) + kernel.name);
     record->setLinkage(llvm::GlobalValue::ExternalLinkage);
   }

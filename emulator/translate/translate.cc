@@ -1,5 +1,6 @@
 #include "emulator/translate/translate.h"
 
+#include <fmt/core.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfo.h>
@@ -145,6 +146,18 @@ void require_known_symbols(llvm::Module& module) {
   }
 }
 
+/// ptxas would refuse it, but does not run here.
+void require_static_shared_fits(const Kernel& kernel) {
+  constexpr std::uint64_t kMostBytes = 48 << 10;
+  std::uint64_t bytes = 0;
+  for (const SharedArray& array : kernel.shared)
+    bytes += array.name.ends_with("'reserved'") ? 0 : array.bytes;
+  if (bytes <= kMostBytes) return;
+  throw InputError(fmt::format(
+      "'{}' has {} bytes of static shared memory, and CUDA allows {}; more must be dynamic",
+      llvm::demangle(kernel.name), bytes, kMostBytes));
+}
+
 /// From flat kernels to the object.
 std::string make_object(llvm::Module& module, std::vector<Kernel>& kernels, Optimizer& optimizer,
                         llvm::TargetMachine& machine, Probes* probes, std::optional<Origin> ptx) {
@@ -152,9 +165,9 @@ std::string make_object(llvm::Module& module, std::vector<Kernel>& kernels, Opti
     require_direct_calls(*kernel.function);
     make_entry(kernel);
     resolve_locals(*kernel.function);
-    if (probes != nullptr) probe_hazards(*kernel.function, *probes);
+    if (probes != nullptr && !kernel.is_twin) probe_hazards(*kernel.function, *probes);
     bind_thread(kernel);
-    if (ptx) order_blocks(*kernel.function, /*optimised=*/ptx == Origin::given);
+    if (ptx) order_blocks(*kernel.function, /*optimised=*/ptx != Origin::source || kernel.is_twin);
     mark_sites(kernel);
     optimizer.run(*kernel.function, kPipeline);
     mark_signals(*kernel.function);
@@ -181,7 +194,7 @@ std::string make_object(llvm::Module& module, std::vector<Kernel>& kernels, Opti
 }  // namespace
 
 std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign::Entry> entries,
-                          Origin origin, std::string_view file) {
+                          Origin origin, std::string_view file, const OptimisedPtx& optimised) {
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   llvm::Module module("kernel", context);
@@ -190,7 +203,7 @@ std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign
   Optimizer optimizer(*machine);
   Probes probes;
   Flattener flattener(optimizer, [&](llvm::Function& function) {
-    if (origin == Origin::foreign_source) probe_lines(function, probes);
+    if (origin == Origin::source) probe_lines(function, probes);
   });
 
   const std::vector<llvm::Function*> functions =
@@ -202,8 +215,21 @@ std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign
     kernels.push_back(
         {entry.symbol, function, entry.limits.max_threads, {cluster.x, cluster.y, cluster.z}});
   }
-  return make_object(module, kernels, optimizer, *machine,
-                     origin == Origin::own_source ? nullptr : &probes, origin);
+  std::vector<std::string> symbols;
+  for (const auto& [name, symbol] : optimised.symbols) symbols.push_back(symbol);
+  Flattener unprobed(optimizer, [](llvm::Function&) {});
+  for (const auto& [names, function] :
+       llvm::zip(optimised.symbols, add_ptx_kernels(module, optimised.source, {}, symbols))) {
+    unprobed.flatten(*function);
+    kernels.push_back({.name = names.first, .function = function, .is_twin = true});
+  }
+  std::string object = make_object(module, kernels, optimizer, *machine,
+                                   origin == Origin::generated ? nullptr : &probes, origin);
+  // A target such as sm_90a has no such limit.
+  for (const Kernel& kernel : kernels) {
+    if (kernel.is_twin && !source.target.ends_with('a')) require_static_shared_fits(kernel);
+  }
+  return object;
 }
 
 std::string translate_bitcode(std::string_view bitcode, const KernelChoice& choose) {

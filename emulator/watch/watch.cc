@@ -63,6 +63,8 @@ class Watch final : public RunChecker {
     }
     auto [outcome, report] = check_fully(run, poison);
     if (fault && report.failures.empty()) report.failures.push_back(*fault);
+    if (report.failures.empty() && has_optimised_ && clean_traces_.empty())
+      check_optimised(run, poison, report);
     has_signals_ |= outcome.activity.signals;
     // Where each round has had a trace of its own, a quick run would only come on top.
     const bool is_first = clean_traces_.empty();
@@ -74,6 +76,11 @@ class Watch final : public RunChecker {
   SourceCoverage coverage() const override { return coverage_.summary(); }
 
   void launch(Grid grid) {
+    has_optimised_ |= grid.kernel.optimised != nullptr;
+    if (runs_optimised_ && grid.kernel.optimised != nullptr) {
+      return launch({*grid.kernel.optimised, grid.target, grid.shape, grid.arguments, grid.regions,
+                     grid.iteration_limit});
+    }
     std::erase_if(grid.regions, [&](const Region& allocation) {
       return std::ranges::any_of(buffers_, [&](const CheckedBuffer& buffer) {
         return allocation.contains(address_of(buffer), buffer.bytes);
@@ -138,6 +145,18 @@ class Watch final : public RunChecker {
                        .accesses = outcome.activity.accesses};
     if (outcome.fault) report.failures.push_back(*outcome.fault);
     return report;
+  }
+
+  /// Only the optimiser joins the members of an aligned type into one access, so only its code
+  /// shows all the alignment that a kernel needs.
+  void check_optimised(const Run& run, std::uint8_t poison, CheckReport& report) {
+    runs_optimised_ = true;
+    std::optional<Finding> fault =
+        make_run(run, poison, {.one_host_thread = true}, /*tries_garbage=*/true).fault;
+    runs_optimised_ = false;
+    if (fault && fault->kind == kMisaligned) report.failures.push_back(std::move(*fault));
+    // This puts the outputs back.
+    make_run(run, poison, {.one_host_thread = true});
   }
 
   CheckReport check_reordered(const Run& run, std::uint8_t poison) {
@@ -300,11 +319,13 @@ class Watch final : public RunChecker {
   RunMode mode_;
   RunOrder order_;
   bool tries_garbage_ = false;
+  bool runs_optimised_ = false;
   Activity activity_;
 
   Coverage coverage_;
   std::unordered_set<std::uint64_t> clean_traces_;
   bool expects_new_trace_ = true;
+  bool has_optimised_ = false;
   /// Whether the results could depend on how host threads take turns.
   bool has_signals_ = false;
   /// Whether the last checked run did something that is harmless only for some values.

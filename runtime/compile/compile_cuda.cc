@@ -80,6 +80,7 @@ class CudaFile {
                                      program_.target.compute_capability(),
                                      options_.architecture_specific ? "a" : "")};
     if (is_cubin) words.emplace_back("--ptxas-options=-v");
+    if (product_ == CudaProduct::ptx_with_lines) words.emplace_back("-lineinfo");
     if (product_ == CudaProduct::debug_ptx) words.emplace_back("-G");
     const auto sets_standard = [](const std::string& word) {
       return word.starts_with("-std") || word.starts_with("--std");

@@ -10,6 +10,7 @@ namespace kw::foreign {
 enum class CudaProduct : std::uint8_t {
   cubin,
   ptx,
+  ptx_with_lines,
   /// Not optimised, and with lines: every access, barrier and local variable of the source is
   /// there.
   debug_ptx,

@@ -28,7 +28,8 @@ struct CompileOptions {
   MathMode math = MathMode::strict;
   /// PTX, which the driver finishes compiling, in place of a cubin. CUDA only.
   bool ptx = false;
-  /// Not optimised, and with lines, for the emulator's checkers. CUDA only.
+  /// For the emulator: PTX that has source lines, or that also is not optimised.
+  bool lines = false;
   bool debug = false;
 };
 

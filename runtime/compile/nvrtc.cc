@@ -93,6 +93,7 @@ const Rtc& load_nvrtc(const std::string& path) { return load_once<Nvrtc>(path); 
 std::vector<std::string> nvrtc_options(const Target& target, const CompileOptions& options) {
   std::vector<std::string> list = {"--std=c++17", "--minimal"};
   list.emplace_back(options.math == MathMode::strict ? "--fmad=false" : "--fmad=true");
+  if (options.lines) list.emplace_back("-lineinfo");
   if (options.debug) list.emplace_back("-G");
   if (options.ptx) {
     list.push_back(fmt::format("{}{}", kPtxOption, target.compute_capability()));

@@ -200,7 +200,8 @@ Module parse_module(std::string_view text) {
     } else if (word == "version") {
       in.operand();
     } else if (word == "target") {
-      for (bool more = true; more; more = in.eat(",")) in.name();
+      module.target = in.name();
+      while (in.eat(",")) in.name();
     } else if (word == "address_size") {
       module.address_bits = in.integer();
     } else if (word == "file") {

@@ -128,6 +128,8 @@ struct Function {
 };
 
 struct Module {
+  /// Such as "sm_90a".
+  std::string_view target;
   std::uint64_t address_bits = 64;
   std::map<std::uint64_t, std::string> files;
   std::vector<Variable> variables;

@@ -28,7 +28,7 @@ TEST_P(Approximate, ErrsBothWaysAlmostToItsLimit) {
     operands.push_back(std::bit_cast<std::uint32_t>(0.01F + static_cast<float>(i) / 257));
   }
   const std::string ptx = R"(
-    #define PTX(text) ({ float r; asm(text : "=f"(r) : "f"(a)); r; })
+    #define PTX(text) [=] { float r; asm(text : "=f"(r) : "f"(a)); return r; }()
     float a = __uint_as_float(x[t]);)";
   const Words results =
       Emulated(test.target, kernel(ptx + "x[t] = __float_as_uint(" + test.expression + ");"))

@@ -12,7 +12,7 @@ const std::string kRelease = R"(__builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgr
 std::string warp_sum(const std::string& qualifier) {
   return kFilled + qualifier + R"( unsigned* v = s;
     if (t < 32) for (int d = 32; d > 0; d /= 2) v[t] += v[t + d];
-    if (t == 0 && s[0] != 2016) __builtin_trap();)";
+    if (t == 0 && s[0] != 2016) trap();)";
 }
 
 std::string copy_then(const std::string& rest) {
@@ -87,7 +87,7 @@ const VerdictCase kBlockCases[] = {
     {"VolatileTruths", "race", shape(1, 32), kShared + R"(volatile unsigned* v = s;
      v[t] = t == 31; __syncwarp();
      for (int d = 16; d > 0; d /= 2) if (t < d && v[t + d] != 0) v[t] = 1;
-     if (t == 0 && s[0] != 1) __builtin_trap(); x[t] = v[0];)"},
+     if (t == 0 && s[0] != 1) trap(); x[t] = v[0];)"},
     {"VolatileBetweenWarps", "race", shape(1, 64),
      kShared + "volatile unsigned* v = s; v[t] = t; x[t] = v[t ^ 32];"},
     {"LockInAWarp", "clean", shape(1, 32), R"(while (atomicCAS(x, 0, 1) != 0) {}
@@ -98,11 +98,11 @@ const VerdictCase kBlockCases[] = {
     {"WavesOf32", "race", shape(1, 64), kShared + "s[t] = t; x[t] = s[t ^ 32];", "gfx1100"},
     {"WaveWritesOnePlace", "race", shape(1, 64), kFilled + "s[0] += t;", "gfx942"},
     {"WaveInALoop", "clean", shape(1, 64), kFilled + R"(for (unsigned i = 0; i < 9; ++i) {
-       if (s[0] != i || __shfl(t, 5) != 5) __builtin_trap();
+       if (s[0] != i || __shfl(t, 5) != 5) trap();
        if (t == 5) s[0] = i + 1; })",
      "gfx942"},
-    {"WaveInGlobalMemory", "clean", shape(1, 64),
-     "x[t] = t; if (x[63 - t] != 63 - t) __builtin_trap();", "gfx942"},
+    {"WaveInGlobalMemory", "clean", shape(1, 64), "x[t] = t; if (x[63 - t] != 63 - t) trap();",
+     "gfx942"},
 
     {"BareBarrier", "race", shape(1, 128), kShared + "s[t] = t;" + kBare + "x[t] = s[127 - t];",
      "gfx942"},

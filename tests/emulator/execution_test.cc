@@ -39,7 +39,7 @@ TEST_P(EveryTarget, LastBlockFinishesAVectorisedSum) {
         for (int j = 0; j < 4; ++j) total += pack.v[j];
       };
       for (int i = blockIdx.x * 256 + threadIdx.x; i < 1 << 16; i += 16 * 256) {
-        add(__ldg(reinterpret_cast<const Vec<unsigned, 4>*>(x) + i));
+        add(reinterpret_cast<const Vec<unsigned, 4>*>(x)[i]);
       }
       for (int d = warpSize / 2; d > 0; d /= 2) total += butterfly(total, d);
       if (threadIdx.x % warpSize == 0) warps[threadIdx.x / warpSize] = total;

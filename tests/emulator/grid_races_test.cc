@@ -77,7 +77,7 @@ const VerdictCase kGridCases[] = {
      while (atomicAdd(x, 0) < 3) {} __threadfence(); x[1] = 1;)"},
     {"LookBackInAGridThatDoesNotFit", "clean", shape(600, 1024), R"(if (t != 0) return;
      unsigned sum = 1; if (b > 0) while ((sum = atomicAdd(x + b - 1, 0)) == 0) {}
-     if (sum != b + !b) __builtin_trap(); atomicExch(x + b, b + 1);)"},
+     if (sum != b + !b) trap(); atomicExch(x + b, b + 1);)"},
     {"EveryThreadTakesALock", "clean", shape(8, 128), R"(while (atomicCAS(x, 0, 1) != 0) {}
      __threadfence(); x[1] += 1; __threadfence(); atomicExch(x, 0);)"},
     {"Chain", "clean", shape(200, 1), R"(volatile unsigned* flag = x;
@@ -90,11 +90,11 @@ const VerdictCase kGridCases[] = {
     {"ReleaseAndAcquire", "clean", shape(2, 1), R"(
      if (b == 1) { *y = 5; asm("st.release.gpu.u32 [%0], 1;" :: "l"(x)); return; }
      for (unsigned f = 0; !f;) asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(f) : "l"(x));
-     if (*y != 5) __builtin_trap();)"},
+     if (*y != 5) trap();)"},
     {"OneThreadPollsForItsBlock", "clean", shape(2, 64), R"(__shared__ unsigned ready;
      if (b == 1) { y[t] = t; __threadfence(); __syncthreads(); if (t == 0) atomicExch(x, 1); return; }
      do { __syncthreads(); if (t == 0) ready = *(volatile unsigned*)x; __syncthreads(); } while (!ready);
-     __threadfence(); if (y[t] != t) __builtin_trap();)"},
+     __threadfence(); if (y[t] != t) trap();)"},
     {"LockWithNoFence", "race", shape(4, 1),
      "while (atomicCAS(x, 0, 1) != 0) {} x[1] += 1; atomicExch(x, 0);"},
     {"GridBarrier", "clean", shape(132, 32), R"(if (t == 1) y[b] = b; __syncthreads();
@@ -103,7 +103,7 @@ const VerdictCase kGridCases[] = {
        while (*(volatile unsigned*)x < gridDim.x) {}
        __threadfence();
      }
-     __syncthreads(); if (y[131 - b] != 131 - b) __builtin_trap();)"},
+     __syncthreads(); if (y[131 - b] != 131 - b) trap();)"},
     {"GridBarrierThatDoesNotFit", "timeout", shape(9999, 1),
      "atomicAdd(x, 1); while (atomicAdd(x, 0) < gridDim.x) {}"},
 

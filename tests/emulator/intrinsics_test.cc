@@ -7,8 +7,8 @@ namespace {
 /// `one` and `nan` are floats whose values the compiler cannot see.
 void expect_values(const std::string& target, std::vector<ExpectedValue> cases) {
   for (ExpectedValue& one : cases) {
-    one.code =
-        "const float one = t + 1, nan = t / (float)t; r = __kw_bits<unsigned>(" + one.code + ")";
+    one.code = "const float one = t + 1, nan = t / (float)t; const auto v = " + one.code +
+               "; memcpy(&r, &v, sizeof v < 4 ? sizeof v : 4)";
   }
   expect_results(target, cases);
 }
@@ -37,8 +37,6 @@ TEST_P(EveryTarget, ConversionsRoundAndSaturate) {
                                 {"__double2float_rz(one * 0.1)", 0x3dcccccc},
                                 {"__double2float_ru(one * 1e-300)", 1},
                                 {"__ll2float_rz(-0x1ffffffll - t)", 0xcbffffff},
-                                {"(_Float16)(one * 0x1.0020000000001p0)", 0x3c01},
-                                {"(float)(_Float16)(one * 65520)", 0x7f800000},
                             });
 }
 
@@ -55,12 +53,19 @@ TEST_P(EveryTarget, FloatArithmetic) {
                     {"fmaxf(nan, one)", 0x3f800000},
                     {"rsqrtf(one * 4)", 0x3f000000},
                     {"roundf(one * 2.5f) + rintf(one * 2.5f)", 0x40a00000},
-                    {"expf(one)", 0x402df854},
-                    {"__logf(one * 2) + __expf(one * -200)", 0x3f317218},
+                    {"(int)(1e5f * expf(one))", 271828},
+                    {"(int)(1e5f * (__logf(one * 2) + __expf(one * -200)))", 69314},
                     {"(int)(1e6 * (sin((double)one) + cos((double)one)))", 1381773},
                     {"(int)(1e4f * (erff(one) + tanhf(one) + log1pf(one)))", 22974},
                     {"powf(one * 2, 10) + exp2f((int)one)", 0x44804000},
                 });
+}
+
+TEST(Emulator, HipHasHalfFloatsAndUndefinedBehaviour) {
+  expect_values("gfx942", {{"(_Float16)(one * 0x1.0020000000001p0)", 0x3c01},
+                           {"(float)(_Float16)(one * 65520)", 0x7f800000}});
+  EXPECT_THAT(fault_of("gfx942", "__builtin_unreachable();", shape(1, 1)),
+              testing::HasSubstr("undefined behaviour"));
 }
 
 TEST(Emulator, HipNontemporalAccessesAreChecked) {

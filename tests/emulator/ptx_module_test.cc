@@ -51,6 +51,15 @@ TEST(PtxModule, BranchesAndScopesItsLabels) {
               ElementsAre(11, 22, 30));
 }
 
+TEST(PtxModule, ABlockMayOnlySetARegister) {
+  EXPECT_THAT(run_ptx(R"(
+    setp.eq.u32 p, t, 0; @p bra other; mov.u32 r0, 5; bra done;
+    other: mov.u32 r0, 6;
+    done: st.u32 [own], r0;)",
+                      2),
+              ElementsAre(6, 5));
+}
+
 TEST(PtxModule, CallsDirectlyAndThroughPointers) {
   const std::string functions = R"(
     .func (.param .b32 y) twice(.param .b32 a);

@@ -5,7 +5,8 @@
 namespace kw {
 
 std::string checked_kernel(const std::string& body) {
-  return "extern \"C\" __global__ void k(unsigned* x, unsigned* y, const unsigned* in) { "
+  return "__device__ void trap() { *(volatile int*)8 = 0; } "
+         "extern \"C\" __global__ void k(unsigned* x, unsigned* y, const unsigned* in) { "
          "const unsigned t = threadIdx.x, b = blockIdx.x;\n" +
          body + "\n}\n";
 }

@@ -59,7 +59,7 @@ TEST_F(Checkers, SayWhatDidNotRun) {
       for (int j = 0; j < 2 && i >= 0; ++j)
         v += x[i];
       if (blockIdx.x > 0) {
-        v = 1;
+        v = x[0];
         v *= 3;
       }
       y[i] = v;

@@ -47,7 +47,8 @@ TEST_F(Collectives, OnlyTheFirstLaneGetsAWarpsReduction) {
   const std::string sum = R"(__shared__ cub::WarpReduce<int, 16>::TempStorage storage[12];
     v = cub::WarpReduce<int, 16>(storage[t / 16]).Sum(v);)";
   EXPECT_THAT(sum_rows(sum + "if (t % 16 == 0) atomicAdd(y + b, v);"), Ends(0, "PASS"));
-  EXPECT_THAT(sum_rows(sum + "if (t % 16 == 1) atomicAdd(y + b, v);"), Ends(1, "mismatch"));
+  EXPECT_THAT(sum_rows(sum + "if (t % 16 == 1) atomicAdd(y + b, v);", "k.hip"),
+              Ends(1, "mismatch"));
 }
 
 TEST_F(Collectives, TilesMayBeWiderThanAWarp) {

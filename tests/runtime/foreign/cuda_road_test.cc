@@ -130,5 +130,30 @@ TEST_F(CudaRoad, TheCheckersSeeWhatAnOptimiserWouldDrop) {
               Ends(1, "divergent_barrier"));
 }
 
+TEST_F(CudaRoad, AStoreThatOnlyTheOptimiserWidensMustBeAligned) {
+  const auto at = [&](const std::string& offset) {
+    write_twice(
+        "__global__ void k(const float* x, float* y, float* b) { const int t = threadIdx.x; y[t] = "
+        "2 * x[t];\n"
+        "((float4*)(b + " +
+            offset + "))[t] = make_float4(x[t], 1, 2, 3); }",
+        "buffer b: f32[256]\nlaunch k(x, y, b) grid=[1] block=[32]");
+    return verify();
+  };
+  EXPECT_THAT(at("4"), Ends(0, "PASS"));
+  EXPECT_THAT(at("2"), AllOf(Ends(1, "misaligned"), Ends(1, "k.cu:2")));
+}
+
+TEST_F(CudaRoad, StaticSharedMemoryEndsAt48KiB) {
+  const auto with = [&](const std::string& floats) {
+    write_twice(
+        "__global__ void k(const float* x, float* y) { __shared__ float s[" + floats +
+        "]; const int t = threadIdx.x; s[t] = x[t ^ 1]; __syncthreads(); y[t] = 2 * s[t ^ 1]; }");
+    return verify();
+  };
+  EXPECT_THAT(with("12288"), Ends(0, "PASS"));
+  EXPECT_THAT(with("12289"), Ends(2, "49156 bytes of static shared memory"));
+}
+
 }  // namespace
 }  // namespace kw::test

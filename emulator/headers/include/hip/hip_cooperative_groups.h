@@ -207,7 +207,7 @@ struct grid_group {
   using __count = unsigned long long;
   static __KW_INLINE bool is_valid() { return __kw_is_cooperative(__kw_thread()) != 0; }
   static __KW_INLINE void sync() {
-    if (!is_valid()) __trap();
+    if (!is_valid()) __builtin_trap();
     __syncthreads();
     if (thread_block::thread_rank() == 0) {
       const unsigned phase = __atomic_load_n(&__grid_phase, __ATOMIC_RELAXED);
