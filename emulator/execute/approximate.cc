@@ -1,17 +1,24 @@
 #include "emulator/execute/approximate.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 
 // The limits are those of NVIDIA's PTX ISA, and of AMD's guides to its instruction sets, which give
 // none for the sine and cosine.
 namespace kw::emulator {
 namespace {
 
-/// Of an f32.
-double ulps(double count, double value) { return std::ldexp(count, std::ilogb(value) - 23); }
+/// The largest power of two that is not above the magnitude of a normal number.
+double power_below(double value) {
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) & 0x7ff0'0000'0000'0000);
+}
 
-bool is_power_of_two(double value) { return std::abs(value) == std::ldexp(1.0, std::ilogb(value)); }
+/// Of an f32.
+double ulps(double count, double value) { return count * 0x1p-23 * power_below(value); }
+
+bool is_power_of_two(double value) { return std::abs(value) == power_below(value); }
 
 bool is_exact(NumericOp op, double b, double exact) {
   // A quotient is a product with a reciprocal, so even 6 / 3 may miss.

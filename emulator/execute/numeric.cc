@@ -71,9 +71,9 @@ uint64_t encode_nearest(Number type, double value) {
 template <class Real>
 uint64_t redirect(uint64_t nearest, Real rounded, Real exact, Rounding rounding) {
   const bool outward = rounding == (exact < 0 ? Rounding::rm : Rounding::rp);
-  if (outward && std::abs(rounded) < std::abs(exact)) return nearest + 1;
-  if (!outward && std::abs(rounded) > std::abs(exact)) return nearest - 1;
-  return nearest;
+  // No branch, since the side is as good as random.
+  return nearest + (outward & (std::abs(rounded) < std::abs(exact))) -
+         (!outward & (std::abs(rounded) > std::abs(exact)));
 }
 
 double smallest_normal(Number type) {
@@ -267,9 +267,7 @@ uint64_t approximate(NumericOp op, double a, double b, uint64_t hash) {
   return is_normal(op.result, decode(op.result, code)) ? code : nearest;
 }
 
-}  // namespace
-
-[[gnu::flatten]] uint64_t evaluate(NumericOp op, uint64_t a, uint64_t b, uint64_t c) {
+uint64_t evaluate_any(NumericOp op, uint64_t a, uint64_t b, uint64_t c) {
   if (!is_float(op.source)) return from_integer(op, a);
   const auto operand = [op](uint64_t bits) {
     return flushed(op, op.source, decode(op.source, bits));
@@ -287,6 +285,14 @@ uint64_t approximate(NumericOp op, double a, double b, uint64_t hash) {
   const double z = op.arithmetic == Arithmetic::fma ? operand(c) : 0;
   const bool directed = op.result == Number::f64 && op.rounding != Rounding::rn;
   return encode(op, directed ? compute_directed(op, x, y, z) : compute(op, x, y, z));
+}
+
+}  // namespace
+
+[[gnu::flatten]] uint64_t evaluate(NumericOp op, uint64_t a, uint64_t b, uint64_t c) {
+  if (op.source != Number::f32 || op.result != Number::f32) return evaluate_any(op, a, b, c);
+  // A copy for the commonest types, from which the compiler drops every choice among types.
+  return evaluate_any({op.arithmetic, Number::f32, Number::f32, op.rounding, op.flags}, a, b, c);
 }
 
 std::uint32_t nth_set_bit(std::uint32_t mask, std::uint32_t base, std::int32_t n) {

@@ -77,6 +77,22 @@ Value* host_instruction(Instruction& in, NumericOp op, llvm::ArrayRef<Value*> op
   }
 }
 
+/// From f32 to f16 or bf16, rounded to the nearest. The host's own bf16 may flush subnormals.
+Value* narrowed(Instruction& in, Value* bits, Number result) {
+  Builder& builder = in.builder();
+  Value* real = operand_real(in, bits, Number::f32);
+  Value* half = nullptr;
+  if (result == Number::f16) {
+    half = in.to_bits(builder.CreateFPTrunc(real, builder.getHalfTy()));
+  } else {
+    bits = in.to_bits(real);
+    Value* up = builder.CreateAdd(builder.CreateAnd(builder.CreateLShr(bits, 16), 1),
+                                  builder.getInt32(0x7fff));
+    half = in.extract(builder.CreateAdd(bits, up), 1, 16);
+  }
+  return builder.CreateSelect(builder.CreateFCmpUNO(real, real), builder.getInt16(0x7fff), half);
+}
+
 }  // namespace
 
 Value* at_most(Builder& builder, Value* value, std::uint64_t limit) {
@@ -122,6 +138,10 @@ Value* compute(Instruction& in, NumericOp op, llvm::ArrayRef<Value*> operands, u
       if (may_fuse && made != nullptr) made->setHasAllowContract(true);
       return op.source == Number::f64 ? in.to_bits(real) : result_bits(in, real);
     }
+  }
+  if (op.flags == 0 && op.rounding == Rounding::rn && op.source == Number::f32 &&
+      (op.result == Number::f16 || op.result == Number::bf16)) {
+    return narrowed(in, operands[0], op.result);
   }
   // The library's expf starts with this.
   if (op.arithmetic == Arithmetic::convert && op.source == Number::f32 &&
