@@ -181,10 +181,10 @@ TEST_F(FuzzCommand, ShrinksTheParamsAndTheScheduleOfAGeneratedKernel) {
   const Outcome shrunk = shell(
       with_broken_clang() +
       "kernwright fuzz --shrink k.kw --kernel row_max --set rows=90 --schedule streaming=true "
-      "--device emulator");
+      "--device emulator --target gfx942");
   EXPECT_EQ(shrunk.status, 1) << shrunk.err;
   EXPECT_THAT(shrunk.out, HasSubstr("kernwright verify k.kw --kernel row_max --set cols=1,rows=1 "
-                                    "--device emulator --seed 0\n"));
+                                    "--device emulator --target gfx942 --seed 0\n"));
   EXPECT_THAT(read_file(folder_ / "fuzz-failures/row_max.kw"), HasSubstr("(x0: f32[1])"));
 }
 

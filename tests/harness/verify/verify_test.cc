@@ -135,8 +135,8 @@ TEST_P(PlantedBugs, ARaceThatChangesNoValue) {
 
 TEST_P(PlantedBugs, AFault) {
   if (!is_emulated()) GTEST_SKIP() << "a fault would spoil the GPU for this process's other tests";
-  EXPECT_NE(failure(verify_row_sums("y[i] = s; if (i == 3) __builtin_trap();"), "fault"),
-            "no such finding");
+  const std::string trap = "\n#ifdef __HIP__\n__builtin_trap();\n#else\n__trap();\n#endif\n";
+  EXPECT_NE(failure(verify_row_sums("y[i] = s; if (i == 3)" + trap), "fault"), "no such finding");
 }
 
 TEST_P(PlantedBugs, OneElementLostFromALongSumShowsInWholeNumbers) {
