@@ -72,8 +72,8 @@ class Call {
     in_.require(direct == nullptr || !direct->is_kernel);
     if (sizes.size() != operands_.size()) in_.reject("the call does not fit its function");
 
-    std::vector<llvm::Value*> memory;
-    for (std::size_t i = 0; i < sizes.size(); ++i) memory.push_back(pass(i, sizes[i]));
+    std::vector<llvm::Value*> memory(sizes.size());
+    for (std::size_t i = 0; i < sizes.size(); ++i) memory[i] = pass(i, sizes[i]);
     std::vector<llvm::Value*> arguments = memory;
     if (direct == nullptr) arguments.insert(arguments.begin(), in_.read(*callee_, kB64));
     builder.CreateCall(direct != nullptr ? &linker.function(*direct) : &linker.dispatcher(sizes),

@@ -216,6 +216,7 @@ std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign
         {entry.symbol, function, entry.limits.max_threads, {cluster.x, cluster.y, cluster.z}});
   }
   std::vector<std::string> symbols;
+  symbols.reserve(optimised.symbols.size());
   for (const auto& [name, symbol] : optimised.symbols) symbols.push_back(symbol);
   Flattener unprobed(optimizer, [](llvm::Function&) {});
   for (const auto& [names, function] :

@@ -79,10 +79,6 @@ TuningKey tuning_key(const Graph& graph, const Target& target, MathMode math) {
           code_name(graph)};
 }
 
-const Target& target_of(const TuningKey& key) {
-  return find_target(key.target.substr(0, key.target.find('/')));
-}
-
 MathMode math_of(const TuningKey& key) {
   return key.math == "fast" ? MathMode::fast : MathMode::strict;
 }

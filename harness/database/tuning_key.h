@@ -31,8 +31,6 @@ std::string code_name(const Graph& graph);
 /// For a foreign kernel `math` is ignored: its `assume` line says.
 TuningKey tuning_key(const Graph& graph, const Target& target, MathMode math);
 
-/// The key's row among the known targets. Throws InputError if there is none.
-const Target& target_of(const TuningKey& key);
 MathMode math_of(const TuningKey& key);
 
 /// Of a foreign kernel's file, macros, assumptions, buffers and launches; of no path, and of no

@@ -5,7 +5,6 @@
 #include <llvm/Support/Compression.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "kernwright/error.h"
 
@@ -55,7 +54,7 @@ template <class Header>
 Header take_header(std::string_view& from) {
   Header header;
   require_intact(from.size() >= sizeof header);
-  std::memcpy(&header, from.data(), sizeof header);
+  from.copy(reinterpret_cast<char*>(&header), sizeof header);
   require_intact(header.header_bytes >= sizeof header);
   take(from, header.header_bytes);
   return header;
