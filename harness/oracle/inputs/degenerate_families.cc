@@ -116,6 +116,20 @@ std::vector<Fill> equal_rounds(const Graph& graph, const std::vector<InputFacts>
       fill_round(tensors, recipes, 0, seed);
       copy_twins(tensors);
     });
+    // The same values in another order have the same sums.
+    fills.emplace_back([=](std::span<HostTensor> tensors, std::uint64_t seed) {
+      constexpr std::int64_t kDistance = 37;
+      fill_round(tensors, recipes, 0, seed);
+      copy_twins(tensors);
+      for (HostTensor& tensor : tensors) {
+        if (&*std::ranges::find(tensors, tensor.type(), &HostTensor::type) == &tensor) continue;
+        for (std::int64_t i = 0; i + 1 < tensor.size(); i += kDistance) {
+          const Scalar first = tensor.get(i);
+          tensor.set(i, tensor.get(i + 1));
+          tensor.set(i + 1, first);
+        }
+      }
+    });
   }
   std::vector<std::size_t> data;
   for (std::size_t i = 0; i < inputs.size(); ++i) {

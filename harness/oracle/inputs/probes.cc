@@ -44,7 +44,9 @@ class RowWriter {
     const std::int64_t length = rows_.length();
     const std::int64_t written = pattern.background ? write(*pattern.background, 0, length) : 0;
     if (pattern.reach == Reach::point_and_end) write(pattern.value, length - 1, length);
-    const std::int64_t end = pattern.reach == Reach::onward   ? length
+    const std::int64_t end = pattern.reach == Reach::onward ? length
+                             : pattern.reach == Reach::gap
+                                 ? std::min(length, position + 1 + length / 4)
                              : pattern.reach == Reach::before ? position
                                                               : position + 1;
     return written + write(pattern.value, pattern.reach == Reach::before ? 0 : position, end);

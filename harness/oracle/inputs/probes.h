@@ -18,6 +18,8 @@ enum class Reach : std::uint8_t {
   before,
   /// From p to the end.
   onward,
+  /// From p on, for a quarter of the row.
+  gap,
 };
 
 /// Values are converted as `cast` does, so an infinity stands for an integer type's end.

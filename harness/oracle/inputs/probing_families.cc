@@ -154,7 +154,7 @@ class Chooser {
   void masked_prefixes(Probes& probes) const {
     if (!of_floats(probes.rows) || !sums_exponentials(graph_)) return;
     // From position 0 onward, that is the whole row.
-    probes.patterns = {{-kInf, Reach::before}, {-kInf, Reach::onward}};
+    probes.patterns = {{-kInf, Reach::before}, {-kInf, Reach::onward}, {-kInf, Reach::gap}};
   }
 
   void integer_extremes(Probes& probes) const {

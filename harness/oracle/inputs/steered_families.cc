@@ -66,7 +66,8 @@ void steer_decision(const Graph& graph, Steering& steering, const Decision& deci
         step = steering.value(node.operands[1], steering.operand_index(decision.node, 1, index));
         if (node.is(OpCode::bitwise_right_shift)) step = std::exp2(step);
       }
-      const AnyValue multiple = std::floor(steering.value(id, at) / step) * step;
+      // Beside a large divisor the value itself would always give zero.
+      const AnyValue multiple = (std::floor(steering.value(id, at) / step) + index % 3) * step;
       if (!std::isfinite(multiple)) return;
       return steering.steer(id, at,
                             beside(multiple + (node.is(OpCode::round) ? 0.5 : 0), dtype, variant));

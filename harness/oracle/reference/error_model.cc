@@ -38,6 +38,11 @@ std::int64_t term_count(const Graph& graph, const Node& reduction) {
   return terms;
 }
 
+bool has_same_terms(const Graph& graph, const Node& a, const Node& b) {
+  return a.get<IntList>("axis") == b.get<IntList>("axis") &&
+         origin(graph, a.operands[0]) == origin(graph, b.operands[0]);
+}
+
 /// Counts the roundings of another type in those of `own`, with one more for changing between them.
 void use_accumulator(const FloatFormat& accumulator, const FloatFormat& own, FoldModel& model) {
   const double ratio = accumulator.unit_roundoff / own.unit_roundoff;
@@ -126,13 +131,21 @@ void ErrorModel::allow_other_forms(NodeId id, Slack& slack) const {
   const bool adds = node.is(OpCode::add, OpCode::subtract);
   const auto any_operand = [&](auto test) { return std::ranges::any_of(node.operands, test); };
 
+  // A logarithm counts as one, since a kernel may move terms into it or out of it.
   const auto holds_a_sum = [&](NodeId term) {
     return sum_under_factors(*graph_, term) != nullptr ||
-           graph_->nodes[origin(*graph_, term)].is(OpCode::logsumexp);
+           graph_->nodes[origin(*graph_, term)].is(OpCode::logsumexp, OpCode::log, OpCode::log2,
+                                                   OpCode::log1p);
   };
   const bool is_factored = is_factored_sum(*graph_, id);
   if (is_factored || (adds && any_operand(holds_a_sum) && !is_read_by(*graph_, id, {OpCode::max})))
     slack.per_operands = 3 * roundoff;
+  const auto is_logarithm = [&](NodeId term) {
+    return graph_->nodes[term].is(OpCode::log, OpCode::log2);
+  };
+  // log(p / q) for log(p) - log(q): the rounding of the quotient is an absolute error.
+  if (slack.per_operands > 0 && std::ranges::all_of(node.operands, is_logarithm))
+    slack.absolute = 3 * roundoff;
   // A shift and a scale that are folded ahead of the elements overflow in other places.
   const Node* shift = is_factored             ? &node
                       : node.is(OpCode::cast) ? nullptr
@@ -295,17 +308,20 @@ bool ErrorModel::may_contract(NodeId product) const {
 
 /// Whether the graph squares `x - mean`, as a variance that is written out does.
 bool ErrorModel::is_centred_for_squares(NodeId mean) const {
-  for (NodeId id = mean; id < graph_->nodes.size(); ++id) {
+  for (NodeId id = 0; id < graph_->nodes.size(); ++id) {
     const Node* deviation = squared_deviation(*graph_, id);
-    if (deviation != nullptr && origin(*graph_, deviation->operands[1]) == mean) return true;
+    if (deviation == nullptr) continue;
+    // It may be spelt a second time, with or without `keepdims`.
+    const Node& centre = graph_->nodes[origin(*graph_, deviation->operands[1])];
+    if (centre.is(OpCode::mean) && has_same_terms(*graph_, centre, graph_->nodes[mean]))
+      return true;
   }
   return false;
 }
 
 bool ErrorModel::has_var_beside(const Node& mean) const {
   return std::ranges::any_of(graph_->nodes, [&](const Node& other) {
-    return other.is(OpCode::var) && other.get<IntList>("axis") == mean.get<IntList>("axis") &&
-           origin(*graph_, other.operands[0]) == origin(*graph_, mean.operands[0]);
+    return other.is(OpCode::var) && has_same_terms(*graph_, other, mean);
   });
 }
 

@@ -161,6 +161,22 @@ TEST_P(Coverage, AFactorMayBeDistributed) {
               "FOR(256) y[j] = x[j] * *a + (*b - *m * *a);");
 }
 
+TEST_P(Coverage, TermsMayMoveIntoALogarithm) {
+  expect_pass("p: f32[256] range=[0.001, 1], q: f32[256] range=[0.001, 1]", "log(p) - log(q)",
+              "FOR(256) y[j] = logf(p[j] / q[j]);");
+}
+
+TEST_P(Coverage, EqualSumsAreNotEqualRows) {
+  expect_found("equal tensors", "a: i32[300] range=[0, 50000], b: i32[300] range=[0, 50000]",
+               "cast(all(a == b), i32)",
+               "int d = 0; FOR(300) d += BUG ? a[j] - b[j] : a[j] != b[j]; *y = d == 0;");
+}
+
+TEST_P(Coverage, ADivisionMeetsTheMultiplesOfItsDivisor) {
+  expect_found("boundaries", "x: i64[64] range=[0, 1000000000000]", "x % 1000003",
+               "FOR(64) y[j] = BUG && x[j] > 0 ? (x[j] - 1) % 1000003 + 1 : x[j] % 1000003;");
+}
+
 TEST_P(Coverage, AnyTieMustStillBeAMaximum) {
   numerics_.any_ties = true;
   const std::string last = "int at = 0; FOR(30) if (x[j] >= x[at]) at = j;";
