@@ -44,9 +44,7 @@ __device__ __forceinline__ float kw_fast_log2(float a) {
 __device__ __forceinline__ float kw_fast_log(float a) { return logf(a); }
 
 //@ kw_fast_log cuda
-__device__ __forceinline__ float kw_fast_log(float a) {
-  return kw_fast_log2(a) * 0.693147182f;
-}
+__device__ __forceinline__ float kw_fast_log(float a) { return kw_fast_log2(a) * 0.693147182f; }
 
 //@ kw_fast_tanh
 __device__ __forceinline__ float kw_fast_tanh(float a) { return tanhf(a); }

@@ -1,5 +1,5 @@
-// The states of reductions. `update` takes the terms of an iteration: slots of Width terms each, of which
-// those with `valid` set count. The valid slots come first. `merge` takes another state.
+// The states of reductions. `update` takes the terms of an iteration: slots of Width terms each, of
+// which those with `valid` set count. The valid slots come first. `merge` takes another state.
 
 //@ kw_every
 struct kw_every {
@@ -128,7 +128,8 @@ __device__ __forceinline__ double kw_share(double part, double whole) {
 }
 
 //@ kw_moments
-// The squared deviations from the mean: in two passes over an iteration's terms, then by Chan's update.
+// The squared deviations from the mean: in two passes over an iteration's terms, then by Chan's
+// update.
 template <class T>
 struct kw_moments {
   T count, mean, squares;

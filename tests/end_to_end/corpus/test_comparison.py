@@ -1,4 +1,4 @@
-"""Tests benchmarks/corpus with the emulator for a GPU, and stand-ins for the sanitizer and driver."""
+"""Tests benchmarks/corpus with the emulator for a GPU, and stand-ins for NVIDIA's tools."""
 
 import contextlib
 import io

@@ -120,7 +120,8 @@ class FaultsTest(ToolTest):
     def test_a_full_disk_is_no_fault_of_the_kernel(self) -> None:
         cache = self.use_own_cache()
         full = limited(resource.RLIMIT_FSIZE, 100)
-        self.expect(VERIFY, 3, "File too large", "TMPDIR", preexec_fn=full)
+        # Only clang, which compiles HIP for the emulator, needs files.
+        self.expect(f"{VERIFY} --target gfx942", 3, "File too large", "TMPDIR", preexec_fn=full)
         self.assertEqual(list(cache.glob("*")), [])
 
     def test_eight_processes_share_a_cache_and_mend_it(self) -> None:

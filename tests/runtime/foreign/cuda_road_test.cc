@@ -141,7 +141,7 @@ TEST_F(CudaRoad, AStoreThatOnlyTheOptimiserWidensMustBeAligned) {
     return verify();
   };
   EXPECT_THAT(at("4"), Ends(0, "PASS"));
-  EXPECT_THAT(at("2"), AllOf(Ends(1, "misaligned"), Ends(1, "k.cu:2")));
+  EXPECT_THAT(at("2"), testing::AllOf(Ends(1, "misaligned"), Ends(1, "k.cu:2")));
 }
 
 TEST_F(CudaRoad, StaticSharedMemoryEndsAt48KiB) {
