@@ -1,3 +1,6 @@
+// Every load, store and atomic of a kernel passes through here before it is made. Alignment and
+// bounds are checked on each run. An access to writable memory also goes into the run's trace, and
+// to the race checker if there is one.
 #include <fmt/core.h>
 
 #include <algorithm>

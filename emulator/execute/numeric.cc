@@ -299,7 +299,9 @@ std::uint32_t nth_set_bit(std::uint32_t mask, std::uint32_t base, std::int32_t n
   if (n == 0) return base < 32 && (mask >> base & 1) != 0 ? base : -1;
   const int step = n < 0 ? -1 : 1;
   for (std::uint32_t position = base; position < 32; position += step) {
-    if ((mask >> position & 1) != 0 && (n -= step) == 0) return position;
+    if ((mask >> position & 1) == 0) continue;
+    n -= step;
+    if (n == 0) return position;
   }
   return -1;
 }

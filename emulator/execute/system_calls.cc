@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdio>
 #include <cstring>
+#include <memory>
 
 #include "emulator/execute/cluster.h"
 
@@ -18,7 +19,7 @@ T read_checked(Thread& thread, std::uint64_t address) {
   thread.cluster->check_access(thread, address, sizeof(T),
                                Access{AccessKind::read, Space::generic});
   T value;
-  std::memcpy(&value, std::bit_cast<const void*>(address), sizeof value);
+  std::memcpy(static_cast<void*>(&value), std::bit_cast<const void*>(address), sizeof value);
   return value;
 }
 
@@ -103,9 +104,9 @@ class Formatter {
     } else if (letter == "s") {
       const std::string_view text = checked_text(thread_, argument<std::uint64_t>(), precision_);
       precision_ = static_cast<int>(std::min<std::size_t>(text.size(), precision_));
-      put("", 's', text.data());
+      put("", 's', std::string(text).c_str());
     } else {
-      append(letter == "%" ? letter : std::string_view(start, rest_.data()));
+      append(letter == "%" ? letter : std::string_view(start, std::to_address(rest_.begin())));
     }
   }
 

@@ -77,6 +77,7 @@ std::vector<Measurement> measure(Session& session, const Node& node, Check check
   if (answer.details.contains("measurements"))
     return answer.detail<std::vector<Measurement>>("measurements");
   std::vector<Measurement> measurements;
+  measurements.reserve(node.gpus.size());
   // The worker is gone, and cannot tell which GPU is to blame.
   for (std::size_t i = 0; i < node.gpus.size(); ++i) {
     measurements.push_back({.gpu = i, .problem = answer.findings.at(0)});

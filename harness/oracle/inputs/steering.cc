@@ -216,9 +216,13 @@ void Steering::justify_elementwise(NodeId id, std::int64_t index, AnyValue targe
   const Node& node = graph_.nodes[id];
   std::array<std::size_t, reference::kMaxOperands> order{0, 1, 2};
   const std::span unknowns(order.data(), node.operands.size());
-  std::ranges::rotate(unknowns, unknowns.begin() + derive_seed(seed_, index) % unknowns.size());
-  std::ranges::stable_sort(unknowns, std::greater(),
-                           [&](std::size_t k) { return freedom_[node.operands[k]]; });
+  // The freest first, and equals in a random order.
+  const auto rank = [&](std::size_t k) {
+    return std::pair(freedom_[node.operands[k]], derive_seed(seed_ + k, index));
+  };
+  for (auto next = unknowns.begin(); next != unknowns.end(); ++next) {
+    std::iter_swap(next, std::ranges::max_element(next, unknowns.end(), {}, rank));
+  }
   for (const std::size_t unknown : unknowns) {
     if (freedom_[node.operands[unknown]] == 0) return;
     Solution solution = solve(node, evaluate_operands(id, index, depth), unknown, target);

@@ -84,7 +84,7 @@ InputFamily compared_value_family(const Graph& graph, const FamilyOptions& optio
     std::int64_t room =
         std::min(kMostListedRounds,
                  affordable_rounds(graph, options, kSweepBudget / std::ssize(itineraries), 2));
-    const auto add = [&](auto change) {
+    const auto add = [&](const auto& change) {
       if (room-- <= 0) return;
       fills.emplace_back([=](std::span<HostTensor> tensors, std::uint64_t seed) {
         fill_round(tensors, *recipes, 0, seed);

@@ -1,4 +1,5 @@
-// The squared deviations from the mean: in two passes over an iteration's terms, then by Chan's update.
+// The squared deviations from the mean: in two passes over an iteration's terms, then by Chan's
+// update.
 template <class T>
 struct kw_moments {
   T count, mean, squares;
