@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <memory>
+#include <optional>
 #include <utility>
 
 #include "harness/oracle/inputs/contracts.h"
@@ -23,11 +23,9 @@ std::string letters_of(std::string_view name) {
   return letters;
 }
 
-using GivenInputs = std::vector<std::optional<HostTensor>>;
-
-std::shared_ptr<const GivenInputs> read_given(const Graph& graph, const std::string& path) {
-  if (path.empty()) return std::make_shared<const GivenInputs>();
-  GivenInputs given;
+GivenInputs read_given(const Graph& graph, const std::string& path) {
+  if (path.empty()) return {};
+  std::vector<std::optional<HostTensor>> given;
   try {
     given = read_some_inputs(graph, path);
   } catch (const InputError& error) {
@@ -39,18 +37,15 @@ std::shared_ptr<const GivenInputs> read_given(const Graph& graph, const std::str
     throw SettingsError(fmt::format("cannot use '{}': in the input '{}', {}", path,
                                     graph.nodes[graph.inputs[i].node].name, *breach));
   }
-  return std::make_shared<const GivenInputs>(std::move(given));
+  return GivenInputs(std::move(given));
 }
 
 /// The given tensors take the place of those that the family draws.
-InputFamily with_given(InputFamily family, const std::shared_ptr<const GivenInputs>& given) {
+InputFamily with_given(InputFamily family, const GivenInputs& given) {
   family.fill = [draw = std::move(family.fill), given](std::span<HostTensor> inputs, int round,
                                                        std::uint64_t seed) {
     if (draw) draw(inputs, round, seed);
-    for (std::size_t i = 0; i < given->size(); ++i) {
-      if (const auto& tensor = (*given)[i])
-        std::ranges::copy(tensor->bytes(), inputs[i].bytes().begin());
-    }
+    given.place(inputs);
   };
   return family;
 }
@@ -77,20 +72,22 @@ std::vector<std::string_view> parse_family_names(std::string_view list) {
 
 Agenda make_agenda(const Graph& graph, const Program& program, const VerifySettings& settings) {
   const std::vector<std::string_view> unwanted = parse_family_names(settings.without);
-  const std::shared_ptr<const GivenInputs> given = read_given(graph, settings.inputs);
+  const GivenInputs given = read_given(graph, settings.inputs);
   std::vector<std::string_view> given_names;
-  for (std::size_t i = 0; i < given->size(); ++i) {
-    if ((*given)[i]) given_names.push_back(graph.nodes[graph.inputs[i].node].name);
+  std::vector<std::string_view> drawn_names;
+  for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
+    (given.has(i) ? given_names : drawn_names).push_back(graph.nodes[graph.inputs[i].node].name);
   }
-  if (!settings.inputs.empty() && given_names.size() == graph.inputs.size()) {
-    return {{{with_given({.name = "given"}, given)}}, {"any inputs but the given ones"}};
+  if (!settings.inputs.empty() && drawn_names.empty()) {
+    return {{{with_given({.name = "given"}, given)}}, {"any inputs but the given ones"}, {}, given};
   }
-  const FamilyOptions options{program.launches, settings.thorough};
+  const FamilyOptions options{program.launches, settings.thorough, given};
   std::vector<InputFamily> families = input_families(graph, options);
-  Agenda agenda;
+  Agenda agenda{.given = given};
   if (!given_names.empty()) {
     agenda.left_out.push_back(
-        fmt::format("any values but the given ones of {}", join_names(given_names)));
+        fmt::format("any values but the given ones of {}; '{}' has no {}, so those were drawn",
+                    join_names(given_names), settings.inputs, join_names(drawn_names)));
   }
   if (auto few_terms = program.numerics.foreign ? few_terms_family(graph, options) : std::nullopt) {
     agenda.few_terms = {with_given(std::move(*few_terms), given),

@@ -22,6 +22,7 @@ struct Agenda {
   std::vector<std::string> left_out;
   /// For foreign code that turns out to round the parts of its sums.
   std::optional<PlannedFamily> few_terms = {};
+  GivenInputs given = {};
 };
 
 Agenda make_agenda(const Graph& graph, const Program& program, const VerifySettings& settings);

@@ -35,6 +35,16 @@ Contract with_finite(const InputFacts& input) {
   return contract;
 }
 
+std::string declaration(const Node& node, const Input& input) {
+  std::string text =
+      fmt::format("{}: {}", node.name,
+                  input.by_value ? std::string(to_string(node.type.dtype)) : to_string(node.type));
+  if (input.strides != contiguous_strides(node.type.shape))
+    text += " strides=" + format_list(input.strides);
+  if (input.offset != 0) text += fmt::format(" offset={}", input.offset);
+  return text + contract_text(input.contract);
+}
+
 class Promises {
  public:
   Promises(Graph graph, const Numerics& numerics) : graph_(std::move(graph)), numerics_(numerics) {}
@@ -61,11 +71,9 @@ class Promises {
     for (const std::size_t i : changed_) {
       const Input& input = graph_.inputs[i];
       const Node& node = graph_.nodes[input.node];
-      const std::string type =
-          input.by_value ? std::string(to_string(node.type.dtype)) : to_string(node.type);
-      lines += fmt::format("\n  {}: {}{}", node.name, type, contract_text(input.contract));
+      lines += fmt::format("\n  in the kernel's inputs, {}", declaration(node, input));
     }
-    if (assumes_ties_) lines += "\n  assume ties=any";
+    if (assumes_ties_) lines += "\n  in the implement block, assume ties=any";
     return fmt::format("{}; if those do not matter to its callers, say so in the specification:{}",
                        fmt::join(causes_, " and on "), lines);
   }
@@ -101,8 +109,8 @@ std::string find_remedies(Graph graph, Numerics numerics, const FailedRound& fai
   Promises promises(std::move(graph), numerics);
   if (!promises.rule_out(failure, verification)) return {};
   // A GPU runs nothing more after a fault.
-  if (!verification.checks_accesses() &&
-      std::ranges::count(failure.findings, "fault", &Finding::kind) != 0) {
+  if (!retry || (!verification.checks_accesses() &&
+                 std::ranges::count(failure.findings, "fault", &Finding::kind) != 0)) {
     return "these inputs have " + promises.text();
   }
   for (int retries = 0; retries < kMostRetries; ++retries) {

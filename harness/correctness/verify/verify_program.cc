@@ -63,8 +63,9 @@ void list_families(const Attempt& attempt, StageResult& result) {
 }
 
 /// A kernel that stores constants would have passed for such an output.
-void doubt_unchanged_outputs(const Graph& graph, const Attempt& attempt, StageResult& result) {
-  const std::vector<bool> constant = find_constant_outputs(graph);
+void doubt_unchanged_outputs(const Graph& graph, const GivenInputs& given, const Attempt& attempt,
+                             StageResult& result) {
+  const std::vector<bool> constant = find_constant_outputs(graph, given);
   for (std::size_t i = 0; i < graph.outputs.size(); ++i) {
     if (attempt.has_changed[i] || constant[i]) continue;
     result.status = Status::inconclusive;
@@ -144,7 +145,7 @@ StageResult verify_program(const Graph& graph, const Program& program, DeviceBac
   const LoadedProgram loaded(device, program);
   Verification verification(graph, loaded, settings);
   Numerics numerics = program.numerics;
-  const bool is_complete = !settings.quick && settings.inputs.empty();
+  const GivenInputs given = agenda.given;
   const Attempt attempt = run_agenda(verification, graph, numerics, std::move(agenda));
 
   result.details["quick"] = settings.quick;
@@ -162,14 +163,17 @@ StageResult verify_program(const Graph& graph, const Program& program, DeviceBac
         return run_agenda(verification, narrower, assumed,
                           make_agenda(narrower, program, settings));
       };
-      const std::string remedies = find_remedies(graph, numerics, *failure, verification, retry);
+      // Only all the families can show that nothing else fails.
+      const bool is_complete = !settings.quick && settings.without.empty();
+      const std::string remedies =
+          find_remedies(graph, numerics, *failure, verification, is_complete ? retry : nullptr);
       if (!remedies.empty()) result.findings.front().message += '\n' + remedies;
     }
   } else {
     state_coverage(attempt, verification, result);
     give_verdict(graph, attempt.totals, result);
     name_tolerances(numerics, result);
-    if (is_complete) doubt_unchanged_outputs(graph, attempt, result);
+    if (!settings.quick) doubt_unchanged_outputs(graph, given, attempt, result);
   }
   if (settings.quick) result.summary = "quick check only: " + result.summary;
   return result;

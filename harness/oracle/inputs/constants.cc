@@ -28,10 +28,12 @@ bool ignores_values(const Graph& graph, const Node& node) {
 
 }  // namespace
 
-std::vector<bool> find_constant_outputs(const Graph& graph) {
+std::vector<bool> find_constant_outputs(const Graph& graph, const GivenInputs& given) {
   const Graph expanded = expand_composites(graph);
   std::vector<bool> varies(expanded.nodes.size());
-  for (const Input& input : expanded.inputs) {
+  for (std::size_t i = 0; i < expanded.inputs.size(); ++i) {
+    if (given.has(i)) continue;
+    const Input& input = expanded.inputs[i];
     const AllowedValues allowed(expanded.nodes[input.node].type.dtype, input.contract);
     varies[input.node] = allowed.lowest() != allowed.highest() || !input.contract.also.empty();
   }

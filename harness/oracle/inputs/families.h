@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "harness/oracle/inputs/given.h"
 #include "harness/oracle/reference/host_tensor.h"
 #include "ir/graph.h"
 #include "ir/program.h"
@@ -54,6 +55,8 @@ struct FamilyOptions {
   std::span<const Launch> launches = {};
   /// Every probe gets its round, however large the tensors are.
   bool thorough = false;
+  /// Steering works around these. The caller still places them in every round.
+  GivenInputs given = {};
 };
 
 /// Values of no special kind, within the domains of the graph's ops.

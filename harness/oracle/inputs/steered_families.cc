@@ -92,6 +92,7 @@ void steer_decision(const Graph& graph, Steering& steering, const Decision& deci
 /// ends, where a kernel's remainder loops are, and between them scattered ones.
 struct BoundaryRound {
   std::shared_ptr<const Graph> graph;
+  GivenInputs given;
   std::vector<Recipe> recipes;
   std::vector<Decision> decisions;
   /// That of the first element. Nothing puts every element at its threshold.
@@ -99,7 +100,7 @@ struct BoundaryRound {
 
   void operator()(std::span<HostTensor> inputs, std::uint64_t seed) const {
     fill_within_contracts(*graph, inputs, recipes, seed);
-    Steering steering(*graph, inputs, seed);
+    Steering steering(*graph, inputs, given, seed);
     const std::int64_t turns = std::ssize(decisions);
     std::vector<std::pair<std::int64_t, Scatter>> orders;
     std::int64_t most = 0;
@@ -180,8 +181,8 @@ void make_stand_out(const Graph& graph, Steering& steering, const Sweep& sweep, 
 
 /// Where terms have a limit, as truths and clipped values do, one stands out only if the others
 /// keep away from it. This finds how far a spike gets, and pulls back every term that is as far.
-void quieten(const Graph& graph, const Sweep& sweep, std::span<HostTensor> inputs,
-             std::uint64_t seed) {
+void quieten(const Graph& graph, const GivenInputs& given, const Sweep& sweep,
+             std::span<HostTensor> inputs, std::uint64_t seed) {
   constexpr std::int64_t kMostSteps = 1 << 24;
   constexpr std::int64_t kSample = 256;
   const Node& node = graph.nodes[sweep.reduction];
@@ -190,11 +191,11 @@ void quieten(const Graph& graph, const Sweep& sweep, std::span<HostTensor> input
   const int direction = direction_of(node);
   AnyValue limit = 0;
   {
-    Steering trial(graph, inputs, seed, kSpikeTolerance);
+    Steering trial(graph, inputs, given, seed, kSpikeTolerance);
     make_stand_out(graph, trial, sweep, sweep.rows - 1, 0);
     limit = direction * trial.value(terms, trial.term_index(sweep.reduction, sweep.rows - 1, 0));
   }
-  Steering steering(graph, inputs, seed);
+  Steering steering(graph, inputs, given, seed);
   const bool of_truths = is_of_truths(graph, node);
   const auto pull_back = [&](std::int64_t index) {
     const AnyValue term = steering.value(terms, index);
@@ -214,14 +215,14 @@ void quieten(const Graph& graph, const Sweep& sweep, std::span<HostTensor> input
 /// The inputs before a sweep's spikes, which its rounds share.
 class Backdrop {
  public:
-  void lay(const Graph& graph, const Sweep& sweep, bool is_needed_again,
+  void lay(const Graph& graph, const GivenInputs& given, const Sweep& sweep, bool is_needed_again,
            std::span<HostTensor> inputs, std::uint64_t seed) {
     if (made_for_ == std::pair(sweep.reduction, seed)) {
       for (std::size_t i = 0; i < inputs.size(); ++i)
         std::ranges::copy(tensors_[i].bytes(), inputs[i].bytes().begin());
     } else {
       fill_within_contracts(graph, inputs, small_recipes(study_inputs(graph)), seed);
-      quieten(graph, sweep, inputs, seed);
+      quieten(graph, given, sweep, inputs, seed);
       tensors_.clear();
       for (std::size_t i = 0; is_needed_again && i < inputs.size(); ++i)
         tensors_.push_back(inputs[i].clone());
@@ -275,18 +276,18 @@ InputFamily boundary_family(const std::shared_ptr<const Graph>& graph,
   const std::vector<double> freedom = degrees_of_freedom(*graph);
   std::vector<Fill> fills;
   if (decisions.size() > 1) {
-    fills.emplace_back(BoundaryRound{graph, whole, decisions, std::nullopt});
-    fills.emplace_back(BoundaryRound{graph, random, decisions, 0});
+    fills.emplace_back(BoundaryRound{graph, options.given, whole, decisions, std::nullopt});
+    fills.emplace_back(BoundaryRound{graph, options.given, random, decisions, 0});
   }
   for (const Decision& decision : decisions) {
-    fills.emplace_back(BoundaryRound{graph, whole, {decision}, std::nullopt});
+    fills.emplace_back(BoundaryRound{graph, options.given, whole, {decision}, std::nullopt});
   }
   for (const Decision& decision : decisions) {
     const Node& node = graph->nodes[decision.node];
     const auto at_once = static_cast<std::int64_t>(
         std::ceil(std::max(freedom[node.operands[0]], freedom[node.operands[decision.other]])));
     for (std::int64_t variant = 0; variant < kVariants; variant += at_once) {
-      fills.emplace_back(BoundaryRound{graph, random, {decision}, variant});
+      fills.emplace_back(BoundaryRound{graph, options.given, random, {decision}, variant});
     }
   }
   constexpr std::size_t kMostRounds = 128;
@@ -319,13 +320,14 @@ InputFamily every_term_family(const std::shared_ptr<const Graph>& graph,
         "each term of a '{}' on its own: {} of {} stood out in turn, and --thorough tries all",
         graph->nodes[sweep.reduction].op->name, sweep.positions, sweep.length);
   }
-  family.fill = [graph, sweeps, ends, backdrop = std::make_shared<Backdrop>()](
-                    std::span<HostTensor> inputs, int round, std::uint64_t seed) {
+  family.fill = [graph, given = options.given, sweeps, ends,
+                 backdrop = std::make_shared<Backdrop>()](std::span<HostTensor> inputs, int round,
+                                                          std::uint64_t seed) {
     const auto which = std::ranges::upper_bound(ends, round) - ends.begin();
     const Sweep& sweep = sweeps[which];
-    backdrop->lay(*graph, sweep, round + 1 < ends[which], inputs, seed);
+    backdrop->lay(*graph, given, sweep, round + 1 < ends[which], inputs, seed);
     const std::int64_t first = (round - (which == 0 ? 0 : ends[which - 1])) * sweep.rows;
-    Steering steering(*graph, inputs, derive_seed(seed, round), kSpikeTolerance);
+    Steering steering(*graph, inputs, given, derive_seed(seed, round), kSpikeTolerance);
     const Scatter scatter(sweep.rows);
     for (std::int64_t k = 0;
          k < sweep.rows && (k < sweep.length || steering.steps() < kStepsPerRound); ++k) {

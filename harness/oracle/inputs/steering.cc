@@ -53,11 +53,14 @@ std::optional<reference::View> operand_positions(const Node& node, const TensorT
 
 }  // namespace
 
-std::vector<double> degrees_of_freedom(const Graph& graph) {
+std::vector<double> degrees_of_freedom(const Graph& graph, const GivenInputs& given) {
+  std::vector<bool> is_free(graph.nodes.size());
+  for (std::size_t i = 0; i < graph.inputs.size(); ++i)
+    is_free[graph.inputs[i].node] = !given.has(i);
   std::vector<double> freedom;
   for (const Node& node : graph.nodes) {
     const auto elements = static_cast<double>(element_count(node.type.shape));
-    double most = node.op->kind == OpKind::input ? elements : 0;
+    double most = is_free[freedom.size()] ? elements : 0;
     for (const NodeId operand : node.operands) most = std::max(most, freedom[operand]);
     // Among equals, the shorter way to an input is the freer.
     freedom.push_back(std::min(most, elements) *
@@ -66,14 +69,15 @@ std::vector<double> degrees_of_freedom(const Graph& graph) {
   return freedom;
 }
 
-Steering::Steering(const Graph& graph, std::span<HostTensor> inputs, std::uint64_t seed,
-                   double tolerance)
+Steering::Steering(const Graph& graph, std::span<HostTensor> inputs, const GivenInputs& given,
+                   std::uint64_t seed, double tolerance)
     : graph_(graph),
       inputs_(inputs),
       seed_(seed),
       tolerance_(tolerance),
-      freedom_(degrees_of_freedom(graph)),
+      freedom_(degrees_of_freedom(graph, given)),
       nodes_(graph.nodes.size()) {
+  given.place(inputs);
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     for (const NodeId operand : graph.nodes[id].operands) {
       nodes_[id].operands.push_back(operand_positions(graph.nodes[id], graph.nodes[operand].type));

@@ -9,13 +9,14 @@
 #include <vector>
 
 #include "harness/oracle/inputs/contracts.h"
+#include "harness/oracle/inputs/given.h"
 #include "harness/oracle/reference/evaluator.h"
 
 namespace kw {
 
 /// For each node, about how many of its elements the inputs can set apart from each other. 0 for
 /// a node that no input reaches.
-std::vector<double> degrees_of_freedom(const Graph& graph);
+std::vector<double> degrees_of_freedom(const Graph& graph, const GivenInputs& given = {});
 
 /// Changes input elements so that chosen elements of a graph's nodes take chosen values.
 ///
@@ -28,8 +29,9 @@ std::vector<double> degrees_of_freedom(const Graph& graph);
 class Steering {
  public:
   /// The graph has no composites. A value within `tolerance` of its goal, relatively, meets it.
-  Steering(const Graph& graph, std::span<HostTensor> inputs, std::uint64_t seed,
-           double tolerance = 0);
+  /// The given tensors are placed in `inputs`, and stay as they are.
+  Steering(const Graph& graph, std::span<HostTensor> inputs, const GivenInputs& given,
+           std::uint64_t seed, double tolerance = 0);
 
   /// An element by its row-major index. Reductions keep the values that they first had, unless
   /// they were steered. NaN if it takes too long to find.

@@ -1,6 +1,8 @@
 #include "harness/oracle/reference/positions.h"
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 #include <vector>
 
 #include "ir/dtype.h"
@@ -8,21 +10,36 @@
 namespace kw::reference {
 namespace {
 
-/// The reduction whose positions the node holds, in their order.
-std::optional<NodeId> position_source(const Graph& graph, NodeId id) {
-  while (graph.nodes[id].is(OpCode::reshape, OpCode::cast)) id = graph.nodes[id].operands[0];
-  return graph.nodes[id].is(OpCode::argmax, OpCode::argmin) ? std::optional(id) : std::nullopt;
-}
+/// An output that holds the positions of a reduction, in their order, each plus `offset`.
+struct PositionSource {
+  NodeId reduction = 0;
+  std::int64_t offset = 0;
+};
 
-/// Whether every cast on the way from `source` to `id` keeps each of `count` positions.
-bool keeps_positions(const Graph& graph, NodeId id, NodeId source, std::int64_t count) {
-  for (; id != source; id = graph.nodes[id].operands[0]) {
-    if (Scalar::from_int(graph.nodes[id].type.dtype, count).to_double() != count ||
-        Scalar::from_int(graph.nodes[id].type.dtype, count - 1).to_double() != count - 1) {
-      return false;
-    }
+std::optional<PositionSource> position_source(const Graph& graph, NodeId id) {
+  const Node& node = graph.nodes[id];
+  if (node.is(OpCode::argmax, OpCode::argmin)) return PositionSource{id};
+  const bool shifts = node.is(OpCode::add, OpCode::subtract) && is_integer(node.type.dtype) &&
+                      graph.nodes[node.operands[1]].is(OpCode::full);
+  if (!shifts && !node.is(OpCode::reshape, OpCode::cast)) return std::nullopt;
+  std::optional<PositionSource> source = position_source(graph, node.operands[0]);
+  if (!source) return std::nullopt;
+  const Node& reduction = graph.nodes[source->reduction];
+  const std::int64_t rows = element_count(reduction.type.shape);
+  if (rows == 0 || rows != element_count(node.type.shape)) return std::nullopt;
+  if (shifts) {
+    const double step = graph.nodes[node.operands[1]].get<Scalar>("value").to_double();
+    if (std::abs(step) > 0x1p40) return std::nullopt;
+    source->offset += static_cast<std::int64_t>(node.is(OpCode::add) ? step : -step);
   }
-  return true;
+  // The node's type must keep each position apart.
+  const std::int64_t last =
+      source->offset + element_count(graph.nodes[reduction.operands[0]].type.shape) / rows - 1;
+  for (const std::int64_t value : {source->offset, std::max(last - 1, source->offset), last}) {
+    if (Scalar::from_int(node.type.dtype, value).to_double() != static_cast<double>(value))
+      return std::nullopt;
+  }
+  return source;
 }
 
 template <class T>
@@ -35,12 +52,12 @@ bool can_match(const Interval<T>& term, const Interval<T>& best, bool largest) {
 
 void check_positions(const Graph& graph, const Evaluator& evaluator, NodeId output,
                      const HostTensor& got, OutputComparison& comparison) {
-  const std::optional<NodeId> source = position_source(graph, output);
+  const std::optional<PositionSource> source = position_source(graph, output);
   if (!source || got.size() == 0 || comparison.mismatches != 0) return;
-  const Node& reduction = graph.nodes[*source];
+  const Node& reduction = graph.nodes[source->reduction];
   const TensorType& operand = graph.nodes[reduction.operands[0]].type;
-  if (!keeps_positions(graph, output, *source, element_count(operand.shape) / got.size())) return;
-  const View& ranges = evaluator.reduced(*source);
+
+  const View& ranges = evaluator.reduced(source->reduction);
   if (ranges.low == nullptr) return;
 
   const auto* const wanted = reinterpret_cast<const std::int64_t*>(ranges.value);
@@ -49,8 +66,11 @@ void check_positions(const Graph& graph, const Evaluator& evaluator, NodeId outp
   std::vector<std::uint8_t> is_wrong(got.size());
   visit_lane(lane_of(operand.dtype), [&]<class T>(T) {
     terms.run(got.size(), [&](std::int64_t row, const TileProgram::Evaluate& evaluate) {
-      const auto position = static_cast<std::int64_t>(got.get(row).to_double());
+      const auto position = static_cast<std::int64_t>(got.get(row).to_double()) - source->offset;
       if (position == wanted[row]) return;
+      // A tolerance may have let it leave the row.
+      is_wrong[row] = position < 0 || position >= element_count(operand.shape) / got.size();
+      if (is_wrong[row] != 0) return;
       const Interval<T> best = evaluate({row, 1, wanted[row], 1}).as<T>()[0];
       const Interval<T> term = evaluate({row, 1, position, 1}).as<T>()[0];
       is_wrong[row] = !can_match(term, best, reduction.is(OpCode::argmax));
@@ -63,7 +83,8 @@ void check_positions(const Graph& graph, const Evaluator& evaluator, NodeId outp
     comparison.worst_ratio = Limits<double>::infinity();
     if (comparison.mismatches++ >= std::int64_t{OutputComparison::kListedMismatches}) continue;
     comparison.first_mismatches.push_back(
-        {unflatten(row, got.shape()), got.get(row), Scalar::from_int(got.dtype(), wanted[row])});
+        {unflatten(row, got.shape()), got.get(row),
+         Scalar::from_int(got.dtype(), wanted[row] + source->offset)});
   }
 }
 

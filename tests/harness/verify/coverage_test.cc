@@ -184,6 +184,8 @@ TEST_P(Coverage, AnyTieMustStillBeAMaximum) {
   const std::string between =
       "int first = 0; FOR(30) if (x[j] > x[first]) first = j; *y = (first + at) / 2;";
   EXPECT_EQ(verify("x: i8[30]", "argmax(x)", last + between).status, Status::fail);
+  expect_pass("x: i8[30]", "argmax(x) + 1", last + "*y = at + 1;");
+  EXPECT_EQ(verify("x: i8[30]", "argmax(x) + 1", last + between + "++*y;").status, Status::fail);
 }
 
 TEST_P(Coverage, TolerancesGiveRoomAndAreNamed) {
@@ -241,6 +243,21 @@ TEST_P(Coverage, SomeInputsMayBeGiven) {
   EXPECT_TRUE(pick("", "*y = x[5];").passed());
   EXPECT_EQ(pick("", "*y = fmaxf(x[5], -9);").status, Status::fail);
   EXPECT_THROW(pick(" range=[0, 5]", "*y = x[5];"), SettingsError);
+}
+
+TEST_P(Coverage, DrawnInputsAreSteeredToGivenOnes) {
+  const TemporaryFolder folder;
+  const Graph limits = graph_of("t: f32[]", "t + 0");
+  std::vector<HostTensor> given = allocate_inputs(limits);
+  given[0].set(0, Scalar::from_double(DType::f32, 0.37));
+  write_inputs(limits, given, folder.path());
+  const auto above = [&](const std::string& test) {
+    return verify("x: f32[16], t: f32[]", "x > t", "FOR(16) y[j].bits = " + test + ";",
+                  {.inputs = folder.path()})
+        .status;
+  };
+  EXPECT_EQ(above("x[j] > *t"), Status::pass);
+  EXPECT_EQ(above("x[j] >= *t"), Status::fail);
 }
 
 TEST(Contracts, EveryRoundKeepsThem) {
