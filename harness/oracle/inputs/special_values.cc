@@ -42,6 +42,9 @@ std::vector<Scalar> special_values(DType dtype) {
   add(values, Scalar::from_unsigned(dtype, largest_integer(dtype) - 1));
   add(values, Scalar::from_unsigned(dtype, largest_integer(dtype) / 2 + 1));
   add_both_signs(values, dtype, {bits - 1.0, bits + 0.0, 257, 0x1p24 + 1, 0x1p30 + 0x1p22 + 1});
+  // This rounds the other way to f32 if it is rounded to f64 first.
+  if (bits == 64)
+    add(values, Scalar::from_int(dtype, (std::int64_t{1} << 60) + (std::int64_t{1} << 36) + 1));
   return values;
 }
 

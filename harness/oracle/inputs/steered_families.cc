@@ -38,7 +38,10 @@ AnyValue beside(AnyValue threshold, DType dtype, std::int64_t variant) {
   const AnyValue offset = kOffsets[variant / 2];
   const AnyValue sign = variant % 2 == 0 ? 1 : -1;
   if (offset == 0) return threshold;
-  if (!is_float(dtype)) return threshold + sign * std::ceil(offset);
+  // The wide ones come back to the threshold if a kernel narrows the integer.
+  constexpr AnyValue kSteps[] = {0, 30, 1, 0x1p32, 0x1p16, 0x1p8, 2};
+  static_assert(std::size(kSteps) == std::size(kOffsets));
+  if (!is_float(dtype)) return threshold + sign * kSteps[variant / 2];
   if (!std::isfinite(threshold)) return sign * offset;
   const FloatFormat& format = float_format(dtype);
   // The neighbours of zero are subnormal, and sound kernels differ on those.
@@ -270,7 +273,7 @@ InputFamily boundary_family(const std::shared_ptr<const Graph>& graph,
   std::vector<Decision> decisions = find_decisions(*graph);
   decisions.resize(std::min(decisions.size(), kMostDecisions));
   const std::vector<InputFacts> inputs = study_inputs(*graph);
-  const std::vector<Recipe> random = small_recipes(inputs);
+  const std::vector<Recipe> random = random_recipes(inputs);
   // Beside whole numbers a threshold is met exactly, and one term more or less shows in a sum.
   const std::vector<Recipe> whole = whole_recipes(inputs, 3);
   const std::vector<double> freedom = degrees_of_freedom(*graph);

@@ -41,6 +41,12 @@ Itinerary plan_itinerary(std::size_t index, const InputFacts& input) {
       }
     }
   }
+  // A kernel that narrows the integer takes these for 0 and 1.
+  for (const AnyValue value : {0x1p16, 0x1p16 + 1, 0x1p32, 0x1p32 + 1}) {
+    const Scalar single = nearest_scalar(input.dtype, value);
+    if (input.contract.range && value_of(single) == value && allowed.contains(single))
+      itinerary.singles.push_back(single);
+  }
   if (input.indices && input.indices->size() <= kLongestSpan) itinerary.span = *input.indices;
   return itinerary;
 }

@@ -177,6 +177,11 @@ TEST_P(Coverage, ADivisionMeetsTheMultiplesOfItsDivisor) {
                "FOR(64) y[j] = BUG && x[j] > 0 ? (x[j] - 1) % 1000003 + 1 : x[j] % 1000003;");
 }
 
+TEST_P(Coverage, AnIntegerMustBeComparedInFull) {
+  expect_found("boundaries", "id: i64[64] range=[0, 100000000000]", "cast(id != 5, i32)",
+               "FOR(64) y[j] = (BUG ? (int)id[j] : id[j]) != 5;");
+}
+
 TEST_P(Coverage, AnyTieMustStillBeAMaximum) {
   numerics_.any_ties = true;
   const std::string last = "int at = 0; FOR(30) if (x[j] >= x[at]) at = j;";
