@@ -140,6 +140,13 @@ void ErrorModel::allow_other_forms(NodeId id, Slack& slack) const {
   const bool is_factored = is_factored_sum(*graph_, id);
   if (is_factored || (adds && any_operand(holds_a_sum) && !is_read_by(*graph_, id, {OpCode::max})))
     slack.per_operands = 3 * roundoff;
+  const auto is_sum = [&](NodeId term) {
+    return graph_->nodes[origin(*graph_, term)].is(OpCode::sum);
+  };
+  const auto is_literal = [&](NodeId term) { return graph_->nodes[term].is(OpCode::full); };
+  // A bias may come first, and then be rounded as each part of the sum is added to it.
+  if (node.is(OpCode::add) && any_operand(is_sum) && !any_operand(is_literal))
+    slack.per_operands = 8 * roundoff;
   const auto is_logarithm = [&](NodeId term) {
     return graph_->nodes[term].is(OpCode::log, OpCode::log2);
   };

@@ -182,6 +182,12 @@ TEST_P(Coverage, AnIntegerMustBeComparedInFull) {
                "FOR(64) y[j] = (BUG ? (int)id[j] : id[j]) != 5;");
 }
 
+TEST_P(Coverage, ASumMayStartFromItsBias) {
+  expect_pass("x: f32[40] finite, b: f32[] finite", "sum(x) + b",
+              "float s = *b; FOR(4) { float part = 0; for (int k = 0; k < 10; ++k) part += x[10 * "
+              "j + k]; s += part; } *y = s;");
+}
+
 TEST_P(Coverage, AnyTieMustStillBeAMaximum) {
   numerics_.any_ties = true;
   const std::string last = "int at = 0; FOR(30) if (x[j] >= x[at]) at = j;";
