@@ -43,10 +43,10 @@ TEST_P(EveryTarget, PassesEveryKindOfParameter) {
 }
 
 TEST(Emulator, CachesObjectsBySourceAndTarget) {
-  const std::string unique =
-      std::to_string(getpid()) + " " +
-      std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
-  const Program program{.source = kernel("// " + unique)};
+  // In the code, since the key is the PTX and a comment does not reach that.
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+  const Program program{.source = kernel("*reinterpret_cast<long long*>(x) = " +
+                                         std::to_string(now + getpid()) + ";")};
   const auto device = open_emulator(find_target("sm_90"));
   EXPECT_FALSE(device->compile(program).from_cache);
   EXPECT_TRUE(device->compile(program).from_cache);
