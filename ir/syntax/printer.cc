@@ -84,16 +84,6 @@ void append_item(std::string& list, std::string_view item) {
   list += item;
 }
 
-std::string format_input(const Node& node, const Input& input) {
-  std::string text = node.name + ": ";
-  text += input.by_value ? std::string(to_string(node.type.dtype)) : to_string(node.type);
-  if (input.strides != contiguous_strides(node.type.shape)) {
-    text += " strides=" + format_list(input.strides);
-  }
-  if (input.offset != 0) text += fmt::format(" offset={}", input.offset);
-  return text + contract_text(input.contract);
-}
-
 std::string format_op(const Node& node, const std::vector<std::string>& spellings) {
   const OpDef& op = *node.op;
   if (!op.symbol.empty()) {
@@ -135,6 +125,16 @@ std::string format_output_names(const Graph& graph, const std::vector<std::strin
 }
 
 }  // namespace
+
+std::string format_input(const Node& node, const Input& input) {
+  std::string text = node.name + ": ";
+  text += input.by_value ? std::string(to_string(node.type.dtype)) : to_string(node.type);
+  if (input.strides != contiguous_strides(node.type.shape)) {
+    text += " strides=" + format_list(input.strides);
+  }
+  if (input.offset != 0) text += fmt::format(" offset={}", input.offset);
+  return text + contract_text(input.contract);
+}
 
 std::string to_string(const Graph& graph) {
   const std::vector<bool> is_literal = find_literals(graph);

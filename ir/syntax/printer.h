@@ -10,4 +10,7 @@ namespace kw {
 /// the same. Values without a name, or whose name is taken, get fresh ones.
 std::string to_string(const Graph& graph);
 
+/// An input as a kernel declares it. `node` is its node.
+std::string format_input(const Node& node, const Input& input);
+
 }  // namespace kw

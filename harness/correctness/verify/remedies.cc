@@ -8,8 +8,8 @@
 
 #include "harness/oracle/inputs/contracts.h"
 #include "harness/oracle/inputs/study.h"
-#include "ir/contract.h"
 #include "ir/dtype.h"
+#include "ir/syntax/printer.h"
 #include "ops/expand.h"
 
 namespace kw {
@@ -33,16 +33,6 @@ Contract with_finite(const InputFacts& input) {
   Contract contract = input.contract;
   contract.finite |= is_float(input.dtype) && !contract.range;
   return contract;
-}
-
-std::string declaration(const Node& node, const Input& input) {
-  std::string text =
-      fmt::format("{}: {}", node.name,
-                  input.by_value ? std::string(to_string(node.type.dtype)) : to_string(node.type));
-  if (input.strides != contiguous_strides(node.type.shape))
-    text += " strides=" + format_list(input.strides);
-  if (input.offset != 0) text += fmt::format(" offset={}", input.offset);
-  return text + contract_text(input.contract);
 }
 
 class Promises {
@@ -71,7 +61,7 @@ class Promises {
     for (const std::size_t i : changed_) {
       const Input& input = graph_.inputs[i];
       const Node& node = graph_.nodes[input.node];
-      lines += fmt::format("\n  in the kernel's inputs, {}", declaration(node, input));
+      lines += fmt::format("\n  in the kernel's inputs, {}", format_input(node, input));
     }
     if (assumes_ties_) lines += "\n  in the implement block, assume ties=any";
     return fmt::format("{}; if those do not matter to its callers, say so in the specification:{}",
