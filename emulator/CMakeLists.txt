@@ -5,7 +5,7 @@ find_package(Boost REQUIRED CONFIG COMPONENTS context)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" headers/*)
 kw_layer(emulator ${sources})
-kw_embed(kw_emulator emulator_headers ${headers})
+kw_embed(kw_emulator emulator_headers ${headers} abi.h math_functions.h)
 target_link_libraries(kw_emulator PRIVATE kw_llvm Boost::context)
 target_compile_options(kw_emulator PRIVATE ${kw_fiber_flags} ${kw_jit_caller_flags})
 

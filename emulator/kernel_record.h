@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "emulator/headers/abi.h"
+#include "emulator/abi.h"
 #include "runtime/device/binary.h"
 
 // The data that translated code shares with the executor. Every field of a record is 64 bits wide,
@@ -52,9 +52,6 @@ enum class AccessKind : std::uint8_t { read, write, update };
 
 /// The state space that an instruction names. C++ accesses name none.
 enum class Space : std::uint8_t { generic, global, shared, shared_cluster };
-
-/// What a generic address can point into. Remote shared memory is that of another block.
-enum class Memory : std::uint8_t { global, constant, local, shared, remote_shared };
 
 /// Each byte of a local variable or a register that has not been written. Unlike a NaN, this shows
 /// in a maximum as well as in a sum.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/headers/abi.h"
+#include "emulator/abi.h"
 
 namespace kw::emulator {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "emulator/headers/abi.h"
+#include "emulator/abi.h"
 
 namespace kw::emulator {
 

@@ -12,7 +12,7 @@
 #include "emulator/execute/counter.h"
 #include "emulator/execute/numeric.h"
 #include "emulator/execute/system_calls.h"
-#include "emulator/headers/math_functions.h"
+#include "emulator/math_functions.h"
 #include "ir/float_formats.h"
 
 // Routines of the compiler's support library that LLVM's code calls. Only their addresses are used.
@@ -207,6 +207,7 @@ std::span<const JitSymbol> host_symbols() {
       symbol("__truncdfbf2", truncate_to_bf16<double>),
       symbol<double(double, double, double)>("fma", ::fma), symbol("fmaf", ::fmaf),
       symbol<double(double, int)>("ldexp", ::ldexp), symbol("ldexpf", ::ldexpf),
+      symbol<double(double, int*)>("frexp", ::frexp), symbol("frexpf", ::frexpf),
       symbol("sincos", ::sincos), symbol("sincosf", ::sincosf),
       // clang-format off
       KW_UNARY(roundeven)

@@ -63,6 +63,9 @@ enum class Lanes : unsigned { named, converged, matched };
 
 enum class Scope : unsigned { block, cluster, device, system };
 
+/// What a generic address can point into. Remote shared memory is that of another block.
+enum class Memory : unsigned char { global, constant, local, shared, remote_shared };
+
 enum class Arithmetic : unsigned char {
   convert,
   /// To a whole number in a float type.
