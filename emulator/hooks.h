@@ -46,6 +46,26 @@ inline std::vector<llvm::CallInst*> calls_to(llvm::Function& function, llvm::Str
   return calls;
 }
 
+/// The address of a member of ThreadState, BlockState or AccessCache.
+inline llvm::Value* field(Builder& builder, llvm::Value* base, std::uint64_t offset) {
+  return builder.CreateConstGEP1_64(builder.getInt8Ty(), base, offset);
+}
+
+/// Of something that stays the same while the thread runs.
+inline llvm::Value* load_constant(Builder& builder, llvm::Type* type, llvm::Value* base,
+                                  std::uint64_t offset) {
+  llvm::LoadInst* load =
+      builder.CreateAlignedLoad(type, field(builder, base, offset), llvm::Align(1));
+  load->setMetadata(llvm::LLVMContext::MD_invariant_load,
+                    llvm::MDNode::get(type->getContext(), {}));
+  return load;
+}
+
+inline void add_to(Builder& builder, llvm::Value* total, llvm::Value* amount) {
+  builder.CreateStore(builder.CreateAdd(builder.CreateLoad(amount->getType(), total), amount),
+                      total);
+}
+
 inline constexpr llvm::StringRef kSpaceMetadata = "kw.space";
 inline constexpr llvm::StringRef kReadOnlyMetadata = "kw.read_only";
 

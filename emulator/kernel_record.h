@@ -26,27 +26,104 @@ inline constexpr int kTripBits = 40;
 /// A subtraction counts as an addition.
 enum class FloatOp : std::uint8_t { f32_add, f32_mul, f32_fma, f64_add, f64_mul, f64_fma, count };
 
-/// What translated code reads of its thread without a call.
+/// Loop iterations in one turn of a thread.
+inline constexpr std::int32_t kFuel = 4096;
+
+/// Where translated code leaves a thread, with its live values in its frame, and takes the next.
+/// A `plain_barrier` needs no BarrierRequest. A `step` comes before an access of lanes in lockstep.
+enum class StopKind : std::uint8_t { plain_barrier, barrier, warp_operation, step };
+
+/// A number from 1, times kStopKinds, plus the kind.
+using Stop = std::uint32_t;
+inline constexpr Stop kStopKinds = 4;
+/// Of a thread that has not started, or has exited.
+inline constexpr Stop kNoStop = 0;
+
+using LaneMask = std::uint64_t;
+
+struct WarpRequest {
+  WarpOp op = WarpOp::sync;
+  Lanes lanes = Lanes::named;
+  std::uint32_t source_lane = 0;
+  LaneMask mask = 0;
+  std::uint64_t value = 0;
+};
+
+struct BarrierRequest {
+  /// In place of a name, where all threads must be at one place in the code.
+  static constexpr std::uint32_t kAligned = ~0U;
+
+  std::uint32_t name = kAligned;
+  std::uint32_t predicate = 0;
+  /// Zero for AMD's `s_barrier`, which only waits.
+  std::uint32_t fences = 1;
+};
+
+/// What translated code uses of its thread without a call. A loop around a barrier needs only the
+/// first cache line.
 struct ThreadState {
-  std::array<std::uint32_t, kThreadRegisters> registers = {};
-  /// Loop iterations left before other threads get a turn.
-  std::int32_t fuel = 0;
+  Stop stop = kNoStop;
   /// The hook or the head of a loop that it reached last, as an index into the kernel's sites.
   std::uint32_t site = 0;
-  /// For each loop around that site, outermost first: the site of its head, then the trip.
+  /// Loop iterations left before other threads get a turn.
+  std::int32_t fuel = 0;
+  std::array<std::uint32_t, kThreadRegisters> registers = {};
+  /// Numbers a launch's threads, with each block padded to whole warps.
+  std::uint32_t id = 0;
+  /// Tells its part of the trace from that of other threads.
+  std::uint64_t trace_key = 0;
+  std::byte* frame = nullptr;
+  /// For each loop around its site, outermost first: the site of its head, then the trip.
   std::array<std::uint64_t, kLoopLevels> loops = {};
+  WarpRequest request;
+  /// Of that request.
+  std::uint64_t result = 0;
+  BarrierRequest barrier;
+  /// The local variables that live in memory. The entry sets both, if it has any.
+  std::uint64_t locals = 0;
+  std::uint64_t locals_bytes = 0;
+};
+
+struct Region;
+class Shadow;
+
+/// Where one access of the text went last. A block has one for each.
+struct AccessCache {
+  /// An address needs no call if it is one of `unwatched` aligned ones from `first`.
+  std::uint64_t first = 0;
+  std::uint64_t unwatched = 0;
+  /// The trace takes the address plus the bias, by this factor. That is zero for read-only memory.
+  std::uint64_t trace_bias = 0;
+  std::uint64_t trace_factor = 0;
+  /// The rest is the executor's. So many addresses need only the race checker.
+  std::uint64_t watched = 0;
+  const Region* region = nullptr;
+  Shadow* shadow = nullptr;
+  std::uint64_t region_begin = 0;
+};
+
+/// What translated code uses of its block without a call.
+struct BlockState {
   /// Indexed by Register.
-  const std::uint32_t* block_registers = nullptr;
+  std::array<std::uint32_t, static_cast<std::size_t>(Register::count)> registers = {};
+  /// The true predicates at the barrier that opened last.
+  std::uint32_t last_votes = 0;
+  void** arguments = nullptr;
   std::byte* block_window = nullptr;
   std::byte* cluster_window = nullptr;
   /// A byte for each probe, which is set when a thread passes it.
   std::uint8_t* probes = nullptr;
-  /// The local variables that live in memory. The entry sets both, if it has any.
-  std::uint64_t locals = 0;
-  std::uint64_t locals_bytes = 0;
-  /// Those that it has done, by FloatOp.
+  AccessCache* caches = nullptr;
+  /// Sums over all blocks that have run in its place. The first two are as in RunSummary.
+  std::uint64_t accesses = 0;
+  std::uint64_t trace = 0;
   std::array<std::uint64_t, static_cast<std::size_t>(FloatOp::count)> float_ops = {};
 };
+
+/// Runs each of a warp's threads from its stop to its next, from `first` up to `*end`, which a hook
+/// may lower. Returns the `or` of those stops, with that of their complements in the upper half.
+using KernelEntry = std::uint64_t (*)(BlockState* block, ThreadState* const* first,
+                                      ThreadState* const* const* end);
 
 enum class AccessKind : std::uint8_t { read, write, update };
 
@@ -71,11 +148,13 @@ inline constexpr Traits kClusterScope = 64;
 inline constexpr Traits kReadOnly = 128;
 /// A read whose bytes go straight to other memory, some time after the check.
 inline constexpr Traits kCopies = 256;
+/// A `step` comes before it.
+inline constexpr Traits kInStep = 0x8000;
 /// An access with any of these can pass a signal between threads.
 inline constexpr Traits kSignals = kVolatile | kAtomic | kObserves;
 
 /// What is known of a memory access before it runs. It travels as 32 bits.
-struct Access {
+struct AccessMode {
   AccessKind kind : 4;
   Space space : 4;
   std::uint8_t alignment = 1;
@@ -124,11 +203,14 @@ struct VariableRecord {
 
 struct KernelRecord {
   const char* name;
-  void (*entry)(ThreadState* thread, void** arguments);
+  KernelEntry entry;
   /// From `__launch_bounds__`, or zero.
   std::uint64_t max_threads;
-  /// An upper bound on the entry's stack frame.
+  /// An upper bound on the entry's use of the stack.
+  std::uint64_t stack_bytes;
+  /// What each thread keeps while it is stopped.
   std::uint64_t frame_bytes;
+  std::uint64_t cache_count;
   std::uint64_t parameter_count;
   const std::uint64_t* parameter_bytes;
   std::uint64_t shared_count;

@@ -8,7 +8,7 @@ namespace {
 
 bool is_volatile(Use use) { return use == Use::volatile_read || use == Use::volatile_write; }
 
-Use use_of(Access access) {
+Use use_of(AccessMode access) {
   if (access.kind == AccessKind::read) {
     if (access.has(kObserves)) return Use::poll;
     if (access.has(kReadOnly)) return Use::cached_read;
@@ -68,7 +68,7 @@ void Checker::begin_launch(const KernelRecord& kernel, const LaunchShape& shape,
   ordering_.emplace(shape, target, now_);
 }
 
-void Checker::access(Thread& thread, const Place& place, Access access) {
+void Checker::access(Thread& thread, const Place& place, AccessMode access) {
   const Use use = use_of(access);
   if (access.kind != AccessKind::write && !place.shadow.is_defined(place.offset, place.bytes)) {
     report_undefined(thread, place, use);
@@ -83,7 +83,7 @@ void Checker::access(Thread& thread, const Place& place, Access access) {
   }
 }
 
-void Checker::synchronize(Thread& thread, std::uint64_t address, Access access) {
+void Checker::synchronize(Thread& thread, std::uint64_t address, AccessMode access) {
   // A volatile read that does not look like a poll may still be one.
   if (access.has(kObserves) || access.kind == AccessKind::read) ordering_->observe(thread, address);
   if (access.has(kAcquires)) ordering_->acquire(thread);
@@ -105,7 +105,7 @@ void Checker::finish_copy(const Thread& thread, const Place& place, std::uint32_
   });
 }
 
-void Checker::stamp(Thread& thread, const Place& place, Use use, Access access) {
+void Checker::stamp(Thread& thread, const Place& place, Use use, AccessMode access) {
   settle();
   budget_.enforce();
   thread.clock.last_access = now_;
@@ -116,7 +116,7 @@ void Checker::stamp(Thread& thread, const Place& place, Use use, Access access) 
 }
 
 void Checker::stamp_cell(const Thread& thread, const Place& cell, ShadowPage& page, Stamp now,
-                         Access access) {
+                         AccessMode access) {
   const bool observes = access.has(kObserves);
   const std::uint64_t offset = cell.offset % ShadowPage::kBytes;
   // Each cluster finds the stamps of the one before it in its shared memory.
@@ -204,7 +204,7 @@ bool Checker::judge(const Thread& thread, const Conflict& conflict) {
                                conflict.bytes);
     // The cell may have had other readers that race.
     if (!budget_.is_focused()) budget_.note(conflict.page);
-    report_unordered(thread, conflict, Severity::doubt);
+    report_unordered(thread, conflict, Severity::if_used);
   } else {
     report_unordered(thread, conflict);
   }

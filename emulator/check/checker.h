@@ -60,7 +60,7 @@ class Checker {
   void release_next_launch() { launches_.back().released_next = true; }
 
   /// Called before the access is made.
-  void access(Thread& thread, const Place& place, Access access);
+  void access(Thread& thread, const Place& place, AccessMode access);
   /// The destination of a `cp.async`, at its start and at its wait.
   void start_copy(Thread& thread, const Place& place);
   void finish_copy(const Thread& thread, const Place& place, std::uint32_t site);
@@ -104,10 +104,10 @@ class Checker {
   };
 
   // checker.cc
-  void synchronize(Thread& thread, std::uint64_t address, Access access);
-  void stamp(Thread& thread, const Place& place, Use use, Access access);
+  void synchronize(Thread& thread, std::uint64_t address, AccessMode access);
+  void stamp(Thread& thread, const Place& place, Use use, AccessMode access);
   void stamp_cell(const Thread& thread, const Place& cell, ShadowPage& page, Stamp now,
-                  Access access);
+                  AccessMode access);
   /// Returns whether the verdict depends on the value that is being written.
   bool judge(const Thread& thread, const Conflict& conflict);
   void judge_across_launches(const Thread& thread, const Conflict& conflict);

@@ -17,7 +17,7 @@ enum class Severity : std::uint8_t {
   warning,
   /// The kernel has taken in a value that the hardware leaves undefined, or that it raced for. That
   /// is a failure only if the value reaches an output.
-  doubt,
+  if_used,
 };
 
 /// The findings of one run: the first for each pair of places in the source, and only a few.

@@ -68,7 +68,7 @@ void Checker::report_unordered(const Thread& thread, const Conflict& conflict, S
 
 void Checker::report_undefined(const Thread& thread, const Place& place, Use use) {
   const char* line = launches_.back().kernel->sites[thread.site].source;
-  evidence_.log.add(Severity::doubt, kUninitializedRead, line, place.region.name, [&] {
+  evidence_.log.add(Severity::if_used, kUninitializedRead, line, place.region.name, [&] {
     std::uint64_t offset = place.offset;
     while (place.shadow.is_defined(offset, 1)) ++offset;
     return fmt::format("{} has not been written when it is\n{}",
@@ -80,7 +80,7 @@ void Checker::report_undefined(const Thread& thread, const Place& place, Use use
 void Checker::shuffle_from_nowhere(const Thread& thread, std::uint32_t source_lane) {
   const KernelRecord& kernel = *launches_.back().kernel;
   evidence_.log.add(
-      Severity::doubt, kInvalidShuffle, kernel.sites[thread.site].source, nullptr, [&] {
+      Severity::if_used, kInvalidShuffle, kernel.sites[thread.site].source, nullptr, [&] {
         return fmt::format(
             "a value is taken from lane {}, which takes no part in the shuffle at\n{}", source_lane,
             describe_thread(kernel, thread));

@@ -1,146 +1,253 @@
-// Every load, store and atomic of a kernel passes through here before it is made. Alignment and
-// bounds are checked on each run. An access to writable memory also goes into the run's trace, and
-// to the race checker if there is one.
+#include "emulator/execute/accesses.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
+#include <cstring>
 #include <utility>
 
 #include "emulator/execute/cluster.h"
+#include "emulator/execute/counter.h"
 
 namespace kw::emulator {
 namespace {
 
-std::string describe_access(Access access, std::uint64_t bytes, std::span<const Region> regions,
+std::string describe_access(AccessMode mode, std::uint64_t bytes, std::span<const Region> regions,
                             std::uint64_t address) {
   constexpr std::array kKinds = {"read", "write", "atomic update"};
-  return fmt::format("{} of {} bytes at {}", kKinds.at(static_cast<std::size_t>(access.kind)),
-                     bytes, describe_address(regions, address));
+  return fmt::format("{} of {} bytes at {}", kKinds.at(static_cast<std::size_t>(mode.kind)), bytes,
+                     describe_address(regions, address));
 }
 
-}  // namespace
-
-void Cluster::check_access(Thread& thread, std::uint64_t address, std::uint64_t bytes,
-                           Access access) {
-  ++activity_.accesses;
-  if ((address & (access.alignment - 1)) != 0) check_alignment(thread, address, bytes, access);
-  const std::uint64_t offset = address - reinterpret_cast<std::uint64_t>(windows_);
-  const Region* region = offset < windows_bytes_ ? find_shared(thread, offset, bytes, access)
-                                                 : find_global(thread, address, bytes, access);
-  if (region != nullptr && region->writable)
-    access_writable(thread, *region, address, bytes, access);
-}
-
-void Cluster::check_alignment(Thread& thread, std::uint64_t address, std::uint64_t bytes,
-                              Access access) {
-  const std::uint64_t offset = address - reinterpret_cast<std::uint64_t>(windows_);
-  // Locals are registers on a GPU.
-  if (address - thread.locals < thread.locals_bytes) return;
-  fault(thread, kMisaligned, [=, this] {
-    return fmt::format(
-        "{} needs an alignment of {}",
-        offset < windows_bytes_
-            ? describe_access(access, bytes, shared_arrays_, offset % kSharedWindowBytes)
-            : describe_access(access, bytes, grid_.regions, address),
-        access.alignment);
-  });
-}
-
-inline const Region* Cluster::find_global(Thread& thread, std::uint64_t address,
-                                          std::uint64_t bytes, Access access) {
-  if (access.space >= Space::shared) {
-    fault(thread, kOutOfBounds, [] { return "a shared-memory instruction has a wild address"; });
-  }
-  const Region* region = find_region(grid_.regions, address, bytes);
-  if (region == nullptr) {
-    const Region locals{thread.locals, thread.locals_bytes, "the thread's local arrays"};
-    if (bytes == 0 || (access.space == Space::generic && locals.contains(address, bytes)))
-      return nullptr;
-    fault(thread, kOutOfBounds, [=, this] {
-      std::vector<Region> regions = grid_.regions;
-      if (locals.bytes != 0) regions.push_back(locals);
-      return describe_access(access, bytes, regions, address);
-    });
-  }
-  if (!region->writable && access.kind != AccessKind::read && bytes != 0) {
-    const bool is_input = region->element_bytes != 0;
-    fault(thread, is_input ? kInputChanged : kOtherFault, [=, this] {
-      return (is_input ? "" : "write to a constant: ") +
-             describe_access(access, bytes, grid_.regions, address);
-    });
-  }
-  return region;
-}
-
-const Region* Cluster::find_shared(Thread& thread, std::uint64_t offset, std::uint64_t bytes,
-                                   Access access) {
-  const auto complain = [=, this, &thread](std::string_view kind, const char* problem) {
-    fault(thread, kind, [=, this] {
-      return problem + describe_access(access, bytes, shared_arrays_, offset % kSharedWindowBytes);
-    });
-  };
-  if (access.space == Space::global) {
-    complain(kOtherFault, "a global-memory instruction has a shared address: ");
-  }
-  if (bytes == 0) return nullptr;
-  const Region* array = find_region(shared_arrays_, offset % kSharedWindowBytes, bytes);
-  if (array == nullptr) complain(kOutOfBounds, "");
-  Block& owner = blocks_[offset / kSharedWindowBytes];
-  if (&owner == thread.block) return array;
-  if (access.space == Space::shared) {
-    complain(kOtherFault, "another block's memory needs .shared::cluster: ");
-  }
-  if (owner.live == 0) complain(kRace, "access to the shared memory of a block that has exited: ");
-  if (phase_ == 0) {
-    complain(kRace, "no cluster barrier shows that the other block has started: ");
-  }
-  visit(thread, owner);
-  return array;
-}
-
-void Cluster::visit(Thread& thread, Block& owner) {
+void visit(Thread& thread, Block& owner) {
   if (owner.visitor != nullptr && owner.visitor_arrivals >= thread.cluster_arrivals) return;
   owner.visitor = &thread;
   owner.visitor_site = thread.site;
   owner.visitor_arrivals = thread.cluster_arrivals;
 }
 
-void Cluster::access_writable(Thread& thread, const Region& region, std::uint64_t address,
-                              std::uint64_t bytes, Access access) {
-  trace(thread, region.is_shared ? address - reinterpret_cast<std::uint64_t>(windows_) : address);
-  if (access.has(kSignals)) {
-    (region.is_shared ? activity_.shared_signals : activity_.signals) = true;
-    if (interleaving_ != nullptr && access.has(kAtomic | kVolatile))
-      give_way(thread, region, access);
+}  // namespace
+
+ClusterMemory::ClusterMemory(Cluster& cluster, Mapping& windows)
+    : cluster_(cluster),
+      grid_(cluster.grid()),
+      checker_(cluster.checker()),
+      windows_bytes_(cluster.team().blocks.size() * kSharedWindowBytes),
+      caches_(cluster.team().blocks.size() * grid_.kernel.cache_count) {
+  if (windows.size() < windows_bytes_) windows = Mapping(windows_bytes_);
+  windows_ = windows.data();
+  for (const VariableRecord& array : std::span(grid_.kernel.shared, grid_.kernel.shared_count)) {
+    shared_arrays_.push_back({array.address, array.bytes, array.name, true, true});
   }
-  if (access.has(kObserves)) poll(thread, region, address, bytes, access);
-  // Code written for lanes in lockstep marks its accesses as volatile, unless it is for AMD's GPUs.
-  // A bare allocation is mostly an input, where waiting for each other would only cost time.
-  const bool in_step = access.has(kVolatile);
-  if (std::exchange(thread.stays_in_step, in_step && access.kind == AccessKind::write) || in_step ||
-      (lockstep_ && region.name != nullptr)) {
-    keep_step(thread);
-  }
-  if (checker_ != nullptr && (region.is_shared || region.shadow != nullptr)) {
-    checker_->access(thread, place_of(region, address, bytes), access);
+  shared_arrays_.push_back({kDynamicSharedOffset, grid_.shape.dynamic_shared_bytes,
+                            "dynamic shared memory", true, true});
+  for (std::size_t rank = 0; Block & block : cluster.team().blocks) {
+    block.cluster_window = windows_;
+    block.block_window = windows_ + rank * kSharedWindowBytes;
+    block.caches = caches_.data() + rank++ * grid_.kernel.cache_count;
+    if (checker_ == nullptr) continue;
+    for (const Region& array : shared_arrays_) {
+      shared_shadows_.push_back(checker_->shared_shadow(array.bytes));
+    }
   }
 }
 
-Place Cluster::place_of(const Region& region, std::uint64_t address, std::uint64_t bytes) {
+void ClusterMemory::reset() {
+  for (const Block& block : cluster_.team().blocks) {
+    for (const Region& array : shared_arrays_) {
+      fill_pattern(block.block_window + array.begin, array.bytes, grid_.mode.shared_garbage);
+    }
+  }
+  for (Shadow& shadow : shared_shadows_) shadow.undefine_all();
+  has_polled_ = false;
+}
+
+void ClusterMemory::check_access(Thread& thread, std::uint64_t address, std::uint64_t bytes,
+                                 AccessMode mode) {
+  ++thread.block->accesses;
+  const Region* region = locate(thread, address, bytes, mode);
+  if (region != nullptr && region->writable) {
+    Cluster::trace(thread, region->is_shared ? window_offset(address) : address);
+    watch(thread, *region, address, bytes, mode);
+  }
+  if (Counter* counter = cluster_.counter()) counter->access(thread, address, bytes, mode.kind);
+}
+
+void ClusterMemory::check_and_cache(Thread& thread, std::uint64_t address, std::uint64_t bytes,
+                                    AccessMode mode, AccessCache& cache) {
+  const Region* region = locate(thread, address, bytes, mode);
+  const bool writable = region != nullptr && region->writable;
+  if (writable) watch(thread, *region, address, bytes, mode);
+  if (Counter* counter = cluster_.counter()) counter->access(thread, address, bytes, mode.kind);
+
+  // Only now, since other threads may have run meanwhile.
+  cache.unwatched = cache.watched = 0;
+  cache.trace_factor = writable ? Cluster::trace_factor(thread.site) : 0;
+  cache.trace_bias = writable && region->is_shared ? window_offset(0) : 0;
+  if (region == nullptr || !may_cache(thread, *region, address, mode)) return;
+  cache.region = region;
+  cache.region_begin = region->begin;
+  if (region->is_shared)
+    cache.region_begin += std::bit_cast<std::uint64_t>(thread.block->block_window);
+  cache.first = address - ((address - cache.region_begin) & -std::uint64_t{mode.alignment});
+  const std::uint64_t last = cache.region_begin + region->bytes - bytes;
+  const std::uint64_t count = ((last - cache.first) >> std::countr_zero(mode.alignment)) + 1;
+  if (writable && is_checked(*region)) {
+    cache.watched = count;
+    cache.shadow = &place_of(*region, address, bytes).shadow;
+  } else {
+    cache.unwatched = count;
+  }
+}
+
+/// Whether other such accesses to the region need nothing but their bounds and the race checker.
+bool ClusterMemory::may_cache(const Thread& thread, const Region& region, std::uint64_t address,
+                              AccessMode mode) const {
+  if (cluster_.counter() != nullptr) return false;
+  if (!region.writable) return true;
+  if (region.is_shared && memory_at(thread, address) != Memory::shared) return false;
+  return !has_written_volatile_ && !needs_step(region, mode) && !mode.has(kObserves) &&
+         !(mode.has(kAtomic) && cluster_.interleaving() != nullptr);
+}
+
+const Region* ClusterMemory::locate(Thread& thread, std::uint64_t address, std::uint64_t bytes,
+                                    AccessMode mode) {
+  if ((address & (mode.alignment - 1)) != 0) check_alignment(thread, address, bytes, mode);
+  const std::uint64_t offset = window_offset(address);
+  return offset < windows_bytes_ ? find_shared(thread, offset, bytes, mode)
+                                 : find_global(thread, address, bytes, mode);
+}
+
+void ClusterMemory::check_alignment(Thread& thread, std::uint64_t address, std::uint64_t bytes,
+                                    AccessMode mode) {
+  const std::uint64_t offset = window_offset(address);
+  // Locals are registers on a GPU.
+  if (address - thread.locals < thread.locals_bytes) return;
+  cluster_.fault(thread, kMisaligned, [=, this] {
+    return fmt::format(
+        "{} needs an alignment of {}",
+        offset < windows_bytes_
+            ? describe_access(mode, bytes, shared_arrays_, offset % kSharedWindowBytes)
+            : describe_access(mode, bytes, grid_.regions, address),
+        mode.alignment);
+  });
+}
+
+const Region* ClusterMemory::find_global(Thread& thread, std::uint64_t address, std::uint64_t bytes,
+                                         AccessMode mode) {
+  if (mode.space >= Space::shared) {
+    cluster_.fault(thread, kOutOfBounds,
+                   [] { return "a shared-memory instruction has a wild address"; });
+  }
+  const Region* region = find_region(grid_.regions, address, bytes);
+  if (region == nullptr) {
+    const Region locals{thread.locals, thread.locals_bytes, "the thread's local arrays"};
+    if (bytes == 0 || (mode.space == Space::generic && locals.contains(address, bytes)))
+      return nullptr;
+    cluster_.fault(thread, kOutOfBounds, [=, this] {
+      std::vector<Region> regions = grid_.regions;
+      if (locals.bytes != 0) regions.push_back(locals);
+      return describe_access(mode, bytes, regions, address);
+    });
+  }
+  if (!region->writable && mode.kind != AccessKind::read && bytes != 0) {
+    const bool is_input = region->element_bytes != 0;
+    cluster_.fault(thread, is_input ? kInputChanged : kOtherFault, [=, this] {
+      return (is_input ? "" : "write to a constant: ") +
+             describe_access(mode, bytes, grid_.regions, address);
+    });
+  }
+  return region;
+}
+
+const Region* ClusterMemory::find_shared(Thread& thread, std::uint64_t offset, std::uint64_t bytes,
+                                         AccessMode mode) {
+  const auto complain = [=, this, &thread](std::string_view kind, const char* problem) {
+    cluster_.fault(thread, kind, [=, this] {
+      return problem + describe_access(mode, bytes, shared_arrays_, offset % kSharedWindowBytes);
+    });
+  };
+  if (mode.space == Space::global) {
+    complain(kOtherFault, "a global-memory instruction has a shared address: ");
+  }
+  if (bytes == 0) return nullptr;
+  const Region* array = find_region(shared_arrays_, offset % kSharedWindowBytes, bytes);
+  if (array == nullptr) complain(kOutOfBounds, "");
+  Block& owner = cluster_.team().blocks[offset / kSharedWindowBytes];
+  if (&owner == thread.block) return array;
+  if (mode.space == Space::shared) {
+    complain(kOtherFault, "another block's memory needs .shared::cluster: ");
+  }
+  if (owner.live == 0) complain(kRace, "access to the shared memory of a block that has exited: ");
+  if (cluster_.barriers().phase() == 0) {
+    complain(kRace, "no cluster barrier shows that the other block has started: ");
+  }
+  visit(thread, owner);
+  return array;
+}
+
+/// Code written for lanes in lockstep marks its accesses as volatile, unless it is for AMD's GPUs.
+/// A bare allocation is mostly an input, where waiting for each other would only cost time.
+bool ClusterMemory::needs_step(const Region& region, AccessMode mode) const {
+  return mode.has(kVolatile) ||
+         (cluster_.is_lockstep() && region.name != nullptr && !mode.has(kInStep));
+}
+
+void ClusterMemory::watch(Thread& thread, const Region& region, std::uint64_t address,
+                          std::uint64_t bytes, AccessMode mode) {
+  if (mode.has(kSignals)) {
+    (region.is_shared ? summary_.shared_signals : summary_.signals) = true;
+    if (cluster_.interleaving() != nullptr && mode.has(kAtomic | kVolatile))
+      cluster_.give_way(thread, mode.kind, region.is_shared);
+  }
+  if (mode.has(kObserves)) poll(thread, region, address, bytes, mode);
+  const bool writes_volatile = mode.has(kVolatile) && mode.kind == AccessKind::write;
+  if (writes_volatile && !std::exchange(has_written_volatile_, true)) {
+    for (AccessCache& cache : caches_) cache.unwatched = cache.watched = 0;
+  }
+  if ((std::exchange(thread.stays_in_step, writes_volatile) && !mode.has(kInStep)) ||
+      needs_step(region, mode)) {
+    cluster_.warps().keep_step(thread);
+  }
+  if (is_checked(region)) checker_->access(thread, place_of(region, address, bytes), mode);
+}
+
+void ClusterMemory::poll(Thread& thread, const Region& region, std::uint64_t address,
+                         std::uint64_t bytes, AccessMode mode) {
+  // A few reads of one value, or many of any, make a thread give up its turn.
+  constexpr std::uint32_t kPatience = 1024;
+  constexpr std::uint32_t kRepeat = kPatience / 8;
+  has_polled_ = true;
+  Polling& polling = thread.polling;
+  std::uint64_t value = 0;
+  std::memcpy(&value, std::bit_cast<const void*>(address), std::min(bytes, sizeof(value)));
+  if (address == polling.address && value == polling.value) {
+    polling.effort += kRepeat;
+  } else {
+    if (address == polling.address) cluster_.note_change();
+    if (mode.kind == AccessKind::read) ++polling.effort;
+  }
+  polling.address = address;
+  polling.value = value;
+  if (polling.effort < kPatience) return;
+  polling.effort = 0;
+  cluster_.wait_for_change(thread, region.is_shared, kPatience / kRepeat);
+}
+
+Place ClusterMemory::place_of(const Region& region, std::uint64_t address, std::uint64_t bytes) {
   if (!region.is_shared) return {region, *region.shadow, address, address - region.begin, bytes};
-  const std::uint64_t offset = address - reinterpret_cast<std::uint64_t>(windows_);
+  const std::uint64_t offset = window_offset(address);
   const std::size_t index =
       offset / kSharedWindowBytes * shared_arrays_.size() + (&region - shared_arrays_.data());
   return {region, shared_shadows_[index], address, offset % kSharedWindowBytes - region.begin,
           bytes};
 }
 
-Memory Cluster::memory_at(const Thread& thread, std::uint64_t address) const {
+Memory ClusterMemory::memory_at(const Thread& thread, std::uint64_t address) const {
   const auto is_within = [&](const std::byte* start, std::uint64_t bytes) {
     return address - reinterpret_cast<std::uint64_t>(start) < bytes;
   };
-  if (is_within(thread.block_window, kSharedWindowBytes)) return Memory::shared;
+  if (is_within(thread.block->block_window, kSharedWindowBytes)) return Memory::shared;
   if (is_within(windows_, windows_bytes_)) return Memory::remote_shared;
   if (address - thread.locals < thread.locals_bytes) return Memory::local;
   const Region* region = find_region(grid_.regions, address, 1);
@@ -148,46 +255,56 @@ Memory Cluster::memory_at(const Thread& thread, std::uint64_t address) const {
   return is_constant ? Memory::constant : Memory::global;
 }
 
-std::uint64_t Cluster::map_shared(Thread& thread, std::uint64_t address, std::uint32_t rank) {
+std::uint64_t ClusterMemory::map_shared(Thread& thread, std::uint64_t address, std::uint32_t rank) {
   const auto first = reinterpret_cast<std::uint64_t>(windows_);
   if (address - first >= windows_bytes_) {
-    fault(thread, [] { return "mapa was given an address outside shared memory"; });
+    cluster_.fault(thread, [] { return "mapa was given an address outside shared memory"; });
   }
-  if (rank >= blocks_.size()) {
-    fault(thread, [=, this] {
-      return fmt::format("mapa names rank {} in a cluster of {} blocks", rank, blocks_.size());
+  if (rank >= cluster_.team().blocks.size()) {
+    cluster_.fault(thread, [=, this] {
+      return fmt::format("mapa names rank {} in a cluster of {} blocks", rank,
+                         cluster_.team().blocks.size());
     });
   }
   return first + rank * kSharedWindowBytes + (address - first) % kSharedWindowBytes;
 }
 
-void Cluster::start_copy(Thread& thread, const AsyncCopy& copy) {
+void ClusterMemory::start_copy(Thread& thread, const AsyncCopy& copy) {
   if (copy.source_bytes > copy.bytes || copy.bytes > 16 || copy.bytes < 4 ||
       !std::has_single_bit(copy.bytes)) {
-    fault(thread, [&] {
+    cluster_.fault(thread, [&] {
       return fmt::format("cp.async cannot copy {} bytes into {}", copy.source_bytes, copy.bytes);
     });
   }
   const auto alignment = static_cast<std::uint8_t>(copy.bytes);
   const auto to = reinterpret_cast<std::uint64_t>(copy.to);
-  const std::uint64_t offset = to - reinterpret_cast<std::uint64_t>(windows_);
-  const Access write{AccessKind::write, Space::shared, alignment};
-  if (to % alignment != 0) check_alignment(thread, to, copy.bytes, write);
-  const Region& array = *(offset < windows_bytes_ ? find_shared(thread, offset, copy.bytes, write)
-                                                  : find_global(thread, to, copy.bytes, write));
-  trace(thread, offset);
+  const Region& array =
+      *locate(thread, to, copy.bytes, AccessMode{AccessKind::write, Space::shared, alignment});
+  Cluster::trace(thread, window_offset(to));
   if (copy.source_bytes != 0) {
     check_access(thread, reinterpret_cast<std::uint64_t>(copy.from), copy.source_bytes,
-                 Access{AccessKind::read, Space::global, alignment, kCopies});
+                 AccessMode{AccessKind::read, Space::global, alignment, kCopies});
   }
   if (checker_ != nullptr) checker_->start_copy(thread, place_of(array, to, copy.bytes));
   // Until the wait, the destination holds neither the old bytes nor the new.
   fill_pattern(copy.to, copy.bytes);
   thread.copies.push_back(copy);
+  has_copied_ = true;
+  if (Counter* counter = cluster_.counter())
+    counter->access(thread, to, copy.bytes, AccessKind::write);
 }
 
-void Cluster::finish_copies(Thread& thread, std::uint64_t groups_left) {
-  trace(thread, 0);
+void ClusterMemory::leave(Warp& warp, LaneMask lanes) {
+  if (!has_copied_) return;
+  for_lanes(warp, lanes, [&](Thread& lane) {
+    if (lane.copies.empty()) return;
+    ++lane.copy_groups;
+    finish_copies(lane, 0);
+  });
+}
+
+void ClusterMemory::finish_copies(Thread& thread, std::uint64_t groups_left) {
+  Cluster::trace(thread, 0);
   auto copy = thread.copies.begin();
   for (; copy != thread.copies.end() && copy->group + groups_left < thread.copy_groups; ++copy) {
     if (checker_ != nullptr) {

@@ -1,41 +1,59 @@
+#include "emulator/execute/barriers.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "emulator/execute/cluster.h"
+#include "emulator/execute/counter.h"
 
-// As on the hardware, a barrier does not wait for threads that have exited.
 namespace kw::emulator {
 
-std::uint32_t Cluster::block_barrier(Thread& thread, bool predicate,
-                                     std::optional<std::uint32_t> name) {
-  trace(thread, 0);
-  Block& block = *thread.block;
-  if (block.arrived++ == 0) {
+void Barriers::reset() {
+  live_ = cluster_.team().threads.size();
+  phase_ = 0;
+  for (Block& block : cluster_.team().blocks) {
+    block.live = block.threads.size();
+    block.any_left = false;
+    block.visitor = nullptr;
+  }
+}
+
+void Barriers::arrive(Warp& warp, LaneMask lanes, const BarrierRequest& request) {
+  Block& block = *warp.block;
+  const Thread& thread = warp.first_of(lanes);
+  if (block.arrived == 0) {
     block.first_arrival = &thread;
-    block.barrier_name = name;
-  } else if (name != block.barrier_name || (!name && thread.site != block.first_arrival->site)) {
-    fault(thread, kDivergentBarrier, [&] {
+    block.barrier_name = request.name;
+  } else if (request.name != block.barrier_name || (request.name == BarrierRequest::kAligned &&
+                                                    thread.site != block.first_arrival->site)) {
+    cluster_.fault(thread, kDivergentBarrier, [&] {
       return fmt::format("one thread waits at a barrier\nat {},\nand another at a different one",
-                         describe(*block.first_arrival));
+                         describe_thread(cluster_.grid().kernel, *block.first_arrival));
     });
   }
-  block.votes += predicate ? 1 : 0;
-  wait_at_barrier(thread, Waiting::for_block);
-  return thread.result;
+  const int count = std::popcount(lanes);
+  block.arrived += count;
+  block.votes += request.predicate != 0 ? count : 0;
+  block.barrier_fences &= request.fences != 0;
+  warp.at_block_barrier |= lanes;
+  cluster_.warps().release_converged(warp);
+  if (block.arrived == block.live) release_block(block);
 }
 
 /// The hardware counts whole warps, so the lanes meet and one of them acts for all.
-std::uint32_t Cluster::named_barrier(Thread& thread, std::uint32_t name, std::uint32_t threads,
-                                     bool waits, bool predicate) {
-  if (threads == 0 || threads % grid_.target.warp_width != 0) {
-    fault(thread,
-          [=] { return fmt::format("a barrier for {} threads is not for whole warps", threads); });
+std::uint32_t Barriers::named_barrier(Thread& thread, std::uint32_t name, std::uint32_t threads,
+                                      bool waits, bool predicate) {
+  if (threads == 0 || threads % cluster_.grid().target.warp_width != 0) {
+    cluster_.fault(thread, [=] {
+      return fmt::format("a barrier for {} threads is not for whole warps", threads);
+    });
   }
   const auto meet = [&](WarpOp op) {
-    thread.request = {.op = op, .mask = ~LaneMask{0} >> (64 - grid_.target.warp_width), .value = 1};
-    return warp_operation(thread);
+    thread.request = {.op = op, .mask = first_lanes(cluster_.grid().target.warp_width), .value = 1};
+    return cluster_.warps().operate(thread);
   };
   NamedBarrier& barrier = thread.block->named_barriers[name];
   barrier.votes += predicate ? 1 : 0;
@@ -45,143 +63,148 @@ std::uint32_t Cluster::named_barrier(Thread& thread, std::uint32_t name, std::ui
   return thread.warp->barrier_votes;
 }
 
-void Cluster::arrive_for_warp(Thread& thread, NamedBarrier& barrier, std::uint32_t threads,
-                              bool waits) {
+void Barriers::arrive_for_warp(Thread& thread, NamedBarrier& barrier, std::uint32_t threads,
+                               bool waits) {
   // To the checker it is a flag that each warp adds to, and those that wait then see.
   const auto flag = reinterpret_cast<std::uint64_t>(&barrier);
-  if (ordering_ != nullptr) {
-    ordering_->release(thread, Scope::block);
-    ordering_->signal(thread, flag, barrier.arrived != 0);
+  if (Ordering* ordering = cluster_.ordering()) {
+    ordering->release(thread, Scope::block);
+    ordering->signal(thread, flag, barrier.arrived != 0);
   }
   if (waits) {
     thread.waiting = Waiting::for_block;
     barrier.waiting.push_back(&thread);
   }
-  barrier.arrived += grid_.target.warp_width;
+  barrier.arrived += cluster_.grid().target.warp_width;
   if (barrier.arrived >= threads) {
     for (Thread* waiting : barrier.waiting) {
-      if (ordering_ != nullptr) ordering_->observe(*waiting, flag);
+      if (Ordering* ordering = cluster_.ordering()) ordering->observe(*waiting, flag);
       waiting->warp->barrier_votes = barrier.votes;
-      release(*waiting);
+      cluster_.release(*waiting);
     }
     barrier = {};
   }
-  sleep_while_waiting(thread);
+  cluster_.sleep_while_waiting(thread);
 }
 
-void Cluster::cluster_arrive(Thread& thread, bool releases) {
-  trace(thread, 0);
+void Barriers::cluster_arrive(Thread& thread, bool releases) {
+  Cluster::trace(thread, 0);
   if (thread.cluster_arrivals++ != thread.cluster_waits) {
-    fault(thread, [] { return "the thread arrived at the cluster's barrier twice with no wait"; });
+    cluster_.fault(thread,
+                   [] { return "the thread arrived at the cluster's barrier twice with no wait"; });
   }
-  if (ordering_ != nullptr) ordering_->cluster_arrive(thread, releases);
+  if (Ordering* ordering = cluster_.ordering()) ordering->cluster_arrive(thread, releases);
   if (++arrived_ == live_) release_cluster();
 }
 
-void Cluster::cluster_wait(Thread& thread) {
+void Barriers::cluster_wait(Thread& thread) {
+  if (Counter* counter = cluster_.counter()) counter->cluster_wait(thread);
   if (++thread.cluster_waits != thread.cluster_arrivals) {
-    fault(thread, kDeadlock,
-          [] { return "the thread waits at the cluster's barrier with no arrive"; });
+    cluster_.fault(thread, kDeadlock,
+                   [] { return "the thread waits at the cluster's barrier with no arrive"; });
   }
-  if (phase_ < thread.cluster_waits) wait_at_barrier(thread, Waiting::for_cluster);
-  if (ordering_ != nullptr) ordering_->cluster_wait(thread);
+  if (phase_ < thread.cluster_waits) {
+    Warp& warp = *thread.warp;
+    thread.waiting = Waiting::for_cluster;
+    warp.at_cluster_barrier |= thread.lane_bit();
+    warp.in_hook |= thread.lane_bit();
+    cluster_.warps().release_converged(warp);
+    cluster_.sleep_while_waiting(thread);
+  }
+  if (Ordering* ordering = cluster_.ordering()) ordering->cluster_wait(thread);
 }
 
-void Cluster::fence(Thread& thread, Scope scope) {
-  trace(thread, 0);
-  if (lockstep_) keep_step(thread);
-  if (ordering_ != nullptr) {
-    ordering_->acquire(thread);
-    ordering_->release(thread, scope);
+void Barriers::fence(Thread& thread, Scope scope) {
+  Cluster::trace(thread, 0);
+  if (cluster_.is_lockstep()) cluster_.warps().keep_step(thread);
+  if (Ordering* ordering = cluster_.ordering()) {
+    ordering->acquire(thread);
+    ordering->release(thread, scope);
   }
   // A cluster runs on one host thread, so narrower scopes are in order already.
   if (scope >= Scope::device) std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
 // Launches never overlap here. The checker reports the accesses that would race if they did.
-void Cluster::await_last_launch(Thread& thread) {
-  trace(thread, 0);
-  if (ordering_ != nullptr) ordering_->await_last_launch(thread);
+void Barriers::await_last_launch(Thread& thread) {
+  Cluster::trace(thread, 0);
+  if (Ordering* ordering = cluster_.ordering()) ordering->await_last_launch(thread);
 }
 
-void Cluster::release_next_launch() {
-  if (checker_ != nullptr) checker_->release_next_launch();
+void Barriers::release_next_launch() {
+  if (Checker* checker = cluster_.checker()) checker->release_next_launch();
 }
 
-void Cluster::wait_at_barrier(Thread& thread, Waiting reason) {
-  thread.waiting = reason;
-  Warp& warp = *thread.warp;
-  warp.at_barrier |= thread.lane_bit();
-  if (warp.converging != 0) release_converged(warp);
-  if (thread.block->arrived == thread.block->live) release_block(*thread.block);
-  sleep_while_waiting(thread);
-}
-
-void Cluster::leave_barriers(Thread& thread) {
-  Block& block = *thread.block;
+void Barriers::leave(Warp& warp, LaneMask lanes) {
+  Block& block = *warp.block;
+  const int count = std::popcount(lanes);
   block.any_left = true;
-  if (--block.live == block.arrived && block.arrived != 0) release_block(block);
+  block.live -= count;
+  if (block.live == block.arrived && block.arrived != 0) release_block(block);
   if (block.live == 0) block.named_barriers.clear();
   if (block.live == 0 && block.visitor != nullptr) check_visitors(block);
-  if (thread.cluster_arrivals > phase_) --arrived_;
-  if (--live_ == arrived_ && arrived_ != 0) release_cluster();
+  live_ -= count;
+  if (arrived_ == 0) return;
+  for_lanes(warp, lanes, [&](const Thread& lane) { arrived_ -= lane.cluster_arrivals > phase_; });
+  if (live_ == arrived_ && arrived_ != 0) release_cluster();
 }
 
 /// A thread may return before a barrier. It may not go round it to something later in the text, nor
 /// on around its loop; one more test of the loop's condition is only its way out.
-void Cluster::check_departures(const Block& block) {
+void Barriers::check_departures(const Block& block) {
   const Thread& waiting = *block.first_arrival;
   for (const Thread& thread : block.threads) {
-    if (!thread.exited) continue;
-    const auto [at_barrier, gone] = parting(grid_.kernel, waiting, thread);
+    if (!thread.has_exited()) continue;
+    const auto [at_barrier, gone] = parting(cluster_.grid().kernel, waiting, thread);
     if (gone <= at_barrier + 1) continue;
-    fault(thread, kDivergentBarrier, [&] {
+    cluster_.fault(thread, kDivergentBarrier, [&] {
       return fmt::format(
           "one thread waits at a barrier\nat {},\nand another passes it by and goes on",
-          describe(waiting));
+          describe_thread(cluster_.grid().kernel, waiting));
     });
   }
 }
 
 /// A block's shared memory goes when the block does.
-void Cluster::check_visitors(const Block& block) {
+void Barriers::check_visitors(const Block& block) {
   const auto outlasts_visit = [&](const Thread& t) {
     return t.cluster_waits > block.visitor_arrivals;
   };
   // Blocks that poll may have other means to know.
-  if (has_polled_ || std::ranges::any_of(block.threads, outlasts_visit)) return;
-  fault(block.threads[0], kRace, [&] {
+  if (cluster_.memory().has_polled() || std::ranges::any_of(block.threads, outlasts_visit)) return;
+  cluster_.fault(block.threads[0], kRace, [&] {
     return fmt::format(
         "a block's shared memory is used from another\nat {},\nand no cluster barrier keeps the "
         "block from exiting first; it was last seen",
-        describe_thread(grid_.kernel, *block.visitor, block.visitor_site));
+        describe_thread(cluster_.grid().kernel, *block.visitor, block.visitor_site));
   });
 }
 
-void Cluster::release_block(Block& block) {
-  if (std::exchange(block.any_left, false) && !block.barrier_name) check_departures(block);
+void Barriers::release_block(Block& block) {
+  if (std::exchange(block.any_left, false) && block.barrier_name == BarrierRequest::kAligned)
+    check_departures(block);
+  if (Counter* counter = cluster_.counter()) counter->block_barrier();
   const bool fences = std::exchange(block.barrier_fences, true);
-  if (ordering_ != nullptr)
-    fences ? ordering_->block_barrier(block) : ordering_->bare_barrier(block);
-  for (Thread* thread : block.order) {
-    if (thread->waiting != Waiting::for_block) continue;
-    thread->result = block.votes;
-    thread->warp->at_barrier = 0;
-    release(*thread);
+  if (Ordering* ordering = cluster_.ordering())
+    fences ? ordering->block_barrier(block) : ordering->bare_barrier(block);
+  for (Warp* warp : block.order) {
+    const LaneMask lanes = std::exchange(warp->at_block_barrier, 0);
+    if (lanes == 0) continue;
+    Cluster::trace(warp->first_of(lanes), lanes);
+    cluster_.release(*warp, lanes);
   }
   block.arrived = 0;
-  block.votes = 0;
+  block.last_votes = std::exchange(block.votes, 0);
 }
 
-void Cluster::release_cluster() {
-  for (Thread& thread : threads_) {
-    if (thread.waiting != Waiting::for_cluster) continue;
-    thread.warp->at_barrier &= ~thread.lane_bit();
-    release(thread);
+void Barriers::release_cluster() {
+  for (Block& block : cluster_.team().blocks) {
+    for (Warp& warp : block.warps)
+      cluster_.release(warp, std::exchange(warp.at_cluster_barrier, 0));
   }
   arrived_ = 0;
   ++phase_;
-  if (ordering_ != nullptr) ordering_->cluster_open(team_, phase_);
+  if (Ordering* ordering = cluster_.ordering()) ordering->cluster_open(cluster_.team(), phase_);
 }
 
 }  // namespace kw::emulator

@@ -3,16 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 #include <thread>
 #include <utility>
+
 #include "emulator/execute/counter.h"
+#include "support/arithmetic.h"
 
 namespace kw::emulator {
 namespace {
 
-/// Loop iterations in one turn.
-constexpr std::int32_t kFuel = 4096;
 /// For hooks, the C library and the making of a fault's text.
 constexpr std::size_t kHostStackBytes = 48 * 1024;
 
@@ -29,6 +29,27 @@ std::string_view obstacle(Waiting waiting) {
   return waiting == Waiting::for_block ? "the block's barrier" : "the cluster's barrier";
 }
 
+/// The lanes in a part of the warp's order.
+LaneMask lanes_in(const Warp& warp, ThreadState* const* first, ThreadState* const* end) {
+  if (first == end) return 0;
+  if (!warp.is_reordered || std::cmp_equal(end - first, warp.order.size()))
+    return first_lanes(end - first) << (first - warp.order.data());
+  LaneMask lanes = 0;
+  for (; first != end; ++first) lanes |= static_cast<const Thread*>(*first)->lane_bit();
+  return lanes;
+}
+
+/// Where those lanes are in the warp's order.
+std::uint64_t places_of(const Warp& warp, LaneMask lanes) {
+  if (!warp.is_reordered || lanes == first_lanes(warp.lanes.size())) return lanes;
+  std::uint64_t places = 0;
+  for (std::size_t place = 0; place < warp.order.size(); ++place) {
+    if ((static_cast<const Thread*>(warp.order[place])->lane_bit() & lanes) != 0)
+      places |= std::uint64_t{1} << place;
+  }
+  return places;
+}
+
 }  // namespace
 
 Cluster::Cluster(const Grid& grid, Workspace& workspace, Progress& progress,
@@ -40,42 +61,40 @@ Cluster::Cluster(const Grid& grid, Workspace& workspace, Progress& progress,
       checker_(grid.mode.checker),
       ordering_(checker_ == nullptr ? nullptr : &checker_->ordering()),
       lockstep_(grid.target.dialect == Dialect::hip),
-      windows_bytes_(grid.shape.cluster.volume() * kSharedWindowBytes),
       threads_(grid.shape.cluster.volume() * grid.shape.block.volume()),
-      order_(threads_.size()),
-      probes_(grid.kernel.probe_count),
+      warps_(grid.shape.cluster.volume() *
+             ceil_div(grid.shape.block.volume(), grid.target.warp_width)),
       blocks_(grid.shape.cluster.volume()),
-      team_{threads_, blocks_} {
-  scheduler_.reserve(threads_.size(), grid.kernel.frame_bytes + kHostStackBytes);
-  if (workspace.shared_windows.size() < windows_bytes_) {
-    workspace.shared_windows = Mapping(windows_bytes_);
-  }
-  windows_ = workspace.shared_windows.data();
-  for (const VariableRecord& array : std::span(grid.kernel.shared, grid.kernel.shared_count)) {
-    shared_arrays_.push_back({array.address, array.bytes, array.name, true, true});
-  }
-  shared_arrays_.push_back(
-      {kDynamicSharedOffset, grid.shape.dynamic_shared_bytes, "dynamic shared memory", true, true});
-  lay_out();
+      thread_order_(threads_.size()),
+      warp_order_(warps_.size()),
+      probes_(grid.kernel.probe_count),
+      team_{threads_, blocks_},
+      memory_(*this, workspace.shared_windows),
+      barriers_(*this),
+      warp_operations_(*this) {
+  scheduler_.prepare(threads_.size(), grid.kernel.stack_bytes + kHostStackBytes,
+                     [this](Task& warp) { run_warp(static_cast<Warp&>(warp)); });
+  lay_out(workspace);
 }
 
 /// Sets what is the same for every cluster of the grid.
-void Cluster::lay_out() {
+void Cluster::lay_out(Workspace& workspace) {
   const LaunchShape& shape = grid_.shape;
   const std::size_t size = shape.block.volume();
   const std::size_t width = grid_.target.warp_width;
+  const std::size_t warps = warps_.size() / blocks_.size();
+  const std::size_t frame_bytes = grid_.kernel.frame_bytes;
+  if (workspace.frames.size() < threads_.size() * frame_bytes)
+    workspace.frames = Mapping(threads_.size() * frame_bytes);
   const bool backward = interleaving_ != nullptr && interleaving_->pick(2) == 0;
-  warps_.reserve(blocks_.size() * ((size + width - 1) / width));
   for (std::size_t rank = 0; rank < blocks_.size(); ++rank) {
-    if (checker_ != nullptr) {
-      for (const Region& array : shared_arrays_) {
-        shared_shadows_.push_back(checker_->shared_shadow(array.bytes));
-      }
-    }
     Block& block = blocks_[rank];
     block.threads = std::span(threads_).subspan(rank * size, size);
+    block.warps = std::span(warps_).subspan(rank * warps, warps);
     const std::size_t turn = backward ? blocks_.size() - 1 - rank : rank;
-    block.order = std::span(order_).subspan(turn * size, size);
+    block.order = std::span(warp_order_).subspan(turn * warps, warps);
+    block.arguments = grid_.arguments;
+    block.probes = probes_.data();
     set(block.registers, Register::block_dim_x, shape.block);
     set(block.registers, Register::grid_dim_x, shape.grid);
     set(block.registers, Register::cluster_count_x, cluster_counts(shape));
@@ -85,28 +104,31 @@ void Cluster::lay_out() {
     set(block.registers, Register::cluster_blocks, blocks_.size());
     set(block.registers, Register::dynamic_shared_bytes, shape.dynamic_shared_bytes);
     set(block.registers, Register::sm_count, grid_.target.sm_count);
-    for (std::size_t index = 0; index < size; ++index) {
-      if (index % width == 0) {
-        warps_.push_back({block.threads.subspan(index, std::min(width, size - index))});
+    for (std::size_t number = 0; number < warps; ++number) {
+      Warp& warp = *(block.order[number] = &block.warps[number]);
+      const std::size_t first = number * width;
+      warp.block = &block;
+      warp.lanes = block.threads.subspan(first, std::min(width, size - first));
+      warp.order = std::span(thread_order_).subspan(rank * size + first, warp.lanes.size());
+      for (std::size_t lane = 0; lane < warp.lanes.size(); ++lane) {
+        Thread& thread = warp.lanes[lane];
+        warp.order[lane] = &thread;
+        set(thread.registers, Register::thread_x, coordinates(first + lane, shape.block));
+        set(thread.registers, Register::lane, lane);
+        set(thread.registers, Register::warp, number);
+        thread.frame = workspace.frames.data() + (rank * size + first + lane) * frame_bytes;
+        thread.cluster = this;
+        thread.team = &team_;
+        thread.block = &block;
+        thread.warp = &warp;
       }
-      Thread& thread = block.threads[index];
-      set(thread.registers, Register::thread_x, coordinates(index, shape.block));
-      set(thread.registers, Register::lane, index % width);
-      set(thread.registers, Register::warp, index / width);
-      thread.block_registers = block.registers.data();
-      thread.block_window = windows_ + rank * kSharedWindowBytes;
-      thread.cluster_window = windows_;
-      block.order[index] = &thread;
-      thread.probes = probes_.data();
-      thread.cluster = this;
-      thread.team = &team_;
-      thread.block = &block;
-      thread.warp = &warps_.back();
     }
   }
 }
 
 void Cluster::reset() {
+  // Any odd number with mixed bits would do.
+  constexpr std::uint64_t kKeyFactor = 0xa076'1d64'78bd'642f;
   const std::uint32_t padded = padded_block_size(grid_.shape, grid_.target);
   for (std::size_t rank = 0; rank < blocks_.size(); ++rank) {
     Block& block = blocks_[rank];
@@ -114,122 +136,179 @@ void Cluster::reset() {
     set(block.registers, Register::cluster_x, coordinates(index_, cluster_counts(grid_.shape)));
     set(block.registers, Register::block_x, block_index(grid_.shape, index_, rank));
     set(block.registers, Register::sm, number % std::max(grid_.target.sm_count, 1));
-    block.live = block.threads.size();
-    block.any_left = false;
-    block.visitor = nullptr;
-    if (interleaving_ != nullptr) interleaving_->arrange(block.order, grid_.target.warp_width);
-    ThreadId id = number * padded;
+    if (interleaving_ != nullptr) interleaving_->arrange(block);
+    std::uint64_t id = number * padded;
     for (Thread& thread : block.threads) {
       thread.id = id++;
-      thread.exited = false;
-    }
-    for (const Region& array : shared_arrays_) {
-      fill_pattern(windows_ + rank * kSharedWindowBytes + array.begin, array.bytes,
-                   grid_.mode.shared_garbage);
+      thread.trace_key = id * kKeyFactor;
+      static_cast<ThreadRun&>(thread) = {};
     }
   }
-  for (Warp& warp : warps_) warp.live = ~LaneMask{0} >> (64 - warp.lanes.size());
-  for (Shadow& shadow : shared_shadows_) shadow.undefine_all();
+  memory_.reset();
+  barriers_.reset();
   if (ordering_ != nullptr) ordering_->start(team_);
-  live_ = threads_.size();
-  phase_ = 0;
-  has_polled_ = has_paused_ = has_waited_ = false;
+  has_paused_ = has_waited_ = false;
 }
 
 bool Cluster::start(std::uint64_t index) {
   index_ = index;
   reset();
-  scheduler_.run(threads_.size(), [this](std::size_t thread) { run_thread(*order_[thread]); });
-  return finish_turn();
+  for (Warp* warp : warp_order_) {
+    warp->live = warp->ready = first_lanes(warp->lanes.size());
+    scheduler_.add(*warp);
+  }
+  return resume();
 }
 
 bool Cluster::resume() {
-  scheduler_.resume();
-  return finish_turn();
-}
-
-bool Cluster::finish_turn() {
+  scheduler_.run();
   if (checker_ != nullptr) checker_->settle();
   if (std::exchange(paused_, false)) return false;
   if (stopped_early_) return true;
-  if (!fault_ && live_ != 0) report_deadlock();
+  if (!fault_ && barriers_.live() != 0) report_deadlock();
   if (fault_) throw KernelFault(*fault_);
   progress_.grid.clusters_ended.fetch_add(1, std::memory_order_relaxed);
   return true;
 }
 
-void Cluster::run_thread(Thread& thread) {
-  thread.fuel = kFuel;
-  thread.site = 0;
-  thread.stays_in_step = false;
-  thread.cluster_arrivals = 0;
-  thread.cluster_waits = 0;
-  thread.ticks = 0;
-  thread.wants_grid_barrier = false;
-  thread.polling = {};
-  thread.float_ops = {};
-  grid_.kernel.entry(&thread, grid_.arguments);
-  if (counter() != nullptr) counter()->thread_ended(thread);
-  if (!thread.copies.empty()) {
-    ++thread.copy_groups;
-    finish_copies(thread, 0);
+RunSummary Cluster::finish() {
+  RunSummary summary = memory_.summary();
+  for (const Block& block : blocks_) {
+    summary += {.accesses = block.accesses, .trace = block.trace};
+    if (counter() != nullptr) counter()->add_float_ops(block);
   }
-  thread.exited = true;
-  leave_warp(thread);
-  leave_barriers(thread);
+  return summary;
 }
 
-void Cluster::preempt(Thread& thread) {
-  thread.fuel = kFuel;
-  progress_.idle_iterations = 0;
-  spend(thread, kFuel);
+void Cluster::run_warp(Warp& warp) {
+  announce_each(warp, std::exchange(warp.unannounced, 0));
+  while (warp.ready != 0) {
+    const int skipped = std::countr_zero(warp.ready);
+    const int count = std::countr_one(warp.ready >> skipped);
+    warp.ready &= ~(first_lanes(count) << skipped);
+    Turn turn{warp.order.data() + skipped, warp.order.data() + skipped + count};
+    turn_ = &turn;
+    const std::uint64_t stops = grid_.kernel.entry(warp.block, turn.first, &turn.end);
+    turn_ = nullptr;
+    const LaneMask lanes = lanes_in(warp, turn.first, turn.end);
+    if ((stops & stops >> 32) == 0) {
+      announce(warp, lanes, static_cast<Stop>(stops));
+    } else {
+      announce_each(warp, lanes);
+    }
+  }
+}
+
+/// Leaves the thread alone in its turn, before it gives up its fiber.
+void Cluster::cut_turn(Thread& thread) {
+  Turn* turn = std::exchange(turn_, nullptr);
+  if (turn == nullptr || turn->end - turn->first == 1) {
+    if (thread.warp->ready != 0) scheduler_.wake_first(*thread.warp);
+    return;
+  }
+  Warp& warp = *thread.warp;
+  ThreadState* const* own = std::find(turn->first, turn->end, &thread);
+  warp.unannounced |= lanes_in(warp, turn->first, own);
+  if (own + 1 != turn->end)
+    warp.ready |= first_lanes(turn->end - own - 1) << (own + 1 - warp.order.data());
+  *turn = {own, own + 1};
+  scheduler_.wake_first(warp);
+}
+
+void Cluster::announce_each(Warp& warp, LaneMask lanes) {
+  while (lanes != 0) {
+    const Stop stop = warp.first_of(lanes).stop;
+    const LaneMask alike =
+        lanes_where(warp, lanes, [&](const Thread& lane) { return lane.stop == stop; });
+    lanes &= ~alike;
+    announce(warp, alike, stop);
+  }
+}
+
+void Cluster::announce(Warp& warp, LaneMask lanes, Stop stop) {
+  if (stop == kNoStop) {
+    memory_.leave(warp, lanes);
+    warp_operations_.leave(warp, lanes);
+    barriers_.leave(warp, lanes);
+    return;
+  }
+  switch (static_cast<StopKind>(stop % kStopKinds)) {
+    case StopKind::plain_barrier:
+      return barriers_.arrive(warp, lanes, {});
+    case StopKind::barrier:
+      return for_lanes(warp, lanes, [&](const Thread& lane) {
+        barriers_.arrive(warp, lane.lane_bit(), lane.barrier);
+      });
+    case StopKind::warp_operation:
+      return warp_operations_.arrive(warp, lanes);
+    case StopKind::step:
+      return warp_operations_.arrive_at_step(warp, lanes);
+  }
+}
+
+void Cluster::sleep_while_waiting(Thread& thread) {
+  if (thread.waiting == Waiting::no) return;
+  thread.asleep = true;
+  ++thread.block->accesses;
+  cut_turn(thread);
+  scheduler_.suspend(thread.task);
+}
+
+void Cluster::release(Thread& thread) {
+  thread.waiting = Waiting::no;
+  if (std::exchange(thread.asleep, false)) scheduler_.wake(thread.task);
+}
+
+void Cluster::release(Warp& warp, LaneMask lanes) {
+  if (const LaneMask in_hook = lanes & warp.in_hook; in_hook != 0) {
+    warp.in_hook &= ~in_hook;
+    lanes &= ~in_hook;
+    for_lanes(warp, in_hook, [&](Thread& lane) { release(lane); });
+  }
+  if (lanes == 0) return;
+  // The last to come has not waited.
+  warp.block->accesses += std::popcount(lanes) - 1;
+  warp.ready |= places_of(warp, lanes);
+  scheduler_.wake(warp);
+}
+
+void Cluster::yield(Thread& thread) {
+  cut_turn(thread);
   scheduler_.yield(thread.task);
-}
-
-void Cluster::poll(Thread& thread, const Region& region, std::uint64_t address, std::uint64_t bytes,
-                   Access access) {
-  // A few reads of one value, or many of any, make a thread give up its turn.
-  constexpr std::uint32_t kPatience = 1024;
-  constexpr std::uint32_t kRepeat = kPatience / 8;
-  constexpr std::uint64_t kIterationsPerTurn = kPatience / kRepeat;
-  has_polled_ = true;
-  Polling& polling = thread.polling;
-  std::uint64_t value = 0;
-  std::memcpy(&value, std::bit_cast<const void*>(address), std::min(bytes, sizeof(value)));
-  if (address == polling.address && value == polling.value) {
-    polling.effort += kRepeat;
-  } else {
-    if (address == polling.address) progress_.idle_iterations = 0;
-    if (access.kind == AccessKind::read) ++polling.effort;
-  }
-  polling.address = address;
-  polling.value = value;
-  if (polling.effort < kPatience) return;
-
-  polling.effort = 0;
-  if (interleaving_ != nullptr) interleaving_->count_wait();
-  // Among several host threads, another may be at work on what it waits for.
-  if (grid_.mode.one_host_thread) progress_.idle_iterations += kIterationsPerTurn;
-  spend(thread, kIterationsPerTurn);
-  if (!lockstep_) break_step(*thread.warp);
-  // Its own block has the first chance to end the wait.
-  if (region.is_shared || ++polling.turns % 2 != 0) {
-    scheduler_.yield(thread.task);
-  } else {
-    pause(thread, /*waits=*/true);
-  }
 }
 
 void Cluster::pause(Thread& thread, bool waits) {
   paused_ = has_paused_ = true;
   is_waiting_ = waits;
   has_waited_ |= waits;
+  cut_turn(thread);
   scheduler_.pause(thread.task);
 }
 
-void Cluster::give_way(Thread& thread, const Region& region, Access access) {
-  const auto to = interleaving_->switch_before(thread, access.kind, region.is_shared, has_paused_);
-  if (to == Interleaving::Switch::thread) scheduler_.yield(thread.task);
+void Cluster::preempt(Thread& thread) {
+  thread.fuel = kFuel;
+  note_change();
+  spend(thread, kFuel);
+  yield(thread);
+}
+
+void Cluster::wait_for_change(Thread& thread, bool in_shared_memory, std::uint64_t iterations) {
+  if (interleaving_ != nullptr) interleaving_->count_wait();
+  // Among several host threads, another may be at work on what it waits for.
+  if (grid_.mode.one_host_thread) progress_.idle_iterations += iterations;
+  spend(thread, iterations);
+  if (!lockstep_) warp_operations_.break_step(*thread.warp);
+  // Its own block has the first chance to end the wait.
+  if (in_shared_memory || ++thread.polling.turns % 2 != 0) {
+    yield(thread);
+  } else {
+    pause(thread, /*waits=*/true);
+  }
+}
+
+void Cluster::give_way(Thread& thread, AccessKind kind, bool in_shared_memory) {
+  const auto to = interleaving_->switch_before(thread, kind, in_shared_memory, has_paused_);
+  if (to == Interleaving::Switch::thread) yield(thread);
   if (to == Interleaving::Switch::cluster) pause(thread, /*waits=*/false);
 }
 
@@ -261,19 +340,25 @@ void Cluster::spend(Thread& thread, std::uint64_t iterations) {
 
 void Cluster::record_fault(const Thread& thread, std::string_view kind,
                            const std::string& problem) {
-  fault_ = {std::string(kind), fmt::format("{}\nat {}", problem, describe(thread))};
+  fault_ = {std::string(kind),
+            fmt::format("{}\nat {}", problem, describe_thread(grid_.kernel, thread))};
 }
 
 void Cluster::report_deadlock() {
+  for (Warp& warp : warps_) {
+    for_lanes(warp, warp.named | warp.converging, [](Thread& t) { t.waiting = Waiting::for_warp; });
+    for_lanes(warp, warp.at_block_barrier, [](Thread& t) { t.waiting = Waiting::for_block; });
+  }
+  const auto describe = [&](const Thread& t) { return describe_thread(grid_.kernel, t); };
   const auto exchanges = [](const Thread& t) {
-    return t.waiting == Waiting::for_warp && t.request.op != WarpOp::sync;
+    return (t.warp->named & t.lane_bit()) != 0 && t.request.op != WarpOp::sync;
   };
   if (const auto stuck = std::ranges::find_if(threads_, exchanges); stuck != threads_.end()) {
     const LaneMask mask = stuck->request.mask;
     for (const Thread& lane : stuck->warp->lanes) {
       const bool has_come = lane.waiting == Waiting::for_warp && lane.request.mask == mask &&
                             lane.request.op == stuck->request.op;
-      if (lane.exited || has_come || (mask & lane.lane_bit()) == 0) continue;
+      if (lane.has_exited() || has_come || (mask & lane.lane_bit()) == 0) continue;
       return record_fault(
           *stuck, kInvalidShuffle,
           fmt::format("lane {} waits at {}\nat {},\nand never comes to the shuffle or vote whose "

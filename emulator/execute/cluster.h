@@ -7,9 +7,12 @@
 #include <vector>
 
 #include "emulator/check/checker.h"
+#include "emulator/execute/accesses.h"
+#include "emulator/execute/barriers.h"
 #include "emulator/execute/grid.h"
 #include "emulator/execute/interleaving.h"
 #include "emulator/execute/scheduler.h"
+#include "emulator/execute/warps.h"
 #include "emulator/state/fault.h"
 #include "emulator/state/thread.h"
 
@@ -19,6 +22,7 @@ namespace kw::emulator {
 struct Workspace {
   Scheduler scheduler;
   Mapping shared_windows;
+  Mapping frames;
 };
 
 /// What the host threads of a launch tell each other.
@@ -37,8 +41,12 @@ struct Progress {
 };
 
 /// Runs one cluster at a time, all of it on the calling thread. Without clusters, that is one
-/// block. Every event that orders threads or touches memory is a member function, called on the
-/// fiber of the thread that causes it.
+/// block. It decides who runs, and leaves memory, barriers and warp operations to its parts.
+///
+/// A thread can wait in two ways. At a barrier or a warp operation it comes to a *stop*: translated
+/// code saves its values in its frame and takes the next lane, and the lanes of such a *turn* are
+/// then announced together, as one mask. Any other wait is within a hook, where the thread keeps
+/// its fiber. That cuts the turn short, and another fiber sees to the lanes before and after it.
 class Cluster {
  public:
   /// `interleaving` is null in the forward order.
@@ -50,19 +58,27 @@ class Cluster {
   /// throw KernelFault. A failure on another host thread ends it early.
   bool start(std::uint64_t index);
   bool resume();
-  const Grid& grid() const { return grid_; }
   std::uint64_t index() const { return index_; }
   /// Whether its last pause was to poll, and whether any was.
   bool is_waiting() const { return is_waiting_; }
   bool has_waited() const { return has_waited_; }
-  /// Of all the clusters that it has run.
-  const Activity& activity() const { return activity_; }
+  /// Sums up all the clusters that it has run.
+  RunSummary finish();
   std::span<const std::uint8_t> probes() const { return probes_; }
-  /// Null unless the run is counted.
-  Counter* counter() const { return grid_.mode.counter; }
 
-  /// Called when the thread's fuel has run out.
-  void preempt(Thread& thread);
+  const Grid& grid() const { return grid_; }
+  Team& team() { return team_; }
+  /// Each is null in a run without one.
+  Counter* counter() const { return grid_.mode.counter; }
+  Checker* checker() const { return checker_; }
+  Ordering* ordering() const { return ordering_; }
+  Interleaving* interleaving() const { return interleaving_; }
+  /// Whether the lanes of a warp run in lockstep, as on AMD's GPUs.
+  bool is_lockstep() const { return lockstep_; }
+  ClusterMemory& memory() { return memory_; }
+  Barriers& barriers() { return barriers_; }
+  WarpOperations& warps() { return warp_operations_; }
+
   /// Ends the run. The stack is not unwound, so the text is made by a function that returns first.
   template <class Describe>
   [[noreturn, gnu::cold, gnu::noinline]] void fault(const Thread& thread, std::string_view kind,
@@ -75,133 +91,81 @@ class Cluster {
     fault(thread, kOtherFault, describe);
   }
 
-  // barriers.cc
-  /// Both return how many threads gave a true predicate. All threads must be at one place in the
-  /// code, unless they give the barrier's `name`.
-  std::uint32_t block_barrier(Thread& thread, bool predicate,
-                              std::optional<std::uint32_t> name = {});
-  /// A barrier for some of a block's warps, which opens when `threads` have arrived.
-  std::uint32_t named_barrier(Thread& thread, std::uint32_t name, std::uint32_t threads, bool waits,
-                              bool predicate);
-  void cluster_arrive(Thread& thread, bool releases);
-  void cluster_wait(Thread& thread);
-  void fence(Thread& thread, Scope scope);
-  void await_last_launch(Thread& thread);
-  void release_next_launch();
-
-  // warps.cc
-  /// Carries out `thread.request`.
-  std::uint64_t warp_operation(Thread& thread);
-
-  // accesses.cc
-  void check_access(Thread& thread, std::uint64_t address, std::uint64_t bytes, Access access);
-  Memory memory_at(const Thread& thread, std::uint64_t address) const;
-  /// The same place in the shared memory of the block with that rank.
-  std::uint64_t map_shared(Thread& thread, std::uint64_t address, std::uint32_t rank);
-  /// The bytes arrive only when they are waited for, the latest that the hardware allows.
-  void start_copy(Thread& thread, const AsyncCopy& copy);
-  void finish_copies(Thread& thread, std::uint64_t groups_left);
-
- private:
-  void lay_out();
-  void reset();
-  bool finish_turn();
-  void pause(Thread& thread, bool waits);
-  void give_way(Thread& thread, const Region& region, Access access);
-  void spend(Thread& thread, std::uint64_t iterations);
-  void run_thread(Thread& thread);
-  void record_fault(const Thread& thread, std::string_view kind, const std::string& problem);
-  void report_deadlock();
-  std::string describe(const Thread& thread) const { return describe_thread(grid_.kernel, thread); }
-
-  void trace(const Thread& thread, std::uint64_t detail) {
-    // Any two odd numbers with mixed bits would do.
-    const std::uint64_t who =
-        (std::uint64_t{thread.id} << 24 | thread.site) ^ 0xa076'1d64'78bd'642f;
-    const auto product = static_cast<unsigned __int128>(who) * (detail ^ 0xe703'7ed1'a0b4'28db);
-    activity_.trace +=
+  /// Adds what the thread does at its site to RunSummary::trace, as translated code would.
+  static void trace(const Thread& thread, std::uint64_t detail) {
+    const auto product =
+        static_cast<unsigned __int128>(thread.trace_key + detail) * trace_factor(thread.site);
+    thread.block->trace +=
         static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
   }
-
-  /// A thread marks itself as waiting, does what its arrival allows, and then sleeps unless that
-  /// has released it too.
-  void sleep_while_waiting(Thread& thread) {
-    if (thread.waiting == Waiting::no) return;
-    thread.asleep = true;
-    ++activity_.accesses;
-    scheduler_.suspend(thread.task);
-  }
-  void release(Thread& thread) {
-    thread.waiting = Waiting::no;
-    if (thread.asleep) scheduler_.wake(thread.task);
-    thread.asleep = false;
+  /// Any odd number with mixed bits would do.
+  static std::uint64_t trace_factor(std::uint32_t site) {
+    return (2 * std::uint64_t{site} + 1) * 0xe703'7ed1'a0b4'28db;
   }
 
-  void arrive_for_warp(Thread& thread, NamedBarrier& barrier, std::uint32_t threads, bool waits);
-  void wait_at_barrier(Thread& thread, Waiting reason);
-  void leave_barriers(Thread& thread);
-  void check_departures(const Block& block);
-  void check_visitors(const Block& block);
-  void release_block(Block& block);
-  void release_cluster();
+  /// Within a hook, a thread marks itself as waiting, does what its arrival allows, and then sleeps
+  /// unless that has released it too.
+  void sleep_while_waiting(Thread& thread);
+  void release(Thread& thread);
+  /// Of lanes that wait at a stop, or are in `warp.in_hook`.
+  void release(Warp& warp, LaneMask lanes);
+  /// Lets the cluster's other threads have a turn, or other clusters.
+  void yield(Thread& thread);
+  void pause(Thread& thread, bool waits);
+  /// Called when the thread's fuel has run out.
+  void preempt(Thread& thread);
+  /// The same for a thread that has spent its turn polling.
+  void wait_for_change(Thread& thread, bool in_shared_memory, std::uint64_t iterations);
+  /// A value that some thread polls has changed.
+  void note_change() { progress_.idle_iterations = 0; }
+  /// Before an atomic or a volatile access in another order.
+  void give_way(Thread& thread, AccessKind kind, bool in_shared_memory);
 
-  void leave_warp(Thread& thread);
-  void release_named(Warp& warp, const WarpRequest& request);
-  void release_converged(Warp& warp);
-  void exchange(Warp& warp, LaneMask lanes);
+ private:
+  /// Neighbours in a warp's order that translated code is running.
+  struct Turn {
+    ThreadState* const* first;
+    ThreadState* const* end;
+  };
 
-  void keep_step(Thread& thread);
-  void break_step(Warp& warp);
-
-  /// Each faults unless the access is allowed. Null is a local array, or no bytes.
-  const Region* find_shared(Thread& thread, std::uint64_t offset, std::uint64_t bytes,
-                            Access access);
-  const Region* find_global(Thread& thread, std::uint64_t address, std::uint64_t bytes,
-                            Access access);
-  void check_alignment(Thread& thread, std::uint64_t address, std::uint64_t bytes, Access access);
-  void visit(Thread& thread, Block& owner);
-  void access_writable(Thread& thread, const Region& region, std::uint64_t address,
-                       std::uint64_t bytes, Access access);
-  Place place_of(const Region& region, std::uint64_t address, std::uint64_t bytes);
-  /// Lets others run if the thread keeps reading one value.
-  void poll(Thread& thread, const Region& region, std::uint64_t address, std::uint64_t bytes,
-            Access access);
+  void lay_out(Workspace& workspace);
+  void reset();
+  void run_warp(Warp& warp);
+  void cut_turn(Thread& thread);
+  void announce_each(Warp& warp, LaneMask lanes);
+  void announce(Warp& warp, LaneMask lanes, Stop stop);
+  void spend(Thread& thread, std::uint64_t iterations);
+  void record_fault(const Thread& thread, std::string_view kind, const std::string& problem);
+  void report_deadlock();
 
   const Grid& grid_;
   Scheduler& scheduler_;
   Progress& progress_;
   Interleaving* interleaving_;
-  /// Both null in a run without one.
   Checker* checker_;
   Ordering* ordering_;
-  /// Whether the lanes of a warp run in lockstep, as on AMD's GPUs.
   bool lockstep_;
-  std::byte* windows_ = nullptr;
-  std::uint64_t windows_bytes_ = 0;
-  /// By offset in a block's window.
-  std::vector<Region> shared_arrays_;
-  /// For each block, one for each array.
-  std::vector<Shadow> shared_shadows_;
 
   std::vector<Thread> threads_;
-  /// The order in which they start, and leave a barrier. Each block has a span of it.
-  std::vector<Thread*> order_;
-  std::vector<std::uint8_t> probes_;
   std::vector<Warp> warps_;
   std::vector<Block> blocks_;
+  /// Each warp has a span of the first, and each block one of the second.
+  std::vector<ThreadState*> thread_order_;
+  std::vector<Warp*> warp_order_;
+  std::vector<std::uint8_t> probes_;
   Team team_;
+  ClusterMemory memory_;
+  Barriers barriers_;
+  WarpOperations warp_operations_;
+
   std::uint64_t index_ = 0;
-  std::uint32_t live_ = 0;
-  /// The cluster's barrier: how often it has opened, and the live threads that have arrived since.
-  std::uint32_t phase_ = 0;
-  std::uint32_t arrived_ = 0;
+  /// Null once it has been cut.
+  Turn* turn_ = nullptr;
   bool paused_ = false;
   bool has_paused_ = false;
   bool is_waiting_ = false;
   bool has_waited_ = false;
   bool stopped_early_ = false;
-  bool has_polled_ = false;
-  Activity activity_;
   std::optional<Finding> fault_;
 };
 

@@ -58,7 +58,7 @@ Counter::Counter(const Grid& grid)
 
 void Counter::access(const Thread& thread, uint64_t address, uint64_t bytes, AccessKind kind) {
   if (bytes == 0 || address - thread.locals < thread.locals_bytes) return;
-  const uint64_t offset = address - reinterpret_cast<uint64_t>(thread.cluster_window);
+  const uint64_t offset = address - reinterpret_cast<uint64_t>(thread.block->cluster_window);
   Instant instant{thread.site, offset < windows_bytes_, kind};
   std::copy_n(thread.loops.begin(), kernel_.sites[thread.site].loop_depth, instant.loops.begin());
 
@@ -72,10 +72,6 @@ void Counter::access(const Thread& thread, uint64_t address, uint64_t bytes, Acc
   warp.requests.erase(instant);
 }
 
-void Counter::block_barrier(const Thread& thread) {
-  if (thread.block->arrived == 0) ++counts_.barriers;
-}
-
 void Counter::cluster_wait(const Thread& thread) {
   std::uint32_t& counted = cluster_waits_[thread.team->threads[0].id];
   if (thread.cluster_waits < counted) return;
@@ -83,11 +79,11 @@ void Counter::cluster_wait(const Thread& thread) {
   ++counts_.cluster_barriers;
 }
 
-void Counter::thread_ended(const Thread& thread) {
+void Counter::add_float_ops(const Block& block) {
   constexpr std::array kByFloatOp{&Counts::f32_adds, &Counts::f32_muls, &Counts::f32_fmas,
                                   &Counts::f64_adds, &Counts::f64_muls, &Counts::f64_fmas};
   for (std::size_t op = 0; op < kByFloatOp.size(); ++op) {
-    counts_.*kByFloatOp[op] += static_cast<int64_t>(thread.float_ops[op]);
+    counts_.*kByFloatOp[op] += static_cast<int64_t>(block.float_ops[op]);
   }
 }
 

@@ -23,9 +23,9 @@ class Counter {
   explicit Counter(const Grid& grid);
 
   void access(const Thread& thread, std::uint64_t address, std::uint64_t bytes, AccessKind kind);
-  void block_barrier(const Thread& thread);
+  void block_barrier() { ++counts_.barriers; }
   void cluster_wait(const Thread& thread);
-  void thread_ended(const Thread& thread);
+  void add_float_ops(const Block& block);
   Counts finish();
 
  private:

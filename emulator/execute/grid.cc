@@ -183,15 +183,15 @@ class GridRun {
     }
     const std::lock_guard lock(mutex_);
     for (Slot& slot : residents.slots()) {
-      activity_ += slot.cluster().activity();
+      summary_ += slot.cluster().finish();
       std::ranges::transform(grid_.probes, slot.cluster().probes(), grid_.probes.begin(),
                              std::bit_or());
     }
   }
 
-  Activity result() const {
+  RunSummary result() const {
     if (failure_) std::rethrow_exception(failure_);
-    return activity_;
+    return summary_;
   }
 
  private:
@@ -238,14 +238,14 @@ class GridRun {
   std::optional<Interleaving> interleaving_;
   GridProgress shared_;
   std::mutex mutex_;
-  Activity activity_;
+  RunSummary summary_;
   std::exception_ptr failure_;
   std::uint64_t failed_index_ = 0;
 };
 
 }  // namespace
 
-Activity run_grid(Grid grid) {
+RunSummary run_grid(Grid grid) {
   if (const std::string reason = objection(grid); !reason.empty()) {
     throw ExecutionError(
         fmt::format("cannot launch '{}' on {}: {}", grid.kernel.name, grid.target.name, reason));

@@ -31,7 +31,7 @@ struct RunMode {
 };
 
 /// What launches did, summed so that the order of blocks does not show.
-struct Activity {
+struct RunSummary {
   /// Each wait counts as one.
   std::uint64_t accesses = 0;
   /// A hash of each thread's barriers, fences, warp operations and accesses to writable memory.
@@ -40,7 +40,7 @@ struct Activity {
   bool signals = false;
   bool shared_signals = false;
 
-  void operator+=(const Activity& other) {
+  void operator+=(const RunSummary& other) {
     accesses += other.accesses;
     trace += other.trace;
     signals |= other.signals;
@@ -67,6 +67,6 @@ struct Grid {
 
 /// Runs the clusters in the order of the mode, several at once on host threads. Throws
 /// ExecutionError if the target would refuse the launch, and KernelFault if the kernel faults.
-Activity run_grid(Grid grid);
+RunSummary run_grid(Grid grid);
 
 }  // namespace kw::emulator

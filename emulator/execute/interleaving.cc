@@ -8,7 +8,7 @@ namespace kw::emulator {
 
 /// `std::shuffle` differs between libraries, and a seed must mean the same everywhere.
 template <class T>
-void Interleaving::shuffle(std::vector<T>& items) {
+void Interleaving::shuffle(std::span<T> items) {
   for (std::size_t left = items.size(); left > 1; --left) {
     std::swap(items[left - 1], items[random_() % left]);
   }
@@ -22,7 +22,7 @@ Interleaving::Interleaving(RunOrder order, std::uint64_t clusters)
       unstarted_(clusters) {
   std::iota(queue_.begin(), queue_.end(), 0);
   if (reversed_) return;
-  shuffle(queue_);
+  shuffle(std::span(queue_));
   if (order.number % 2 == 0) {
     stall_at_ = 2 + order.number / 2 % 3;
     return;
@@ -46,19 +46,18 @@ bool Interleaving::resumes(std::size_t paused) {
   return paused >= kMostPaused || (!reversed_ && stall_at_ == 0 && one_in(3));
 }
 
-void Interleaving::arrange(std::span<Thread*> threads, std::size_t warp_width) {
+void Interleaving::arrange(Block& block) {
   // Later blocks take over the order of the one whose place they take.
   constexpr std::uint64_t kMostArranged = 256;
   if (++arranged_ > kMostArranged) return;
-  std::ranges::sort(threads);
-  if (reversed_) return void(std::ranges::reverse(threads));
-  std::vector<std::vector<Thread*>> warps((threads.size() + warp_width - 1) / warp_width);
-  for (std::size_t i = 0; i < threads.size(); ++i) warps[i / warp_width].push_back(threads[i]);
-  shuffle(warps);
-  auto next = threads.begin();
-  for (std::vector<Thread*>& lanes : warps) {
-    shuffle(lanes);
-    next = std::ranges::copy(lanes, next).out;
+  const auto reorder = [&](auto items) {
+    std::ranges::sort(items);
+    reversed_ ? void(std::ranges::reverse(items)) : shuffle(items);
+  };
+  reorder(block.order);
+  for (Warp* warp : block.order) {
+    reorder(warp->order);
+    warp->is_reordered = true;
   }
 }
 

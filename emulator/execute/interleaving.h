@@ -33,8 +33,8 @@ class Interleaving {
   std::size_t pick(std::size_t count) { return reversed_ ? 0 : random_() % count; }
   /// Which of them, counted from the one that paused first.
   std::size_t pick_paused(std::size_t paused) { return stall_at_ != 0 ? paused - 1 : pick(paused); }
-  /// Reorders the threads of a block, warp by warp.
-  void arrange(std::span<Thread*> threads, std::size_t warp_width);
+  /// Reorders the warps of a block, and the lanes of each.
+  void arrange(Block& block);
 
   /// Asked before an atomic or volatile access. `has_paused` is of the thread's cluster.
   Switch switch_before(Thread& thread, AccessKind kind, bool is_shared, bool has_paused);
@@ -44,7 +44,7 @@ class Interleaving {
  private:
   bool one_in(std::uint32_t count) { return count == 1 || random_() % count == 0; }
   template <class T>
-  void shuffle(std::vector<T>& items);
+  void shuffle(std::span<T> items);
 
   bool reversed_;
   std::mt19937_64 random_;

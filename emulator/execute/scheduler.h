@@ -1,7 +1,8 @@
 #pragma once
 
+#include <boost/context/fiber.hpp>
 #include <cstddef>
-#include <cstdint>
+#include <deque>
 #include <functional>
 #include <vector>
 
@@ -10,68 +11,77 @@
 
 namespace kw::emulator {
 
-/// Runs tasks as fibers on the calling thread, in a fixed order. A task gets a stack of its own
-/// only if the one before it has not ended, so a kernel that never waits never switches.
+/// A stack and its saved registers. Boost unwinds a fiber that it destroys, and translated code
+/// cannot be unwound, so this never destroys its own.
+struct Fiber {
+  Fiber() : context() {}
+  Fiber(const Fiber&) = delete;
+  Fiber& operator=(const Fiber&) = delete;
+  ~Fiber() {}  // NOLINT(modernize-use-equals-default): the default is deleted
+
+  union {
+    boost::context::fiber context;
+  };
+};
+
+/// Runs tasks on the calling thread, in a fixed order. One fiber runs task after task. Only a task
+/// that suspends keeps it, and another fiber then takes over, so most kernels never switch.
 class Scheduler {
  public:
-  /// Makes room for `tasks` fibers, keeping memory from earlier use.
-  void reserve(std::size_t tasks, std::size_t stack_bytes);
+  /// Drops all tasks, and makes room for `suspended` at once. A task that is not suspended runs as
+  /// a call to `body`.
+  void prepare(std::size_t suspended, std::size_t stack_bytes, std::function<void(Task&)> body);
 
-  /// Calls `body` with each index below `count`. Returns when no task can run, or one pauses or
-  /// abandons.
-  void run(std::size_t count, std::function<void(std::size_t index)> body);
-  /// Goes on after a pause.
-  void resume() { switch_to(next_context(), caller_); }
+  /// Woken tasks go before added ones, so that a warp stays in the cache for as long as it can run.
+  void add(Task& task) { added_.push_back(task); }
+  void wake(Task& task) { woken_.push_back(task); }
+  void wake_first(Task& task) { woken_.push_front(task); }
+  /// Returns when no task can run, or one pauses or abandons.
+  void run() { switch_to(next_fiber()); }
 
-  /// Stops the running task until it is woken.
+  /// Stops the running fiber until the task is woken.
   void suspend(Task& task);
-  void wake(Task& task) { woken_.push(task); }
   /// Lets every other task have a turn.
   void yield(Task& task);
-  /// Yields, and returns from `run` or `resume`.
+  /// Yields, and returns from `run`.
   void pause(Task& task);
-  /// Drops all tasks without unwinding their stacks.
+  /// Returns from `run` without unwinding any stack. Only `prepare` may follow.
   [[noreturn]] void abandon();
 
  private:
+  /// Holds a task at most once.
   class Queue {
    public:
-    bool empty() const { return head_ == nullptr; }
-    void push(Task& task) {
-      task.next = nullptr;
-      (empty() ? head_ : tail_->next) = &task;
-      tail_ = &task;
-    }
-    Task& pop() {
-      Task& task = *head_;
-      head_ = task.next;
-      return task;
-    }
+    Task* front() const { return head_; }
+    void push_back(Task& task);
+    void push_front(Task& task);
+    void pop();
 
    private:
     Task* head_ = nullptr;
     Task* tail_ = nullptr;
   };
 
-  [[noreturn]] void run_fiber(void* previous);
-  void* next_context();
-  void* new_fiber();
-  void switch_to(void* context, void*& saved);
+  [[noreturn]] void work();
+  /// Null if no task can run.
+  Queue* next_queue();
+  Fiber& next_fiber();
+  Fiber& idle_fiber();
+  void switch_to(Fiber& fiber);
 
   Mapping stacks_;
   std::size_t stack_stride_ = 0;
-  std::size_t stacks_used_ = 0;
-  std::vector<std::byte*> free_stacks_;
-  std::byte* newest_stack_ = nullptr;
+  std::deque<Fiber> fibers_;
+  std::vector<Fiber*> idle_;
+  Fiber caller_;
+  Fiber* running_ = &caller_;
+  /// The one that ran before it.
+  Fiber* left_ = nullptr;
 
-  std::function<void(std::size_t)> body_;
-  std::size_t count_ = 0;
-  std::size_t started_ = 0;
+  std::function<void(Task&)> body_;
   Queue woken_;
+  Queue added_;
   Queue yielded_;
-  void* caller_ = nullptr;
-  /// Where the context that is being left wants to be kept.
-  void** leaving_ = nullptr;
 };
 
 }  // namespace kw::emulator

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "emulator/execute/cluster.h"
-#include "emulator/execute/counter.h"
 #include "emulator/execute/numeric.h"
 #include "emulator/execute/system_calls.h"
 #include "emulator/math_functions.h"
@@ -34,13 +33,14 @@ namespace {
 using std::uint32_t;
 using std::uint64_t;
 
-// Each access is checked first, so that a wild one is never counted.
-void access(Thread* thread, uint64_t address, uint64_t bytes, uint32_t bits) {
-  const auto access = std::bit_cast<Access>(bits);
-  thread->cluster->check_access(*thread, address, bytes, access);
-  if (Counter* counter = thread->cluster->counter()) {
-    counter->access(*thread, address, bytes, access.kind);
-  }
+void access(Thread* thread, uint64_t address, uint64_t bytes, uint32_t mode) {
+  thread->cluster->memory().check_access(*thread, address, bytes, std::bit_cast<AccessMode>(mode));
+}
+
+void cache_miss(Thread* thread, uint64_t address, uint64_t bytes, uint32_t mode,
+                AccessCache* cache) {
+  thread->cluster->memory().check_cached(*thread, address, bytes, std::bit_cast<AccessMode>(mode),
+                                         *cache);
 }
 
 void local_overrun(Thread* thread, std::int64_t offset, uint64_t bytes, uint64_t size) {
@@ -72,7 +72,7 @@ void wild_jump(Thread* thread) {
 uint64_t next_tick(Thread* thread) { return thread->ticks += 1024; }
 
 uint32_t memory_at(Thread* thread, uint64_t address) {
-  return static_cast<uint32_t>(thread->cluster->memory_at(*thread, address));
+  return static_cast<uint32_t>(thread->cluster->memory().memory_at(*thread, address));
 }
 
 void unreachable(Thread* thread) {
@@ -82,59 +82,34 @@ void unreachable(Thread* thread) {
 
 void preempt(Thread* thread) { thread->cluster->preempt(*thread); }
 
-uint32_t barrier(Thread* thread, uint32_t predicate) {
-  if (Counter* counter = thread->cluster->counter()) counter->block_barrier(*thread);
-  return thread->cluster->block_barrier(*thread, predicate != 0);
-}
-
-void bare_barrier(Thread* thread) {
-  thread->block->barrier_fences = false;
-  barrier(thread, 0);
-}
-
-uint32_t unaligned_barrier(Thread* thread, uint32_t name, uint32_t predicate) {
-  if (Counter* counter = thread->cluster->counter()) counter->block_barrier(*thread);
-  return thread->cluster->block_barrier(*thread, predicate != 0, name);
-}
-
 uint32_t named_barrier(Thread* thread, uint32_t name, uint32_t threads, uint32_t waits,
                        uint32_t predicate) {
-  return thread->cluster->named_barrier(*thread, name, threads, waits != 0, predicate != 0);
+  return thread->cluster->barriers().named_barrier(*thread, name, threads, waits != 0,
+                                                   predicate != 0);
 }
 
-uint64_t warp(Thread* thread, WarpOp op, Lanes lanes, uint64_t mask, uint64_t value,
-              uint32_t source_lane) {
-  thread->request = {op, lanes, source_lane, mask, value};
-  return thread->cluster->warp_operation(*thread);
-}
+void fence(Thread* thread, Scope scope) { thread->cluster->barriers().fence(*thread, scope); }
+void await_last_launch(Thread* thread) { thread->cluster->barriers().await_last_launch(*thread); }
+void release_next_launch(Thread* thread) { thread->cluster->barriers().release_next_launch(); }
 
-void fence(Thread* thread, Scope scope) { thread->cluster->fence(*thread, scope); }
-void await_last_launch(Thread* thread) { thread->cluster->await_last_launch(*thread); }
-void release_next_launch(Thread* thread) { thread->cluster->release_next_launch(); }
-
-void cluster_arrive(Thread* thread) { thread->cluster->cluster_arrive(*thread, true); }
-void cluster_arrive_relaxed(Thread* thread) { thread->cluster->cluster_arrive(*thread, false); }
-void cluster_wait(Thread* thread) {
-  if (Counter* counter = thread->cluster->counter()) counter->cluster_wait(*thread);
-  thread->cluster->cluster_wait(*thread);
+void cluster_arrive(Thread* thread) { thread->cluster->barriers().cluster_arrive(*thread, true); }
+void cluster_arrive_relaxed(Thread* thread) {
+  thread->cluster->barriers().cluster_arrive(*thread, false);
 }
+void cluster_wait(Thread* thread) { thread->cluster->barriers().cluster_wait(*thread); }
 
 uint64_t map_shared(Thread* thread, uint64_t address, uint32_t rank) {
-  return thread->cluster->map_shared(*thread, address, rank);
+  return thread->cluster->memory().map_shared(*thread, address, rank);
 }
 
 void copy_start(Thread* thread, std::byte* to, const std::byte* from, uint32_t bytes,
                 uint32_t source_bytes) {
-  thread->cluster->start_copy(*thread,
-                              {to, from, bytes, source_bytes, thread->copy_groups, thread->site});
-  if (Counter* counter = thread->cluster->counter()) {
-    counter->access(*thread, reinterpret_cast<uint64_t>(from), source_bytes, AccessKind::read);
-    counter->access(*thread, reinterpret_cast<uint64_t>(to), bytes, AccessKind::write);
-  }
+  thread->cluster->memory().start_copy(
+      *thread, {to, from, bytes, source_bytes, thread->copy_groups, thread->site});
 }
 void copy_commit(Thread* thread) { ++thread->copy_groups; }
 void copy_wait(Thread* thread, uint32_t groups_left) {
-  thread->cluster->finish_copies(*thread, groups_left);
+  thread->cluster->memory().finish_copies(*thread, groups_left);
 }
 
 uint64_t numeric(uint64_t op, uint64_t a, uint64_t b, uint64_t c) {
@@ -155,7 +130,8 @@ uint64_t float_atomic(Thread* thread, uint64_t bits, void* address, uint64_t ope
   if (op.result == Number::f64) return update_atomically<uint64_t>(op, address, operand);
   if (op.result != Number::f32) return update_atomically<std::uint16_t>(op, address, operand);
   // The adder in the L2 cache has no subnormals.
-  if (thread->cluster->memory_at(*thread, std::bit_cast<uint64_t>(address)) == Memory::global) {
+  if (thread->cluster->memory().memory_at(*thread, std::bit_cast<uint64_t>(address)) ==
+      Memory::global) {
     op.flags |= kFlushSubnormals;
   }
   return update_atomically<uint32_t>(op, address, operand);
@@ -183,18 +159,17 @@ std::span<const JitSymbol> host_symbols() {
   static const std::vector<JitSymbol> symbols = {
       symbol("__kw_access", access), symbol("__kw_local_overrun", local_overrun),
       symbol("__kw_trap", trap), symbol("__kw_unreachable", unreachable),
-      symbol("__kw_preempt", preempt), symbol("__kw_barrier", barrier), symbol("__kw_warp", warp),
+      symbol("__kw_preempt", preempt), symbol("__kw_cache_miss", cache_miss),
       symbol("__kw_fence", fence), symbol("__kw_cluster_arrive", cluster_arrive),
       symbol("__kw_cluster_wait", cluster_wait), symbol("__kw_map_shared", map_shared),
       symbol("__kw_copy_start", copy_start), symbol("__kw_copy_commit", copy_commit),
       symbol("__kw_copy_wait", copy_wait), symbol("__kw_numeric", numeric),
-      symbol("__kw_named_barrier", named_barrier), symbol("__kw_bare_barrier", bare_barrier),
+      symbol("__kw_named_barrier", named_barrier),
       symbol("__kw_cluster_arrive_relaxed", cluster_arrive_relaxed),
-      symbol("__kw_unaligned_barrier", unaligned_barrier), symbol("__kw_wild_jump", wild_jump),
-      symbol("__kw_is_cooperative", is_cooperative), symbol("__kw_clock", next_tick),
-      symbol("__kw_memory_at", memory_at), symbol("__kw_nth_set_bit", nth_set_bit),
-      symbol("__kw_float_atomic", float_atomic), symbol("__kw_print", print),
-      symbol("__kw_assertion_failed", assertion_failed),
+      symbol("__kw_wild_jump", wild_jump), symbol("__kw_is_cooperative", is_cooperative),
+      symbol("__kw_clock", next_tick), symbol("__kw_memory_at", memory_at),
+      symbol("__kw_nth_set_bit", nth_set_bit), symbol("__kw_float_atomic", float_atomic),
+      symbol("__kw_print", print), symbol("__kw_assertion_failed", assertion_failed),
       symbol("__kw_await_last_launch", await_last_launch),
       symbol("__kw_release_next_launch", release_next_launch), symbol("memcpy", ::memcpy),
       symbol("memmove", ::memmove), symbol("memset", ::memset), symbol("__divti3", __divti3),

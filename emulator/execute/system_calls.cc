@@ -16,8 +16,8 @@ namespace {
 
 template <class T>
 T read_checked(Thread& thread, std::uint64_t address) {
-  thread.cluster->check_access(thread, address, sizeof(T),
-                               Access{AccessKind::read, Space::generic});
+  thread.cluster->memory().check_access(thread, address, sizeof(T),
+                                        AccessMode{AccessKind::read, Space::generic});
   T value;
   std::memcpy(static_cast<void*>(&value), std::bit_cast<const void*>(address), sizeof value);
   return value;

@@ -1,3 +1,5 @@
+#include "emulator/execute/warps.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,20 +11,8 @@
 namespace kw::emulator {
 namespace {
 
-LaneMask lanes_with_mask(Warp& warp, LaneMask lanes, LaneMask mask) {
-  LaneMask alike = 0;
-  for_lanes(warp, lanes, [&](const Thread& lane) {
-    if (lane.request.mask == mask) alike |= lane.lane_bit();
-  });
-  return alike;
-}
-
 LaneMask lanes_with_value(Warp& warp, LaneMask lanes, std::uint64_t value) {
-  LaneMask alike = 0;
-  for_lanes(warp, lanes, [&](const Thread& lane) {
-    if (lane.request.value == value) alike |= lane.lane_bit();
-  });
-  return alike;
+  return lanes_where(warp, lanes, [&](const Thread& lane) { return lane.request.value == value; });
 }
 
 std::int64_t reduced(WarpOp op, std::int64_t a, std::int64_t b) {
@@ -37,90 +27,100 @@ std::int64_t reduced(WarpOp op, std::int64_t a, std::int64_t b) {
 std::uint64_t common_result(Warp& warp, LaneMask lanes, WarpOp op) {
   if (op == WarpOp::ballot) return lanes & ~lanes_with_value(warp, lanes, 0);
   if (op < WarpOp::add) return 0;
-  auto result = static_cast<std::int64_t>(warp.lanes[std::countr_zero(lanes)].request.value);
+  auto result = static_cast<std::int64_t>(warp.first_of(lanes).request.value);
   for_lanes(warp, lanes & (lanes - 1), [&](const Thread& lane) {
     result = reduced(op, result, static_cast<std::int64_t>(lane.request.value));
   });
   return result;
 }
 
+void wait_in_hook(Thread& thread) {
+  thread.waiting = Waiting::for_warp;
+  thread.warp->in_hook |= thread.lane_bit();
+}
+
 }  // namespace
 
-std::uint64_t Cluster::warp_operation(Thread& thread) {
-  Warp& warp = *thread.warp;
-  const WarpRequest& request = thread.request;
-  trace(thread, request.mask << 6 ^ request.source_lane);
-  thread.waiting = Waiting::for_warp;
+void WarpOperations::arrive(Warp& warp, LaneMask lanes) {
+  const LaneMask mask = warp.first_of(lanes).request.mask;
+  LaneMask differences = 0;
+  for_lanes(warp, lanes, [&](const Thread& lane) { differences |= lane.request.mask ^ mask; });
+  if (differences == 0) return arrive_alike(warp, lanes);
+  for_lanes(warp, lanes, [&](const Thread& lane) { arrive_alike(warp, lane.lane_bit()); });
+}
+
+/// The lanes have the same operation and mask.
+void WarpOperations::arrive_alike(Warp& warp, LaneMask lanes) {
+  const WarpRequest& request = warp.first_of(lanes).request;
   if (request.lanes != Lanes::named) {
-    warp.converging |= thread.lane_bit();
+    warp.converging |= lanes;
   } else {
-    if ((request.mask & thread.lane_bit()) == 0) {
-      fault(thread, kInvalidShuffle, [&] {
+    if (const LaneMask left_out = lanes & ~request.mask; left_out != 0) {
+      cluster_.fault(warp.first_of(left_out), kInvalidShuffle, [&] {
         return fmt::format("the mask {:#x} of a warp operation leaves out the calling lane {}",
-                           request.mask, thread.get(Register::lane));
+                           request.mask, std::countr_zero(left_out));
       });
     }
-    warp.named |= thread.lane_bit();
-    release_named(warp, request);
+    warp.named |= lanes;
+    release_named(warp, request, lanes);
   }
-  if (warp.converging != 0) release_converged(warp);
-  sleep_while_waiting(thread);
-  if (request.lanes == Lanes::matched && thread.result != request.mask) {
-    fault(thread, kInvalidShuffle, [&] {
-      return fmt::format("the mask {:#x} must be the active lanes that give it, which are {:#x}",
-                         request.mask, thread.result);
-    });
-  }
+  release_converged(warp);
+}
+
+void WarpOperations::arrive_at_step(Warp& warp, LaneMask lanes) {
+  warp.converging |= lanes;
+  warp.stepping |= lanes;
+  release_converged(warp);
+}
+
+std::uint64_t WarpOperations::operate(Thread& thread) {
+  wait_in_hook(thread);
+  arrive_alike(*thread.warp, thread.lane_bit());
+  cluster_.sleep_while_waiting(thread);
   return thread.result;
 }
 
-/// Waits for the lanes that are behind, so that all make the access together.
-void Cluster::keep_step(Thread& thread) {
-  Warp& warp = *thread.warp;
-  thread.request = {.lanes = Lanes::converged};
-  thread.waiting = Waiting::for_warp;
-  warp.converging |= thread.lane_bit();
-  warp.stepping |= thread.lane_bit();
-  release_converged(warp);
-  sleep_while_waiting(thread);
+void WarpOperations::keep_step(Thread& thread) {
+  wait_in_hook(thread);
+  arrive_at_step(*thread.warp, thread.lane_bit());
+  cluster_.sleep_while_waiting(thread);
 }
 
-/// On NVIDIA's GPUs, a lane that polls does not hold up the others.
-void Cluster::break_step(Warp& warp) {
+void WarpOperations::break_step(Warp& warp) {
   const LaneMask lanes = std::exchange(warp.stepping, 0);
   warp.converging &= ~lanes;
-  for_lanes(warp, lanes, [&](Thread& lane) { release(lane); });
+  cluster_.release(warp, lanes);
 }
 
-void Cluster::leave_warp(Thread& thread) {
-  Warp& warp = *thread.warp;
-  warp.live &= ~thread.lane_bit();
+void WarpOperations::leave(Warp& warp, LaneMask lanes) {
+  warp.live &= ~lanes;
   for_lanes(warp, warp.named, [&](const Thread& lane) {
-    if (lane.waiting == Waiting::for_warp) release_named(warp, lane.request);
+    if ((warp.named & lane.lane_bit()) != 0) release_named(warp, lane.request, lane.lane_bit());
   });
-  if (warp.converging != 0) release_converged(warp);
+  release_converged(warp);
 }
 
 /// The lanes need the same operation and mask, but may be at different places in the code.
-void Cluster::release_named(Warp& warp, const WarpRequest& request) {
+void WarpOperations::release_named(Warp& warp, const WarpRequest& request, LaneMask agreeing) {
   const LaneMask lanes = request.mask & warp.live;
   if ((lanes & ~warp.named) != 0) return;
-  bool agreed = true;
-  for_lanes(warp, lanes, [&](const Thread& lane) {
-    agreed &= lane.request.mask == request.mask && lane.request.op == request.op;
-  });
-  if (!agreed) return;
+  const auto differs = [&](const Thread& lane) {
+    return lane.request.mask != request.mask || lane.request.op != request.op;
+  };
+  if (lanes_where(warp, lanes & ~agreeing, differs) != 0) return;
   warp.named &= ~lanes;
   exchange(warp, lanes);
 }
 
-/// Once no lane can move, those that are furthest behind go on, and so catch up with the others.
-void Cluster::release_converged(Warp& warp) {
-  if ((warp.converging | warp.named | warp.at_barrier) != warp.live) return;
-  const Thread* last = &warp.lanes[std::countr_zero(warp.converging)];
+void WarpOperations::release_converged(Warp& warp) {
+  if (warp.converging == 0 ||
+      (warp.converging | warp.named | warp.at_block_barrier | warp.at_cluster_barrier) != warp.live)
+    return;
+  const KernelRecord& kernel = cluster_.grid().kernel;
+  const Thread* last = &warp.first_of(warp.converging);
   LaneMask lanes = 0;
   for_lanes(warp, warp.converging, [&](const Thread& lane) {
-    const auto [own, least] = parting(grid_.kernel, lane, *last);
+    const auto [own, least] = parting(kernel, lane, *last);
     if (own < least) {
       last = &lane;
       lanes = 0;
@@ -130,27 +130,58 @@ void Cluster::release_converged(Warp& warp) {
   warp.converging &= ~lanes;
   if ((lanes & warp.stepping) == 0) return exchange(warp, lanes);
   warp.stepping &= ~lanes;
-  if (ordering_ != nullptr) ordering_->lockstep(warp, lanes);
-  for_lanes(warp, lanes, [&](Thread& lane) { release(lane); });
+  if (Ordering* ordering = cluster_.ordering()) ordering->lockstep(warp, lanes);
+  cluster_.release(warp, lanes);
 }
 
-void Cluster::exchange(Warp& warp, LaneMask lanes) {
-  const WarpOp op = warp.lanes[std::countr_zero(lanes)].request.op;
-  const std::uint64_t common = common_result(warp, lanes, op);
-  if (ordering_ != nullptr) ordering_->warp_operation(warp, lanes, op);
-  const std::uint32_t last_lane = grid_.target.warp_width - 1;
-  for_lanes(warp, lanes, [&](Thread& lane) {
-    lane.result = op == WarpOp::match ? lanes_with_value(warp, lanes, lane.request.value) : common;
-    if (lane.request.lanes == Lanes::matched)
-      lane.result = lanes_with_mask(warp, lanes, lane.request.mask);
-    if (op == WarpOp::shuffle) {
-      const std::uint32_t source = lane.request.source_lane & last_lane;
-      const bool takes_part = (lanes >> source & 1) != 0;
-      lane.result = takes_part ? warp.lanes[source].request.value : grid_.mode.lane_garbage;
-      if (!takes_part && checker_ != nullptr) checker_->shuffle_from_nowhere(lane, source);
+void WarpOperations::exchange(Warp& warp, LaneMask lanes) {
+  const Thread& first = warp.first_of(lanes);
+  const WarpOp op = first.request.op;
+  Cluster::trace(first, lanes);
+  if (Ordering* ordering = cluster_.ordering()) ordering->warp_operation(warp, lanes, op);
+  if (first.request.lanes == Lanes::matched) check_matched(warp, lanes);
+  if (op == WarpOp::shuffle) {
+    shuffle(warp, lanes);
+  } else if (op == WarpOp::match) {
+    for_lanes(warp, lanes, [&](Thread& lane) {
+      lane.result = lanes_with_value(warp, lanes, lane.request.value);
+    });
+  } else {
+    const std::uint64_t common = common_result(warp, lanes, op);
+    for_lanes(warp, lanes, [&](Thread& lane) { lane.result = common; });
+  }
+  cluster_.release(warp, lanes);
+}
+
+void WarpOperations::shuffle(Warp& warp, LaneMask lanes) {
+  const std::uint32_t last_lane = cluster_.grid().target.warp_width - 1;
+  const Thread* sources = warp.lanes.data();
+  for_lanes(warp, lanes, [=, this](Thread& lane) {
+    const std::uint32_t source = lane.request.source_lane & last_lane;
+    if ((lanes >> source & 1) != 0) [[likely]] {
+      lane.result = sources[source].request.value;
+      return;
     }
-    release(lane);
+    lane.result = cluster_.grid().mode.lane_garbage;
+    Cluster::trace(lane, source);
+    if (Checker* checker = cluster_.checker()) checker->shuffle_from_nowhere(lane, source);
   });
+}
+
+void WarpOperations::check_matched(Warp& warp, LaneMask lanes) {
+  for (LaneMask left = lanes; left != 0;) {
+    const Thread& first = warp.first_of(left);
+    const LaneMask mask = first.request.mask;
+    const LaneMask alike =
+        lanes_where(warp, left, [&](const Thread& lane) { return lane.request.mask == mask; });
+    if (alike != mask) {
+      cluster_.fault(first, kInvalidShuffle, [&] {
+        return fmt::format("the mask {:#x} must be the active lanes that give it, which are {:#x}",
+                           mask, alike);
+      });
+    }
+    left &= ~alike;
+  }
 }
 
 }  // namespace kw::emulator

@@ -10,7 +10,7 @@ namespace kw::emulator {
 
 /// Counts the events of a run that order threads. An access has the time of the last one before it.
 using Time = std::uint32_t;
-/// Numbers a launch's threads, with each block padded to whole warps.
+/// As in ThreadState::id.
 using ThreadId = std::uint32_t;
 /// A set of accesses in a History. Zero is the empty one.
 using Past = std::uint32_t;

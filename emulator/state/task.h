@@ -2,10 +2,14 @@
 
 namespace kw::emulator {
 
-/// The scheduler's part of a GPU thread.
+struct Fiber;
+
+/// The scheduler's part of a warp, or of a thread that waits within a hook.
 struct Task {
-  void* context = nullptr;
+  /// Set while it is suspended.
+  Fiber* fiber = nullptr;
   Task* next = nullptr;
+  bool is_queued = false;
 };
 
 }  // namespace kw::emulator

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "support/arithmetic.h"
+
 namespace kw::emulator {
 
 Dim3 coordinates(std::uint64_t index, const Dim3& extent) {
@@ -23,18 +25,7 @@ Dim3 block_index(const LaunchShape& shape, std::uint64_t cluster, std::uint64_t 
 }
 
 std::uint32_t padded_block_size(const LaunchShape& shape, const Target& target) {
-  return (shape.block.volume() + target.warp_width - 1) / target.warp_width * target.warp_width;
-}
-
-Parting parting(const KernelRecord& kernel, const Thread& first, const Thread& second) {
-  const std::uint64_t first_depth = kernel.sites[first.site].loop_depth;
-  const std::uint64_t second_depth = kernel.sites[second.site].loop_depth;
-  for (std::uint64_t level = 0;; ++level) {
-    const Parting here = {
-        level < first_depth ? first.loops[level] : std::uint64_t{first.site} << kTripBits,
-        level < second_depth ? second.loops[level] : std::uint64_t{second.site} << kTripBits};
-    if (here.first != here.second || level >= first_depth) return here;
-  }
+  return round_up(shape.block.volume(), target.warp_width);
 }
 
 std::string describe_thread(const KernelRecord& kernel, std::uint32_t site, const Dim3& block,
@@ -46,7 +37,7 @@ std::string describe_thread(const KernelRecord& kernel, std::uint32_t site, cons
 }
 
 std::string describe_thread(const KernelRecord& kernel, const Thread& thread, std::uint32_t site) {
-  const std::uint32_t* block = thread.block_registers + static_cast<int>(Register::block_x);
+  const std::uint32_t* block = &thread.block->registers[static_cast<int>(Register::block_x)];
   return describe_thread(kernel, site, {block[0], block[1], block[2]},
                          {thread.get(Register::thread_x), thread.get(Register::thread_y),
                           thread.get(Register::thread_z)});

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,17 +21,7 @@ struct Block;
 struct Team;
 struct Warp;
 
-using LaneMask = std::uint64_t;
-
 enum class Waiting : std::uint8_t { no, for_warp, for_block, for_cluster };
-
-struct WarpRequest {
-  WarpOp op = WarpOp::sync;
-  Lanes lanes = Lanes::named;
-  std::uint32_t source_lane = 0;
-  LaneMask mask = 0;
-  std::uint64_t value = 0;
-};
 
 struct AsyncCopy {
   std::byte* to = nullptr;
@@ -54,50 +43,67 @@ struct Polling {
   std::uint32_t signals = 0;
 };
 
-struct Thread : ThreadState {
+/// What is zero when a thread starts.
+struct ThreadRun {
+  /// How often it has arrived at the cluster's barrier, and how often it has waited there.
+  std::uint32_t cluster_arrivals = 0;
+  std::uint32_t cluster_waits = 0;
+  /// What `%clock` gave last.
+  std::uint64_t ticks = 0;
+  Polling polling;
+  /// It has written volatile memory, so its next access waits for its warp too.
+  bool stays_in_step = false;
+  /// It has looked for the barrier that only a cooperative launch has.
+  bool wants_grid_barrier = false;
+};
+
+struct alignas(64) Thread : ThreadState, ThreadRun {
   Cluster* cluster = nullptr;
   Team* team = nullptr;
   Block* block = nullptr;
   Warp* warp = nullptr;
-  ThreadId id = 0;
+  ThreadClock clock;
+  /// These three are for a wait within a hook. Only its warp's masks show a wait at a stop.
   Task task;
   Waiting waiting = Waiting::no;
   bool asleep = false;
-  /// It has written volatile memory, so its next access waits for its warp too.
-  bool stays_in_step = false;
-  bool exited = false;
-  WarpRequest request;
-  /// Of the operation that it waited at.
-  std::uint64_t result = 0;
-  /// How often it has arrived at the cluster's barrier, and how often it has waited there.
-  std::uint32_t cluster_arrivals = 0;
-  std::uint32_t cluster_waits = 0;
   std::vector<AsyncCopy> copies;
   std::uint64_t copy_groups = 0;
-  /// What `%clock` gave last.
-  std::uint64_t ticks = 0;
-  /// It has looked for the barrier that only a cooperative launch has.
-  bool wants_grid_barrier = false;
-  Polling polling;
-  ThreadClock clock;
 
   std::uint32_t get(Register name) const { return registers[static_cast<std::size_t>(name)]; }
   LaneMask lane_bit() const { return LaneMask{1} << get(Register::lane); }
+  bool has_exited() const;
 };
 
-struct Warp {
+/// As a task, it runs the lanes that can leave their stops.
+struct Warp : Task {
   std::span<Thread> lanes;
+  /// The same, in the order in which they run.
+  std::span<ThreadState*> order;
+  bool is_reordered = false;
+  Block* block = nullptr;
   LaneMask live = 0;
-  /// Lanes at a warp operation with a mask, at one without, and at a barrier.
+  /// Those that can leave their stops, by their places in `order`.
+  std::uint64_t ready = 0;
+  /// Lanes that have come to a stop, and are not yet in the masks below.
+  LaneMask unannounced = 0;
+  /// Lanes at a warp operation with a mask, at one without, and at the two kinds of barrier.
   LaneMask named = 0;
   LaneMask converging = 0;
-  LaneMask at_barrier = 0;
+  LaneMask at_block_barrier = 0;
+  LaneMask at_cluster_barrier = 0;
   /// Those of `converging` that are at an access, and only keep in step.
   LaneMask stepping = 0;
+  /// Those of all these that wait within a hook.
+  LaneMask in_hook = 0;
   /// Of the named barrier that it waited at last.
   std::uint32_t barrier_votes = 0;
   WarpClock clock;
+
+  Thread& first_of(LaneMask some) const { return lanes[std::countr_zero(some)]; }
 };
+
+inline bool Thread::has_exited() const { return (warp->live & lane_bit()) == 0; }
 
 struct NamedBarrier {
   std::uint32_t arrived = 0;
@@ -105,18 +111,17 @@ struct NamedBarrier {
   std::vector<Thread*> waiting;
 };
 
-struct Block {
-  std::array<std::uint32_t, static_cast<std::size_t>(Register::count)> registers = {};
+struct Block : BlockState {
   std::span<Thread> threads;
-  /// The same, in the order in which they run.
-  std::span<Thread*> order;
+  std::span<Warp> warps;
+  /// The same, in the order in which they start, and leave a barrier.
+  std::span<Warp*> order;
   std::uint32_t live = 0;
   std::uint32_t arrived = 0;
   std::uint32_t votes = 0;
   /// The first to reach the barrier that is filling.
   const Thread* first_arrival = nullptr;
-  /// Set if threads may reach that from different places.
-  std::optional<std::uint32_t> barrier_name;
+  std::uint32_t barrier_name = BarrierRequest::kAligned;
   /// False if that is AMD's `s_barrier`, which only waits.
   bool barrier_fences = true;
   /// Whether a thread has exited since the barrier last opened.
@@ -137,9 +142,26 @@ struct Team {
   ClusterClock clock;
 };
 
+/// The lowest `count` lanes, of 1 to 64.
+inline LaneMask first_lanes(std::size_t count) { return ~LaneMask{0} >> (64 - count); }
+
 template <class Visit>
-void for_lanes(Warp& warp, LaneMask lanes, Visit visit) {
-  for (; lanes != 0; lanes &= lanes - 1) visit(warp.lanes[std::countr_zero(lanes)]);
+void for_lanes(const Warp& warp, LaneMask lanes, Visit visit) {
+  if (lanes == first_lanes(warp.lanes.size())) {
+    for (Thread& lane : warp.lanes) visit(lane);
+    return;
+  }
+  for (; lanes != 0; lanes &= lanes - 1) visit(warp.first_of(lanes));
+}
+
+/// Those of `lanes` that pass the test.
+template <class Test>
+LaneMask lanes_where(const Warp& warp, LaneMask lanes, Test test) {
+  LaneMask passing = 0;
+  for_lanes(warp, lanes, [&](const Thread& lane) {
+    if (test(lane)) passing |= lane.lane_bit();
+  });
+  return passing;
 }
 
 // thread.cc
@@ -155,7 +177,16 @@ struct Parting {
   std::uint64_t first = 0;
   std::uint64_t second = 0;
 };
-Parting parting(const KernelRecord& kernel, const Thread& first, const Thread& second);
+inline Parting parting(const KernelRecord& kernel, const Thread& first, const Thread& second) {
+  const std::uint64_t first_depth = kernel.sites[first.site].loop_depth;
+  const std::uint64_t second_depth = kernel.sites[second.site].loop_depth;
+  for (std::uint64_t level = 0;; ++level) {
+    const Parting here = {
+        level < first_depth ? first.loops[level] : std::uint64_t{first.site} << kTripBits,
+        level < second_depth ? second.loops[level] : std::uint64_t{second.site} << kTripBits};
+    if (here.first != here.second || level >= first_depth) return here;
+  }
+}
 
 /// Such as "reduce.cu:12 (kernel 'k', block [1, 0, 0], thread [3, 0, 0])".
 std::string describe_thread(const KernelRecord& kernel, std::uint32_t site, const Dim3& block,

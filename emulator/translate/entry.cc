@@ -14,20 +14,6 @@
 namespace kw::emulator {
 namespace {
 
-llvm::Value* field(Builder& builder, llvm::Value* base, std::uint64_t offset) {
-  return builder.CreateConstGEP1_64(builder.getInt8Ty(), base, offset);
-}
-
-/// Of something that stays the same while the thread runs.
-llvm::Value* load_constant(Builder& builder, llvm::Type* type, llvm::Value* base,
-                           std::uint64_t offset) {
-  llvm::LoadInst* load =
-      builder.CreateAlignedLoad(type, field(builder, base, offset), llvm::Align(1));
-  load->setMetadata(llvm::LLVMContext::MD_invariant_load,
-                    llvm::MDNode::get(type->getContext(), {}));
-  return load;
-}
-
 template <class Make>
 void replace_calls(llvm::Function& function, llvm::StringRef name, Make make) {
   for (llvm::CallInst* call : calls_to(function, name)) {
@@ -37,15 +23,12 @@ void replace_calls(llvm::Function& function, llvm::StringRef name, Make make) {
   }
 }
 
-llvm::Value* load_register(Builder& builder, llvm::Value* thread, std::uint64_t index) {
-  const std::uint64_t offset = index * sizeof(std::uint32_t);
-  if (index < kThreadRegisters) {
-    return load_constant(builder, builder.getInt32Ty(), thread,
-                         offsetof(ThreadState, registers) + offset);
-  }
-  llvm::Value* block =
-      load_constant(builder, builder.getPtrTy(), thread, offsetof(ThreadState, block_registers));
-  return load_constant(builder, builder.getInt32Ty(), block, offset);
+llvm::Value* load_register(Builder& builder, llvm::Function& entry, std::uint64_t index) {
+  const bool is_own = index < kThreadRegisters;
+  return load_constant(
+      builder, builder.getInt32Ty(), entry.getArg(is_own ? 0 : 1),
+      (is_own ? offsetof(ThreadState, registers) : offsetof(BlockState, registers)) +
+          index * sizeof(std::uint32_t));
 }
 
 /// The name without the function that it is declared in.
@@ -68,8 +51,8 @@ void bind_shared_arrays(Kernel& kernel) {
   llvm::erase_if(variables, [&](llvm::Constant* v) { return llvm::none_of(v->uses(), in_entry); });
 
   Builder builder(&*entry.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  llvm::Value* window = load_constant(builder, builder.getPtrTy(), entry.getArg(0),
-                                      offsetof(ThreadState, block_window));
+  llvm::Value* window = load_constant(builder, builder.getPtrTy(), entry.getArg(1),
+                                      offsetof(BlockState, block_window));
   const std::uint64_t spacing =
       llvm::alignDown(kDynamicSharedOffset / (variables.size() + 1), 4096);
   for (llvm::Constant* constant : variables) {
@@ -111,10 +94,12 @@ void make_entry(Kernel& kernel) {
   kernel.function->setDoesNotThrow();
   builder.SetInsertPoint(llvm::BasicBlock::Create(body.getContext(), "", kernel.function));
 
+  llvm::Value* sources =
+      load_constant(builder, pointer, kernel.function->getArg(1), offsetof(BlockState, arguments));
   std::vector<llvm::Value*> arguments;
   for (llvm::Argument& parameter : body.args()) {
-    llvm::Value* source = load_constant(builder, pointer, kernel.function->getArg(1),
-                                        parameter.getArgNo() * sizeof(void*));
+    llvm::Value* source =
+        load_constant(builder, pointer, sources, parameter.getArgNo() * sizeof(void*));
     llvm::Type* in_memory = parameter.getPointeeInMemoryValueType();
     const std::uint64_t bytes = body.getDataLayout().getTypeAllocSize(
         in_memory != nullptr ? in_memory : parameter.getType());
@@ -147,12 +132,12 @@ void bind_thread(Kernel& kernel) {
   llvm::Value* thread = entry.getArg(0);
   replace_calls(entry, "__kw_thread", [&](Builder&, llvm::CallInst&) { return thread; });
   replace_calls(entry, "__kw_register", [&](Builder& builder, llvm::CallInst& call) {
-    return load_register(builder, thread,
+    return load_register(builder, entry,
                          llvm::cast<llvm::ConstantInt>(call.getArgOperand(0))->getZExtValue());
   });
   replace_calls(entry, "__kw_shared_window", [&](Builder& builder, llvm::CallInst&) {
-    return load_constant(builder, builder.getPtrTy(), thread,
-                         offsetof(ThreadState, cluster_window));
+    return load_constant(builder, builder.getPtrTy(), entry.getArg(1),
+                         offsetof(BlockState, cluster_window));
   });
   bind_shared_arrays(kernel);
   // A null or wild pointer is for the checks to report, not for the optimiser to reason from.

@@ -29,7 +29,7 @@ std::optional<FloatOp> float_op(const llvm::Instruction& instruction) {
 
 void count_float_ops(llvm::Function& entry) {
   for (llvm::BasicBlock& block : entry) {
-    decltype(ThreadState::float_ops) counts = {};
+    decltype(BlockState::float_ops) counts = {};
     for (const llvm::Instruction& instruction : block) {
       const std::optional<FloatOp> op = float_op(instruction);
       if (!op) continue;
@@ -39,11 +39,10 @@ void count_float_ops(llvm::Function& entry) {
     Builder builder(block.getTerminator());
     for (std::size_t op = 0; op < counts.size(); ++op) {
       if (counts[op] == 0) continue;
-      llvm::Value* total =
-          builder.CreateConstGEP1_64(builder.getInt8Ty(), entry.getArg(0),
-                                     offsetof(ThreadState, float_ops) + op * sizeof counts[0]);
-      llvm::Value* before = builder.CreateLoad(builder.getInt64Ty(), total);
-      builder.CreateStore(builder.CreateAdd(before, builder.getInt64(counts[op])), total);
+      add_to(
+          builder,
+          field(builder, entry.getArg(1), offsetof(BlockState, float_ops) + op * sizeof counts[0]),
+          builder.getInt64(counts[op]));
     }
   }
 }

@@ -76,9 +76,9 @@ Traits traits_of(const llvm::Instruction& access, AccessKind kind) {
 void guard(llvm::Instruction& instruction, llvm::Value* pointer, llvm::Value* bytes,
            llvm::Align alignment, AccessKind kind) {
   if (is_within_local(instruction.getDataLayout(), pointer, bytes)) return;
-  const Access access{kind, space_of(instruction),
-                      static_cast<std::uint8_t>(std::min(alignment.value(), kMaxAlignment)),
-                      traits_of(instruction, kind)};
+  const AccessMode access{kind, space_of(instruction),
+                          static_cast<std::uint8_t>(std::min(alignment.value(), kMaxAlignment)),
+                          traits_of(instruction, kind)};
   Builder builder(&instruction);
   call_hook(builder, "__kw_access",
             {builder.CreateAddrSpaceCast(pointer, builder.getPtrTy()),

@@ -93,7 +93,7 @@ std::optional<std::uint64_t> narrow_stride(const llvm::CallInst& check) {
   const auto* bits = llvm::dyn_cast<llvm::ConstantInt>(check.getArgOperand(3));
   // Shared arrays and other variables are too small for it to matter.
   if (bits == nullptr ||
-      std::bit_cast<Access>(static_cast<std::uint32_t>(bits->getZExtValue())).space >=
+      std::bit_cast<AccessMode>(static_cast<std::uint32_t>(bits->getZExtValue())).space >=
           Space::shared ||
       llvm::isa<llvm::GlobalVariable, llvm::AllocaInst>(llvm::getUnderlyingObject(address))) {
     return std::nullopt;

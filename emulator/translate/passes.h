@@ -43,6 +43,8 @@ struct Kernel {
   std::vector<Site> sites;
   /// It is the optimised form of the earlier kernel of this name.
   bool is_twin = false;
+  std::uint64_t frame_bytes = 0;
+  std::uint64_t cache_count = 0;
 };
 
 /// What becomes a MarkRecord.
@@ -86,7 +88,8 @@ bool resolve_local_checks(llvm::Function& function);
 bool recover_local_pointers(llvm::Function& function);
 
 // entry.cc
-/// Replaces `kernel.function` with one of KernelRecord::entry's type, with the kernel inlined.
+/// Replaces `kernel.function` with one that takes a ThreadState and a BlockState, with the kernel
+/// inlined.
 void make_entry(Kernel& kernel);
 /// Gives the entry its thread, special registers and shared arrays.
 void bind_thread(Kernel& kernel);
@@ -131,8 +134,18 @@ void mark_signals(llvm::Function& entry);
 bool call_float_atomics(llvm::Function& entry);
 
 // float_ops.cc
-/// Makes each basic block add its arithmetic to `ThreadState::float_ops`.
+/// Makes each basic block add its arithmetic to `BlockState::float_ops`.
 void count_float_ops(llvm::Function& entry);
+
+// access_caches.cc
+/// Puts a step before each write and each access to shared memory, for lanes in lockstep.
+void add_steps(llvm::Function& entry);
+/// Lets plain accesses skip their call where an AccessCache allows it.
+void cache_accesses(Kernel& kernel);
+
+// stops.cc
+/// Replaces `kernel.function` with a KernelEntry, in which barriers and warp operations are stops.
+void make_stops(Kernel& kernel);
 
 // records.cc
 void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels, const Probes& probes);

@@ -185,9 +185,8 @@ void bind_probes(llvm::Function& entry) {
   if (calls.empty()) return;
   Builder builder(&*entry.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   llvm::Type* byte = builder.getInt8Ty();
-  llvm::Value* bytes = builder.CreateLoad(
-      builder.getPtrTy(),
-      builder.CreateConstGEP1_64(byte, entry.getArg(0), offsetof(ThreadState, probes)));
+  llvm::Value* bytes =
+      load_constant(builder, builder.getPtrTy(), entry.getArg(1), offsetof(BlockState, probes));
   for (llvm::CallInst* probe : calls) {
     builder.SetInsertPoint(probe);
     // A condition on an undefined value must still pick one of the two.

@@ -33,7 +33,7 @@ llvm::Constant* text(llvm::Module& module, const std::string& value) {
 }
 
 /// Its variables, and room for every value to be spilled.
-std::uint64_t frame_bytes(const llvm::Function& entry) {
+std::uint64_t stack_bytes(const llvm::Function& entry) {
   const llvm::DataLayout& layout = entry.getDataLayout();
   std::uint64_t bytes = 0;
   for (const llvm::Instruction& instruction : llvm::instructions(entry)) {
@@ -97,16 +97,27 @@ void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels, cons
       if (source == nullptr) source = text(module, site.source);
       sites.insert(sites.end(), {source, number(module, site.loop_depth)});
     }
-    llvm::GlobalVariable* record = list(
-        module, {text(module, llvm::demangle(kernel.name)), kernel.function,
-                 number(module, kernel.max_threads), number(module, frame_bytes(*kernel.function)),
-                 number(module, parameters.size()), list(module, parameters),
-                 number(module, kernel.shared.size()), list(module, shared),
-                 number(module, globals.size() / kVariableFields), list(module, globals),
-                 list(module, sites), number(module, kernel.cluster[0]),
-                 number(module, kernel.cluster[1]), number(module, kernel.cluster[2]),
-                 number(module, probes.count), number(module, probes.marks.size()), marks,
-                 twins.contains(kernel.name) ? twins[kernel.name] : number(module, 0)});
+    llvm::GlobalVariable* record =
+        list(module, {text(module, llvm::demangle(kernel.name)),
+                      kernel.function,
+                      number(module, kernel.max_threads),
+                      number(module, stack_bytes(*kernel.function)),
+                      number(module, kernel.frame_bytes),
+                      number(module, kernel.cache_count),
+                      number(module, parameters.size()),
+                      list(module, parameters),
+                      number(module, kernel.shared.size()),
+                      list(module, shared),
+                      number(module, globals.size() / kVariableFields),
+                      list(module, globals),
+                      list(module, sites),
+                      number(module, kernel.cluster[0]),
+                      number(module, kernel.cluster[1]),
+                      number(module, kernel.cluster[2]),
+                      number(module, probes.count),
+                      number(module, probes.marks.size()),
+                      marks,
+                      twins.contains(kernel.name) ? twins[kernel.name] : number(module, 0)});
     if (kernel.is_twin) {
       twins[kernel.name] = record;
       continue;

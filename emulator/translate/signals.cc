@@ -135,7 +135,7 @@ void mark_signals(llvm::Function& entry) {
   for (llvm::CallInst* check : calls_to(entry, "__kw_access")) {
     auto* bits = llvm::dyn_cast<llvm::ConstantInt>(check->getArgOperand(3));
     if (bits == nullptr) continue;
-    auto access = std::bit_cast<Access>(static_cast<std::uint32_t>(bits->getZExtValue()));
+    auto access = std::bit_cast<AccessMode>(static_cast<std::uint32_t>(bits->getZExtValue()));
     const llvm::Instruction* guarded = guarded_by(*check);
     if (guarded == nullptr) continue;
     const auto* load = llvm::dyn_cast<llvm::LoadInst>(guarded);

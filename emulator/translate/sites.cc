@@ -24,7 +24,7 @@ bool is_hook(const llvm::Instruction& instruction, const llvm::Value* thread) {
 }
 
 void store(Builder& builder, llvm::Value* value, llvm::Value* thread, std::uint64_t offset) {
-  builder.CreateStore(value, builder.CreateConstGEP1_64(builder.getInt8Ty(), thread, offset));
+  builder.CreateStore(value, field(builder, thread, offset));
 }
 
 void count_trips(Builder& builder, const llvm::Loop& loop, std::uint64_t site,

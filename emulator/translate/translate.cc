@@ -178,16 +178,16 @@ std::string make_object(llvm::Module& module, std::vector<Kernel>& kernels, Opti
     gather_locals(*kernel.function);
     guard_control_flow(*kernel.function);
     count_float_ops(*kernel.function);
+    const bool is_long = kernel.function->getInstructionCount() > kLongKernel;
+    if (is_long) machine.setOptLevel(llvm::CodeGenOptLevel::None);
+    if (!ptx) add_steps(*kernel.function);
+    if (!is_long) cache_accesses(kernel);
+    make_stops(kernel);
   }
   keep_only_entries(module, kernels);
   llvm::StripDebugInfo(module);
   require_known_symbols(module);
   emit_records(module, kernels, probes == nullptr ? Probes{} : *probes);
-  if (std::ranges::any_of(kernels, [](const Kernel& kernel) {
-        return kernel.function->getInstructionCount() > kLongKernel;
-      })) {
-    machine.setOptLevel(llvm::CodeGenOptLevel::None);
-  }
   return emit_host_object(module, machine);
 }
 

@@ -58,18 +58,18 @@ class Watch final : public RunChecker {
     std::optional<Finding> fault;
     if (!expects_new_trace_ && (!has_oddities_ || spent_ >= kSpareAccesses)) {
       const Outcome quick = make_run(run, poison, {.one_host_thread = has_signals_});
-      if (!quick.fault && clean_traces_.contains(quick.activity.trace)) return report_of(quick);
+      if (!quick.fault && clean_traces_.contains(quick.summary.trace)) return report_of(quick);
       fault = quick.fault;
     }
     auto [outcome, report] = check_fully(run, poison);
     if (fault && report.failures.empty()) report.failures.push_back(*fault);
     if (report.failures.empty() && has_optimised_ && clean_traces_.empty())
       check_optimised(run, poison, report);
-    has_signals_ |= outcome.activity.signals;
+    has_signals_ |= outcome.summary.signals;
     // Where each round has had a trace of its own, a quick run would only come on top.
     const bool is_first = clean_traces_.empty();
     expects_new_trace_ = !report.failures.empty() ||
-                         (clean_traces_.insert(outcome.activity.trace).second && !is_first);
+                         (clean_traces_.insert(outcome.summary.trace).second && !is_first);
     return report;
   }
 
@@ -103,7 +103,7 @@ class Watch final : public RunChecker {
     const std::uint32_t block_width = grid.shape.block.x;
     std::vector<std::uint8_t> probes(kernel.probe_count);
     grid.probes = probes;
-    activity_ += run_grid(std::move(grid));
+    summary_ += run_grid(std::move(grid));
     if (!tries_garbage_) coverage_.add(kernel, block_width, probes);
   }
 
@@ -111,7 +111,7 @@ class Watch final : public RunChecker {
 
  private:
   struct Outcome {
-    Activity activity;
+    RunSummary summary;
     std::optional<Finding> fault;
   };
 
@@ -128,21 +128,21 @@ class Watch final : public RunChecker {
                    bool tries_garbage = false) {
     mode_ = mode;
     tries_garbage_ = tries_garbage;
-    activity_ = {};
+    summary_ = {};
     const std::unique_ptr<Watch, void (*)(Watch*)> scope(current = this,
                                                          [](Watch*) { current = nullptr; });
     try {
       run(poison);
     } catch (const KernelFault& fault) {
-      return {activity_, fault.finding()};
+      return {summary_, fault.finding()};
     }
-    return {activity_};
+    return {summary_};
   }
 
   static CheckReport report_of(const Outcome& outcome) {
     CheckReport report{.finished = !outcome.fault,
-                       .order_matters = outcome.activity.signals || outcome.activity.shared_signals,
-                       .accesses = outcome.activity.accesses};
+                       .order_matters = outcome.summary.signals || outcome.summary.shared_signals,
+                       .accesses = outcome.summary.accesses};
     if (outcome.fault) report.failures.push_back(*outcome.fault);
     return report;
   }
@@ -174,7 +174,7 @@ class Watch final : public RunChecker {
                         bool tries_garbage = false) {
     mode.one_host_thread = true;
     Outcome outcome = make_run(run, poison, mode, tries_garbage);
-    spent_ += outcome.activity.accesses + kAccessesPerRun;
+    spent_ += outcome.summary.accesses + kAccessesPerRun;
     return outcome;
   }
 
@@ -198,7 +198,7 @@ class Watch final : public RunChecker {
     checker.reset();
 
     report.warnings = evidence.log.of(Severity::warning);
-    std::vector<Finding>& doubts = evidence.log.of(Severity::doubt);
+    std::vector<Finding>& doubts = evidence.log.of(Severity::if_used);
     if (order_.kind == RunOrder::Kind::forward)
       has_oddities_ = !doubts.empty() || !report.warnings.empty();
     if (has_kind(doubts, kRace)) resolve_racing_reads(run, poison, outcome, evidence, report);
@@ -233,13 +233,12 @@ class Watch final : public RunChecker {
         const Outcome outcome =
             make_slow_run(run, poison, {.checker = &checker}, /*tries_garbage=*/true);
         return digest(outcome, /*with_scratch=*/true) == expected &&
-               outcome.activity.trace == first.activity.trace &&
-               evidence.racing_reads.all_replaced();
+               outcome.summary.trace == first.summary.trace && evidence.racing_reads.all_replaced();
       });
       // This puts the outputs back.
       make_slow_run(run, poison, {});
     }
-    std::erase_if(evidence.log.of(Severity::doubt), [&](const Finding& doubt) {
+    std::erase_if(evidence.log.of(Severity::if_used), [&](const Finding& doubt) {
       if (doubt.kind != kRace) return false;
       (dropped ? report.warnings : failures).push_back(doubt);
       if (dropped)
@@ -320,7 +319,7 @@ class Watch final : public RunChecker {
   RunOrder order_;
   bool tries_garbage_ = false;
   bool runs_optimised_ = false;
-  Activity activity_;
+  RunSummary summary_;
 
   Coverage coverage_;
   std::unordered_set<std::uint64_t> clean_traces_;
