@@ -10,6 +10,7 @@
 #include "codegen/lower/function_builder.h"
 #include "codegen/lower/lower.h"
 #include "codegen/schedule/cost.h"
+#include "codegen/schedule/legality.h"
 #include "codegen/schedule/plan.h"
 #include "ops/expand.h"
 #include "support/check.h"
@@ -35,7 +36,8 @@ std::string summarize(const PlannedLaunch& launch, const Plan& plan, const Targe
                               state.across_rows ? " of columns" : "");
   }
   return fmt::format("{}: {}{}{} x {}, {}", stored, reductions, reductions.empty() ? "" : " over ",
-                     launch.domain.rows, launch.domain.columns, describe_mapping(launch, target));
+                     to_string(launch.domain.rows), to_string(launch.domain.columns),
+                     describe_mapping(launch, target));
 }
 
 bool starts_early(const Plan& plan, std::size_t kernel) {
@@ -79,14 +81,20 @@ Lowered lower_graph(const Graph& graph, const CodegenOptions& options) {
 }
 
 Launch launch_of(const Plan& plan, std::size_t index, const kir::Function& kernel) {
-  Launch launch{.kernel = kernel.name, .grid = {0}};
+  Launch launch{.kernel = kernel.name};
   for (const kir::Parameter& parameter : kernel.parameters) {
     launch.arguments.emplace_back(BufferArgument{parameter.buffer});
   }
+  for (const auto& [variable, extent] : kernel.extents) {
+    launch.extents.emplace_back(variable->type.dtype, extent);
+  }
+  Extent blocks;
   for (const std::size_t i : plan.kernels[index]) {
-    launch.grid.x += plan.launches[i].work.blocks;
+    blocks += grid_blocks(plan.launches[i].domain, plan.launches[i].schedule);
     launch.cluster.x = plan.launches[i].work.cluster_blocks;
   }
+  launch.grid.x = static_cast<std::uint32_t>(blocks.hint());
+  if (!blocks.is_fixed()) launch.blocks = blocks;
   launch.block.x = kernel.block_threads;
   if (kernel.has_dynamic_shared()) launch.dynamic_shared_bytes = kernel.shared_bytes;
   if (starts_early(plan, index)) launch.dependence = Dependence::overlapped;

@@ -2,8 +2,10 @@
 
 #include <concepts>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +15,17 @@
 #include "ir/op_def.h"
 
 namespace kw {
+
+/// The attributes that depend on sizes, by name. A single number is a list of one.
+using Formulas = std::map<std::string, Extents, std::less<>>;
+
+/// What a node is for all values of the sizes that bear on it.
+struct SizedNode {
+  Extents extents;
+  /// As the user gave them, since the canonical form of one value may not suit another.
+  Attributes written = {};
+  Formulas formulas = {};
+};
 
 /// One op and the tensor that it yields. Its attributes are canonical:
 ///
@@ -29,6 +42,13 @@ struct Node {
   /// The user's name for the value; empty for a subexpression.
   std::string name;
   SourceLocation location;
+  /// Null if no size bears on it. Otherwise `type` and `attributes` hold for the sizes' `value`s
+  /// alone, and the generator must not read numbers from them.
+  std::shared_ptr<const SizedNode> sized = {};
+
+  Extents extents() const { return sized ? sized->extents : to_extents(type.shape); }
+  /// An attribute of integers as it was written, or one of a node without sizes. Empty if left out.
+  Extents written(std::string_view attribute) const;
 
   template <std::same_as<OpCode>... Codes>
   bool is(Codes... codes) const {
@@ -74,6 +94,9 @@ struct Input {
   /// A number that each call passes. Its node has rank 0.
   bool by_value = false;
   Contract contract = {};
+  /// The strides and the offset, if they were written and sizes bear on the input.
+  std::optional<Extents> sized_strides = {};
+  Extent sized_offset = 0;
 };
 
 /// Outputs are contiguous. Two may name one node, and that node may be an input.
@@ -84,7 +107,19 @@ struct Output {
   std::optional<std::size_t> into = {};
 };
 
+struct Graph;
 struct Implementation;
+
+/// Somebody else's code for a graph with sizes, whose launches differ from value to value.
+class SizedImplementation {
+ public:
+  virtual ~SizedImplementation() = default;
+  /// For `graph`, in which each of `sizes` has its `value`.
+  virtual std::shared_ptr<const Implementation> at(const Graph& graph,
+                                                   std::span<const Size> sizes) const = 0;
+  /// As `.kw` text, to follow the kernel.
+  virtual std::string text() const = 0;
+};
 
 /// A kernel's specification. Every node comes after its operands.
 struct Graph {
@@ -94,11 +129,18 @@ struct Graph {
   std::vector<Output> outputs;
   /// Somebody else's code for it, which runs in place of ours. Usually null.
   std::shared_ptr<const Implementation> implementation = {};
+  /// Those that it depends on, in the order that they first appear.
+  std::vector<Size> sizes = {};
+  /// Set if it has both sizes and an implementation.
+  std::shared_ptr<const SizedImplementation> reimplement = {};
 };
 
 IntList contiguous_strides(const Shape& shape);
 
+ViewLayout layout_of(const Graph& graph, const Input& input);
+
 /// Elements from the start of an input's buffer to just past the last one that it views.
 std::int64_t storage_elements(const Graph& graph, const Input& input);
+Extent storage_extent(const Graph& graph, const Input& input);
 
 }  // namespace kw

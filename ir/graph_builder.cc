@@ -9,6 +9,7 @@
 #include "ir/contract.h"
 #include "ir/in_place.h"
 #include "ir/rules.h"
+#include "ir/sized_rules.h"
 #include "support/check.h"
 #include "support/limits.h"
 #include "support/suggest.h"
@@ -31,6 +32,50 @@ NodeId GraphBuilder::input(std::string name, TensorType type, std::optional<IntL
   return append_input(std::move(name), std::move(type), std::move(input));
 }
 
+NodeId GraphBuilder::sized_input(std::string name, DType dtype, Extents shape,
+                                 std::optional<Extents> strides, Extent offset, Contract contract) {
+  adopt(shape);
+  if (strides) adopt(*strides);
+  adopt({&offset, 1});
+  const NodeId id = input(std::move(name), {dtype, hints_of(shape)},
+                          strides ? std::optional(hints_of(*strides)) : std::nullopt, offset.hint(),
+                          std::move(contract));
+  if (are_fixed(shape) && (!strides || are_fixed(*strides)) && offset.is_fixed()) return id;
+  graph_.nodes[id].sized = std::make_shared<const SizedNode>(SizedNode{std::move(shape)});
+  graph_.inputs.back().sized_strides = std::move(strides);
+  graph_.inputs.back().sized_offset = std::move(offset);
+  return id;
+}
+
+void GraphBuilder::adopt(std::span<Extent> extents) {
+  for (Extent& extent : extents) {
+    if (!replacements_.empty()) extent = located([&] { return substitute(extent, replacements_); });
+    collect_sizes(extent, graph_.sizes);
+  }
+}
+
+NodeId GraphBuilder::copy_input(const Graph& from, const Input& original) {
+  const Node& node = from.nodes[original.node];
+  set_location(node.location);
+  if (original.by_value) return scalar(node.name, node.type.dtype, original.contract);
+  if (!node.sized) {
+    return input(node.name, node.type, original.strides, original.offset, original.contract);
+  }
+  return sized_input(node.name, node.type.dtype, node.extents(), original.sized_strides,
+                     original.sized_offset, original.contract);
+}
+
+NodeId GraphBuilder::copy(const Node& node, std::vector<NodeId> operands) {
+  set_location(node.location);
+  if (!node.sized) return apply(node.op->name, std::move(operands), node.attributes);
+  return apply(node.op->name, std::move(operands), node.sized->written, node.sized->formulas);
+}
+
+void GraphBuilder::copy_output(const Graph& from, const Output& original, NodeId node) {
+  output(original.name, node,
+         original.into ? from.nodes[from.inputs[*original.into].node].name : "");
+}
+
 NodeId GraphBuilder::scalar(std::string name, DType dtype, Contract contract) {
   located([&] { check_type({dtype}); });
   return append_input(std::move(name), {dtype},
@@ -51,8 +96,8 @@ NodeId GraphBuilder::append_input(std::string name, TensorType type, Input input
   return graph_.inputs.emplace_back(std::move(input)).node;
 }
 
-NodeId GraphBuilder::apply(std::string_view op, std::vector<NodeId> operands,
-                           Attributes attributes) {
+NodeId GraphBuilder::apply(std::string_view op, std::vector<NodeId> operands, Attributes attributes,
+                           Formulas formulas) {
   const OpDef& def = find_op(op);
   std::vector<TensorType> types;
   types.reserve(operands.size());
@@ -60,8 +105,26 @@ NodeId GraphBuilder::apply(std::string_view op, std::vector<NodeId> operands,
     check(operand < graph_.nodes.size(), "an operand is an earlier node");
     types.push_back(node(operand).type);
   }
+  for (auto& [name, formula] : formulas) {
+    adopt(formula);
+    attributes[name] = located([&] { return attribute_at_hint(def, name, formula, attributes); });
+  }
+  std::erase_if(formulas, [](const auto& entry) { return are_fixed(entry.second); });
+  const bool is_sized = !formulas.empty() || std::ranges::any_of(operands, [&](NodeId operand) {
+    return node(operand).sized && !are_fixed(node(operand).sized->extents);
+  });
+  const auto sized =
+      is_sized ? std::make_shared<SizedNode>(SizedNode{{}, attributes, std::move(formulas)})
+               : nullptr;
   TensorType type = located([&] { return infer_type(def, types, attributes); });
-  return append({&def, std::move(operands), std::move(attributes), std::move(type)});
+  Node added{&def, std::move(operands), std::move(attributes), std::move(type)};
+  if (sized) {
+    added.sized = sized;
+    std::vector<Extents> shapes;
+    for (const NodeId operand : added.operands) shapes.push_back(node(operand).extents());
+    sized->extents = located([&] { return infer_extents(added, shapes); });
+  }
+  return append(std::move(added));
 }
 
 NodeId GraphBuilder::constant(Scalar value) {

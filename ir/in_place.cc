@@ -19,14 +19,18 @@ void check_in_place(const Graph& graph, const Output& output) {
   if (type != target.type) {
     refuse(fmt::format("one is {} and the other {}", to_string(type), to_string(target.type)));
   }
+  if (const Extents extents = graph.nodes[output.node].extents(); extents != target.extents()) {
+    refuse(fmt::format("one is {} and the other {}", format_extents(extents),
+                       format_extents(target.extents())));
+  }
   if (!has_nested_axes(type.shape, input.strides)) refuse("that input's axes overlap in memory");
 }
 
 bool is_strided(const Graph& graph, const Output& output) {
   if (!output.into) return false;
   const Input& input = graph.inputs[*output.into];
-  return input.offset != 0 ||
-         input.strides != contiguous_strides(graph.nodes[input.node].type.shape);
+  const auto [strides, offset] = layout_of(graph, input);
+  return offset != 0 || strides != row_major_strides(graph.nodes[input.node].extents());
 }
 
 }  // namespace kw

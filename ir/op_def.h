@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/attribute.h"
+#include "ir/extent.h"
 #include "ir/op_code.h"
 
 namespace kw {
@@ -46,6 +47,8 @@ struct AttributeDef {
   bool required = false;
   /// Printed without its name, as the shape in `reshape(x, [2, 3])` is.
   bool positional = false;
+  /// It may depend on sizes.
+  bool takes_sizes = false;
 };
 
 /// An elementwise op as device code, by the compute type of its last operand. `$0`, `$1` and `$2`
@@ -62,8 +65,8 @@ struct DeviceExpression {
 /// Element `i` of a view is element `offset + Σ strides[d] * i[d]` of its operand, in row-major
 /// order.
 struct ViewLayout {
-  IntList strides;
-  std::int64_t offset = 0;
+  Extents strides;
+  Extent offset = 0;
 };
 
 /// Everything that Kernwright knows about one op.
@@ -83,11 +86,15 @@ struct OpDef {
   /// non-negative. Idempotent. Throws InputError with the cause, without a location.
   TensorType (*infer)(const OpDef& op, std::span<const TensorType> operands,
                       Attributes& attributes) = nullptr;
+  /// The result's shape where sizes bear on it, for a node that `infer` has passed. Throws
+  /// InputError unless that holds for all their values. Reductions need none, nor do elementwise
+  /// ops and composites that just broadcast; another op without one takes no sizes.
+  Extents (*extents)(const Node& node, std::span<const Extents> operands) = nullptr;
   /// Composites only.
   NodeId (*expand)(GraphBuilder& builder, std::span<const NodeId> operands,
                    const Attributes& attributes) = nullptr;
   /// Views only.
-  ViewLayout (*layout)(const Node& node, const Shape& operand) = nullptr;
+  ViewLayout (*layout)(const Node& node, const Extents& operand) = nullptr;
   /// Elementwise ops other than `cast` only.
   DeviceExpression device = {};
   const Meaning* meaning = nullptr;

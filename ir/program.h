@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include "ir/diagnostic.h"
+#include "ir/extent.h"
 #include "ir/scalar.h"
 #include "ir/target.h"
 
@@ -46,7 +48,14 @@ struct Buffer {
   std::optional<BufferArgument> copied_from = {};
   /// The harness aligns it to this many bytes and no better. 0 stands for `alignment`.
   int placement = 0;
+  /// What `elements` is the hint of, if it depends on sizes.
+  std::optional<Extent> formula = {};
 
+  Extent extent() const { return formula.value_or(elements); }
+  void resize(const Extent& count) {
+    elements = count.hint();
+    formula = count.is_fixed() ? std::nullopt : std::optional(count);
+  }
   int placed_alignment() const { return placement != 0 ? placement : alignment; }
   std::int64_t bytes() const { return elements * size_of(dtype); }
   /// Scratch of bytes may hold values of any type.
@@ -95,6 +104,10 @@ struct Launch {
   SourceLocation location = {};
   /// All its blocks are resident at once, so the grid may synchronise.
   bool cooperative = false;
+  /// What `grid.x` is the hint of, if it depends on sizes.
+  std::optional<Extent> blocks = {};
+  /// More arguments, which follow from the sizes.
+  std::vector<std::pair<DType, Extent>> extents = {};
 };
 
 /// What the error bounds may assume of the arithmetic.
@@ -163,6 +176,8 @@ struct Program {
   Numerics numerics;
   /// Set if `source` is the contents of somebody else's file, which may also be PTX or a cubin.
   std::optional<ForeignSource> foreign = {};
+  /// Its guard: the values of the graph's sizes that it serves. `bind_sizes` takes them out.
+  std::vector<Size> sizes = {};
 
   /// The type of a number that is passed by value; nothing for a pointer or a structure.
   std::optional<DType> value_type(const Argument& argument) const {

@@ -43,7 +43,7 @@ template <Definition definition>
 NodeId in_compute_type(GraphBuilder& builder, Operands operands, const Attributes& attributes) {
   const TensorType type = builder.node(operands[0]).type;
   // An empty result needs no work, and `max` would refuse an empty axis.
-  if (element_count(type.shape) == 0) return operands[0];
+  if (product_of(builder.node(operands[0]).extents()) == 0) return operands[0];
   std::vector<NodeId> widened;
   for (const NodeId operand : operands) {
     widened.push_back(cast_if_needed(builder, operand, compute_type(type.dtype)));

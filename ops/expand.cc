@@ -23,14 +23,7 @@ std::vector<bool> needed_nodes(const Graph& graph) {
 Graph expand_composites(const Graph& graph) {
   GraphBuilder builder(graph.name, builtin_ops());
   std::vector<NodeId> renumbered(graph.nodes.size());
-  for (const Input& input : graph.inputs) {
-    const Node& node = graph.nodes[input.node];
-    builder.set_location(node.location);
-    renumbered[input.node] =
-        input.by_value
-            ? builder.scalar(node.name, node.type.dtype, input.contract)
-            : builder.input(node.name, node.type, input.strides, input.offset, input.contract);
-  }
+  for (const Input& input : graph.inputs) renumbered[input.node] = builder.copy_input(graph, input);
   const std::vector<bool> needed = needed_nodes(graph);
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
@@ -40,12 +33,11 @@ Graph expand_composites(const Graph& graph) {
     builder.set_location(node.location);
     renumbered[id] = node.op->kind == OpKind::composite
                          ? node.op->expand(builder, operands, node.attributes)
-                         : builder.apply(node.op->name, std::move(operands), node.attributes);
+                         : builder.copy(node, std::move(operands));
     if (builder.node(renumbered[id]).name.empty()) builder.set_name(renumbered[id], node.name);
   }
   for (const Output& output : graph.outputs) {
-    builder.output(output.name, renumbered[output.node],
-                   output.into ? graph.nodes[graph.inputs[*output.into].node].name : "");
+    builder.copy_output(graph, output, renumbered[output.node]);
   }
   Graph expanded = std::move(builder).finish();
   // A composite of an empty tensor ignores its other operands, which may leave them unneeded.

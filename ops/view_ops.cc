@@ -5,6 +5,7 @@
 
 #include "ir/graph.h"
 #include "ir/rules.h"
+#include "ir/sized_rules.h"
 #include "ops/op_lists.h"
 #include "ops/type_rules.h"
 
@@ -114,35 +115,105 @@ TensorType iota_type(const OpDef& op, std::span<const TensorType>, Attributes& a
   return type;
 }
 
-ViewLayout reshape_layout(const Node& node, const Shape&) {
-  return {contiguous_strides(node.type.shape)};
+Extents written_extents(const Node& node, std::span<const Extents>) {
+  return node.written("shape");
 }
 
-ViewLayout transpose_layout(const Node& node, const Shape& operand) {
-  const IntList strides = contiguous_strides(operand);
-  ViewLayout layout;
-  for (const std::int64_t axis : node.get<IntList>("axes")) layout.strides.push_back(strides[axis]);
-  return layout;
+Extents reshape_extents(const Node& node, std::span<const Extents> operands) {
+  Extents shape = node.written("shape");
+  const Extent elements = product_of(operands[0]);
+  if (const auto open = std::ranges::find(shape, Extent(-1)); open != shape.end()) {
+    *open = 1;
+    *open = divide_terms(elements, product_of(shape)).first;
+  }
+  if (product_of(shape) != elements) {
+    reject(*node.op,
+           fmt::format("cannot arrange {} as {} for all sizes; one may need 'multiple='",
+                       format_extents(operands[0]), format_extents(node.written("shape"))));
+  }
+  return shape;
 }
 
-ViewLayout broadcast_layout(const Node& node, const Shape& operand) {
-  const IntList strides = contiguous_strides(operand);
-  ViewLayout layout{IntList(node.type.shape.size() - operand.size())};
+Extents transpose_extents(const Node& node, std::span<const Extents> operands) {
+  Extents shape;
+  for (const std::int64_t axis : node.get<IntList>("axes")) shape.push_back(operands[0][axis]);
+  return shape;
+}
+
+Extents broadcast_to_extents(const Node& node, std::span<const Extents> operands) {
+  const Extents shapes[] = {operands[0], node.written("shape")};
+  if (broadcast_extents(*node.op, shapes) != shapes[1]) {
+    reject(*node.op, fmt::format("cannot broadcast {} to {} for all sizes",
+                                 format_extents(shapes[0]), format_extents(shapes[1])));
+  }
+  return shapes[1];
+}
+
+struct SliceWalk {
+  Extent start;
+  std::int64_t step = 1;
+  Extent count;
+};
+
+/// What `slice_type` works out, for all sizes.
+SliceWalk walk_of_slice(const Node& node, const Extent& extent) {
+  const Extents steps = node.written("step");
+  const std::int64_t step = steps.empty() ? 1 : steps[0].hint();
+  const Extent first = step > 0 ? 0 : -1;
+  const Extent last = first + extent;
+  const auto position = [&](const char* name, const Extent& fallback) {
+    const Extents given = node.written(name);
+    if (given.empty()) return fallback;
+    if (given[0].least() < 0 && given[0].most() >= 0) {
+      reject(*node.op, fmt::format("needs a '{}' that is negative for all sizes or for none, but "
+                                   "got {}",
+                                   name, to_string(given[0])));
+    }
+    return given[0] < 0 ? max_of(given[0] + extent, first) : min_of(given[0], last);
+  };
+  const Extent start = position("start", step > 0 ? first : last);
+  const Extent stop = position("stop", step > 0 ? last : first);
+  return {start, step,
+          ceil_quotient(max_of(step > 0 ? stop - start : start - stop, 0), std::abs(step))};
+}
+
+Extents slice_extents(const Node& node, std::span<const Extents> operands) {
+  Extents shape = operands[0];
+  Extent& extent = shape[node.get<std::int64_t>("axis")];
+  extent = walk_of_slice(node, extent).count;
+  return shape;
+}
+
+ViewLayout reshape_layout(const Node& node, const Extents&) {
+  return {row_major_strides(node.extents())};
+}
+
+ViewLayout transpose_layout(const Node& node, const Extents& operand) {
+  const Extents strides = row_major_strides(operand);
+  return {transpose_extents(node, {&strides, 1})};
+}
+
+ViewLayout broadcast_layout(const Node& node, const Extents& operand) {
+  const Extents strides = row_major_strides(operand);
+  ViewLayout layout{Extents(node.type.shape.size() - operand.size())};
   for (std::size_t i = 0; i < operand.size(); ++i) {
-    layout.strides.push_back(operand[i] == 1 ? 0 : strides[i]);
+    layout.strides.push_back(operand[i] == 1 ? Extent(0) : strides[i]);
   }
   return layout;
 }
 
-ViewLayout slice_layout(const Node& node, const Shape& operand) {
+ViewLayout slice_layout(const Node& node, const Extents& operand) {
   const auto axis = node.get<std::int64_t>("axis");
-  ViewLayout layout{contiguous_strides(operand)};
-  layout.offset = node.get<std::int64_t>("start") * layout.strides[axis];
-  layout.strides[axis] *= node.get<std::int64_t>("step");
+  const SliceWalk walk =
+      node.sized ? walk_of_slice(node, operand[axis])
+                 : SliceWalk{node.get<std::int64_t>("start"), node.get<std::int64_t>("step")};
+  ViewLayout layout{row_major_strides(operand)};
+  layout.offset = walk.start * layout.strides[axis];
+  layout.strides[axis] *= walk.step;
   return layout;
 }
 
-constexpr AttributeDef kShape{"shape", AttributeKind::int_list, true, true};
+constexpr AttributeDef kShape{"shape", AttributeKind::int_list, true, true, true};
 
 }  // namespace
 
@@ -154,6 +225,7 @@ std::vector<OpDef> view_ops() {
        .operand_count = 1,
        .attributes = {kShape},
        .infer = reshape_type,
+       .extents = reshape_extents,
        .layout = reshape_layout},
       {.name = "transpose",
        .code = OpCode::transpose,
@@ -161,6 +233,7 @@ std::vector<OpDef> view_ops() {
        .operand_count = 1,
        .attributes = {{"axes", AttributeKind::int_list, false, true}},
        .infer = transpose_type,
+       .extents = transpose_extents,
        .layout = transpose_layout},
       {.name = "broadcast_to",
        .code = OpCode::broadcast_to,
@@ -168,26 +241,33 @@ std::vector<OpDef> view_ops() {
        .operand_count = 1,
        .attributes = {kShape},
        .infer = broadcast_type,
+       .extents = broadcast_to_extents,
        .layout = broadcast_layout},
       {.name = "slice",
        .code = OpCode::slice,
        .kind = OpKind::view,
        .operand_count = 1,
-       .attributes = {{"axis", AttributeKind::integer, true}, {"start"}, {"stop"}, {"step"}},
+       .attributes = {{"axis", AttributeKind::integer, true},
+                      {.name = "start", .takes_sizes = true},
+                      {.name = "stop", .takes_sizes = true},
+                      {"step"}},
        .infer = slice_type,
+       .extents = slice_extents,
        .layout = slice_layout},
       {.name = "full",
        .code = OpCode::full,
        .kind = OpKind::generator,
        .attributes = {kShape,
-                      {"value", AttributeKind::scalar, true, true},
+                      {"value", AttributeKind::scalar, true, true, true},
                       {"dtype", AttributeKind::dtype, true, true}},
-       .infer = full_type},
+       .infer = full_type,
+       .extents = written_extents},
       {.name = "iota",
        .code = OpCode::iota,
        .kind = OpKind::generator,
        .attributes = {kShape, {"axis"}, {"dtype", AttributeKind::dtype}},
-       .infer = iota_type},
+       .infer = iota_type,
+       .extents = written_extents},
   };
 }
 

@@ -61,6 +61,9 @@ void emit_signature(std::string& out, const Function& kernel, Dialect dialect) {
                        parameter.is_written ? "" : "const ", spell(parameter.variable->type),
                        parameter.is_exclusive ? "__restrict__ " : "", spell(parameter.variable));
   }
+  for (const auto& [variable, extent] : kernel.extents) {
+    out += fmt::format(",\n    const {} {}", spell(variable->type), spell(variable));
+  }
   out += ") {\n";
 }
 

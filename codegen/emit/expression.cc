@@ -120,8 +120,9 @@ Spelled spell_bound(const Expr& expr) {
   const std::vector<Expr>& operands = expr->operands;
   const auto first = [&] { return at_least(kAtom, operands[0]); };
   const Overloaded spell_kind{
-      [](Integer integer) {
-        const bool is_wide = std::abs(integer.value) > std::numeric_limits<std::int32_t>::max();
+      [](const Integer& integer) {
+        const bool is_wide =
+            std::abs(std::int64_t{integer.value}) > std::numeric_limits<std::int32_t>::max();
         return spell_literal(Scalar::from_int(is_wide ? DType::i64 : DType::i32, integer.value));
       },
       [](Literal literal) { return spell_literal(literal.value); },

@@ -54,6 +54,9 @@ std::string print_function(const Function& kernel) {
                                                                         : "takes",
                        typed_name(parameter.variable, {}));
   }
+  for (const auto& [variable, extent] : kernel.extents) {
+    out += fmt::format("  takes {} = {}\n", typed_name(variable, {}), to_string(extent));
+  }
   for (const SharedArray& shared : kernel.shared) {
     out += fmt::format("  shared {}\n", typed_name(shared.array, shared.extents));
   }

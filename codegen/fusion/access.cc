@@ -7,6 +7,12 @@
 
 namespace kw {
 
+std::strong_ordering Access::operator<=>(const Access& other) const {
+  const auto order = std::lexicographical_compare_three_way(
+      strides.begin(), strides.end(), other.strides.begin(), other.strides.end(), key_order);
+  return std::is_eq(order) ? key_order(offset, other.offset) : order;
+}
+
 std::vector<Run> merge_runs(std::span<const Run> runs) {
   std::vector<Run> merged;
   for (const Run& run : runs) {
@@ -20,8 +26,8 @@ std::vector<Run> merge_runs(std::span<const Run> runs) {
   return merged;
 }
 
-std::int64_t axis_extent(std::span<const Dim> dims, bool columns) {
-  std::int64_t extent = 1;
+Extent axis_extent(std::span<const Dim> dims, bool columns) {
+  Extent extent = 1;
   for (const Dim& dim : dims) {
     if (dim.is_column == columns) extent *= dim.extent;
   }
@@ -29,8 +35,8 @@ std::int64_t axis_extent(std::span<const Dim> dims, bool columns) {
 }
 
 Access axis_index(std::span<const Dim> dims, bool columns) {
-  Access index{IntList(dims.size())};
-  std::int64_t stride = 1;
+  Access index{Extents(dims.size())};
+  Extent stride = 1;
   for (std::size_t d = dims.size(); d-- > 0;) {
     if (dims[d].is_column != columns) continue;
     index.strides[d] = stride;
@@ -46,8 +52,8 @@ bool varies_along(const Access& access, std::span<const Dim> dims, bool columns)
   return false;
 }
 
-std::int64_t distinct_elements(const Access& access, std::span<const Dim> dims) {
-  std::int64_t elements = 1;
+Extent distinct_elements(const Access& access, std::span<const Dim> dims) {
+  Extent elements = 1;
   for (std::size_t d = 0; d < dims.size(); ++d) {
     if (access.strides[d] != 0) elements *= dims[d].extent;
   }
@@ -55,17 +61,17 @@ std::int64_t distinct_elements(const Access& access, std::span<const Dim> dims) 
 }
 
 std::int64_t reach_of(const Access& access, std::span<const Dim> dims) {
-  std::int64_t reach = access.offset;
+  Extent reach = access.offset;
   for (std::size_t d = 0; d < dims.size(); ++d)
-    reach += std::abs(access.strides[d]) * dims[d].extent;
-  return reach;
+    reach += magnitude(access.strides[d]) * dims[d].extent;
+  return reach.most();
 }
 
 std::vector<std::size_t> memory_order(const Access& access) {
   std::vector<std::size_t> order(access.strides.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {},
-                    [&](std::size_t d) { return std::pair(-std::abs(access.strides[d]), d); });
+  std::ranges::sort(
+      order, {}, [&](std::size_t d) { return std::pair(-std::abs(access.strides[d].hint()), d); });
   return order;
 }
 
@@ -84,31 +90,47 @@ void split_dim(Access& access, DimSplit split) {
 // The flat index is a number with one digit per run of the layout. The result is affine as long as
 // stepping through the dimensions never carries from one digit into the next.
 std::variant<Access, DimSplit, NotAffine> remap(const Access& flat, std::span<const Dim> dims,
-                                                const Shape& shape, const Access& layout) {
+                                                const Extents& shape, const Access& layout) {
   std::vector<Run> runs;
   runs.reserve(shape.size());
   for (std::size_t i = 0; i < shape.size(); ++i) runs.push_back({shape[i], layout.strides[i]});
   runs = merge_runs(runs);
 
-  Access result{IntList(dims.size()), layout.offset};
-  std::int64_t place = 1;
+  Access result{Extents(dims.size()), layout.offset};
+  Access rest = flat;
   for (const Run& run : std::views::reverse(runs)) {
-    std::int64_t lowest = flat.offset / place % run.extent;
-    std::int64_t highest = lowest;
+    // The outermost digit cannot carry, though with sizes that may be hard to show.
+    const bool is_safe = &run == runs.data() && !run.extent.is_fixed();
+    const auto take_digit = [&](Extent& number) {
+      if (is_safe) return number;
+      auto [higher, digit] = divide_terms(number, run.extent);
+      number = std::move(higher);
+      return digit;
+    };
+    Extent lowest = take_digit(rest.offset);
+    if (!is_safe && lowest.most() < 0) {
+      lowest += run.extent;
+      rest.offset -= 1;
+    }
+    Extent highest = lowest;
     result.offset += lowest * run.stride;
     for (std::size_t d = 0; d < dims.size(); ++d) {
-      const std::int64_t step = flat.strides[d] / place % run.extent;
-      const std::int64_t reach = step * (dims[d].extent - 1);
-      if (std::abs(reach) >= run.extent) {
-        const std::int64_t period = run.extent / std::abs(step);
-        if (run.extent % step != 0 || dims[d].extent % period != 0) return NotAffine{};
+      const Extent step = take_digit(rest.strides[d]);
+      result.strides[d] += step * run.stride;
+      if (is_safe || step == 0) continue;
+      const Extent reach = step * (dims[d].extent - 1);
+      const bool descends = step < 0;
+      if (!surely_less(descends ? -reach : reach, run.extent)) {
+        const auto [period, spare] = divide_terms(run.extent, descends ? -step : step);
+        if (spare != 0 || period == 1 || period == dims[d].extent ||
+            divide_terms(dims[d].extent, period).second != 0) {
+          return NotAffine{};
+        }
         return DimSplit{d, period};
       }
-      (reach < 0 ? lowest : highest) += reach;
-      result.strides[d] += step * run.stride;
+      (descends ? lowest : highest) += reach;
     }
-    if (lowest < 0 || highest >= run.extent) return NotAffine{};
-    place *= run.extent;
+    if (!is_safe && (lowest.least() < 0 || !surely_less(highest, run.extent))) return NotAffine{};
   }
   return result;
 }

@@ -7,14 +7,14 @@
 #include <variant>
 #include <vector>
 
-#include "ir/attribute.h"
+#include "ir/extent.h"
 
 namespace kw {
 
 /// One dimension of the space that a kernel runs over. The column dimensions together index a
 /// position within a row, and the others index the row. Reductions run along rows.
 struct Dim {
-  std::int64_t extent = 1;
+  Extent extent = 1;
   bool is_column = false;
   /// A row dimension that is reduced all the same, by the launch that merges partial states.
   bool is_factored = false;
@@ -22,33 +22,34 @@ struct Dim {
 
 /// An element's position as `offset + Σ strides[d] * coordinate[d]` over a list of Dims.
 struct Access {
-  IntList strides;
-  std::int64_t offset = 0;
+  Extents strides;
+  Extent offset = 0;
 
-  auto operator<=>(const Access&) const = default;
+  bool operator==(const Access&) const = default;
+  std::strong_ordering operator<=>(const Access& other) const;
 };
 
 /// Neighbouring dimensions that one stride walks through.
 struct Run {
-  std::int64_t extent = 1;
-  std::int64_t stride = 0;
+  Extent extent = 1;
+  Extent stride = 0;
 };
 
 /// Drops runs of one element and joins neighbours that continue each other. Outermost first.
 std::vector<Run> merge_runs(std::span<const Run> runs);
 
 /// The product of the column extents, or of the row extents.
-std::int64_t axis_extent(std::span<const Dim> dims, bool columns);
+Extent axis_extent(std::span<const Dim> dims, bool columns);
 
 /// Counts through the column dimensions, or the row dimensions, in row-major order.
 Access axis_index(std::span<const Dim> dims, bool columns);
 
 bool varies_along(const Access& access, std::span<const Dim> dims, bool columns);
-std::int64_t distinct_elements(const Access& access, std::span<const Dim> dims);
+Extent distinct_elements(const Access& access, std::span<const Dim> dims);
 
-/// A bound on the positions.
+/// A bound on the positions, for all sizes.
 std::int64_t reach_of(const Access& access, std::span<const Dim> dims);
-/// The dimensions, from the longest stride to the shortest.
+/// The dimensions, from the longest stride to the shortest, by their hints.
 std::vector<std::size_t> memory_order(const Access& access);
 
 template <class T>
@@ -62,7 +63,7 @@ std::vector<T> permuted(const std::vector<T>& items, std::span<const std::size_t
 /// Asks for a dimension to be cut in two, of which the second has `inner` elements.
 struct DimSplit {
   std::size_t dim = 0;
-  std::int64_t inner = 1;
+  Extent inner = 1;
 };
 struct NotAffine {};
 
@@ -72,6 +73,6 @@ void split_dim(Access& access, DimSplit split);
 /// Turns `flat`, a row-major index into `shape`, into the position that `layout` gives the same
 /// element. `layout` has one stride per extent of `shape`.
 std::variant<Access, DimSplit, NotAffine> remap(const Access& flat, std::span<const Dim> dims,
-                                                const Shape& shape, const Access& layout);
+                                                const Extents& shape, const Access& layout);
 
 }  // namespace kw

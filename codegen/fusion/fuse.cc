@@ -43,7 +43,8 @@ class Fuser {
     if (fusion >= Fusion::unrolled) source_.longest_unrolled = kLongestUnrolled;
     for (BufferId buffer = 0; buffer < graph.inputs.size(); ++buffer) {
       const Input& input = graph.inputs[buffer];
-      source_.stored[input.node] = {buffer, {input.strides, input.offset}, input.by_value};
+      auto [strides, offset] = layout_of(graph, input);
+      source_.stored[input.node] = {buffer, {std::move(strides), offset}, input.by_value};
     }
     const std::vector<std::size_t> places = output_buffers(graph);
     for (std::size_t i = 0; i < places.size(); ++i) {
@@ -59,7 +60,7 @@ class Fuser {
       }
       if (output.into) {
         overwrites_.push_back(
-            {scratch_.add("new_" + place.name, place.dtype, place.elements), buffer});
+            {scratch_.add("new_" + place.name, place.dtype, place.extent()), buffer});
         buffer = overwrites_.back().scratch;
       }
       roots_[output.node].push_back(buffer);
@@ -120,9 +121,9 @@ class Fuser {
     std::vector<BufferId>& buffers = roots_[cut.node];
     if (buffers.empty()) {
       const std::string name = node.name.empty() ? std::string(node.op->name) : node.name;
-      buffers.push_back(scratch_.add(name, node.type.dtype, element_count(node.type.shape)));
+      buffers.push_back(scratch_.add(name, node.type.dtype, product_of(node.extents())));
     }
-    const Storage storage{buffers[0], {contiguous_strides(node.type.shape)}};
+    const Storage storage{buffers[0], {row_major_strides(node.extents())}};
     check(source_.stored.emplace(cut.node, storage).second, "a node is cut only once");
     reasons_[cut.node] = fmt::format("cut after {}: {}", buffers_[buffers[0]].name, cut.reason);
   }

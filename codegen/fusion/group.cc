@@ -25,6 +25,11 @@ ValueId ValueTable::constant(DType dtype, double value) {
   return add({Value::Constant{Scalar::from_double(dtype, value)}, dtype});
 }
 
+ValueId ValueTable::count(DType dtype, const Extent& extent) {
+  if (extent.is_fixed()) return constant(dtype, static_cast<double>(extent.hint()));
+  return cast(add({Value::Count{extent}, DType::i64}), dtype);
+}
+
 ValueId ValueTable::load(BufferId buffer, DType dtype, Access access) {
   return add({Value::Load{buffer, std::move(access)}, dtype});
 }
@@ -99,6 +104,16 @@ void for_each_access(Group& group, const std::function<void(Access&)>& visit) {
     if (auto* position = std::get_if<Value::Position>(&value.node)) visit(position->access);
   }
   for (Store& store : group.stores) visit(store.access);
+}
+
+Group at_hints(Group group) {
+  for (Dim& dim : group.dims) dim.extent = dim.extent.hint();
+  for_each_access(group, [](Access& access) {
+    for (Extent& stride : access.strides) stride = stride.hint();
+    access.offset = access.offset.hint();
+  });
+  for (Store& store : group.stores) store.part_stride = store.part_stride.hint();
+  return group;
 }
 
 std::vector<ValuePlace> place_values(const Group& group) {

@@ -26,6 +26,12 @@ struct Value {
     Scalar scalar;
     auto operator<=>(const Constant&) const = default;
   };
+  /// A number that follows from the sizes, as an i64.
+  struct Count {
+    Extent extent;
+    bool operator==(const Count&) const = default;
+    auto operator<=>(const Count& other) const { return key_order(extent, other.extent); }
+  };
   /// An input that is passed by value.
   struct Argument {
     BufferId buffer;
@@ -61,7 +67,7 @@ struct Value {
     auto operator<=>(const Result&) const = default;
   };
 
-  std::variant<Constant, Argument, Load, Position, Apply, State, Result> node;
+  std::variant<Constant, Count, Argument, Load, Position, Apply, State, Result> node;
   DType dtype = DType::f32;
   std::vector<ValueId> operands = {};
   /// The user's name, if any. It is no part of the value's identity.
@@ -94,7 +100,7 @@ struct Store {
   Access access;
   ValueId value = 0;
   /// Not zero for a partial state, which each part of a split reduction stores for itself.
-  std::int64_t part_stride = 0;
+  Extent part_stride = 0;
 };
 
 /// Work that one launch can do. Every value comes after its operands.
@@ -105,8 +111,8 @@ struct Group {
   /// Why it is a launch of its own, for people.
   std::vector<std::string> notes;
 
-  std::int64_t rows() const { return axis_extent(dims, false); }
-  std::int64_t columns() const { return axis_extent(dims, true); }
+  Extent rows() const { return axis_extent(dims, false); }
+  Extent columns() const { return axis_extent(dims, true); }
 
   /// The nodes of one kind, such as every `Value::Load`.
   template <class Kind>
@@ -124,6 +130,7 @@ class ValueTable {
  public:
   ValueId add(Value value);
   ValueId constant(DType dtype, double value);
+  ValueId count(DType dtype, const Extent& extent);
   ValueId load(BufferId buffer, DType dtype, Access access);
   /// For ops whose result has the type of their last operand.
   ValueId apply(OpCode op, std::vector<ValueId> operands);
@@ -155,6 +162,9 @@ Group without_dead_values(Group group);
 
 /// Calls `visit` on the access of each load, position and store.
 void for_each_access(Group& group, const std::function<void(Access&)>& visit);
+
+/// With each extent and stride at its hint, for estimates of speed.
+Group at_hints(Group group);
 
 /// Where and when a value exists.
 struct ValuePlace {

@@ -27,7 +27,7 @@ std::optional<Value::Load> shared_load(const Group& group, const Group& other) {
   });
   if (loads.empty()) return {};
   return std::ranges::max(loads, {}, [&](const Value::Load& load) {
-    return distinct_elements(load.access, group.dims);
+    return distinct_elements(load.access, group.dims).hint();
   });
 }
 
@@ -36,7 +36,7 @@ std::optional<Value::Load> shared_load(const Group& group, const Group& other) {
 Frame in_order_of(const Value::Load& load, Frame frame) {
   const std::vector<std::size_t> order = memory_order(load.access);
   auto columns = order | std::views::filter([&](std::size_t d) { return frame.dims[d].is_column; });
-  if (std::ranges::is_sorted(columns) && std::ranges::count(load.access.strides, 0) == 0)
+  if (std::ranges::is_sorted(columns) && std::ranges::count(load.access.strides, Extent(0)) == 0)
     frame.reorder(order);
   return frame;
 }
@@ -48,10 +48,10 @@ bool align(Frame& a, Frame& b) {
     Frame* wider = &a;
     Frame* narrower = &b;
     const auto next = [done](const Frame* frame) { return frame->dims.size() - 1 - done; };
-    if (a.dims[next(&a)].extent < b.dims[next(&b)].extent) std::swap(wider, narrower);
-    const std::int64_t whole = wider->dims[next(wider)].extent;
-    const std::int64_t inner = narrower->dims[next(narrower)].extent;
-    if (whole % inner != 0) return false;
+    if (a.dims[next(&a)].extent.hint() < b.dims[next(&b)].extent.hint()) std::swap(wider, narrower);
+    const Extent whole = wider->dims[next(wider)].extent;
+    const Extent inner = narrower->dims[next(narrower)].extent;
+    if (divide_terms(whole, inner).second != 0) return false;
     if (whole != inner) wider->split({next(wider), inner});
   }
   return true;
@@ -75,7 +75,8 @@ bool suits_column_states(const Group& group) {
   for (const Value::State& state : group.all<Value::State>()) {
     if (state.across_rows) bytes += state.reducer.bytes();
   }
-  return bytes * group.columns() <= kMaxColumnStateBytes && group.rows() >= kMinRowsToReduceAcross;
+  return bytes * group.columns().most() <= kMaxColumnStateBytes &&
+         group.rows().hint() >= kMinRowsToReduceAcross;
 }
 
 std::optional<FramedGroup> merge_frames(const CutGraph& source, const FramedGroup& first,
@@ -114,7 +115,7 @@ std::optional<FramedGroup> merge(const CutGraph& source, const FramedGroup& firs
   if (first.frame.roots.size() >= kMaxRoots || !load) return {};
   // A scalar is not worth the registers of both.
   if (distinct_elements(load->access, first.group.dims) == 1 &&
-      first.group.rows() * first.group.columns() > 1)
+      first.group.rows() * first.group.columns() != 1)
     return {};
   Frame frame = in_order_of(*load, first.frame);
   Frame other = in_order_of(*shared_load(second.group, first.group), second.frame);

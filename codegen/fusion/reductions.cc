@@ -1,6 +1,7 @@
 #include "codegen/fusion/reductions.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "ir/dtype.h"
@@ -19,14 +20,27 @@ DType ordered_type(DType dtype) {
 DType accumulator_type(DType dtype) { return is_float(dtype) ? compute_type(dtype) : DType::u64; }
 
 ValueId over_degrees_of_freedom(ValueTable& table, const Node& node, ValueId squares,
-                                std::int64_t length) {
+                                const Extent& length) {
+  if (!length.is_fixed()) {
+    const double correction = node.get<double>("correction");
+    const DType dtype = table[squares].dtype;
+    if (correction == std::floor(correction) && correction <= static_cast<double>(length.least())) {
+      const Extent freedom = length - static_cast<std::int64_t>(correction);
+      return table.apply(OpCode::divide, {squares, table.count(dtype, freedom)});
+    }
+    const ValueId count = table.count(DType::f64, length);
+    const ValueId freedom =
+        table.apply(OpCode::subtract, {count, table.constant(DType::f64, correction)});
+    const ValueId natural = table.apply(OpCode::maximum, {freedom, table.constant(DType::f64, 0)});
+    return table.apply(OpCode::divide, {squares, table.cast(natural, dtype)});
+  }
   const double freedom = static_cast<double>(length) - node.get<double>("correction");
   return table.apply(OpCode::divide,
                      {squares, table.constant(table[squares].dtype, std::max(freedom, 0.0))});
 }
 
 ValueId reduce_in_working_type(ValueTable& table, const Node& node, ValueId terms,
-                               std::int64_t length, bool across_rows) {
+                               const Extent& length, bool across_rows) {
   const DType ordered = ordered_type(table[terms].dtype);
   const DType accumulator = accumulator_type(table[terms].dtype);
   const auto read = [&](ReducerKind kind, DType dtype, std::string_view member) {
@@ -48,16 +62,15 @@ ValueId reduce_in_working_type(ValueTable& table, const Node& node, ValueId term
       terms = table.cast(terms, DType::boolean);
       return read(node.is(OpCode::any) ? ReducerKind::max : ReducerKind::min, DType::i32, "value");
     case OpCode::mean:
-      return table.apply(OpCode::divide,
-                         {read(ReducerKind::sum, accumulator, "value"),
-                          table.constant(accumulator, static_cast<double>(length))});
+      return table.apply(OpCode::divide, {read(ReducerKind::sum, accumulator, "value"),
+                                          table.count(accumulator, length)});
     case OpCode::var:
       return over_degrees_of_freedom(table, node,
                                      read(ReducerKind::moments, accumulator, "squares"), length);
     case OpCode::argmax:
     case OpCode::argmin: {
       const DType index =
-          length < std::numeric_limits<std::int32_t>::max() ? DType::i32 : DType::i64;
+          length.most() < std::numeric_limits<std::int32_t>::max() ? DType::i32 : DType::i64;
       const ReducerKind kind = node.is(OpCode::argmax) ? ReducerKind::argmax : ReducerKind::argmin;
       return table.result(table.state({kind, ordered, index}, terms, across_rows), "index", index);
     }
@@ -68,20 +81,21 @@ ValueId reduce_in_working_type(ValueTable& table, const Node& node, ValueId term
 
 }  // namespace
 
-std::int64_t reduction_length(const Graph& graph, const Node& node) {
-  const Shape& shape = graph.nodes[node.operands[0]].type.shape;
-  std::int64_t length = 1;
+Extent reduction_length(const Graph& graph, const Node& node) {
+  const Extents shape = graph.nodes[node.operands[0]].extents();
+  Extent length = 1;
   for (const std::int64_t axis : node.get<IntList>("axis")) length *= shape[axis];
   return length;
 }
 
 bool reads_terms(const Graph& graph, const Node& node) {
-  return reduction_length(graph, node) > (node.is(OpCode::argmax, OpCode::argmin) ? 1 : 0);
+  return reduction_length(graph, node).most() > (node.is(OpCode::argmax, OpCode::argmin) ? 1 : 0);
 }
 
 bool can_unroll(const Graph& graph, const Node& node, std::int64_t longest) {
-  return node.is(OpCode::sum, OpCode::mean, OpCode::prod, OpCode::max, OpCode::min) &&
-         reduction_length(graph, node) > 1 && reduction_length(graph, node) <= longest;
+  if (!node.is(OpCode::sum, OpCode::mean, OpCode::prod, OpCode::max, OpCode::min)) return false;
+  const Extent length = reduction_length(graph, node);
+  return length.is_fixed() && length > 1 && length <= longest;
 }
 
 ValueId reduce_unrolled(ValueTable& table, const Node& node, std::vector<ValueId> terms) {
@@ -119,7 +133,7 @@ ValueId reduce_one(ValueTable& table, const Node& node, ValueId term) {
   return table.cast(term, node.type.dtype);
 }
 
-ValueId reduce_many(ValueTable& table, const Node& node, ValueId terms, std::int64_t length,
+ValueId reduce_many(ValueTable& table, const Node& node, ValueId terms, const Extent& length,
                     bool across_rows) {
   return table.cast(reduce_in_working_type(table, node, terms, length, across_rows),
                     node.type.dtype);

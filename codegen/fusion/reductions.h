@@ -10,7 +10,7 @@
 namespace kw {
 
 /// How many elements of its operand go into each result of a reduction.
-std::int64_t reduction_length(const Graph& graph, const Node& node);
+Extent reduction_length(const Graph& graph, const Node& node);
 
 /// False where the result is a constant: with no terms, and for the index of the only one.
 bool reads_terms(const Graph& graph, const Node& node);
@@ -22,7 +22,7 @@ ValueId reduce_unrolled(ValueTable& table, const Node& node, std::vector<ValueId
 
 ValueId reduce_nothing(ValueTable& table, const Node& node);
 ValueId reduce_one(ValueTable& table, const Node& node, ValueId term);
-ValueId reduce_many(ValueTable& table, const Node& node, ValueId terms, std::int64_t length,
+ValueId reduce_many(ValueTable& table, const Node& node, ValueId terms, const Extent& length,
                     bool across_rows);
 
 }  // namespace kw

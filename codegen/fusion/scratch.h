@@ -17,7 +17,7 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
 
   /// The buffer gets a name that no other has.
-  BufferId add(const std::string& name, DType dtype, std::int64_t elements,
+  BufferId add(const std::string& name, DType dtype, const Extent& elements,
                BufferRole role = BufferRole::scratch);
   /// Removes the buffers after the first `count`, and returns them.
   std::vector<Buffer> take_after(std::size_t count);

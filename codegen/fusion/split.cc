@@ -74,17 +74,17 @@ std::pair<Group, Group> split_partials(const Group& group, const PartialLayout& 
   });
   reshape_for_merging(rest, layout);
 
-  const std::int64_t results = axis_extent(group.dims, layout.across_rows);
+  const Extent results = axis_extent(group.dims, layout.across_rows);
   Access written = axis_index(group.dims, layout.across_rows);
   Access read;
   for (std::size_t d = 0; d < group.dims.size(); ++d) {
     if (group.dims[d].is_column == layout.across_rows) read.strides.push_back(written.strides[d]);
   }
   if (layout.parts_innermost) {
-    for (std::int64_t& stride : written.strides) stride *= layout.parts;
-    for (std::int64_t& stride : read.strides) stride *= layout.parts;
+    for (Extent& stride : written.strides) stride *= layout.parts;
+    for (Extent& stride : read.strides) stride *= layout.parts;
   }
-  const std::int64_t part_stride = layout.parts_innermost ? 1 : results;
+  const Extent part_stride = layout.parts_innermost ? Extent(1) : results;
   read.strides.resize(rest.dims.size(), part_stride);
 
   rest = rewrite_values(
@@ -98,14 +98,16 @@ std::pair<Group, Group> split_partials(const Group& group, const PartialLayout& 
           const BufferId buffer =
               scratch.add(fmt::format("partial_{}_{}", state->reducer.name(), name), identity.dtype,
                           results * layout.parts);
-          first.stores.push_back({buffer, written, static_cast<ValueId>(first.values.size()),
-                                  layout.parts > 1 || layout.across_rows ? part_stride : 0});
+          first.stores.push_back(
+              {buffer, written, static_cast<ValueId>(first.values.size()),
+               layout.parts > 1 || layout.across_rows ? part_stride : Extent(0)});
           first.values.push_back({Value::Result{name}, identity.dtype, {id}});
           merged.operands.push_back(table.load(buffer, identity.dtype, read));
         }
         return table.add(std::move(merged));
       });
-  rest.notes = {fmt::format("merges {} partial states of the launch before", rest.columns())};
+  rest.notes = {
+      fmt::format("merges {} partial states of the launch before", to_string(rest.columns()))};
   return {without_dead_values(std::move(first)), std::move(rest)};
 }
 

@@ -126,7 +126,7 @@ class Tracer {
     return {};
   }
 
-  Halt locate(const Access& flat, const Shape& shape, const Access& layout,
+  Halt locate(const Access& flat, const Extents& shape, const Access& layout,
               std::optional<NodeId> scrambled_by, Access& result) {
     auto outcome = remap(flat, frame_.dims, shape, layout);
     if (auto* access = std::get_if<Access>(&outcome)) {
@@ -137,19 +137,24 @@ class Tracer {
       frame_.split(*split);
       return Reframed{};
     }
+    // No cut helps where only a size keeps the strides from being shown to fit.
+    if (!scrambled_by || is_root(*scrambled_by) || source_.stored.contains(*scrambled_by)) {
+      const Extent space = product_of(shape) * axis_extent(frame_.dims, false) + flat.offset;
+      if (!space.is_fixed()) throw Undecided(space);
+    }
     return Cut{scrambled_by.value_or(frame_.roots[0].node),
                "no strides describe the order in which it is read"};
   }
 
   Halt follow(NodeId id, const Access& flat, Need& need) {
     const Node& node = graph_.nodes[id];
-    const Shape& shape = node.type.shape;
+    const Extents shape = node.extents();
     std::optional<NodeId> scrambled_by = need.scrambled_by;
     if (const Storage* source = storage(id)) {
       return locate(flat, shape, source->layout, scrambled_by, need.position);
     }
     if (node.is(OpCode::iota)) {
-      Access layout{IntList(shape.size())};
+      Access layout{Extents(shape.size())};
       layout.strides[node.get<std::int64_t>("axis")] = 1;
       return locate(flat, shape, layout, scrambled_by, need.position);
     }
@@ -159,7 +164,7 @@ class Tracer {
       if (!is_root(id)) scrambled_by = id;
     } else {
       for (const NodeId operand : node.operands) {
-        const Access layout = operand_layout(node, graph_.nodes[operand].type.shape);
+        const Access layout = operand_layout(node, graph_.nodes[operand].extents());
         Access& index = need.operands.emplace_back();
         if (Halt halt = locate(flat, shape, layout, scrambled_by, index)) return halt;
       }
@@ -182,8 +187,8 @@ class Tracer {
 
   Halt follow_reduction(NodeId id, const Access& flat, Need& need) {
     const Node& node = graph_.nodes[id];
-    const std::int64_t length = reduction_length(graph_, node);
-    const auto [kept, reduced] = split_operand(node, graph_.nodes[node.operands[0]].type.shape);
+    const Extent length = reduction_length(graph_, node);
+    const auto [kept, reduced] = split_operand(node, graph_.nodes[node.operands[0]].extents());
     Access& first = need.operands.emplace_back();
     Halt halt = locate(flat, kept.shape, kept.layout, need.scrambled_by.value_or(id), first);
     if (halt || length == 1) return halt;
@@ -199,7 +204,7 @@ class Tracer {
   Halt unroll(NodeId id, const AxisSubset& reduced, Need& need) {
     for (std::size_t axis = reduced.shape.size(); axis-- > 0;) {
       const std::size_t inner = need.operands.size();
-      for (std::size_t i = inner; i < inner * reduced.shape[axis]; ++i) {
+      for (std::size_t i = inner; i < inner * std::int64_t{reduced.shape[axis]}; ++i) {
         Access term = need.operands[i - inner];
         term.offset += reduced.layout.strides[axis];
         need.operands.push_back(std::move(term));
@@ -211,7 +216,7 @@ class Tracer {
   }
 
   Halt follow_along_frame(NodeId id, const Access& flat, const AxisSubset& reduced, Need& need) {
-    const std::int64_t length = element_count(reduced.shape);
+    const Extent length = product_of(reduced.shape);
     need.across_rows = frame_.reduces_across_rows && is_fixed_along(flat, false);
     const bool columns = !need.across_rows;
     if (!is_fixed_along(flat, columns) || axis_extent(frame_.dims, columns) != length) {
@@ -233,10 +238,10 @@ class Tracer {
   ///                                          frame        first         becomes
   ///     x - sum(x, axis=1, keepdims=true)    8, 64, 5     320, 0, 1     8, [64], 5
   ///     sum(x, axis=1)                       8, 5         320, 1        8, [64], 5
-  Halt make_columns(NodeId id, Access first, const AxisSubset& reduced, std::int64_t length) {
+  Halt make_columns(NodeId id, Access first, const AxisSubset& reduced, const Extent& length) {
     std::vector<Dim> dims = frame_.dims;
     for (std::size_t d = 0; d < dims.size(); ++d) dims[d].is_column = first.strides[d] == 0;
-    const std::int64_t repeats = axis_extent(dims, true);
+    const Extent repeats = axis_extent(dims, true);
     if (repeats == length) {
       frame_.dims = dims;
       return Reframed{};
@@ -269,13 +274,16 @@ class Tracer {
     }
     if (node.op->kind == OpKind::view) return operands[0];
     if (node.op->kind == OpKind::reduction) {
-      const std::int64_t length = reduction_length(graph_, node);
+      const Extent length = reduction_length(graph_, node);
       if (!reads_terms(graph_, node)) return reduce_nothing(table, node);
       if (is_unrolled(node, need)) return reduce_unrolled(table, node, operands);
       if (length == 1) return reduce_one(table, node, operands[0]);
       return reduce_many(table, node, operands[0], length, need.across_rows);
     }
     if (node.is(OpCode::cast)) return table.cast(operands[0], dtype);
+    if (node.is(OpCode::full) && node.sized && node.sized->formulas.contains("value")) {
+      return table.count(dtype, node.written("value")[0]);
+    }
     if (node.is(OpCode::full))
       return table.add({Value::Constant{node.get<Scalar>("value")}, dtype});
     if (node.is(OpCode::iota)) {
@@ -319,7 +327,7 @@ Frame frame_of(const Graph& graph, NodeId node, std::vector<BufferId> buffers) {
   const Node& root = graph.nodes[node];
   const Node& shaped = root.is(OpCode::reshape) ? graph.nodes[root.operands[0]] : root;
   Frame frame;
-  for (const std::int64_t extent : shaped.type.shape) {
+  for (const Extent& extent : shaped.extents()) {
     if (extent != 1) frame.dims.push_back({extent});
   }
   frame.roots.push_back({node, axis_index(frame.dims, false), std::move(buffers)});

@@ -12,10 +12,11 @@ namespace {
 void verify_access(const Access& access, DType dtype, const Group& group, const Buffer& buffer) {
   check(dtype == buffer.dtype, "an access has its buffer's dtype");
   check(access.strides.size() == group.dims.size(), "an access has a stride for each dimension");
-  std::int64_t lowest = access.offset;
-  std::int64_t highest = access.offset;
+  std::int64_t lowest = access.offset.hint();
+  std::int64_t highest = access.offset.hint();
   for (std::size_t d = 0; d < group.dims.size(); ++d) {
-    (access.strides[d] < 0 ? lowest : highest) += access.strides[d] * (group.dims[d].extent - 1);
+    const std::int64_t stride = access.strides[d].hint();
+    (stride < 0 ? lowest : highest) += stride * (group.dims[d].extent.hint() - 1);
   }
   check(lowest >= 0 && highest < buffer.elements, "an access stays within its buffer");
 }

@@ -6,15 +6,15 @@
 
 namespace kw {
 
-Access operand_layout(const Node& node, const Shape& operand) {
+Access operand_layout(const Node& node, const Extents& operand) {
   const OpDef& view = node.op->kind == OpKind::view ? *node.op : builtin_op(OpCode::broadcast_to);
   auto [strides, offset] = view.layout(node, operand);
   return {std::move(strides), offset};
 }
 
-std::pair<AxisSubset, AxisSubset> split_operand(const Node& reduction, const Shape& operand) {
+std::pair<AxisSubset, AxisSubset> split_operand(const Node& reduction, const Extents& operand) {
   const auto& axes = reduction.get<IntList>("axis");
-  const IntList strides = contiguous_strides(operand);
+  const Extents strides = row_major_strides(operand);
   AxisSubset kept;
   AxisSubset reduced;
   for (std::size_t i = 0; i < operand.size(); ++i) {

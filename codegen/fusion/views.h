@@ -9,14 +9,14 @@
 namespace kw {
 
 /// For a view, or an elementwise op with its broadcasting. One stride per extent of the node.
-Access operand_layout(const Node& node, const Shape& operand);
+Access operand_layout(const Node& node, const Extents& operand);
 
 struct AxisSubset {
-  Shape shape;
+  Extents shape;
   Access layout;
 };
 
 /// The axes of its operand that a reduction keeps, and those that it reduces.
-std::pair<AxisSubset, AxisSubset> split_operand(const Node& reduction, const Shape& operand);
+std::pair<AxisSubset, AxisSubset> split_operand(const Node& reduction, const Extents& operand);
 
 }  // namespace kw

@@ -209,8 +209,8 @@ void Combiner::merge_across_lanes(std::span<const Array> states) {
 
 void Combiner::merge_by_ticket(std::span<const Array> states, const std::function<void()>& then) {
   const Schedule& schedule = map_.schedule;
-  const std::int64_t rows = map_.domain.rows;
-  const auto add_buffer = [&](const std::string& name, DType dtype, std::int64_t elements,
+  const Extent& rows = map_.domain.rows;
+  const auto add_buffer = [&](const std::string& name, DType dtype, const Extent& elements,
                               BufferRole role = BufferRole::scratch) {
     const BufferId buffer = builder_.scratch().add(name, dtype, elements, role);
     builder_.mark_shared_with_others(buffer);

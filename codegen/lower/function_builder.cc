@@ -172,6 +172,7 @@ Function FunctionBuilder::finish() && {
     function_.parameters.push_back(std::move(parameter));
   function_.body = std::move(scopes_.back().body);
   remove_unused(function_);
+  hoist_extents(function_, index_);
   verify_function(function_);
   return std::move(function_);
 }

@@ -11,7 +11,7 @@ namespace kw::kir {
 namespace {
 
 bool is_known(const Expr& value) { return value.as<Integer>() != nullptr; }
-std::int64_t known(const Expr& value) { return value.as<Integer>()->value; }
+const Extent& known(const Expr& value) { return value.as<Integer>()->value; }
 bool is_false(const Expr& value) { return value.as<Literal>() != nullptr && !value.is_true(); }
 
 Expr binary(Binary op, const Expr& a, const Expr& b) {
@@ -52,7 +52,7 @@ Type vector(DType dtype, int width) { return {Form::vector, dtype, width}; }
 Type state(const Reducer& reducer) { return {Form::state, reducer.dtype, 1, reducer}; }
 Type pointer(DType dtype) { return {Form::pointer, dtype}; }
 
-Expr::Expr(std::int64_t integer) : Expr(ExprNode{Integer{integer}, scalar(DType::i32)}) {}
+Expr::Expr(const Extent& integer) : Expr(ExprNode{Integer{integer}, scalar(DType::i32)}) {}
 Expr::Expr(ExprNode node) : node_(std::make_shared<const ExprNode>(std::move(node))) {}
 
 Expr Expr::operator[](const Expr& index) const {
@@ -96,7 +96,8 @@ Expr pattern(std::string_view text, Type type, std::vector<Expr> operands) {
 }
 
 Expr convert(const Expr& value, DType dtype) {
-  if (is_known(value)) return literal(Scalar::from_int(dtype, known(value)));
+  if (is_known(value) && !known(value).is_fixed()) return Expr({Convert{}, scalar(dtype), {value}});
+  if (is_known(value)) return literal(Scalar::from_int(dtype, known(value).hint()));
   if (value->type.dtype == compute_type(dtype)) return value;
   return Expr({Convert{}, scalar(dtype), {value}});
 }
@@ -124,30 +125,35 @@ Expr operator-(const Expr& a, const Expr& b) {
   return b.is_integer(0) ? a : binary(Binary::subtract, a, b);
 }
 
-Expr operator*(const Expr& a, std::int64_t b) {
+Expr operator*(const Expr& a, const Extent& b) {
   if (b == 0) return 0;
   if (is_known(a)) return known(a) * b;
   return b == 1 ? a : binary(Binary::multiply, a, b);
 }
 
-Expr operator/(const Expr& a, std::int64_t b) {
+Expr operator/(const Expr& a, const Extent& b) {
   if (is_known(a)) return known(a) / b;
   return b == 1 ? a : call("kw_div", a->type, {a, b});
 }
 
-Expr operator%(const Expr& a, std::int64_t b) {
+Expr operator%(const Expr& a, const Extent& b) {
   if (b == 1) return 0;
   if (is_known(a)) return known(a) % b;
   return call("kw_mod", a->type, {a, b});
 }
 
 Expr less(const Expr& a, const Expr& b) {
-  return is_known(a) && is_known(b) ? boolean(known(a) < known(b)) : condition(Binary::less, a, b);
+  if (is_known(a) && is_known(b)) {
+    if (surely_less(known(a), known(b))) return boolean(true);
+    if (surely_at_most(known(b), known(a))) return boolean(false);
+  }
+  return condition(Binary::less, a, b);
 }
 
 Expr equal(const Expr& a, const Expr& b) {
-  return is_known(a) && is_known(b) ? boolean(known(a) == known(b))
-                                    : condition(Binary::equal, a, b);
+  return is_known(a) && is_known(b) && (known(a) - known(b)).is_fixed()
+             ? boolean(known(a) == known(b))
+             : condition(Binary::equal, a, b);
 }
 
 Expr both(const Expr& a, const Expr& b) {
@@ -161,7 +167,7 @@ Expr either(const Expr& a, const Expr& b) {
 }
 
 Expr at_most(const Expr& a, const Expr& limit) {
-  if (is_known(a) && is_known(limit)) return std::min(known(a), known(limit));
+  if (is_known(a) && is_known(limit)) return min_of(known(a), known(limit));
   const Type type = (is_known(a) ? limit : a)->type;
   return call("kw_at_most", type, {a, limit}, {type});
 }

@@ -4,11 +4,12 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include "codegen/fusion/reducer.h"
-#include "ir/attribute.h"
+#include "ir/extent.h"
 #include "support/overloaded.h"
 
 // What one thread of a kernel does: structured statements over typed expressions.
@@ -41,9 +42,10 @@ Type pointer(DType dtype);
 
 // The kinds of expression. Their operands are in `ExprNode::operands`.
 
-/// A count or a position, which takes the type of what it meets.
+/// A count or a position, which takes the type of what it meets. The host computes one that
+/// depends on sizes, and a finished function has a parameter in its place.
 struct Integer {
-  std::int64_t value = 0;
+  Extent value = 0;
 };
 struct Literal {
   Scalar value;
@@ -82,7 +84,8 @@ struct ExprNode;
 class Expr {
  public:
   Expr() = default;
-  Expr(std::int64_t integer);
+  Expr(std::int64_t integer) : Expr(Extent(integer)) {}
+  Expr(const Extent& integer);
   explicit Expr(ExprNode node);
 
   const ExprNode* operator->() const { return node_.get(); }
@@ -131,9 +134,9 @@ Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false);
 // Arithmetic on positions, which folds what is known. Division is for values that are not negative.
 Expr operator+(const Expr& a, const Expr& b);
 Expr operator-(const Expr& a, const Expr& b);
-Expr operator*(const Expr& a, std::int64_t b);
-Expr operator/(const Expr& a, std::int64_t b);
-Expr operator%(const Expr& a, std::int64_t b);
+Expr operator*(const Expr& a, const Extent& b);
+Expr operator/(const Expr& a, const Extent& b);
+Expr operator%(const Expr& a, const Extent& b);
 Expr less(const Expr& a, const Expr& b);
 Expr equal(const Expr& a, const Expr& b);
 Expr both(const Expr& a, const Expr& b);
@@ -208,6 +211,8 @@ struct Function {
   std::string name;
   std::vector<std::string> header;
   std::vector<Parameter> parameters;
+  /// More parameters, and what the host passes for each.
+  std::vector<std::pair<Expr, Extent>> extents;
   std::vector<SharedArray> shared;
   std::int64_t shared_bytes = 0;
   int block_threads = 1;
@@ -220,6 +225,9 @@ struct Function {
 
 /// Drops the constants and variables that nothing reads, and what is then empty.
 void remove_unused(Function& function);
+
+/// Makes a parameter of each integer that depends on sizes: of the type `index`, if it fits.
+void hoist_extents(Function& function, DType index);
 
 /// Throws InternalError unless each variable is used within its scope, only variables are assigned
 /// to, conditions are booleans, and every thread of a block reaches each barrier.

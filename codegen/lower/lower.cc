@@ -26,11 +26,11 @@ DType index_type(const PlannedLaunch& launch) {
   const Schedule& s = launch.schedule;
   const std::int64_t parts = std::max<std::int64_t>(s.split, s.blocks * std::int64_t{s.teams});
   const std::int64_t partials = domain.stages == 0           ? 0
-                                : domain.reduces_across_rows ? parts * domain.columns
-                                                             : parts * domain.rows;
+                                : domain.reduces_across_rows ? parts * domain.columns.most()
+                                                             : parts * domain.rows.most();
   const std::int64_t largest =
-      std::max({domain.reach, partials, domain.columns + 2 * s.tile_columns() * s.split,
-                domain.rows + (s.blocks + 1) * s.tile_rows()});
+      std::max({domain.reach, partials, domain.columns.most() + 2 * s.tile_columns() * s.split,
+                domain.rows.most() + (s.blocks + 1) * s.tile_rows()});
   return largest < std::numeric_limits<std::int32_t>::max() / 2 ? DType::i32 : DType::i64;
 }
 
@@ -192,7 +192,7 @@ Function lower(std::span<const PlannedLaunch* const> launches, const Target& tar
   if (neighbours.follows_early) builder.evaluate(call("kw_await_last_launch", {}));
 
   // Launches that are joined have a range of the blocks each, which a binary search finds.
-  IntList starts = {0};
+  Extents starts = {0};
   for (const PlannedLaunch* launch : launches) {
     starts.push_back(starts.back() + grid_blocks(launch->domain, launch->schedule));
     if (neighbours.follows_early) mark_results_of_others(builder, launch->group);

@@ -33,7 +33,7 @@ int Memory::width(const Columns& columns) const {
 
 Transfer Memory::transfer_of(ValueId load, const Columns& columns) const {
   const Buffer& buffer = builder_.buffers()[map_.group.values[load].load().buffer];
-  return map_.transfers.of_load(load, buffer.elements, width(columns));
+  return map_.transfers.of_load(load, buffer.extent(), width(columns));
 }
 
 Loaded Memory::load(ValueId id, const Columns& columns, bool reads_once,
@@ -55,7 +55,7 @@ Loaded Memory::load(ValueId id, const Columns& columns, bool reads_once,
   const Type type = vector(map_.group.values[id].dtype, transfer.width);
   const Buffer& buffer = builder_.buffers()[load.buffer];
   const bool is_broadcast =
-      !footprint.varies_by_column() || (map_.domain.rows > 1 && !footprint.varies_by_row());
+      !footprint.varies_by_column() || (map_.domain.rows != 1 && !footprint.varies_by_row());
   const bool streams = map_.schedule.streaming && reads_once && transfer.is_whole &&
                        !is_broadcast && buffer.role == BufferRole::input && !is_tiled;
   const auto read = [&](const Expr& r, const Expr& u, const Expr& access) {

@@ -42,6 +42,7 @@ Expr Registers::value_at(ValueId id, const Known& known, const Segment& segment,
                          const Point& point) const {
   const Value& value = group_.values[id];
   if (const auto* constant = value.as<Value::Constant>()) return literal(constant->scalar);
+  if (const auto* count = value.as<Value::Count>()) return convert(count->extent, DType::i64);
   if (const auto* argument = value.as<Value::Argument>())
     return builder_.argument(argument->buffer);
   if (known.contains(id)) return known.at(id);
@@ -92,7 +93,7 @@ void Registers::compute_row_values(int stage) {
     if (!is_computed_here(id)) continue;
     if (value.is<Value::Load>()) {
       row_.loaded[id] = memory_.load(id, row_.columns, false, row_.loaded);
-    } else if (!value.is<Value::Constant, Value::Argument, Value::State>()) {
+    } else if (!value.is<Value::Constant, Value::Count, Value::Argument, Value::State>()) {
       computed.push_back(id);
       if (!escapes[id]) continue;
       row_.kept[id] =

@@ -9,7 +9,8 @@ namespace kw::kir {
 namespace {
 
 /// Splits a coordinate into one that changes fastest, below `inner`, and one below `outer`.
-std::pair<Expr, Expr> split_coordinate(const Expr& whole, std::int64_t inner, std::int64_t outer) {
+std::pair<Expr, Expr> split_coordinate(const Expr& whole, const Extent& inner,
+                                       const Extent& outer) {
   if (outer == 1) return {inner == 1 ? Expr(0) : whole, 0};
   return {whole % inner, whole / inner};
 }
@@ -32,7 +33,7 @@ ThreadMap::ThreadMap(FunctionBuilder& builder, const PlannedLaunch& launch, cons
       peeling(domain, schedule),
       transfers(group, domain, schedule),
       thread(thread),
-      body_end_(peeling.most_body) {
+      body_end_(peeling.body) {
   const bool along_columns = schedule.lanes == Lanes::columns;
   if (along_columns) {
     std::tie(member, team) = split_coordinate(thread, schedule.threads, schedule.teams);
@@ -40,15 +41,16 @@ ThreadMap::ThreadMap(FunctionBuilder& builder, const PlannedLaunch& launch, cons
     std::tie(team, member) = split_coordinate(thread, schedule.teams, schedule.threads);
   }
   // Blocks that start together should touch neighbouring memory, but a cluster's must be adjacent.
-  const std::int64_t tiles = grid_blocks(domain, schedule) / schedule.split;
+  const Extent tiles = schedule.blocks > 0 ? Extent(schedule.blocks) : row_tiles(domain, schedule);
+  const Extent parts = row_parts(domain, schedule);
   if (along_columns || finishes_by(Finish::cluster, domain, schedule)) {
-    std::tie(part, first_tile) = split_coordinate(block, schedule.split, tiles);
+    std::tie(part, first_tile) = split_coordinate(block, parts, tiles);
   } else {
-    std::tie(first_tile, part) = split_coordinate(block, tiles, schedule.split);
+    std::tie(first_tile, part) = split_coordinate(block, tiles, parts);
   }
   if (schedule.reverse) {
     first_tile = Expr(tiles - 1) - first_tile;
-    if (domain.stages == 0) part = Expr(schedule.split - 1) - part;
+    if (domain.stages == 0) part = Expr(parts - 1) - part;
   }
   member = builder.let("member", member);
   team = builder.let("team", team);
@@ -73,7 +75,7 @@ Expr ThreadMap::row_in_tile(const Expr& slot) const {
 }
 
 Expr ThreadMap::has_row(const Expr& slot) const {
-  if (domain.rows % schedule.tile_rows() == 0 && schedule.halo == 0) return boolean(true);
+  if (is_multiple(domain.rows, schedule.tile_rows()) && schedule.halo == 0) return boolean(true);
   return less(rows_.tile_start + row_in_tile(slot), domain.rows);
 }
 
@@ -124,8 +126,9 @@ Expr ThreadMap::position(const Access& access, const Columns& columns, const Poi
 Expr ThreadMap::phase(const Access& access, const Columns& columns, const Point& point,
                       int period) const {
   const std::vector<Run> runs = Footprint(access, group.dims).columns;
-  const bool is_fixed = schedule.lanes == Lanes::rows && runs.size() == 1 && runs[0].stride > 0 &&
-                        schedule.threads * runs[0].stride % period == 0;
+  const bool is_fixed = schedule.lanes == Lanes::rows && runs.size() == 1 &&
+                        runs[0].stride.least() > 0 &&
+                        is_multiple(schedule.threads * runs[0].stride, period);
   return position(access, is_fixed ? Columns{member} : columns, point) % period;
 }
 
@@ -157,8 +160,11 @@ Columns ThreadMap::iteration_at(const Expr& first, const Expr& iteration,
 }
 
 Columns ThreadMap::only_iteration() const {
+  const bool fills_parts =
+      !peeling.has_head && peeling.body == row_parts(domain, schedule) * schedule.tile_columns();
   const std::int64_t last_part =
-      peeling.least_body - (schedule.split - 1) * schedule.tile_columns();
+      fills_parts ? schedule.tile_columns()
+                  : peeling.least_body - (schedule.split - 1) * schedule.tile_columns();
   return iteration_at(builder.let("column", first_column()), 0,
                       last_part / (schedule.threads * schedule.column_vector()));
 }
@@ -174,8 +180,8 @@ void ThreadMap::for_each_iteration(const std::function<void(const Columns&)>& bo
   const Expr iteration = (column - head_) / stride;
   builder.advance(column, body_end_ - last_slot, stride,
                   [&] { body(iteration_at(column, iteration, schedule.unroll)); });
-  const bool all_are_whole =
-      peeling.least_body == peeling.most_body && peeling.most_body % schedule.tile_columns() == 0;
+  const bool all_are_whole = peeling.least_body == peeling.body.least() &&
+                             is_multiple(peeling.body, schedule.tile_columns());
   if (all_are_whole || schedule.unroll == 1) return;
   builder.when(less(column, body_end_), [&] { body(iteration_at(column, iteration, 1)); });
 }

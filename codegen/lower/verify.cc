@@ -16,6 +16,7 @@ class Verifier {
   explicit Verifier(const Function& function) {
     for (const Parameter& parameter : function.parameters)
       scope_[parameter.variable.get()] = {true};
+    for (const auto& entry : function.extents) scope_[entry.first.get()] = {true};
     for (const SharedArray& shared : function.shared) scope_[shared.array.get()] = {true};
   }
 

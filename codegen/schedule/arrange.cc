@@ -56,7 +56,7 @@ std::size_t start_of_inner_run(Group& group) {
 /// An outer dimension along which some access is contiguous, though not along the innermost.
 std::optional<std::size_t> transposed_dim(const Group& group, std::size_t inner_start) {
   for (const auto& [access, bytes] : transfers_of(group)) {
-    if (std::abs(access->strides.back()) <= 1) continue;
+    if (std::abs(access->strides.back().hint()) <= 1) continue;
     for (std::size_t d = 0; d < inner_start; ++d) {
       if (access->strides[d] == 1) return d;
     }
@@ -77,13 +77,13 @@ void divide_elementwise(Group& group) {
   for (std::size_t d = 0; d < group.dims.size(); ++d) group.dims[d].is_column = d >= start;
 
   const auto transposed = transposed_dim(group, start);
-  if (transposed && group.columns() >= kMinTransposedRun) {
+  if (transposed && group.columns().hint() >= kMinTransposedRun) {
     std::vector<std::size_t> order(group.dims.size());
     std::iota(order.begin(), order.end(), 0);
     std::rotate(order.begin() + *transposed, order.begin() + *transposed + 1,
                 order.begin() + start);
     reorder(group, order);
-  } else if (group.columns() < kMinElementwiseRow && !has_column_operand(group)) {
+  } else if (group.columns().hint() < kMinElementwiseRow && !has_column_operand(group)) {
     for (Dim& dim : group.dims) dim.is_column = true;
   }
 }
@@ -95,11 +95,13 @@ const Access& leading_access(const Group& group) {
   if (!reduces(group)) {
     std::ranges::rotate(transfers, transfers.end() - std::ssize(group.stores));
   }
-  const auto size = [&](const Access* access) { return distinct_elements(*access, group.dims); };
+  const auto size = [&](const Access* access) {
+    return distinct_elements(*access, group.dims).hint();
+  };
   // The bytes that lie next to each other along each dimension.
   std::vector<std::int64_t> contiguous(group.dims.size() + 1);
   const auto unit_dim = [](const Access* access) {
-    return std::ranges::find(access->strides, 1) - access->strides.begin();
+    return std::ranges::find(access->strides, Extent(1)) - access->strides.begin();
   };
   for (const auto& [access, bytes] : transfers)
     contiguous[unit_dim(access)] += size(access) * bytes;
@@ -118,13 +120,13 @@ Group arrange(Group group) {
   const bool counts_columns =
       std::ranges::any_of(group.all<Value::State>(),
                           [](const Value::State& state) { return state.reducer.tracks_index(); });
-  const IntList strides = leading_access(group).strides;
+  const IntList strides = hints_of(leading_access(group).strides);
   // Columns that repeat the leading access go inside it, as the nibbles of a byte do, unless
   // another access has them outside.
   const auto is_inner_repeat = [&](std::size_t d) {
     return group.dims[d].is_column &&
            std::ranges::all_of(transfers_of(group), [&](const auto& transfer) {
-             return std::abs(transfer.first->strides[d]) <= 1;
+             return std::abs(transfer.first->strides[d].hint()) <= 1;
            });
   };
   std::vector<std::size_t> order(group.dims.size());
@@ -146,7 +148,7 @@ bool set_columns(Group& group, std::int64_t columns) {
   std::int64_t inner = 1;
   for (Dim& dim : std::views::reverse(group.dims)) {
     dim.is_column = inner < columns;
-    if (dim.is_column) inner *= dim.extent;
+    if (dim.is_column) inner *= dim.extent.hint();
   }
   return inner == columns;
 }
@@ -181,7 +183,7 @@ std::optional<std::size_t> shared_dim(const Group& group) {
     if (!value.is<Value::Load>() || !varies_along(*value.access(), group.dims, true)) continue;
     for (std::size_t d = 0; d < bytes.size(); ++d) {
       if (group.dims[d].is_column || value.access()->strides[d] != 0) continue;
-      bytes[d] += distinct_elements(*value.access(), group.dims) * size_of(value.dtype);
+      bytes[d] += distinct_elements(*value.access(), group.dims).hint() * size_of(value.dtype);
     }
   }
   // Of equals the innermost, which needs no change of order.
@@ -192,7 +194,7 @@ std::optional<std::size_t> shared_dim(const Group& group) {
 
 bool share_rows(Group& group, const Schedule& schedule) {
   const std::optional<std::size_t> shared = shared_dim(group);
-  if (!shared || group.dims[*shared].extent % schedule.share != 0 ||
+  if (!shared || !is_multiple(group.dims[*shared].extent, schedule.share) ||
       schedule.row_unroll % schedule.share != 0) {
     return false;
   }
@@ -209,8 +211,9 @@ bool share_rows(Group& group, const Schedule& schedule) {
   const std::size_t other = rows - 2;
   const bool along_rows = schedule.lanes == Lanes::rows;
   const std::int64_t wanted = along_rows ? schedule.vector : schedule.row_unroll / schedule.share;
-  for (const DimSplit split : {DimSplit{other + 1, schedule.share},
-                               DimSplit{other, std::gcd(wanted, group.dims[other].extent)}}) {
+  for (const DimSplit& split :
+       {DimSplit{other + 1, schedule.share},
+        DimSplit{other, std::gcd(wanted, known_divisor(group.dims[other].extent))}}) {
     split_dim(group.dims, split);
     for_each_access(group, [&](Access& access) { split_dim(access, split); });
   }

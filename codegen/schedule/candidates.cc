@@ -17,7 +17,7 @@ std::vector<int> share_counts(const Group& group) {
   std::vector<int> counts;
   const auto dim = shared_dim(group);
   for (int count = 8; dim && count > 1 && counts.size() < 2; --count) {
-    if (group.dims[*dim].extent % count == 0) counts.push_back(count);
+    if (is_multiple(group.dims[*dim].extent, count)) counts.push_back(count);
   }
   return counts;
 }
@@ -28,10 +28,10 @@ void add_elementwise(const Group& group, const Schedule& first, Candidates& all)
   std::int64_t columns = 1;
   int divisions = 0;
   for (const Dim& dim : std::views::reverse(group.dims)) {
-    columns *= dim.extent;
+    columns *= dim.extent.hint();
     if (columns < kVectorBytes || columns > 1 << 30 || ++divisions > kMostDivisions) continue;
     const Settings division = {{"columns", std::to_string(columns)}};
-    if (columns != group.columns()) all.push_back(division);
+    if (columns != group.columns().hint()) all.push_back(division);
     all.push_back(merged(division, {{"row_unroll", "8"}}));
     Group divided = group;
     set_columns(divided, columns);
@@ -60,7 +60,7 @@ void add_single_pass(const Group& group, const Domain& domain, const Schedule& f
   all.push_back({{"rfactor", "outer"}});
   all.push_back({{"rfactor", "outer"}, {"tile", "true"}});
   if (first.split > 1) all.push_back({{"split", "1"}});
-  if (const std::int64_t split = 2 * target.sm_count / row_tiles(domain, first); split > 1) {
+  if (const std::int64_t split = 2 * target.sm_count / row_tiles(domain, first).hint(); split > 1) {
     for (const char* finish : {"ticket", "launch"})
       all.push_back({{"split", std::to_string(split)}, {"finish", finish}});
     all.push_back({{"split", std::to_string(std::min<std::int64_t>(split, kPortableClusterBlocks))},
@@ -104,8 +104,8 @@ std::vector<Settings> neighbours(const Domain& domain, const Schedule& s) {
     if (count > 1) all.push_back({{knob, std::to_string((count + 1) / 2)}});
   };
   constexpr std::int64_t kMost = 1024;
-  const std::int64_t vectors = std::min(2 * domain.columns / s.column_vector() - 1, kMost);
-  const std::int64_t rows = std::min(domain.rows / s.row_vector(), kMost);
+  const std::int64_t vectors = std::min(2 * domain.columns.hint() / s.column_vector() - 1, kMost);
+  const std::int64_t rows = std::min(domain.rows.hint() / s.row_vector(), kMost);
   scale("vector", s.vector, kVectorBytes / domain.widest_bytes);
   scale("threads", s.threads, vectors);
   scale("unroll", s.unroll, vectors / s.threads);
@@ -113,7 +113,7 @@ std::vector<Settings> neighbours(const Domain& domain, const Schedule& s) {
   scale("row_unroll", s.row_unroll, rows / s.teams);
   if (domain.passes > 1) all.push_back({{"online", s.online ? "false" : "true"}});
   if (domain.stages > 0 && !s.tile)
-    scale("split", s.split, std::min(domain.columns / s.threads, kMost * kMost));
+    scale("split", s.split, std::min(domain.columns.hint() / s.threads, kMost * kMost));
   return all;
 }
 

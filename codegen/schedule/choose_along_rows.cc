@@ -15,20 +15,21 @@ constexpr Count kShortPartBytes = 16 * 1024;
 /// Rows too short to peel, which as a whole tile still move as full vectors.
 bool wants_tile(const Chooser& c) {
   constexpr Count kLeastPeeledColumns = 128;
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   const Count row_bytes = domain.columns * (domain.load_bytes + domain.store_bytes);
   const Count width = c.column_vector();
   // Each pass pays for the peeled ends, so with several a row must be longer to be worth it.
   const bool peels_badly = domain.passes > 1 && c.is_large() && domain.columns % width != 0 &&
                            domain.columns < kLeastPeeledColumns && c.is_left_open();
-  return domain.lead.is_dense() && !domain.reduces_across_rows &&
+  return domain.lead.is_dense() && domain.lead.columns[0].extent.is_fixed() &&
+         !domain.reduces_across_rows &&
          (width * domain.widest_bytes < kVectorBytes || peels_badly) && !is_pow2(domain.columns) &&
          row_bytes * c.warp() <= kTileBytes && c.draft.map() == RowMap::automatic;
 }
 
 void choose_tile(Chooser& c) {
   constexpr Count kElementsPerThread = 36;
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   c.set(&Schedule::vector, 1);
   const Count threads = c.set_threads(ceil_pow2(ceil_div(c.vectors(), kElementsPerThread)));
   const Count unroll = c.set(&Schedule::unroll, ceil_div(c.vectors(), threads));
@@ -59,7 +60,7 @@ void unroll_rows(Chooser& c, Count slots) {
 }
 
 Count threads_for_long_row(const Chooser& c) {
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   const Count two_slots = floor_pow2(c.vectors() * 2 / c.slots_in_flight());
   const Count half_device = c.resident_threads() / 2;
   Count threads = std::min(two_slots, 2 * Chooser::kBlockThreads);
@@ -78,7 +79,7 @@ Count threads_for_long_row(const Chooser& c) {
 }
 
 Count threads_for_streaming(Chooser& c) {
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   const Count one_iteration = floor_pow2(c.vectors() / c.slots_in_flight());
   const Count warps = c.target.resident_warps();
   if (one_iteration >= 4 * c.warp()) {
@@ -103,13 +104,13 @@ Count threads_for_streaming(Chooser& c) {
 
 /// A block that takes a long row of heavy states lives so long that the last wave leaves SMs idle.
 bool wants_short_parts(const Chooser& c) {
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   return domain.has_heavy_state && c.is_large() && domain.rows >= 4 * c.target.sm_count &&
          domain.bytes() / domain.rows >= 3 * kShortPartBytes && c.is_left_open();
 }
 
 void choose_short_parts(Chooser& c) {
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   c.set_threads(Chooser::kBlockThreads / 2);
   c.set(&Schedule::unroll, c.slots_in_flight());
   c.fill_block(Chooser::kBlockThreads / 2);
@@ -186,7 +187,7 @@ void choose_shared(Chooser& c) {
 }
 
 Residency residency_by_size(Chooser& c) {
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   const Target& target = c.target;
   const RowMap map = c.draft.map();
   const Count threads = map == RowMap::thread ? 1
@@ -216,7 +217,8 @@ void choose_with_column_states(Chooser& c) {
   c.set(&Schedule::unroll, ceil_div(c.vectors(), threads));
   c.fill_block(Chooser::kBlockThreads);
   const Count per_sm = std::max<Count>(c.target.threads_per_sm / 2 / c.schedule.block_threads(), 1);
-  c.set(&Schedule::blocks, std::min(per_sm * c.target.sm_count, row_tiles(c.domain, c.schedule)));
+  c.set(&Schedule::blocks,
+        std::min(per_sm * c.target.sm_count, row_tiles(c.domain, c.schedule).hint()));
   c.draft.propose(&Schedule::residency, Residency::registers);
   c.because("columns are reduced too, so {} blocks loop over the rows and keep their states",
             c.schedule.blocks);

@@ -8,7 +8,7 @@ void choose_transpose(Chooser& c) {
   using Count = Chooser::Count;
   constexpr Count kTileBytes = 16 * 1024;
   constexpr Count kMostSlots = 8;
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   // Without a tile each lane gathers its elements, and wide vectors would spread the lanes apart.
   const Count width = c.set(&Schedule::vector,
                             c.aligned_vector(Lanes::columns, c.schedule.tile ? kVectorBytes : 4));
@@ -31,7 +31,7 @@ void choose_transpose(Chooser& c) {
 
 void choose_elementwise(Chooser& c) {
   using Count = Chooser::Count;
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   if (domain.transposed_run > 0) {
     // Runs within a sector are shared well enough through the cache.
     const Count run_bytes = domain.transposed_run * domain.transposed_bytes;

@@ -42,7 +42,7 @@ Count set_threads_in_block(Chooser& c, Count wanted, Count block) {
 
 /// The neighbouring rows, if they are so few that the next in memory is mostly the next column.
 std::optional<Count> short_run(const Chooser& c) {
-  const Count run = c.domain.lead.rows.back().extent;
+  const Count run = c.domain.lead.rows.back().extent.hint();
   const bool is_short =
       run * c.domain.widest_bytes < kSectorBytes && c.domain.columns >= 2 * c.warp();
   return is_short ? std::optional(run) : std::nullopt;
@@ -51,7 +51,7 @@ std::optional<Count> short_run(const Chooser& c) {
 /// The rows of a tile. Large data is best read in long runs. Little data is first spread over the
 /// SMs by its rows, which unlike parts of a row need no merging.
 Count rows_of_streaming_tile(const Chooser& c) {
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   const Count longest = 16 * Chooser::kLineBytes / domain.widest_bytes;
   if (short_run(c) || c.is_large()) return short_run(c).value_or(longest);
   const bool is_tiny = domain.bytes() <= c.resident_threads() * kVectorBytes;
@@ -60,7 +60,7 @@ Count rows_of_streaming_tile(const Chooser& c) {
 }
 
 Count widest_streaming_vector(const Chooser& c, Count tile_rows) {
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   if (!c.is_large()) return tile_rows / kLeastTeams;
   // Fewer heavy states leave a thread the registers for more loads, if its rows have that many.
   const bool narrows = domain.has_heavy_state && domain.columns >= 2 * c.warp() && c.is_left_open();
@@ -69,7 +69,7 @@ Count widest_streaming_vector(const Chooser& c, Count tile_rows) {
 
 /// A thread takes several slots of rows if they are narrow, or short and plentiful.
 Count streaming_row_slots(const Chooser& c) {
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   const Count width = c.schedule.vector;
   const Count vectors = ceil_div(domain.rows, width);
   const bool widens = c.is_large() && !domain.has_heavy_state;
@@ -84,7 +84,7 @@ Count streaming_row_slots(const Chooser& c) {
 enum class Bulk : std::uint8_t { light, medium, heavy };
 
 Bulk bulk_of_states(const Chooser& c) {
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   if (domain.state_bytes > 64) return Bulk::heavy;
   if (c.is_large() && domain.has_heavy_state)
     return c.schedule.vector > 1 ? Bulk::heavy : Bulk::medium;
@@ -106,7 +106,7 @@ void split_streaming(Chooser& c, Bulk bulk) {
 void choose_strided_streaming(Chooser& c) {
   constexpr Count kMostTeams = 128;
   constexpr Count kMostBriefSlots = 16;
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   const Count rows = rows_of_streaming_tile(c);
   const Count width = c.set(&Schedule::vector, row_vector(c, widest_streaming_vector(c, rows)));
   const Count row_slots =
@@ -168,7 +168,7 @@ Count most_blocks_for_run(const Chooser& c, Count run_bytes) {
 }
 
 Holding find_holding(const Chooser& c) {
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   const Count bytes = domain.widest_bytes;
   const Count wide =
       short_run(c).value_or(std::min(2 * Chooser::kLineBytes / bytes, ceil_pow2(domain.rows)));
@@ -201,7 +201,7 @@ Holding find_holding(const Chooser& c) {
 }
 
 void choose_strided_registers(Chooser& c, const Holding& holding) {
-  const Domain& domain = c.domain;
+  const HintedDomain& domain = c.domain;
   const Count held = held_elements(c);
   const Count split = c.set(&Schedule::split, holding.split);
   // A thread takes a whole row if it can, with as many of its neighbours as still fit.

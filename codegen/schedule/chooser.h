@@ -28,7 +28,7 @@ class Chooser {
   Chooser(const Domain& domain, const Target& target, ScheduleDraft& draft)
       : domain(domain), target(target), draft(draft), schedule(draft.get()) {}
 
-  const Domain& domain;
+  const HintedDomain domain;
   const Target& target;
   ScheduleDraft& draft;
   const Schedule& schedule;

@@ -13,7 +13,7 @@ namespace {
 bool varies(const std::vector<Run>& runs) { return runs.size() > 1 || runs[0].stride != 0; }
 
 bool are_multiples(std::span<const Run> runs, int width) {
-  return std::ranges::all_of(runs, [&](const Run& run) { return run.stride % width == 0; });
+  return std::ranges::all_of(runs, [&](const Run& run) { return is_multiple(run.stride, width); });
 }
 
 }  // namespace
@@ -38,13 +38,13 @@ bool Footprint::is_dense() const {
 }
 
 bool Footprint::is_transposed() const {
-  return rows.back().stride == 1 && std::abs(columns.back().stride) > 1;
+  return rows.back().stride == 1 && std::abs(columns.back().stride.hint()) > 1;
 }
 
 bool Footprint::is_vector(Lanes lanes, int width) const {
   const std::span<const Run> runs = along(lanes);
-  return runs.back().stride == 1 && runs.back().extent % width == 0 && offset % width == 0 &&
-         are_multiples(runs.first(runs.size() - 1), width) &&
+  return runs.back().stride == 1 && is_multiple(runs.back().extent, width) &&
+         is_multiple(offset, width) && are_multiples(runs.first(runs.size() - 1), width) &&
          are_multiples(lanes == Lanes::rows ? columns : rows, width);
 }
 
@@ -54,11 +54,11 @@ Domain::Domain(const Group& group)
   const auto add_access = [&](const Access& access, DType dtype, int& bytes) {
     reach = std::max(reach, reach_of(access, group.dims));
     if (const Footprint footprint(access, group.dims); footprint.is_transposed()) {
-      transposed_run = std::max(transposed_run, footprint.rows.back().extent);
+      transposed_run = std::max(transposed_run, footprint.rows.back().extent.hint());
       transposed_bytes += size_of(dtype);
     }
     if (&access == &leading) widest_bytes = std::max(widest_bytes, size_of(dtype));
-    if (2 * distinct_elements(access, group.dims) <= rows * columns) return;
+    if (2 * distinct_elements(access, group.dims).hint() <= rows.hint() * columns.hint()) return;
     bytes += size_of(dtype);
     widest_bytes = std::max(widest_bytes, size_of(dtype));
   };
@@ -87,16 +87,38 @@ Domain::Domain(const Group& group)
   }
 }
 
+Domain at_hints(Domain domain) {
+  Footprint& lead = domain.lead;
+  for (Extent* extent : {&domain.rows, &domain.columns, &lead.offset}) *extent = extent->hint();
+  for (Extent& stride : lead.row_strides) stride = stride.hint();
+  for (std::vector<Run>* runs : {&lead.rows, &lead.columns}) {
+    for (Run& run : *runs) run = {run.extent.hint(), run.stride.hint()};
+  }
+  return domain;
+}
+
 Peeling::Peeling(const Domain& domain, const Schedule& schedule) {
   const int width = schedule.column_vector();
   const Footprint& lead = domain.lead;
-  has_head = lead.has_unit_columns() && domain.columns >= 2 * width &&
-             (lead.offset % width != 0 || !are_multiples(lead.rows, width));
-  const int rest = static_cast<int>(domain.columns % width);
-  most_body = domain.columns - rest;
+  has_head = lead.has_unit_columns() && domain.columns.least() >= 2 * width &&
+             (!is_multiple(lead.offset, width) || !are_multiples(lead.rows, width));
+  const bool is_whole = is_multiple(domain.columns, width);
+  const Extent rest = is_whole ? Extent(0) : domain.columns % width;
+  body = is_whole ? domain.columns : domain.columns / width * width;
   // A head longer than the rest takes a whole vector's columns from the body.
-  least_body = has_head && rest < width - 1 ? most_body - width : most_body;
-  edge_columns = static_cast<int>(domain.columns - least_body);
+  const bool loses_vector = has_head && rest.least() < width - 1;
+  most_body = body.most();
+  least_body = body.least() - (loses_vector ? width : 0);
+  edge_columns = static_cast<int>(
+      loses_vector ? std::min<std::int64_t>(rest.most(), width - 2) + width : rest.most());
+}
+
+Extent row_parts(const Domain& domain, const Schedule& schedule) {
+  if (domain.columns.is_fixed() || domain.stages > 0 || schedule.split == 1 ||
+      iteration_count(domain, schedule) > 1) {
+    return schedule.split;
+  }
+  return ceil_quotient(Peeling(domain, schedule).body, schedule.tile_columns());
 }
 
 std::int64_t iteration_count(const Domain& domain, const Schedule& schedule) {

@@ -15,9 +15,9 @@ inline constexpr int kVectorBytes = 16;
 struct Footprint {
   std::vector<Run> rows;
   std::vector<Run> columns;
-  std::int64_t offset = 0;
+  Extent offset = 0;
   /// One per row dimension of the group.
-  IntList row_strides;
+  Extents row_strides;
 
   Footprint(const Access& access, const std::vector<Dim>& dims);
 
@@ -38,8 +38,8 @@ struct Footprint {
 struct Domain {
   explicit Domain(const Group& group);
 
-  std::int64_t rows = 1;
-  std::int64_t columns = 1;
+  Extent rows = 1;
+  Extent columns = 1;
   Footprint lead;
   /// Sweeps along a row, and the rounds of reductions among them.
   int passes = 0;
@@ -66,8 +66,21 @@ struct Domain {
   /// The largest position that any access reaches.
   std::int64_t reach = 0;
 
-  std::int64_t bytes() const { return rows * columns * (load_bytes + store_bytes); }
+  /// By the hints.
+  std::int64_t bytes() const { return rows.hint() * columns.hint() * (load_bytes + store_bytes); }
 };
+
+/// For code that only chooses for speed: its `rows` and `columns` are plain numbers, the hints.
+struct HintedDomain : Domain {
+  explicit HintedDomain(const Domain& domain)
+      : Domain(domain), rows(domain.rows.hint()), columns(domain.columns.hint()) {}
+
+  std::int64_t rows;
+  std::int64_t columns;
+};
+
+/// As if each size were fixed at its hint.
+Domain at_hints(Domain domain);
 
 /// How a row is covered by vectors that start on the leading access's aligned addresses.
 struct Peeling {
@@ -77,12 +90,16 @@ struct Peeling {
   int edge_columns = 0;
   /// The number before the first vector follows from the leading access, and is not just 0.
   bool has_head = false;
-  /// The columns that the vectors cover, over all rows.
+  /// The columns that the vectors cover in a row with no head.
+  Extent body = 0;
+  /// The same over all rows and sizes.
   std::int64_t least_body = 0;
   std::int64_t most_body = 0;
 };
 
-/// Iterations that a thread makes along a row.
+/// The blocks that share a row. Where nothing is reduced, they are as many as its length needs.
+Extent row_parts(const Domain& domain, const Schedule& schedule);
+/// The most iterations that a thread makes along a row.
 std::int64_t iteration_count(const Domain& domain, const Schedule& schedule);
 /// The most slots that a thread fills over all its iterations.
 std::int64_t slot_count(const Domain& domain, const Schedule& schedule);

@@ -9,10 +9,10 @@ namespace kw {
 namespace {
 
 bool has_strided_rows(const Domain& domain) {
-  const std::int64_t between_rows = std::abs(domain.lead.rows.back().stride);
+  const std::int64_t between_rows = std::abs(domain.lead.rows.back().stride.hint());
   std::int64_t between_columns = 0;
   for (const Run& run : domain.lead.columns)
-    between_columns = run.stride != 0 ? std::abs(run.stride) : between_columns;
+    between_columns = run.stride != 0 ? std::abs(run.stride.hint()) : between_columns;
   return between_rows != 0 && (between_columns == 0 || between_rows < between_columns);
 }
 
@@ -76,7 +76,7 @@ Chooser::Count Chooser::wave() const {
 void Chooser::split_to_fill_device(Count tile_bytes, Count blocks_if_large) {
   // One SM reads this much in less time than a second step takes.
   constexpr Count kUnsplitBytes = 192 * 1024;
-  const Count tiles = row_tiles(domain, schedule);
+  const Count tiles = row_tiles(domain, schedule).hint();
   // Half a wave is enough if each thread has its full share of loads in flight.
   const bool is_deep = slot_bytes() * schedule.unroll * schedule.row_unroll >= kBytesInFlight;
   const Count enough = !is_large() ? target.sm_count / 2 : is_deep ? wave() * 9 / 20 : wave() / 2;

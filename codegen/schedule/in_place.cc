@@ -108,7 +108,7 @@ std::string hazard(const Plan& plan, const Overwrite& overwrite, std::span<const
 
 Group copy_group(const Overwrite& overwrite, const Buffer& input, const std::string& reason) {
   Group group;
-  if (input.elements > 1) group.dims = {{input.elements}};
+  if (input.extent() != 1) group.dims = {{input.extent()}};
   const Access access = axis_index(group.dims, false);
   group.values = {{Value::Load{overwrite.scratch, access}, input.dtype}};
   group.stores = {{overwrite.input, access}};

@@ -62,10 +62,10 @@ std::vector<Schedule> resized(const PlannedLaunch& launch, int block) {
     s.teams = 1;
     s.threads = block;
     s.unroll = static_cast<int>(std::min<std::int64_t>(
-        s.unroll, ceil_div(launch.domain.columns, std::int64_t{block} * s.column_vector())));
+        s.unroll, ceil_div(launch.domain.columns.most(), std::int64_t{block} * s.column_vector())));
     if (launch.domain.stages == 0)
-      s.split = static_cast<int>(
-          std::min<std::int64_t>(ceil_div(launch.domain.columns, s.tile_columns()), 1 << 30));
+      s.split = static_cast<int>(std::min<std::int64_t>(
+          ceil_div(launch.domain.columns.most(), s.tile_columns()), 1 << 30));
     all.push_back(s);
   }
   return all;
@@ -118,6 +118,9 @@ class Joiner {
         std::ssize(launch.group.stores) + std::ssize(launch.group.all<Value::Argument>());
     if (finishes_by(Finish::ticket, launch.domain, launch.schedule))
       kernel.pointers += 1 + launch.domain.state_bytes / 4;
+    // Each extent and stride that depends on sizes is a parameter too.
+    if (!(launch.domain.rows * launch.domain.columns).is_fixed())
+      kernel.pointers += 4 + 2 * std::ssize(launch.group.dims);
     kernel.values += std::ssize(launch.group.values);
     kernel.blocks += launch.work.blocks;
     kernel.shared_bytes += launch.work.shared_bytes;

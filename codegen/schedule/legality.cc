@@ -41,11 +41,11 @@ Fault vector_fault(const Schedule& s, const Domain& domain) {
     return fmt::format("vector x unroll x row_unroll is over {}, which no thread's registers hold",
                        kMaxElementsInFlight);
   }
-  if (domain.rows % s.row_vector() != 0) {
-    return fmt::format("vector={} does not divide the {} rows", s.vector, domain.rows);
+  if (!is_multiple(domain.rows, s.row_vector())) {
+    return fmt::format("vector={} does not divide the {} rows", s.vector, to_string(domain.rows));
   }
-  if (s.column_vector() > domain.columns) {
-    return fmt::format("vector={} is longer than a row of {}", s.vector, domain.columns);
+  if (s.column_vector() > domain.columns.least()) {
+    return fmt::format("vector={} is longer than a row of {}", s.vector, domain.columns.least());
   }
   const Peeling peeling(domain, s);
   if (peeling.edge_columns == 0) return {};
@@ -61,8 +61,8 @@ Fault vector_fault(const Schedule& s, const Domain& domain) {
 }
 
 Fault split_fault(const Schedule& s, const Domain& domain, const Target& target) {
-  if (s.split > domain.columns) {
-    return fmt::format("split={} is more than a row's {} columns", s.split, domain.columns);
+  if (s.split > domain.columns.most()) {
+    return fmt::format("split={} is more than a row's {} columns", s.split, domain.columns.most());
   }
   if (finishes_by(Finish::cluster, domain, s)) {
     if (s.split > target.max_cluster_blocks) {
@@ -75,9 +75,8 @@ Fault split_fault(const Schedule& s, const Domain& domain, const Target& target)
   } else if (s.split > 1 && domain.passes > 1) {
     return "a split row with several passes needs finish=cluster or residency=launches";
   }
-  if (grid_blocks(domain, s) > most_blocks(s, target)) {
-    return fmt::format("it takes {} blocks, but {} {}", grid_blocks(domain, s), kGridLimit,
-                       most_blocks(s, target));
+  if (const std::int64_t blocks = grid_blocks(domain, s).most(); blocks > most_blocks(s, target)) {
+    return fmt::format("it takes {} blocks, but {} {}", blocks, kGridLimit, most_blocks(s, target));
   }
   return {};
 }
@@ -86,7 +85,7 @@ Fault residency_fault(const Schedule& s, const Domain& domain) {
   const bool is_one_iteration = iteration_count(domain, s) == 1;
   const auto too_short = [&](std::string_view what) {
     return fmt::format("{} needs split x threads x unroll x vector to cover the {} columns", what,
-                       domain.columns);
+                       domain.columns.most());
   };
   if (s.residency == Residency::registers && domain.passes > 1 && !is_one_iteration) {
     return too_short("residency=registers");
@@ -98,9 +97,9 @@ Fault residency_fault(const Schedule& s, const Domain& domain) {
       return "reducing across rows needs lanes=columns, split=1, tile=false, blocks above 0 and "
              "residency=registers";
     }
-    if (s.blocks > row_tiles(domain, s)) {
+    if (s.blocks > row_tiles(domain, s).most()) {
       return fmt::format("blocks={} is more than the {} that the rows need", s.blocks,
-                         row_tiles(domain, s));
+                         row_tiles(domain, s).most());
     }
   } else if (s.blocks != 0) {
     return "blocks is only for launches that also reduce across rows";
@@ -112,6 +111,9 @@ Fault residency_fault(const Schedule& s, const Domain& domain) {
   }
   if (!s.tile) return {};
   if (!is_one_iteration) return too_short("tile=true");
+  if (domain.transposed_run == 0 && !domain.columns.is_fixed()) {
+    return "a tile of whole rows needs rows whose length is no size";
+  }
   if (s.lanes != Lanes::columns || s.residency == Residency::shared ||
       Peeling(domain, s).edge_columns != 0) {
     return "tile=true needs lanes=columns, a vector that fits the rows, and no residency=shared";
@@ -132,12 +134,13 @@ std::optional<std::string> find_fault(const Schedule& schedule, const Domain& do
   return residency_fault(schedule, domain);
 }
 
-std::int64_t row_tiles(const Domain& domain, const Schedule& schedule) {
-  return ceil_div(domain.rows, std::max<std::int64_t>(schedule.tile_step(), 1));
+Extent row_tiles(const Domain& domain, const Schedule& schedule) {
+  return ceil_quotient(domain.rows, std::max<std::int64_t>(schedule.tile_step(), 1));
 }
 
-std::int64_t grid_blocks(const Domain& domain, const Schedule& schedule) {
-  return schedule.blocks > 0 ? schedule.blocks : row_tiles(domain, schedule) * schedule.split;
+Extent grid_blocks(const Domain& domain, const Schedule& schedule) {
+  return schedule.blocks > 0 ? Extent(schedule.blocks)
+                             : row_tiles(domain, schedule) * row_parts(domain, schedule);
 }
 
 std::int64_t most_blocks(const Schedule& schedule, const Target& target) {

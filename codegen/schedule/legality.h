@@ -15,8 +15,8 @@ inline constexpr const char* kGridLimit = "a grid has at most";
 std::optional<std::string> find_fault(const Schedule& schedule, const Domain& domain,
                                       const Target& target);
 
-std::int64_t row_tiles(const Domain& domain, const Schedule& schedule);
-std::int64_t grid_blocks(const Domain& domain, const Schedule& schedule);
+Extent row_tiles(const Domain& domain, const Schedule& schedule);
+Extent grid_blocks(const Domain& domain, const Schedule& schedule);
 std::int64_t most_blocks(const Schedule& schedule, const Target& target);
 
 /// Whether the parts of a row meet in this way. Parts that reduce nothing need not meet.

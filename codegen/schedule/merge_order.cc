@@ -43,7 +43,7 @@ std::int64_t row_depth(const Group& group, const Domain& domain, const Schedule&
 }
 
 std::int64_t column_depth(const Domain& domain, const Schedule& s) {
-  return ceil_div(row_tiles(domain, s), s.blocks) * s.row_unroll;
+  return ceil_div(row_tiles(domain, s).most(), s.blocks) * s.row_unroll;
 }
 
 }  // namespace kw

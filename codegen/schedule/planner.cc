@@ -39,7 +39,7 @@ using Refusal = std::optional<std::string>;
 void keep_within_grid(const Domain& domain, const Target& target, ScheduleDraft& draft) {
   const Schedule& s = draft.get();
   if (domain.stages > 0 || s.tile) return;
-  const std::int64_t room = most_blocks(s, target) / row_tiles(domain, s);
+  const std::int64_t room = most_blocks(s, target) / row_tiles(domain, s).most();
   if (room > 0 && s.split > room) draft.propose(&Schedule::split, room);
 }
 
@@ -71,7 +71,7 @@ class Planner {
       best = search(group, best);
     }
     for (const Buffer& buffer : best.buffers) {
-      scratch_.add(buffer.name, buffer.dtype, buffer.elements);
+      scratch_.add(buffer.name, buffer.dtype, buffer.extent());
     }
     std::ranges::move(best.launches, std::back_inserter(plan_.launches));
     return best.refusal;
@@ -93,7 +93,7 @@ class Planner {
   double floor_of(const Group& group) const {
     std::map<BufferId, double> bytes;
     const auto note = [&](BufferId buffer, const Access& access) {
-      bytes[buffer] = static_cast<double>(distinct_elements(access, group.dims)) *
+      bytes[buffer] = static_cast<double>(distinct_elements(access, group.dims).hint()) *
                       size_of(plan_.buffers[buffer].dtype);
     };
     for (const Value::Load& load : group.all<Value::Load>()) note(load.buffer, load.access);

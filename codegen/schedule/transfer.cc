@@ -24,10 +24,12 @@ std::optional<GroupedRuns> group_runs(std::span<const Run> runs, std::int64_t co
   while (count > 1) {
     Run& run = grouped.outer.back();
     const bool is_last = grouped.outer.size() == 1;
-    const std::int64_t taken = is_last ? count : std::min(count, run.extent);
-    if (!is_last && (run.extent % taken != 0 || count % taken != 0)) return {};
+    const std::int64_t taken = is_last ? count : std::min(count, run.extent.least());
+    if (!is_last && (!is_multiple(run.extent, taken) || (taken < count && run.extent != taken) ||
+                     count % taken != 0))
+      return {};
     grouped.inner.insert(grouped.inner.begin(), {taken, run.stride});
-    run = {ceil_div(run.extent, taken), run.stride * taken};
+    run = {ceil_quotient(run.extent, taken), run.stride * taken};
     if (run.extent == 1 && !is_last) grouped.outer.pop_back();
     count /= taken;
   }
@@ -50,15 +52,15 @@ bool Transfers::is_whole(const Footprint& footprint, int elements) const {
 
   // Peeling aligns the leading access, and with it those that are out of line by as much.
   const Footprint& lead = domain_.lead;
-  const auto in_step = [&](std::int64_t own, std::int64_t leading) {
-    return (own - (peeling_.has_head ? leading : 0)) % elements == 0;
+  const auto in_step = [&](const Extent& own, const Extent& leading) {
+    return is_multiple(peeling_.has_head ? own - leading : own, elements);
   };
   return footprint.has_unit_columns() && in_step(footprint.offset, lead.offset) &&
          std::ranges::equal(footprint.row_strides, lead.row_strides, in_step);
 }
 
 std::optional<Transfer> Transfers::in_pieces(const Access& access, DType dtype, int elements,
-                                             int piece, std::int64_t buffer_elements) const {
+                                             int piece, const Extent& buffer_elements) const {
   const Footprint footprint(access, group_.dims);
   const auto grouped = group_runs(footprint.along(schedule_.lanes), piece);
   if (!grouped) return {};
@@ -66,6 +68,7 @@ std::optional<Transfer> Transfers::in_pieces(const Access& access, DType dtype, 
   std::int64_t highest = 0;
   std::int64_t distinct = 1;
   for (const Run& run : grouped->inner) {
+    if (!run.stride.is_fixed()) return {};
     (run.stride < 0 ? lowest : highest) += run.stride * (run.extent - 1);
     if (run.stride != 0) distinct *= run.extent;
   }
@@ -76,25 +79,28 @@ std::optional<Transfer> Transfers::in_pieces(const Access& access, DType dtype, 
   for (const Value& value : group_.values) {
     const auto* load = value.as<Value::Load>();
     if (load == nullptr || load->access.strides != access.strides || value.dtype != dtype) continue;
-    const std::int64_t apart = std::abs(load->access.offset - access.offset);
+    const Extent gap = load->access.offset - access.offset;
+    const std::int64_t apart = gap.is_fixed() ? std::abs(gap.hint()) : width;
     if (apart == 0 || apart >= width) continue;
     ++siblings;
     reach = std::max(reach, apart + 1);
   }
   if (highest - lowest + 1 > kSparsest * distinct * (siblings + 1)) return {};
 
-  width = std::gcd(std::min(width, ceil_pow2(reach)), buffer_elements);
+  width = std::gcd(std::min(width, ceil_pow2(reach)), known_divisor(buffer_elements));
   for (const auto* runs :
        {&grouped->outer, schedule_.lanes == Lanes::rows ? &footprint.columns : &footprint.rows}) {
-    for (const Run& run : *runs) width = std::gcd(width, run.stride);
+    for (const Run& run : *runs) width = std::gcd(width, known_divisor(run.stride));
   }
-  const std::int64_t lead = (access.offset + lowest) % width - lowest;
-  if (access.offset + lowest < 0) return {};
+  const Extent start = access.offset + lowest;
+  if (start.least() < 0) return {};
+  while (!(start % width).is_fixed()) width /= 2;
+  const std::int64_t lead = start % width - lowest;
   return Transfer{elements / piece, static_cast<int>(ceil_div(lead + highest + 1, width)),
                   static_cast<int>(width), lead, grouped->inner};
 }
 
-Transfer Transfers::of_load(ValueId id, std::int64_t buffer_elements, int elements) const {
+Transfer Transfers::of_load(ValueId id, const Extent& buffer_elements, int elements) const {
   const Value::Load& load = group_.values[id].load();
   const DType dtype = group_.values[id].dtype;
   const Footprint footprint(load.access, group_.dims);
@@ -120,12 +126,12 @@ Transfer Transfers::of_load(ValueId id, std::int64_t buffer_elements, int elemen
 Transfer Transfers::of_store(const Store& store, int elements) const {
   const Footprint footprint(store.access, group_.dims);
   if (schedule_.tile && footprint.is_transposed()) return whole_slot(elements);
-  if (is_whole(footprint, elements) && store.part_stride % elements == 0)
+  if (is_whole(footprint, elements) && is_multiple(store.part_stride, elements))
     return whole_slot(elements);
   const bool is_aligned = peeling_.edge_columns == 0;
   int width = is_aligned ? elements : 1;
   while (width > 1 &&
-         (!footprint.is_vector(schedule_.lanes, width) || store.part_stride % width != 0))
+         (!footprint.is_vector(schedule_.lanes, width) || !is_multiple(store.part_stride, width)))
     width /= 2;
   return {.pieces = elements / width, .width = width};
 }
@@ -158,8 +164,8 @@ RowSlots Transfers::row_slots(const Access& access) const {
 bool Transfers::is_tile_of_rows(const Footprint& footprint, DType dtype) const {
   const int width = kVectorBytes / size_of(dtype);
   return schedule_.tile && domain_.stages > 0 && footprint.is_dense() && schedule_.split == 1 &&
-         domain_.transposed_run == 0 && footprint.offset % width == 0 &&
-         schedule_.tile_rows() * domain_.columns % width == 0;
+         domain_.transposed_run == 0 && is_multiple(footprint.offset, width) &&
+         is_multiple(schedule_.tile_rows() * domain_.columns, width);
 }
 
 bool Transfers::is_tiled(const Footprint& footprint, DType dtype) const {

@@ -26,7 +26,7 @@ std::optional<GroupedRuns> group_runs(std::span<const Run> runs, std::int64_t co
 template <class Index>
 Index offset_along(std::span<const Run> runs, const Index& index) {
   Index offset = 0;
-  std::int64_t inner = 1;
+  Extent inner = 1;
   for (std::size_t i = runs.size(); i-- > 0;) {
     const Index coordinate = i == 0 ? index / inner : index / inner % runs[i].extent;
     offset = coordinate * runs[i].stride + offset;
@@ -70,7 +70,7 @@ class Transfers {
  public:
   Transfers(const Group& group, const Domain& domain, const Schedule& schedule);
 
-  Transfer of_load(ValueId id, std::int64_t buffer_elements, int elements) const;
+  Transfer of_load(ValueId id, const Extent& buffer_elements, int elements) const;
   Transfer of_store(const Store& store, int elements) const;
   RowSlots row_slots(const Access& access) const;
 
@@ -83,7 +83,7 @@ class Transfers {
  private:
   bool is_whole(const Footprint& footprint, int elements) const;
   std::optional<Transfer> in_pieces(const Access& access, DType dtype, int elements, int piece,
-                                    std::int64_t buffer_elements) const;
+                                    const Extent& buffer_elements) const;
 
   const Group& group_;
   const Domain& domain_;

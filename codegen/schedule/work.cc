@@ -34,20 +34,20 @@ IntList corner(std::span<const Dim> dims, std::int64_t rows, std::int64_t column
   IntList extents(dims.size());
   for (std::size_t d = dims.size(); d-- > 0;) {
     std::int64_t& count = dims[d].is_column ? columns : rows;
-    extents[d] = std::min(count, dims[d].extent);
+    extents[d] = std::min(count, dims[d].extent.hint());
     count = ceil_div(count, dims[d].extent);
   }
   return extents;
 }
 
 /// The memory under a box of the space.
-struct Extent {
-  Extent(const Access& access, const IntList& box, std::span<const Dim> dims, std::int64_t size) {
+struct Span {
+  Span(const Access& access, const IntList& box, std::span<const Dim> dims, std::int64_t size) {
     std::int64_t run = size;
     bool is_aligned = access.offset * size % kCacheSector == 0;
     const std::vector<std::size_t> order = memory_order(access);
     for (const std::size_t d : std::views::reverse(order)) {
-      const std::int64_t stride = std::abs(access.strides[d]) * size;
+      const std::int64_t stride = std::abs(access.strides[d].hint()) * size;
       const bool continues = stride < run + kCacheSector;
       run += continues ? stride * (box[d] - 1) : 0;
       runs *= continues ? 1 : static_cast<double>(box[d]);
@@ -183,7 +183,7 @@ class WorkCounter {
   }
 
   /// Under the tile of one iteration.
-  Extent tile_extent(const Access& access, DType dtype) const {
+  Span tile_extent(const Access& access, DType dtype) const {
     return {access, corner(group_.dims, s_.tile_rows(), s_.tile_columns()), group_.dims,
             size_of(dtype)};
   }
@@ -201,7 +201,7 @@ class WorkCounter {
     const double rows = stores ? s_.row_unroll : transfers_.row_slots(access).count;
     const double accesses = rows * transfer.pieces * transfer.accesses;
     const double words = accesses * static_cast<double>(ceil_div(transfer.width * size, 4));
-    const Extent tile = tile_extent(access, dtype);
+    const Span tile = tile_extent(access, dtype);
     const double tiles = footprint.varies_by_column() ? slots / s_.unroll : 1;
     const auto divisions = [](const std::vector<Run>& runs) {
       return kDivisionInstructions * static_cast<double>(runs.size() - 1);
@@ -416,7 +416,7 @@ class WorkCounter {
       const auto* load = group_.values[id].as<Value::Load>();
       if (load == nullptr) continue;
       const DType dtype = group_.values[id].dtype;
-      const Extent whole(load->access, all, group_.dims, size_of(dtype));
+      const Span whole(load->access, all, group_.dims, size_of(dtype));
       // Loads of one buffer in one order find each other's sectors.
       double& left = unread.try_emplace(load->buffer, buffers_[load->buffer].bytes()).first->second;
       const bool follows =
@@ -433,7 +433,7 @@ class WorkCounter {
           varies_along(load->access, group_.dims, false) == (domain_.rows > 1)) {
         bytes *= 1 + misses * static_cast<double>(passes_.passes.size() - 1);
       }
-      const Extent tile = tile_extent(load->access, dtype);
+      const Span tile = tile_extent(load->access, dtype);
       work_.read_bytes += bytes;
       if (2 * distinct_elements(load->access, group_.dims) > domain_.rows * domain_.columns) {
         work_.read_runs += bytes / tile.bytes() * tile.runs;
@@ -445,9 +445,9 @@ class WorkCounter {
     for (const Store& store : group_.stores) {
       const DType dtype = group_.values[store.value].dtype;
       const double bytes =
-          Extent(store.access, all, group_.dims, size_of(dtype)).bytes() *
+          Span(store.access, all, group_.dims, size_of(dtype)).bytes() *
           (store.part_stride != 0 ? s_.split * std::max(s_.blocks * s_.teams, 1) : 1);
-      const Extent tile = tile_extent(store.access, dtype);
+      const Span tile = tile_extent(store.access, dtype);
       work_.written_bytes += bytes;
       work_.written_runs += bytes / tile.bytes() * tile.runs;
       if (s_.halo == 0) work_.seams += bytes / tile.bytes() * tile.seams;
@@ -455,7 +455,7 @@ class WorkCounter {
   }
 
   const Group& group_;
-  const Domain& domain_;
+  const HintedDomain domain_;
   const Schedule& s_;
   const Target& target_;
   std::span<const Buffer> buffers_;
@@ -495,7 +495,7 @@ int LaunchWork::resident_blocks(const Target& target) const {
 LaunchWork count_work(const Group& group, const Domain& domain, const Schedule& schedule,
                       const Target& target, std::span<const Buffer> buffers,
                       const std::set<BufferId>& warm) {
-  return WorkCounter(group, domain, schedule, target, buffers).count(warm);
+  return WorkCounter(at_hints(group), at_hints(domain), schedule, target, buffers).count(warm);
 }
 
 }  // namespace kw

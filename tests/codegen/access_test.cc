@@ -24,14 +24,14 @@ TEST(Runs, JoinOnlyWhereOneContinuesTheOther) {
   const std::array<kw::Run, 5> runs = {{{2, 13}, {3, 4}, {1, 99}, {2, 2}, {2, 1}}};
   const std::vector<kw::Run> merged = merge_runs(runs);
   ASSERT_EQ(merged.size(), 2);
-  EXPECT_EQ(std::pair(merged[0].extent, merged[0].stride), std::pair(2L, 13L));
-  EXPECT_EQ(std::pair(merged[1].extent, merged[1].stride), std::pair(12L, 1L));
+  EXPECT_EQ(std::pair(merged[0].extent.hint(), merged[0].stride.hint()), std::pair(2L, 13L));
+  EXPECT_EQ(std::pair(merged[1].extent.hint(), merged[1].stride.hint()), std::pair(12L, 1L));
 }
 
 TEST(AxisIndex, CountsThroughInterleavedDimensions) {
   const std::vector<Dim> dims = {{2, false}, {3, true}, {5, false}, {7, true}};
-  EXPECT_EQ(axis_index(dims, false).strides, (IntList{5, 0, 1, 0}));
-  EXPECT_EQ(axis_index(dims, true).strides, (IntList{0, 7, 0, 1}));
+  EXPECT_EQ(axis_index(dims, false).strides, (Extents{5, 0, 1, 0}));
+  EXPECT_EQ(axis_index(dims, true).strides, (Extents{0, 7, 0, 1}));
   EXPECT_EQ(axis_extent(dims, true), 21);
 }
 
@@ -74,11 +74,11 @@ TEST(Remap, AgreesWithCountingElementByElement) {
     if (span >= element_count(shape)) continue;
     flat.offset += dice.one_in(2) ? 0 : dice.below(element_count(shape) - span);
 
-    auto outcome = remap(flat, dims, shape, layout);
+    auto outcome = remap(flat, dims, to_extents(shape), layout);
     for (; std::holds_alternative<DimSplit>(outcome); ++splits) {
       split_dim(dims, std::get<DimSplit>(outcome));
       split_dim(flat, std::get<DimSplit>(outcome));
-      outcome = remap(flat, dims, shape, layout);
+      outcome = remap(flat, dims, to_extents(shape), layout);
     }
     if (!std::holds_alternative<Access>(outcome)) continue;
     ++affine;

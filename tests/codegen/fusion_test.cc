@@ -48,7 +48,7 @@ TEST(Fusion, NeedsOnlyTheRecordOfANewView) {
       .operand_count = 1,
       .infer = [](const OpDef&, std::span<const TensorType> of,
                   Attributes&) { return TensorType{of[0].dtype, {of[0].shape[0]}}; },
-      .layout = [](const Node&, const Shape& of) { return ViewLayout{{of[1] + 1}}; }};
+      .layout = [](const Node&, const Extents& of) { return ViewLayout{{of[1] + 1}}; }};
   const OpRegistry registry({diagonal});
   const Graph graph = parse_text(kernel_text("x: f32[6, 6]", "y = diagonal(x)"), registry).at(0);
   EXPECT_EQ(fuse(graph).groups.at(0).values.at(0).load().access, (Access{{7}}));

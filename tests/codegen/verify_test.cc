@@ -25,7 +25,8 @@ TEST(GroupVerifier, FindsEachFault) {
   };
   EXPECT_NO_THROW(after([](auto&) {})());
   EXPECT_THAT(after([](auto& g) { std::swap(g[0], g[1]); }), breaks("after those whose stores"));
-  EXPECT_THAT(after([](auto& g) { ++g[0].stores[0].access.offset; }), breaks("within its buffer"));
+  EXPECT_THAT(after([](auto& g) { g[0].stores[0].access.offset += 1; }),
+              breaks("within its buffer"));
   EXPECT_THAT(after([](auto& g) { g[0].values[0].dtype = DType::f16; }), breaks("buffer's dtype"));
   EXPECT_THAT(after([](auto& g) { g[0].values[1].operands = {2}; }), breaks("after its operands"));
   EXPECT_THAT(after([](auto& g) { g[0].stores[0].value = 0; }), breaks("stored along it"));

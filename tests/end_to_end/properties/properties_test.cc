@@ -112,7 +112,7 @@ IntList walk(const std::vector<Run>& runs) {
 
 /// Mostly contiguous, since independent strides would hardly ever merge.
 struct Layout {
-  Layout() : dims(draw(0, 5)), access{IntList(dims.size()), draw(0, 4)} {
+  Layout() : dims(draw(0, 5)), access{Extents(dims.size()), draw(0, 4)} {
     std::int64_t contiguous = 1;
     for (std::size_t d = dims.size(); d-- > 0;) {
       dims[d] = {draw(1, 4), draw_bool()};
