@@ -1,1 +1,1 @@
-"""Times Kernwright beside PyTorch, torch.compile, XLA and CuPy on benchmarks/workloads.kw."""
+"""Times Kernwright beside PyTorch, torch.compile and XLA on the kernels of any .kw file."""

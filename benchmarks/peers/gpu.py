@@ -10,17 +10,17 @@ import cupy as cp
 import torch
 from torch.profiler import ProfilerActivity, profile
 
-from peers import formulas_cupy, formulas_torch
 from peers.activities import CALLS, EVICTION_KERNEL, Activity, summarize
+from peers.calls import COMPILE_MODES, load_kernel, torch_call, xla_call
+from peers.gpu_lock import gpu_lock
+from peers.inputs import random_input
 from peers.results import Timing
 from peers.worker_process import Message
-from peers.workloads import read_workloads
 
 Call = Callable[[], object]
 
-DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16, "f16": torch.float16, "i8": torch.int8}
-COMPILE_MODES = {"compile": None, "autotune": "max-autotune-no-cudagraphs"}
-LIBRARIES = {"torch": "PyTorch", "triton": "Triton", "jax": "JAX", "cupy": "CuPy"}
+DEVICE = "cuda"
+LIBRARIES = {"torch": "PyTorch", "triton": "Triton", "jax": "JAX"}
 
 # It only reads: writing would leave dirty lines for the timed kernel to write back.
 EVICTION_SOURCE = r"""
@@ -44,39 +44,26 @@ def eviction() -> Call:
 
 
 @functools.lru_cache(maxsize=1)
-def random_inputs(workload: str) -> list[Any]:
-    inputs = []
-    for tensor in read_workloads()[workload]:
-        scale = 30 if tensor.dtype == "i8" else 1
-        inputs.append((torch.randn(tensor.shape, device="cuda") * scale).to(DTYPES[tensor.dtype]))
-    torch.cuda.synchronize()
+def random_inputs(text: str, settings: str) -> list[Any]:
+    with gpu_lock(exclusive=False):
+        torch.cuda.empty_cache()
+        inputs = [random_input(spec, DEVICE) for spec in load_kernel(text, settings).inputs]
+        torch.cuda.synchronize()
     return inputs
 
 
-def prepare(workload: str, peer: str) -> Call | None:
-    """None if the peer has no such workload."""
-    inputs = random_inputs(workload)
-    if peer == "xla":
-        import jax
-        import jax.numpy as jnp
-
-        from peers import formulas_jax
-
-        jitted = jax.jit(formulas_jax.FORMULAS[workload])
-        arrays = [jnp.from_dlpack(tensor) for tensor in inputs]
-        return lambda: jax.block_until_ready(jitted(*arrays))
-    if peer == "cupy":
-        # CuPy is timed on the workloads without 16-bit floats.
-        narrow = any(tensor.dtype in ("bf16", "f16") for tensor in read_workloads()[workload])
-        if narrow or workload not in formulas_cupy.FORMULAS:
-            return None
-        arrays = [cp.from_dlpack(tensor) for tensor in inputs]
-        return lambda: formulas_cupy.FORMULAS[workload](*arrays)
-    formula = formulas_torch.FORMULAS[workload]
-    if peer in COMPILE_MODES:
-        torch._dynamo.reset()
-        formula = torch.compile(formula, dynamic=False, mode=COMPILE_MODES[peer])
-    return lambda: formula(*inputs)
+def prepare(request: Message) -> Call:
+    text, settings, peer = request["text"], request["settings"], request["peer"]
+    inputs = random_inputs(text, settings)
+    with gpu_lock(exclusive=False):
+        if peer == "xla":
+            call = xla_call(text, settings, inputs, torch.cuda.synchronize)
+        else:
+            options = {"mode": COMPILE_MODES.get(peer), "dynamic": request["dynamic"]}
+            compiler = options if peer in COMPILE_MODES else {}
+            call = torch_call(load_kernel(text, settings), inputs, DEVICE, **compiler)
+        torch.cuda.synchronize()
+    return call
 
 
 def run_and_wait(call: Call) -> Any:
@@ -101,25 +88,29 @@ def measure(call: Call) -> Timing:
 
 
 @functools.cache
-def traffic(workload: str) -> int:
-    """Each input read once and each output written once."""
-    inputs = random_inputs(workload)
-    outputs = run_and_wait(lambda: formulas_torch.FORMULAS[workload](*inputs))
-    tensors = [*inputs, *(outputs if isinstance(outputs, tuple) else [outputs])]
-    return sum(tensor.numel() * tensor.element_size() for tensor in tensors)
+def lock_inductors_timer() -> None:
+    """All of Inductor's tuners time through this method, which begins and ends by synchronising."""
+    from torch._inductor.runtime.benchmarking import benchmarker
+
+    benchmarker.benchmark_gpu = gpu_lock(exclusive=True)(benchmarker.benchmark_gpu)
 
 
-def warm(workload: str, peer: str) -> None:
-    if call := prepare(workload, peer):
+def warm(request: Message) -> None:
+    """Compiles and tunes, while other processes do the same."""
+    call = prepare(request)
+    if request["peer"] == "xla":
+        # XLA tunes inside its compiler.
+        with gpu_lock(exclusive=True):
+            run_and_wait(call)
+    else:
+        lock_inductors_timer()
         run_and_wait(call)
 
 
-def time_peer(workload: str, peer: str) -> Message:
-    call = prepare(workload, peer)
-    if call is None:
-        return {}
+def time_peer(request: Message) -> Message:
+    call = prepare(request)
     run_and_wait(call)
-    return {"timing": asdict(measure(call)), "bytes": traffic(workload)}
+    return {"timing": asdict(measure(call))}
 
 
 def describe() -> Message:

@@ -2,10 +2,11 @@
 
 import json
 import subprocess
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from peers.results import OURS, Results, Row, Timing
-from peers.workloads import WORKLOAD_FILE
+from peers.workloads import Workload, set_flag
 
 
 def add_result(row: Row, result: Any) -> None:
@@ -13,21 +14,25 @@ def add_result(row: Row, result: Any) -> None:
         messages = [finding["message"] for finding in result["findings"]]
         row.errors[OURS] = "; ".join(messages) or f"{result['status']}, ran on {result['ran_on']}"
     else:
-        timing = Timing(result["kernel_us"], result["span_us"], result["launches"])
-        row.add(OURS, timing, result["bytes"])
+        row.timings[OURS] = Timing(result["kernel_us"], result["span_us"], result["launches"])
+        row.bytes = result["bytes"]
         row.floor_us = result.get("floor_us")
 
 
-def time_ours(tool: str, results: Results) -> None:
-    command = [tool, "bench", str(WORKLOAD_FILE), "--device", "cuda", "--json", "-"]
-    command += ["--kernel", ",".join(results.rows)]
+def time_ours(
+    tool: str, files: Sequence[str], workloads: Mapping[str, Workload], results: Results
+) -> None:
+    rows = {(each.file, each.kernel): results.rows[name] for name, each in workloads.items()}
+    command = [tool, "bench", *files, *set_flag(results.settings), "--device", "cuda"]
+    command += ["--kernel", ",".join(dict.fromkeys(kernel for _, kernel in rows)), "--json", "-"]
     # The peers' own method: the median of 15 cold calls, by CUPTI's timestamps.
     command += ["--no-verify", "--no-batch", "--stop", "count", "--timer", "cupti"]
     process = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
     try:
         report = json.loads(process.stdout)
         for result in report["results"]:
-            add_result(results.rows[result["kernel"]], result)
+            if row := rows.get((result["file"], result["kernel"])):
+                add_result(row, result)
         results.card = (report.get("device") or {}).get("name", results.card)
         problem = "no result"
     except (KeyError, TypeError, ValueError) as error:

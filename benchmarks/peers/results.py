@@ -9,13 +9,9 @@ from typing import Any
 SCHEMA = 1
 OURS = "kernwright"
 # Each peer's key, in `--peers` and in JSON, and its column's heading.
-PEERS = {
-    "eager": "PyTorch",
-    "compile": "torch.compile",
-    "autotune": "max-autotune",
-    "xla": "XLA",
-    "cupy": "CuPy",
-}
+PEERS = {"eager": "PyTorch", "compile": "torch.compile", "autotune": "max-autotune", "xla": "XLA"}
+# Results that 0.1.0 saved have one more.
+HEADINGS = {**PEERS, "cupy": "CuPy"}
 
 
 @dataclass(frozen=True)
@@ -27,18 +23,12 @@ class Timing:
 
 @dataclass
 class Row:
-    """A contender in neither `timings` nor `errors` has not run, or lacks this workload."""
+    """A contender in neither `timings` nor `errors` has not run."""
 
     bytes: int | None = None
     floor_us: float | None = None
     timings: dict[str, Timing] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
-
-    def add(self, contender: str, timing: Timing, traffic: int) -> None:
-        self.timings[contender] = timing
-        self.bytes = self.bytes or traffic
-        if traffic != self.bytes:
-            self.errors[contender] = f"not the same work: {traffic} bytes against {self.bytes}"
 
 
 @dataclass
@@ -48,6 +38,9 @@ class Results:
     card: str = ""
     versions: dict[str, str] = field(default_factory=dict)
     complete: bool = False
+    # The values of `--set`, and whether torch.compile had symbolic sizes.
+    settings: str = ""
+    dynamic: bool = False
 
     def save(self, path: Path) -> None:
         """Atomic, so that a run that is killed keeps what it had measured."""
@@ -68,6 +61,10 @@ def load_results(path: Path) -> Results:
         if saved["schema"] != SCHEMA:
             raise ValueError(f"its schema is {saved['schema']}, not {SCHEMA}")
         rows = {name: row(value) for name, value in saved["rows"].items()}
-        return Results(saved["peers"], rows, saved["card"], saved["versions"], saved["complete"])
+        return Results(
+            *(saved["peers"], rows, saved["card"], saved["versions"], saved["complete"]),
+            settings=saved.get("settings", ""),
+            dynamic=saved.get("dynamic", False),
+        )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} does not hold results of this benchmark: {error!r}") from error

@@ -17,10 +17,10 @@ def answer(request: Message) -> Message:
         case "describe":
             return gpu.describe()
         case "warm":
-            gpu.warm(request["workload"], request["peer"])
+            gpu.warm(request)
             return {}
         case _:
-            return gpu.time_peer(request["workload"], request["peer"])
+            return gpu.time_peer(request)
 
 
 def gpu_is_healthy() -> bool:

@@ -44,13 +44,23 @@ class WorkerProcess:
             self.stop()
         return reply
 
+    def kill(self) -> None:
+        """Makes an `ask` on another thread return."""
+        if (process := self._process) is not None:
+            kill_group(process)
+
     def stop(self) -> None:
         """Returns once the process is gone, and with it whatever it ran on the GPU."""
         process, self._process = self._process, None
         if process is not None:
-            with process, contextlib.suppress(ProcessLookupError):
-                # The whole group, since torch.compile keeps a pool of compilers.
-                os.killpg(process.pid, signal.SIGKILL)
+            with process:
+                kill_group(process)
+
+
+def kill_group(process: subprocess.Popen[bytes]) -> None:
+    """The whole group, since torch.compile keeps a pool of compilers."""
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def exchange(process: subprocess.Popen[bytes], request: Message, deadline: float) -> Message:

@@ -1,47 +1,44 @@
-"""The workloads' names and inputs, read from the file that Kernwright itself is timed on."""
+"""The kernels of some .kw files, as the tool that is timed on them prints them back."""
 
-import re
+import json
+import subprocess
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-WORKLOAD_FILE = ROOT / "benchmarks" / "workloads.kw"
-
-SIGNATURE = re.compile(r"^kernel (\w+)\(([^)]*)\)", re.MULTILINE)
-TENSOR = re.compile(r"(\w+)\[([^]]*)\]")
-
-# The reduced axes of the plain sums, which every peer spells alike.
-SUM_AXES: dict[str, tuple[int, ...]] = {
-    "sum_nhwc": (0, 1, 2),
-    "sum_6d_023": (0, 2, 3),
-    "sum_6d_135": (1, 3, 5),
-    "sum_nchw_small": (0, 2, 3),
-    "sum_mid_axis": (1,),
-    "sum_rows_256": (1,),
-    "sum_rows_33": (1,),
-    "sum_rows_2560": (2, 3),
-    "sum_rows_330": (2, 3),
-    "sum_few_rows": (1, 2),
-    "sum_all": (0,),
-    "sum_rows_bf16": (1,),
-    "sum_cols_bf16": (0,),
-    "sum_inner_3": (1,),
-    "sum_outer_3": (0,),
-    "sum_odd_f16": (1,),
-}
+DEFAULT_FILE = ROOT / "benchmarks" / "workloads.kw"
 
 
 @dataclass(frozen=True)
-class Input:
-    dtype: str
-    shape: tuple[int, ...]
+class Workload:
+    file: str
+    kernel: str
+    # One op to a line, with params filled in.
+    text: str
 
 
-def read_workloads() -> dict[str, list[Input]]:
+def set_flag(settings: str) -> list[str]:
+    return ["--set", settings] if settings else []
+
+
+def read_workloads(tool: str, files: Sequence[str], settings: str = "") -> dict[str, Workload]:
+    """By the kernel's name, or by FILE:NAME where files share it. Raises OSError or ValueError."""
+    # With a target, the tool opens no GPU.
+    command = [tool, "emit", *files, *set_flag(settings), "--stage", "ir", "--target", "sm_90"]
+    process = subprocess.run(
+        [*command, "--json", "-"], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False
+    )
+    try:
+        results = json.loads(process.stdout)["results"]
+        workloads = [Workload(each["file"], each["kernel"], each["text"]) for each in results]
+    except (KeyError, TypeError, ValueError):
+        workloads = []
+    if process.returncode != 0 or not workloads:
+        raise ValueError(f"{tool} could not print the kernels of {', '.join(files)}")
+    uses = Counter(workload.kernel for workload in workloads)
     return {
-        name: [
-            Input(dtype, tuple(map(int, extents.split(","))))
-            for dtype, extents in TENSOR.findall(arguments)
-        ]
-        for name, arguments in SIGNATURE.findall(WORKLOAD_FILE.read_text(encoding="utf-8"))
+        each.kernel if uses[each.kernel] == 1 else f"{each.file}:{each.kernel}": each
+        for each in workloads
     }
