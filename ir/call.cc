@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "ir/dtype.h"
 #include "ir/fold.h"
 #include "ir/rules.h"
 
@@ -28,7 +29,8 @@ std::optional<DType> dtype_attribute(const Call& call) {
   return std::get<DType>(found->second);
 }
 
-Attributes convert_attributes(const OpDef& op, const Call& call) {
+/// `values` is the dtype of the operands, if a tensor gives one.
+Attributes convert_attributes(const OpDef& op, const Call& call, std::optional<DType> values) {
   Attributes attributes;
   for (const auto& [name, term] : call.attributes) {
     const AttributeKind kind = find_attribute_def(op, name).kind;
@@ -39,7 +41,8 @@ Attributes convert_attributes(const OpDef& op, const Call& call) {
     const auto* literal = std::get_if<Literal>(&term);
     if (kind == AttributeKind::scalar && literal != nullptr) {
       // With no dtype any will do, since the signature check is about to ask for one.
-      attributes[name] = adopt_dtype(*literal, dtype_attribute(call).value_or(DType::f64));
+      attributes[name] =
+          adopt_dtype(*literal, dtype_attribute(call).value_or(values.value_or(DType::f64)));
     } else {
       attributes[name] = to_attribute(term, kind);
     }
@@ -58,7 +61,8 @@ std::optional<Literal> fold_call(const OpDef& op, const Call& call) {
 
 std::optional<DType> value_dtype(const GraphBuilder& builder, const OpDef& op, const Call& call) {
   for (std::size_t i = op.first_value_operand; i < call.operands.size(); ++i) {
-    if (const auto* node = std::get_if<NodeId>(&call.operands[i])) {
+    if (const auto* node = std::get_if<NodeId>(&call.operands[i]);
+        node != nullptr && !op.is_integer_operand(i)) {
       return builder.node(*node).type.dtype;
     }
   }
@@ -79,8 +83,13 @@ std::vector<NodeId> type_operands(GraphBuilder& builder, const OpDef& op, const 
   const std::optional<DType> shared = value_dtype(builder, op, call);
   std::vector<NodeId> nodes;
   for (const Term& operand : call.operands) {
-    const auto dtype = std::ssize(nodes) < op.first_value_operand ? DType::boolean : shared;
+    auto dtype = std::ssize(nodes) < op.first_value_operand ? DType::boolean : shared;
     const auto* literal = std::get_if<Literal>(&operand);
+    if (op.is_integer_operand(nodes.size())) {
+      const auto* integer = std::get_if<WideInt>(literal);
+      dtype =
+          integer != nullptr && *integer > largest_integer(DType::i64) ? DType::u64 : DType::i64;
+    }
     if (literal != nullptr && dtype) {
       nodes.push_back(
           builder.constant(builder.located([&] { return adopt_dtype(*literal, *dtype); })));
@@ -95,7 +104,8 @@ std::vector<NodeId> type_operands(GraphBuilder& builder, const OpDef& op, const 
 
 Term apply_call(GraphBuilder& builder, const OpDef& op, const Call& call) {
   builder.located([&] { check_operands(op, call); });
-  Attributes attributes = builder.located([&] { return convert_attributes(op, call); });
+  Attributes attributes =
+      builder.located([&] { return convert_attributes(op, call, value_dtype(builder, op, call)); });
   if (op.code == OpCode::cast && std::holds_alternative<Literal>(call.operands[0])) {
     const std::optional<DType> dtype = dtype_attribute(call);
     if (!dtype) builder.fail("'cast' needs 'dtype', a dtype");

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "ir/dtype.h"
+#include "ir/float_formats.h"
 #include "ir/rules.h"
 
 namespace kw {
@@ -25,7 +26,7 @@ std::uint64_t sign_bit_of(DType dtype) { return std::uint64_t{1} << (8 * size_of
 /// Numbers a dtype's values in ascending order, with no gaps. Both zeros are 0.
 WideInt ordinal_of(const Scalar& value) {
   if (is_signed_integer(value.dtype)) return value.to_int();
-  const std::uint64_t sign = is_float(value.dtype) ? value.bits & sign_bit_of(value.dtype) : 0;
+  const std::uint64_t sign = has_sign_bit(value.dtype) ? value.bits & sign_bit_of(value.dtype) : 0;
   return sign != 0 ? -WideInt{value.bits ^ sign} : WideInt{value.bits};
 }
 
@@ -37,10 +38,15 @@ Scalar at_ordinal(WideInt ordinal, DType dtype) {
 
 WideInt last_finite_ordinal(DType dtype) {
   if (!is_float(dtype)) return largest_integer(dtype);
-  Scalar value{dtype, sign_bit_of(dtype) - 1};
+  Scalar value{dtype, (has_sign_bit(dtype) ? 1 : 2) * sign_bit_of(dtype) - 1};
   if (!is_fp8(dtype)) value = Scalar::from_double(dtype, kInfinity);
   while (!std::isfinite(value.to_double())) --value.bits;
   return value.bits;
+}
+
+WideInt first_finite_ordinal(DType dtype) {
+  if (!is_float(dtype)) return smallest_integer(dtype);
+  return has_sign_bit(dtype) ? -last_finite_ordinal(dtype) : 0;
 }
 
 /// The ordinal of an end of a range. An infinity's is just beyond the finite values.
@@ -52,6 +58,7 @@ WideInt end_ordinal(const Literal& end, DType dtype) {
   }
   const double value = syntax::to_real(end).nearest;
   if (std::isnan(value)) throw InputError("a range cannot end at nan; add it with also=[nan]");
+  if (!has_sign_bit(dtype) && value <= 0) return 0;
   if (std::isinf(value)) return (last_finite_ordinal(dtype) + 1) * (value < 0 ? -1 : 1);
   return ordinal_of(listed_value(end, dtype));
 }
@@ -66,7 +73,7 @@ std::string exclusive_end_text(const Scalar& highest) {
 /// How many different numbers the contract admits.
 WideInt count_values(const Contract& contract, DType dtype) {
   WideInt highest = last_finite_ordinal(dtype);
-  WideInt lowest = is_float(dtype) ? -highest : smallest_integer(dtype);
+  WideInt lowest = first_finite_ordinal(dtype);
   if (contract.range) {
     lowest = ordinal_of(contract.range->lowest);
     highest = ordinal_of(contract.range->highest);
@@ -114,8 +121,8 @@ ValueRange half_open_range(const Literal& low, const Literal& high, DType dtype)
       fmt::format("the range [{}, {})", syntax::format_literal(low), syntax::format_literal(high));
   WideInt lowest = end_ordinal(low, dtype);
   const WideInt highest = end_ordinal(high, dtype) - 1;
-  // This type has no infinity for a range to start at.
-  if (dtype == DType::f8e4m3) lowest = std::max(lowest, -last_finite_ordinal(dtype));
+  if (is_float(dtype) && !float_format(dtype).has_infinity)
+    lowest = std::max(lowest, first_finite_ordinal(dtype));
   if (highest < lowest) {
     throw InputError(fmt::format("{} holds no value of {}; its upper end is not part of it", range,
                                  to_string(dtype)));

@@ -34,7 +34,12 @@ constexpr auto kRows = std::to_array<Row>({
     {"f64", "float64", 8, Family::floating},
     {"f8e4m3", "float8_e4m3fn", 1, Family::floating},
     {"f8e5m2", "float8_e5m2", 1, Family::floating},
+    {"f8e4m3fnuz", "float8_e4m3fnuz", 1, Family::floating},
+    {"f8e5m2fnuz", "float8_e5m2fnuz", 1, Family::floating},
+    {"f8e8m0", "float8_e8m0fnu", 1, Family::floating},
 });
+
+static_assert(kRows.size() == kDTypeCount);
 
 constexpr auto kDTypes = [] {
   std::array<DType, kRows.size()> dtypes{};
@@ -67,6 +72,10 @@ std::vector<std::string_view> dtype_spellings() {
 
 bool is_float(DType dtype) { return row(dtype).family == Family::floating; }
 bool is_fp8(DType dtype) { return is_float(dtype) && size_of(dtype) == 1; }
+bool is_fnuz(DType dtype) { return dtype == DType::f8e4m3fnuz || dtype == DType::f8e5m2fnuz; }
+
+bool has_sign_bit(DType dtype) { return is_float(dtype) && dtype != DType::f8e8m0; }
+
 bool is_integer(DType dtype) { return is_signed_integer(dtype) || is_unsigned_integer(dtype); }
 bool is_signed_integer(DType dtype) { return row(dtype).family == Family::signed_integer; }
 bool is_unsigned_integer(DType dtype) { return row(dtype).family == Family::unsigned_integer; }

@@ -10,6 +10,8 @@
 
 namespace kw {
 
+inline constexpr std::size_t kDTypeCount = 18;
+
 std::span<const DType> all_dtypes();
 /// Also takes NumPy's and PyTorch's spellings, such as "float32".
 std::optional<DType> parse_dtype(std::string_view name);
@@ -18,6 +20,9 @@ std::vector<std::string_view> dtype_spellings();
 /// Includes the fp8 types.
 bool is_float(DType dtype);
 bool is_fp8(DType dtype);
+bool is_fnuz(DType dtype);
+/// A float that is stored as a sign and a magnitude.
+bool has_sign_bit(DType dtype);
 /// Signed or unsigned; not bool.
 bool is_integer(DType dtype);
 bool is_signed_integer(DType dtype);

@@ -18,6 +18,12 @@ const FloatFormat& float_format(DType dtype) {
       return kF8e4m3Format;
     case DType::f8e5m2:
       return kF8e5m2Format;
+    case DType::f8e4m3fnuz:
+      return kF8e4m3fnuzFormat;
+    case DType::f8e5m2fnuz:
+      return kF8e5m2fnuzFormat;
+    case DType::f8e8m0:
+      return kF8e8m0Format;
     default:
       internal_error("only a float type has a float format");
   }

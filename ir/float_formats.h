@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -30,6 +31,11 @@ inline constexpr FloatFormat kF64Format{11,        53,        std::numeric_limit
                                         0x1p-1022, 0x1p-1074, 0x1p-53};
 inline constexpr FloatFormat kF8e4m3Format{4, 4, 448, 0x1p-6, 0x1p-9, 0x1p-4, false};
 inline constexpr FloatFormat kF8e5m2Format{5, 3, 57344, 0x1p-14, 0x1p-16, 0x1p-3};
+inline constexpr FloatFormat kF8e4m3fnuzFormat{4, 4, 240, 0x1p-7, 0x1p-10, 0x1p-4, false};
+inline constexpr FloatFormat kF8e5m2fnuzFormat{5, 3, 57344, 0x1p-15, 0x1p-17, 0x1p-3, false};
+inline constexpr FloatFormat kF8e8m0Format{8, 1, 0x1p127, 0x1p-127, 0x1p-127, 0x1p-1, false};
+/// What tensor cores keep of an f32.
+inline constexpr FloatFormat kTf32Format{8, 11, 0x1.ffcp127, 0x1p-126, 0x1p-136, 0x1p-11};
 
 /// `dtype` must be a float type.
 const FloatFormat& float_format(DType dtype);
@@ -99,6 +105,35 @@ inline std::uint8_t to_f8e5m2(double value) {
   return float_detail::narrow<kF8e5m2Format, 0x7b, 0x7f>(value);
 }
 
+/// A fnuz code stands for half of what the OCP type with its fields would make of it.
+template <const FloatFormat& Ocp>
+inline std::uint8_t to_fnuz(double value) {
+  if (std::isnan(value)) return 0x80;
+  const std::uint64_t code = float_detail::narrow<Ocp, 0x7f, 0x7f>(2 * value);
+  return code == 0x80 ? 0 : code;
+}
+template <const FloatFormat& Format>
+inline float fnuz_to_float(std::uint8_t bits) {
+  constexpr int kOne = 1 << (Format.significand_bits - 1);
+  if (bits == 0x80) return std::numeric_limits<float>::quiet_NaN();
+  const int exponent = (bits & 0x7f) / kOne;
+  const std::int64_t steps =
+      exponent == 0 ? bits % kOne : std::int64_t{kOne + bits % kOne} << (exponent - 1);
+  return static_cast<float>(static_cast<double>(bits < 0x80 ? steps : -steps) *
+                            Format.smallest_subnormal);
+}
+
+/// The power of two that is nearest to the magnitude, and the larger of two. There is no zero.
+inline std::uint8_t to_f8e8m0(double value) {
+  if (std::isnan(value)) return 0xff;
+  const double size = std::clamp(std::abs(value), 0x1p-127, 0x1p127);
+  return ((std::bit_cast<std::uint64_t>(size) + (std::uint64_t{1} << 51)) >> 52) - (1023 - 127);
+}
+inline float f8e8m0_to_float(std::uint8_t bits) {
+  if (bits == 0xff) return std::numeric_limits<float>::quiet_NaN();
+  return bits == 0 ? 0x1p-127F : std::bit_cast<float>(std::uint32_t{bits} << 23);
+}
+
 /// A double that rounds to f32, or anything narrower, as the integer itself would: bits that do
 /// not fit are kept as one sticky bit. `to_bf16(sticky_double(n))` thus rounds once.
 inline double sticky_double(std::uint64_t value) {
@@ -124,6 +159,12 @@ inline double round_to(DType dtype, double value) {
       return f8e4m3_to_float(to_f8e4m3(value));
     case DType::f8e5m2:
       return f8e5m2_to_float(to_f8e5m2(value));
+    case DType::f8e4m3fnuz:
+      return fnuz_to_float<kF8e4m3fnuzFormat>(to_fnuz<kF8e4m3Format>(value));
+    case DType::f8e5m2fnuz:
+      return fnuz_to_float<kF8e5m2fnuzFormat>(to_fnuz<kF8e5m2Format>(value));
+    case DType::f8e8m0:
+      return f8e8m0_to_float(to_f8e8m0(value));
     default:
       return value;
   }

@@ -80,6 +80,10 @@ std::string assumptions_text(const Numerics& numerics) {
   if (numerics.depth != 0) text += fmt::format(" depth={}", numerics.depth);
   if (numerics.rescales != 0) text += fmt::format(" rescales={}", numerics.rescales);
   if (numerics.accumulator) text += fmt::format(" accumulate={}", to_string(*numerics.accumulator));
+  if (numerics.accumulator_bits != 0)
+    text += fmt::format(" accumulate_bits={}", numerics.accumulator_bits);
+  if (numerics.operands != OperandPrecision::exact)
+    text += fmt::format(" operands={}", kOperandPrecisions[static_cast<int>(numerics.operands)]);
   if (numerics.math == MathMode::fast) text += " math=fast";
   if (numerics.any_ties) text += " ties=any";
   if (numerics.exact_casts) text += " casts=exact";

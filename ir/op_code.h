@@ -56,6 +56,8 @@ enum class OpCode : std::uint8_t {
   bitwise_right_shift,
   where,
   cast,
+  bitcast,
+  philox,
   sum,
   prod,
   max,
@@ -71,8 +73,21 @@ enum class OpCode : std::uint8_t {
   transpose,
   broadcast_to,
   slice,
+  windows,
   full,
   iota,
+
+  take_along_axis,
+  concat,
+  index_add,
+  index_set,
+
+  cumulative_sum,
+  cumulative_prod,
+  cumulative_max,
+  top_k_values,
+  top_k_indices,
+  matmul,
 };
 
 }  // namespace kw

@@ -25,6 +25,13 @@ enum class OpKind : std::uint8_t {
   elementwise,
   reduction,
   view,
+  /// Gathers, scatters and `concat`.
+  indexing,
+  scan,
+  /// The two results of `top_k`.
+  selection,
+  /// `matmul`.
+  contraction,
   /// Defined by `OpDef::expand` in terms of other ops.
   composite,
 };
@@ -80,6 +87,12 @@ struct OpDef {
   /// Operands from this index on share one dtype, which a literal among them takes. Those before
   /// it are bool.
   int first_value_operand = 0;
+  /// A bit for each operand that is of integers, whatever the dtype of the others.
+  unsigned integer_operands = 0;
+  /// Its operands are written as one list, of any length.
+  bool takes_list = false;
+  /// The names of its operands, if they are written after the attributes.
+  std::vector<std::string_view> late_operands = {};
   /// In the order that they follow the operands in a call.
   std::vector<AttributeDef> attributes = {};
   /// Gives the result's type and puts `attributes` in canonical form: defaults filled in, axes
@@ -90,14 +103,18 @@ struct OpDef {
   /// InputError unless that holds for all their values. Reductions need none, nor do elementwise
   /// ops and composites that just broadcast; another op without one takes no sizes.
   Extents (*extents)(const Node& node, std::span<const Extents> operands) = nullptr;
-  /// Composites only.
+  /// Composites only. `node` gives the attributes; its own operands are another graph's.
   NodeId (*expand)(GraphBuilder& builder, std::span<const NodeId> operands,
-                   const Attributes& attributes) = nullptr;
+                   const Node& node) = nullptr;
   /// Views only.
   ViewLayout (*layout)(const Node& node, const Extents& operand) = nullptr;
-  /// Elementwise ops other than `cast` only.
+  /// Elementwise ops other than `cast` and `bitcast` only.
   DeviceExpression device = {};
   const Meaning* meaning = nullptr;
+
+  bool is_integer_operand(std::size_t index) const {
+    return index < 8 && (integer_operands >> index & 1) != 0;
+  }
 };
 
 /// The ops of the language, found by name.

@@ -110,6 +110,9 @@ struct Launch {
   std::vector<std::pair<DType, Extent>> extents = {};
 };
 
+/// As `assume operands=` spells them.
+inline constexpr const char* kOperandPrecisions[] = {"exact", "tf32", "f16", "bf16"};
+
 /// What the error bounds may assume of the arithmetic.
 struct Numerics {
   MathMode math = MathMode::strict;
@@ -133,6 +136,9 @@ struct Numerics {
   /// Parts of a sum are scaled before they are added, or a mean is a running one. `verify` finds
   /// this out from the kernel's results.
   bool rounded_parts = false;
+  OperandPrecision operands = OperandPrecision::exact;
+  /// The significant bits that a `matmul` keeps of its sums, if fewer than its accumulator has.
+  int accumulator_bits = 0;
 };
 
 struct Macro {

@@ -117,7 +117,7 @@ void check_layout(const Shape& shape, const IntList& strides, std::int64_t offse
 }
 
 void check_operand_count(const OpDef& op, std::size_t count) {
-  if (count != static_cast<std::size_t>(op.operand_count)) {
+  if (op.takes_list ? count == 0 : count != static_cast<std::size_t>(op.operand_count)) {
     throw InputError(fmt::format("'{}' takes {} operand{}, but got {}", op.name, op.operand_count,
                                  op.operand_count == 1 ? "" : "s", count));
   }

@@ -53,6 +53,12 @@ Scalar Scalar::from_double(DType dtype, double value) {
       return {dtype, to_f8e4m3(value)};
     case DType::f8e5m2:
       return {dtype, to_f8e5m2(value)};
+    case DType::f8e4m3fnuz:
+      return {dtype, to_fnuz<kF8e4m3Format>(value)};
+    case DType::f8e5m2fnuz:
+      return {dtype, to_fnuz<kF8e5m2Format>(value)};
+    case DType::f8e8m0:
+      return {dtype, to_f8e8m0(value)};
     default:
       return truncate_and_saturate(dtype, value);
   }
@@ -78,6 +84,12 @@ double Scalar::to_double() const {
       return f8e4m3_to_float(bits);
     case DType::f8e5m2:
       return f8e5m2_to_float(bits);
+    case DType::f8e4m3fnuz:
+      return fnuz_to_float<kF8e4m3fnuzFormat>(bits);
+    case DType::f8e5m2fnuz:
+      return fnuz_to_float<kF8e5m2fnuzFormat>(bits);
+    case DType::f8e8m0:
+      return f8e8m0_to_float(bits);
     default:
       return is_signed_integer(dtype) ? static_cast<double>(to_int()) : static_cast<double>(bits);
   }

@@ -40,9 +40,8 @@ Contract typed(const InputContract& given, DType dtype) {
 
 }  // namespace
 
-Tensor BuilderState::call(std::string_view op, std::initializer_list<Operand> operands,
-                          Arguments attributes) {
-  std::shared_ptr<BuilderState> state;
+Tensor BuilderState::call(std::string_view op, const std::vector<Operand>& operands,
+                          Arguments attributes, std::shared_ptr<BuilderState> state) {
   syntax::Call call{.attributes = std::move(attributes)};
   for (const Operand& operand : operands) {
     if (const auto* tensor = std::get_if<Tensor>(&operand.value_)) {
@@ -150,6 +149,10 @@ Tensor Builder::iota(Shape shape, std::int64_t axis, DType dtype) {
 
 Tensor Builder::cast(Number value, DType dtype) {
   return BuilderState::call_in(state_, "cast", {{BuilderState::term(value)}, {{"dtype", dtype}}});
+}
+
+Tensor Builder::random_bits(Shape shape, const Operand& seed, const Operand& offset) {
+  return BuilderState::call("random_bits", {seed, offset}, {{"shape", std::move(shape)}}, state_);
 }
 
 Kernel Builder::build() const {

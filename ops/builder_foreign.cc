@@ -90,7 +90,9 @@ std::string block_text(const ForeignCode& code) {
                             .any_ties = assume.any_ties,
                             .exact_casts = assume.exact_casts,
                             .rtol = assume.rtol,
-                            .atol = assume.atol});
+                            .atol = assume.atol,
+                            .operands = assume.operands,
+                            .accumulator_bits = assume.accumulate_bits});
   for (const auto& [name, type] : code.scratch) {
     text += fmt::format("buffer {}: {}\n", checked_name(name), to_string(type));
   }

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "kernwright/error.h"
 #include "ops/builder_state.h"
 
 namespace kw {
@@ -19,6 +20,8 @@ Tensor reduce(std::string_view op, const Tensor& x, const Axes& axis, KeepDims k
   attributes["keepdims"] = BuilderState::term(keep == KeepDims::yes);
   return call(op, {x}, std::move(attributes));
 }
+
+Arguments along(std::int64_t axis) { return {{"axis", BuilderState::term(axis)}}; }
 
 Arguments eps_if_given(std::optional<double> eps) {
   if (!eps) return {};
@@ -83,6 +86,10 @@ Tensor clip(const Operand& x, const Operand& low, const Operand& high) {
   return call("clip", {x, low, high});
 }
 Tensor cast(const Tensor& x, DType dtype) { return call("cast", {x}, {{"dtype", dtype}}); }
+Tensor bitcast(const Tensor& x, DType dtype) { return call("bitcast", {x}, {{"dtype", dtype}}); }
+Tensor philox(const Operand& seed, const Operand& counter) {
+  return call("philox", {seed, counter});
+}
 
 Tensor sum(const Tensor& x, const Axes& axis, KeepDims keep) {
   return reduce("sum", x, axis, keep);
@@ -135,6 +142,52 @@ Tensor slice(const Tensor& x, std::int64_t axis, const SliceRange& range) {
   if (range.stop) attributes["stop"] = BuilderState::term(*range.stop);
   return call("slice", {x}, std::move(attributes));
 }
+
+Tensor windows(const Tensor& x, std::int64_t axis, std::int64_t size, std::int64_t step) {
+  return call("windows", {x},
+              {{"axis", BuilderState::term(axis)},
+               {"size", BuilderState::term(size)},
+               {"step", BuilderState::term(step)}});
+}
+
+Tensor take(const Tensor& x, const Operand& indices, std::int64_t axis) {
+  return call("take", {x, indices}, along(axis));
+}
+Tensor take_along_axis(const Tensor& x, const Tensor& indices, std::int64_t axis) {
+  return call("take_along_axis", {x, indices}, along(axis));
+}
+Tensor index_add(const Tensor& x, const Tensor& indices, const Tensor& values, std::int64_t axis) {
+  return call("index_add", {x, indices, values}, along(axis));
+}
+Tensor index_set(const Tensor& x, const Tensor& indices, const Tensor& values, std::int64_t axis) {
+  return call("index_set", {x, indices, values}, along(axis));
+}
+Tensor concat(const std::vector<Tensor>& parts, std::int64_t axis) {
+  if (parts.empty()) throw InputError("'concat' got no tensors");
+  return BuilderState::call("concat", {parts.begin(), parts.end()}, along(axis));
+}
+Tensor pad(const Tensor& x, std::vector<std::int64_t> before, std::vector<std::int64_t> after,
+           Number value) {
+  return call("pad", {x},
+              {{"before", std::move(before)},
+               {"after", std::move(after)},
+               {"value", BuilderState::term(value)}});
+}
+
+Tensor cumulative_sum(const Tensor& x, std::int64_t axis) {
+  return call("cumulative_sum", {x}, along(axis));
+}
+Tensor cumulative_prod(const Tensor& x, std::int64_t axis) {
+  return call("cumulative_prod", {x}, along(axis));
+}
+Tensor cumulative_max(const Tensor& x, std::int64_t axis) {
+  return call("cumulative_max", {x}, along(axis));
+}
+TopK top_k(const Tensor& x, std::int64_t k) {
+  const Arguments count{{"k", BuilderState::term(k)}};
+  return {call("top_k_values", {x}, count), call("top_k_indices", {x}, count)};
+}
+Tensor matmul(const Tensor& a, const Tensor& b) { return call("matmul", {a, b}); }
 
 Tensor relu(const Tensor& x) { return call("relu", {x}); }
 Tensor sigmoid(const Tensor& x) { return call("sigmoid", {x}); }

@@ -16,9 +16,9 @@ struct BuilderState {
 
   GraphBuilder graph;
 
-  /// Applies an op in the builder that its tensor operands come from.
-  static Tensor call(std::string_view op, std::initializer_list<Operand> operands,
-                     Arguments attributes);
+  /// Applies an op in `state`, or else in the builder that its tensor operands come from.
+  static Tensor call(std::string_view op, const std::vector<Operand>& operands,
+                     Arguments attributes, std::shared_ptr<BuilderState> state = {});
   static Tensor call_in(const std::shared_ptr<BuilderState>& state, std::string_view op,
                         const syntax::Call& call);
   static Tensor tensor(std::shared_ptr<BuilderState> state, NodeId node);

@@ -4,6 +4,7 @@
 
 #include "ir/dtype.h"
 #include "ir/graph_builder.h"
+#include "ops/expand.h"
 #include "ops/op_lists.h"
 #include "ops/type_rules.h"
 
@@ -33,14 +34,9 @@ class Formula {
 using Operands = std::span<const NodeId>;
 using Definition = NodeId(const Formula& f, Operands x, const Attributes& attributes);
 
-NodeId cast_if_needed(GraphBuilder& builder, NodeId value, DType dtype) {
-  if (builder.node(value).type.dtype == dtype) return value;
-  return builder.apply("cast", {value}, {{"dtype", dtype}});
-}
-
 /// Widens the operands, applies `definition` and rounds once.
 template <Definition definition>
-NodeId in_compute_type(GraphBuilder& builder, Operands operands, const Attributes& attributes) {
+NodeId in_compute_type(GraphBuilder& builder, Operands operands, const Node& node) {
   const TensorType type = builder.node(operands[0]).type;
   // An empty result needs no work, and `max` would refuse an empty axis.
   if (product_of(builder.node(operands[0]).extents()) == 0) return operands[0];
@@ -48,7 +44,7 @@ NodeId in_compute_type(GraphBuilder& builder, Operands operands, const Attribute
   for (const NodeId operand : operands) {
     widened.push_back(cast_if_needed(builder, operand, compute_type(type.dtype)));
   }
-  const NodeId result = definition({builder, compute_type(type.dtype)}, widened, attributes);
+  const NodeId result = definition({builder, compute_type(type.dtype)}, widened, node.attributes);
   return cast_if_needed(builder, result, type.dtype);
 }
 

@@ -20,8 +20,30 @@ std::vector<bool> needed_nodes(const Graph& graph) {
 
 }  // namespace
 
+NodeId cast_if_needed(GraphBuilder& builder, NodeId value, DType dtype) {
+  if (builder.node(value).type.dtype == dtype) return value;
+  return builder.apply("cast", {value}, {{"dtype", dtype}});
+}
+
+NodeId reshape_if_needed(GraphBuilder& builder, NodeId value, const Extents& shape) {
+  if (builder.node(value).extents() == shape) return value;
+  return builder.apply("reshape", {value}, {}, {{"shape", shape}});
+}
+
 Graph expand_composites(const Graph& graph) {
-  GraphBuilder builder(graph.name, builtin_ops());
+  return rewrite_nodes(
+      graph,
+      [&](GraphBuilder& builder, NodeId id,
+          std::span<const NodeId> operands) -> std::optional<NodeId> {
+        const Node& node = graph.nodes[id];
+        if (node.op->kind != OpKind::composite) return {};
+        return node.op->expand(builder, operands, node);
+      },
+      builtin_ops());
+}
+
+Graph rewrite_nodes(const Graph& graph, const NodeRewriter& rewriter, const OpRegistry& registry) {
+  GraphBuilder builder(graph.name, registry);
   std::vector<NodeId> renumbered(graph.nodes.size());
   for (const Input& input : graph.inputs) renumbered[input.node] = builder.copy_input(graph, input);
   const std::vector<bool> needed = needed_nodes(graph);
@@ -31,9 +53,8 @@ Graph expand_composites(const Graph& graph) {
     std::vector<NodeId> operands = node.operands;
     for (NodeId& operand : operands) operand = renumbered[operand];
     builder.set_location(node.location);
-    renumbered[id] = node.op->kind == OpKind::composite
-                         ? node.op->expand(builder, operands, node.attributes)
-                         : builder.copy(node, std::move(operands));
+    const std::optional<NodeId> replacement = rewriter(builder, id, operands);
+    renumbered[id] = replacement ? *replacement : builder.copy(node, std::move(operands));
     if (builder.node(renumbered[id]).name.empty()) builder.set_name(renumbered[id], node.name);
   }
   for (const Output& output : graph.outputs) {
@@ -44,7 +65,9 @@ Graph expand_composites(const Graph& graph) {
   std::vector<bool> kept = needed_nodes(expanded);
   for (const Input& input : expanded.inputs) kept[input.node] = true;
   if (kept == std::vector<bool>(kept.size(), true)) return expanded;
-  return expand_composites(expanded);
+  return rewrite_nodes(
+      expanded, [](GraphBuilder&, NodeId, std::span<const NodeId>) { return std::nullopt; },
+      registry);
 }
 
 }  // namespace kw

@@ -99,10 +99,15 @@ struct Meaning {
   std::array<ArrayFunction, 4> functions = {};
   Trend trend = Trend::monotone;
   Budget budget = {};
-  /// Reductions only.
+  /// Reductions, scans and `index_add` only.
   Fold fold = Fold::sum;
+  /// In place of `functions`, for an op that the lane does not tell enough.
+  ArrayFunction (*by_dtype)(DType last_operand) = nullptr;
 
-  ArrayFunction function(Lane lane) const { return functions[static_cast<std::size_t>(lane)]; }
+  ArrayFunction function(DType last_operand) const {
+    return by_dtype != nullptr ? by_dtype(last_operand)
+                               : functions[static_cast<std::size_t>(lane_of(last_operand))];
+  }
 };
 
 }  // namespace kw

@@ -13,5 +13,8 @@ std::vector<OpDef> logic_ops();
 std::vector<OpDef> reduction_ops();
 std::vector<OpDef> view_ops();
 std::vector<OpDef> composite_ops();
+std::vector<OpDef> bit_ops();
+std::vector<OpDef> indexing_ops();
+std::vector<OpDef> row_ops();
 
 }  // namespace kw

@@ -31,7 +31,7 @@ TensorType reduced_type(const OpDef& op, std::span<const TensorType> operands,
 TensorType widened_type(const OpDef& op, std::span<const TensorType> operands,
                         Attributes& attributes) {
   TensorType type = reduced_type<Takes::numbers_and_bool>(op, operands, attributes);
-  if (!is_float(type.dtype)) type.dtype = is_unsigned_integer(type.dtype) ? DType::u64 : DType::i64;
+  type.dtype = sum_type(type.dtype);
   return type;
 }
 

@@ -11,8 +11,8 @@ namespace kw {
 const OpRegistry& builtin_ops() {
   static const OpRegistry registry = [] {
     std::vector<OpDef> ops;
-    for (const auto list :
-         {arithmetic_ops, function_ops, logic_ops, reduction_ops, view_ops, composite_ops}) {
+    for (const auto list : {arithmetic_ops, function_ops, logic_ops, reduction_ops, view_ops,
+                            composite_ops, bit_ops, indexing_ops, row_ops}) {
       for (OpDef& op : list()) ops.push_back(std::move(op));
     }
     return OpRegistry(std::move(ops));

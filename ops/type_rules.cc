@@ -35,6 +35,24 @@ Accepted accepted(Takes takes) {
   return {"integers, floats or bool", true, true, true};
 }
 
+}  // namespace
+
+void reject(const OpDef& op, std::string_view problem) {
+  throw InputError(op.symbol.empty() ? fmt::format("'{}' {}", op.name, problem)
+                                     : fmt::format("'{}' ({}) {}", op.symbol, op.name, problem));
+}
+
+void check_dtype(const OpDef& op, DType dtype, Takes takes) {
+  if (is_fp8(dtype)) {
+    reject(op, fmt::format("cannot compute on {}, which is for storage only; cast it first",
+                           to_string(dtype)));
+  }
+  const Accepted rule = accepted(takes);
+  if (is_float(dtype) ? rule.floats : is_integer(dtype) ? rule.integers : rule.boolean) return;
+  reject(op,
+         fmt::format("takes {}, but got {}; cast it first", rule.description, to_string(dtype)));
+}
+
 Shape broadcast_shape(const OpDef& op, std::span<const TensorType> operands) {
   Shape shape;
   for (const TensorType& operand : operands) {
@@ -53,24 +71,6 @@ Shape broadcast_shape(const OpDef& op, std::span<const TensorType> operands) {
     }
   }
   return shape;
-}
-
-}  // namespace
-
-void reject(const OpDef& op, std::string_view problem) {
-  throw InputError(op.symbol.empty() ? fmt::format("'{}' {}", op.name, problem)
-                                     : fmt::format("'{}' ({}) {}", op.symbol, op.name, problem));
-}
-
-void check_dtype(const OpDef& op, DType dtype, Takes takes) {
-  if (is_fp8(dtype)) {
-    reject(op, fmt::format("cannot compute on {}, which is for storage only; cast it first",
-                           to_string(dtype)));
-  }
-  const Accepted rule = accepted(takes);
-  if (is_float(dtype) ? rule.floats : is_integer(dtype) ? rule.integers : rule.boolean) return;
-  reject(op,
-         fmt::format("takes {}, but got {}; cast it first", rule.description, to_string(dtype)));
 }
 
 TensorType common_type(const OpDef& op, std::span<const TensorType> operands, Takes takes) {
@@ -103,6 +103,17 @@ std::int64_t canonical_axis(const OpDef& op, std::int64_t axis, const TensorType
                            to_string(type), rank));
   }
   return axis < 0 ? axis + rank : axis;
+}
+
+std::int64_t canonical_single_axis(const OpDef& op, Attributes& attributes,
+                                   const TensorType& type) {
+  auto& axis = std::get<std::int64_t>(attributes.at("axis"));
+  return axis = canonical_axis(op, axis, type);
+}
+
+DType sum_type(DType terms) {
+  if (is_float(terms)) return terms;
+  return is_unsigned_integer(terms) ? DType::u64 : DType::i64;
 }
 
 IntList canonical_axes(const OpDef& op, const IntList& axes, const TensorType& type) {

@@ -92,6 +92,23 @@ TensorType slice_type(const OpDef& op, std::span<const TensorType> operands,
   return type;
 }
 
+TensorType windows_type(const OpDef& op, std::span<const TensorType> operands,
+                        Attributes& attributes) {
+  TensorType type = operands[0];
+  std::int64_t& extent = type.shape[canonical_single_axis(op, attributes, type)];
+  const auto size = std::get<std::int64_t>(attributes.at("size"));
+  const auto step = attribute_or<std::int64_t>(attributes, "step", 1);
+  if (size < 1 || size > extent || step < 1 ||
+      step > 64 * kMaxElements / std::max<std::int64_t>(element_count(type.shape), 1)) {
+    reject(op, fmt::format("needs a 'size' from 1 to the axis's {} elements and a positive 'step', "
+                           "but got {} and {}",
+                           extent, size, step));
+  }
+  extent = (extent - size) / step + 1;
+  type.shape.push_back(size);
+  return type;
+}
+
 TensorType full_type(const OpDef& op, std::span<const TensorType>, Attributes& attributes) {
   const auto dtype = std::get<DType>(attributes.at("dtype"));
   const auto& value = std::get<Scalar>(attributes.at("value"));
@@ -213,6 +230,27 @@ ViewLayout slice_layout(const Node& node, const Extents& operand) {
   return layout;
 }
 
+Extents windows_extents(const Node& node, std::span<const Extents> operands) {
+  Extents shape = operands[0];
+  Extent& extent = shape[node.get<std::int64_t>("axis")];
+  const auto size = node.get<std::int64_t>("size");
+  if (extent.least() < size) {
+    reject(*node.op, fmt::format("needs an axis of at least {} elements for all sizes, but got {}",
+                                 size, to_string(extent)));
+  }
+  extent = (extent - size) / node.get<std::int64_t>("step") + 1;
+  shape.emplace_back(size);
+  return shape;
+}
+
+ViewLayout windows_layout(const Node& node, const Extents& operand) {
+  const auto axis = node.get<std::int64_t>("axis");
+  ViewLayout layout{row_major_strides(operand)};
+  layout.strides.push_back(layout.strides[axis]);
+  layout.strides[axis] *= node.get<std::int64_t>("step");
+  return layout;
+}
+
 constexpr AttributeDef kShape{"shape", AttributeKind::int_list, true, true, true};
 
 }  // namespace
@@ -254,6 +292,16 @@ std::vector<OpDef> view_ops() {
        .infer = slice_type,
        .extents = slice_extents,
        .layout = slice_layout},
+      {.name = "windows",
+       .code = OpCode::windows,
+       .kind = OpKind::view,
+       .operand_count = 1,
+       .attributes = {{"axis", AttributeKind::integer, true},
+                      {"size", AttributeKind::integer, true},
+                      {"step"}},
+       .infer = windows_type,
+       .extents = windows_extents,
+       .layout = windows_layout},
       {.name = "full",
        .code = OpCode::full,
        .kind = OpKind::generator,

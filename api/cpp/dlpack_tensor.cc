@@ -15,13 +15,18 @@ using Described = LaunchArgument::Described;
 // Newer than some of the headers that we are built with.
 constexpr std::uint64_t kReadOnlyFlag = 1;
 constexpr int kBoolCode = 6;
-constexpr int kFloat8E4m3Code = 10;
-constexpr int kFloat8E5m2Code = 12;
+constexpr std::pair<DType, int> kFloat8Codes[] = {{DType::f8e4m3, 10},
+                                                  {DType::f8e4m3fnuz, 11},
+                                                  {DType::f8e5m2, 12},
+                                                  {DType::f8e5m2fnuz, 13},
+                                                  {DType::f8e8m0, 14}};
 
 int type_code(DType dtype) {
   if (dtype == DType::boolean) return kBoolCode;
   if (dtype == DType::bf16) return kDLBfloat;
-  if (is_fp8(dtype)) return dtype == DType::f8e4m3 ? kFloat8E4m3Code : kFloat8E5m2Code;
+  for (const auto& [float8, code] : kFloat8Codes) {
+    if (dtype == float8) return code;
+  }
   if (is_float(dtype)) return kDLFloat;
   return is_signed_integer(dtype) ? kDLInt : kDLUInt;
 }

@@ -14,7 +14,8 @@ bool is_narrow_float(DType dtype) { return compute_type(dtype) != dtype; }
 /// Whether a value always fits its dtype.
 bool is_exact(const Group& group, const Value& value) {
   if (value.applies(OpCode::cast)) {
-    return size_of(value.dtype) == 2 && size_of(group.values[value.operands[0]].dtype) == 1;
+    const DType from = group.values[value.operands[0]].dtype;
+    return size_of(value.dtype) == 2 && size_of(from) == 1 && from != DType::f8e8m0;
   }
   return value.is<Value::Load, Value::Constant, Value::Argument>() ||
          value.applies(OpCode::negative, OpCode::abs, OpCode::where, OpCode::maximum,
@@ -46,6 +47,15 @@ Expr cast(const Expr& operand, DType from, DType to) {
   return convert(operand, to);
 }
 
+Expr bitcast(const Expr& operand, DType from, DType to) {
+  const Expr bits = is_narrow_float(from)
+                        ? call("kw_encode", scalar(DType::u32), {operand}, {element(from)})
+                        : operand;
+  if (is_narrow_float(to))
+    return call("kw_decode", scalar(to), {convert(bits, DType::u32)}, {element(to)});
+  return size_of(to) < 4 ? convert(bits, to) : call("kw_bitcast", scalar(to), {bits}, {scalar(to)});
+}
+
 std::string_view device_text(const OpDef& op, DType operand, MathMode math) {
   if (operand == DType::boolean) return op.device.boolean;
   if (!is_float(operand)) return op.device.integer;
@@ -64,6 +74,7 @@ Expr compute(const Group& group, const Value& value, std::span<const Expr> opera
   }
   const DType last = group.values[value.operands.back()].dtype;
   if (value.applies(OpCode::cast)) return cast(exact[0], last, value.dtype);
+  if (value.applies(OpCode::bitcast)) return bitcast(exact[0], last, value.dtype);
   const std::string_view text = device_text(builtin_op(value.as<Value::Apply>()->op), last, math);
   check(!text.empty(), "an op has a device expression for each dtype that it takes");
   return pattern(text, scalar(value.dtype), std::move(exact));

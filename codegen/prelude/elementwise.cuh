@@ -176,3 +176,18 @@ __device__ __forceinline__ bool kw_is_infinite(double a) {
 //@ kw_is_finite
 __device__ __forceinline__ bool kw_is_finite(float a) { return fabsf(a) <= 3.402823466e38f; }
 __device__ __forceinline__ bool kw_is_finite(double a) { return fabs(a) <= 1.7976931348623157e308; }
+
+//@ kw_philox
+// The first word of Philox4x32-10.
+__device__ __forceinline__ unsigned kw_philox(unsigned long long seed, unsigned long long counter) {
+  unsigned a = counter, b = counter >> 32, c = 0, d = 0;
+#pragma unroll
+  for (unsigned round = 0; round < 10; ++round) {
+    const unsigned long long first = 0xd2511f53ull * a, second = 0xcd9e8d57ull * c;
+    a = (unsigned)(second >> 32) ^ b ^ ((unsigned)seed + round * 0x9e3779b9u);
+    c = (unsigned)(first >> 32) ^ d ^ ((unsigned)(seed >> 32) + round * 0xbb67ae85u);
+    b = second;
+    d = first;
+  }
+  return a;
+}

@@ -147,6 +147,66 @@ struct kw_f8e5m2 {
   }
 };
 
+//@ kw_fnuz
+// AMD's fp8: the code of -0 is the one NaN, and there is no infinity.
+template <int Fraction, int Bias>
+struct kw_fnuz {
+  unsigned char bits;
+  __device__ static float decode(unsigned word, int at) {
+    const unsigned code = word >> 8 * at & 0xff;
+    const unsigned size = code & 0x7f;
+    const float subnormal = size * __uint_as_float((128 - Bias - Fraction) << 23);
+    const unsigned wide = size < 1 << Fraction ? __float_as_uint(subnormal)
+                                               : (size << (23 - Fraction)) + ((127 - Bias) << 23);
+    return __uint_as_float(code == 0x80 ? 0x7fc00000 : wide | code >> 7 << 31);
+  }
+  __device__ static unsigned encode(float value) {
+    const unsigned code = kw_encode_fp8<Fraction, Bias, 0x7f>(value);
+    return value != value ? 0x80 : code == 0x80 ? 0 : code;
+  }
+  __device__ static unsigned encode(float low, float high) {
+    return encode(low) | encode(high) << 8;
+  }
+};
+
+//@ kw_f8e4m3fnuz
+using kw_f8e4m3fnuz = kw_fnuz<3, 8>;
+
+//@ kw_f8e5m2fnuz
+using kw_f8e5m2fnuz = kw_fnuz<2, 16>;
+
+//@ kw_f8e8m0
+// The exponent of an f32, whose code 0 is 2^-127 and not zero.
+struct kw_f8e8m0 {
+  unsigned char bits;
+  __device__ static float decode(unsigned word, int at) {
+    const unsigned code = word >> 8 * at & 0xff;
+    return __uint_as_float(code << 23 | (code == 0 || code == 0xff ? 0x400000 : 0));
+  }
+  __device__ static unsigned encode(float value) {
+    const unsigned size = __float_as_uint(value) & 0x7fffffff;
+    if (size >= 0x7f000000) return size > 0x7f800000 ? 0xff : 0xfe;
+    return size < 0x600000 ? 0 : (size + 0x400000) >> 23;
+  }
+  __device__ static unsigned encode(float low, float high) {
+    return encode(low) | encode(high) << 8;
+  }
+};
+
+//@ kw_encode
+template <class Narrow>
+__device__ __forceinline__ unsigned kw_encode(float value) {
+  return Narrow::encode(value, 0.0f);
+}
+
+//@ kw_bitcast
+template <class To, class From>
+__device__ __forceinline__ To kw_bitcast(From from) {
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
+
 //@ kw_decode
 template <class Narrow>
 __device__ __forceinline__ auto kw_decode(unsigned bits) {

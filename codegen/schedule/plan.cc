@@ -9,6 +9,7 @@
 #include <limits>
 #include <utility>
 
+#include "codegen/fusion/primitives.h"
 #include "codegen/schedule/cost.h"
 #include "codegen/schedule/join.h"
 #include "codegen/schedule/legality.h"
@@ -106,7 +107,7 @@ void find_depths(Plan& plan, const Target& target) {
 }  // namespace
 
 Plan plan_launches(const Graph& graph, const Target& target, std::vector<Override> overrides) {
-  Attempt attempt = plan_as_told(graph, target, overrides);
+  Attempt attempt = plan_as_told(to_primitives(graph), target, overrides);
   if (const auto* refusal = std::get_if<std::string>(&attempt)) {
     // A tensor can be too large for any grid; no other fault of a default schedule is the user's.
     check(!overrides.empty() || refusal->find(kGridLimit) != std::string::npos, *refusal);

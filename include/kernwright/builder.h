@@ -142,6 +142,7 @@ class Builder {
   Tensor iota(Shape shape, std::int64_t axis, DType dtype = DType::i64);
   /// The language's `cast(literal, dtype)`: a tensor of rank 0.
   Tensor cast(Number value, DType dtype);
+  Tensor random_bits(Shape shape, const Operand& seed, const Operand& offset);
 
   /// The kernel so far, which needs an output. Later calls on the builder do not change it.
   Kernel build() const;
@@ -199,6 +200,8 @@ Tensor fma(const Operand& a, const Operand& b, const Operand& addend);
 Tensor where(const Operand& condition, const Operand& if_true, const Operand& if_false);
 Tensor clip(const Operand& x, const Operand& low, const Operand& high);
 Tensor cast(const Tensor& x, DType dtype);
+Tensor bitcast(const Tensor& x, DType dtype);
+Tensor philox(const Operand& seed, const Operand& counter);
 
 Tensor sum(const Tensor& x, const Axes& axis = Axes::all(), KeepDims keep = KeepDims::no);
 Tensor prod(const Tensor& x, const Axes& axis = Axes::all(), KeepDims keep = KeepDims::no);
@@ -219,6 +222,27 @@ Tensor transpose(const Tensor& x);
 Tensor transpose(const Tensor& x, std::vector<std::int64_t> axes);
 Tensor broadcast_to(const Tensor& x, Shape shape);
 Tensor slice(const Tensor& x, std::int64_t axis, const SliceRange& range);
+Tensor windows(const Tensor& x, std::int64_t axis, std::int64_t size, std::int64_t step = 1);
+
+Tensor take(const Tensor& x, const Operand& indices, std::int64_t axis);
+Tensor take_along_axis(const Tensor& x, const Tensor& indices, std::int64_t axis);
+Tensor index_add(const Tensor& x, const Tensor& indices, const Tensor& values, std::int64_t axis);
+Tensor index_set(const Tensor& x, const Tensor& indices, const Tensor& values, std::int64_t axis);
+Tensor concat(const std::vector<Tensor>& parts, std::int64_t axis);
+Tensor pad(const Tensor& x, std::vector<std::int64_t> before, std::vector<std::int64_t> after,
+           Number value = 0);
+
+Tensor cumulative_sum(const Tensor& x, std::int64_t axis);
+Tensor cumulative_prod(const Tensor& x, std::int64_t axis);
+Tensor cumulative_max(const Tensor& x, std::int64_t axis);
+
+struct TopK {
+  Tensor values;
+  Tensor indices;
+};
+TopK top_k(const Tensor& x, std::int64_t k);
+
+Tensor matmul(const Tensor& a, const Tensor& b);
 
 Tensor relu(const Tensor& x);
 Tensor sigmoid(const Tensor& x);

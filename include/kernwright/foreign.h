@@ -72,6 +72,8 @@ struct Assumptions {
   bool exact_casts = false;
   double rtol = 0;
   double atol = 0;
+  OperandPrecision operands = OperandPrecision::exact;
+  int accumulate_bits = 0;
 };
 
 struct ForeignCode {

@@ -7,7 +7,7 @@
 
 namespace kw {
 
-/// Element types. The two fp8 types (OCP) are for storage and casts only.
+/// Element types. The fp8 types are for storage and casts only.
 enum class DType : std::uint8_t {
   boolean,
   i8,
@@ -24,6 +24,11 @@ enum class DType : std::uint8_t {
   f64,
   f8e4m3,
   f8e5m2,
+  /// AMD's, with one NaN in place of -0 and no infinity.
+  f8e4m3fnuz,
+  f8e5m2fnuz,
+  /// A power of two, as the scales of MX formats are.
+  f8e8m0,
 };
 
 /// The spelling in `.kw` files, such as "bf16" or "bool".
@@ -50,5 +55,8 @@ std::string to_string(const TensorType& type);
 
 /// `strict` is IEEE arithmetic. `fast` allows contraction, flushing and approximate functions.
 enum class MathMode : std::uint8_t { strict, fast };
+
+/// What the operands of a `matmul` may be cut to, as tensor cores do.
+enum class OperandPrecision : std::uint8_t { exact, tf32, f16, bf16 };
 
 }  // namespace kw

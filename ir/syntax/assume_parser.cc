@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -36,8 +37,9 @@ double tolerance(Lexer& lexer, ExpressionParser& expressions, std::string_view k
 
 void parse_assumptions(Lexer& lexer, ExpressionParser& expressions,
                        std::set<std::string_view>& seen, Numerics& numerics) {
-  constexpr auto kKeys = std::to_array<std::string_view>(
-      {"depth", "rescales", "accumulate", "math", "ties", "casts", "rtol", "atol"});
+  constexpr auto kKeys =
+      std::to_array<std::string_view>({"depth", "rescales", "accumulate", "accumulate_bits",
+                                       "operands", "math", "ties", "casts", "rtol", "atol"});
   if (lexer.peek().kind != TokenKind::name) lexer.fail_expecting("an assumption, as in depth=16");
   read_options(lexer, kKeys, seen, [&](std::string_view key) {
     const Token value = lexer.peek();
@@ -50,6 +52,15 @@ void parse_assumptions(Lexer& lexer, ExpressionParser& expressions,
       if (!is_float(*numerics.accumulator) || is_fp8(*numerics.accumulator)) {
         fail_at(value.location, "an accumulator is f16, bf16, f32 or f64");
       }
+    } else if (key == "accumulate_bits") {
+      numerics.accumulator_bits =
+          static_cast<int>(expressions.integer_within("accumulate_bits", 8, 53));
+    } else if (key == "operands") {
+      const auto* word = std::ranges::find(kOperandPrecisions, value.text);
+      if (word == std::end(kOperandPrecisions))
+        lexer.fail_expecting("'exact', 'tf32', 'f16' or 'bf16'");
+      lexer.take();
+      numerics.operands = static_cast<OperandPrecision>(word - kOperandPrecisions);
     } else if (key == "math") {
       numerics.math = choice(lexer, "strict", "fast") ? MathMode::fast : MathMode::strict;
     } else if (key == "ties") {

@@ -190,17 +190,43 @@ Term ExpressionParser::call(const Token& name) {
   }
   builder_.set_location(name.location);
   const OpDef& op = builder_.find_op(name.text);
+  return apply_call(builder_, op, arguments(name, op));
+}
+
+std::array<Term, 2> ExpressionParser::two_results() {
+  const Token name = lexer_.peek();
+  if (!lexer_.accept("top_k")) lexer_.fail_expecting("'top_k', the one op that has two results");
+  const OpDef& values = builder_.find_op("top_k_values");
+  const Call call = arguments(name, values);
+  return {apply_call(builder_, values, call),
+          apply_call(builder_, builder_.find_op("top_k_indices"), call)};
+}
+
+Call ExpressionParser::arguments(const Token& name, const OpDef& op) {
   Call call;
   bool after_keyword = false;
   lexer_.read_list("(", [&] { argument(op, call, after_keyword); });
   builder_.set_location(name.location);
-  return apply_call(builder_, op, call);
+  return call;
 }
 
 void ExpressionParser::argument(const OpDef& op, Call& call, bool& after_keyword) {
   const Token first = lexer_.peek();
   const AttributeDef* attribute = nullptr;
-  if (first.kind == TokenKind::name && lexer_.peek(1).text == "=") {
+  const bool is_named = first.kind == TokenKind::name && lexer_.peek(1).text == "=";
+  if (is_named && std::ranges::count(op.late_operands, first.text) != 0) {
+    if (call.operands.size() >= op.late_operands.size() ||
+        op.late_operands[call.operands.size()] != first.text) {
+      fail_at(first.location, fmt::format("'{}' takes {}, once each and in that order", op.name,
+                                          join_names(op.late_operands)));
+    }
+    lexer_.take();
+    lexer_.take();
+    after_keyword = true;
+    call.operands.push_back(expression());
+    return;
+  }
+  if (is_named) {
     attribute = located_at(first.location, [&] { return &find_attribute_def(op, first.text); });
     if (call.attributes.contains(std::string(first.text))) {
       fail_at(first.location, fmt::format("'{}' is given twice", first.text));
@@ -210,7 +236,13 @@ void ExpressionParser::argument(const OpDef& op, Call& call, bool& after_keyword
     after_keyword = true;
   } else if (after_keyword) {
     fail_at(first.location, "an argument without a name cannot follow one with a name");
-  } else if (std::ssize(call.operands) < op.operand_count || op.attributes.empty()) {
+  } else if (op.takes_list && call.operands.empty()) {
+    if (!lexer_.at("[")) lexer_.fail_expecting(fmt::format("a list, as in {}([a, b], 0)", op.name));
+    lexer_.read_list("[", [&] { call.operands.push_back(expression()); });
+    if (call.operands.empty()) fail_at(first.location, "the list of tensors is empty");
+    return;
+  } else if ((std::ssize(call.operands) < op.operand_count || op.attributes.empty()) &&
+             (op.late_operands.empty() || call.attributes.size() == op.attributes.size())) {
     call.operands.push_back(expression());
     return;
   } else if (call.attributes.size() < op.attributes.size()) {

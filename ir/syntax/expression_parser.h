@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -32,6 +33,8 @@ class ExpressionParser {
   IntList list(std::string_view role);
   /// A dtype's name or a name that stands for one. A tensor named like a dtype does not hide it.
   DType dtype();
+  /// A call of `top_k`, the one op that has two results.
+  std::array<Term, 2> two_results();
 
  private:
   Term binary(int lowest_precedence);
@@ -39,6 +42,7 @@ class ExpressionParser {
   Term primary();
   Term named(const Token& name);
   Term call(const Token& name);
+  Call arguments(const Token& name, const OpDef& op);
   void argument(const OpDef& op, Call& call, bool& after_keyword);
   Term apply_operator(const Token& symbol, const Call& call);
 

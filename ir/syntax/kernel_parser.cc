@@ -106,6 +106,8 @@ class KernelParser {
               fmt::format("the kernel '{}' ends without a 'return'", name_.text));
     }
     const Token name = lexer_.expect_name("a statement, such as y = sum(x)");
+    std::optional<Token> second;
+    if (lexer_.accept(",")) second = lexer_.expect_name("a name for the second result");
     if (!lexer_.accept("=")) {
       constexpr std::string_view kReturn[] = {"return"};
       if (nearest_name(name.text, kReturn)) {
@@ -114,11 +116,17 @@ class KernelParser {
       }
       lexer_.fail_expecting(fmt::format("'=' after '{}'", name.text));
     }
-    Term term = body_.expression();
+    std::array<Term, 2> terms =
+        second ? body_.two_results() : std::array{body_.expression(), Term()};
     if (lexer_.peek().kind != TokenKind::line_end && !lexer_.at("}") &&
         lexer_.peek().kind != TokenKind::file_end) {
       lexer_.fail_expecting("the end of the line");
     }
+    bind(name, std::move(terms[0]));
+    if (second) bind(*second, std::move(terms[1]));
+  }
+
+  void bind(const Token& name, Term term) {
     const auto* node = std::get_if<NodeId>(&term);
     if (node != nullptr && builder_.node(*node).name.empty()) {
       builder_.set_name(*node, std::string(name.text));

@@ -26,6 +26,10 @@ std::vector<bool> find_literals(const Graph& graph) {
   for (const Output& output : graph.outputs) is_literal[output.node] = false;
   for (const Node& node : graph.nodes) {
     if (node.operands.empty()) continue;
+    if (node.op->integer_operands != 0) {
+      for (const NodeId id : node.operands) is_literal[id] = false;
+      continue;
+    }
     const auto values = std::span(node.operands).subspan(node.op->first_value_operand);
     if (std::ranges::all_of(values, [&](NodeId id) { return is_literal[id]; })) {
       is_literal[values.front()] = false;
@@ -91,8 +95,10 @@ std::string format_op(const Node& node, const std::vector<std::string>& spelling
     if (node.operands.size() == 1) return fmt::format("{}{}", op.symbol, last);
     return fmt::format("{} {} {}", spellings[node.operands.front()], op.symbol, last);
   }
-  std::string arguments;
-  for (const NodeId operand : node.operands) append_item(arguments, spellings[operand]);
+  std::string operands;
+  for (const NodeId operand : node.operands) append_item(operands, spellings[operand]);
+  if (op.takes_list) operands = '[' + operands + ']';
+  std::string arguments = op.late_operands.empty() ? operands : "";
   bool by_position = true;
   for (const AttributeDef& def : op.attributes) {
     const auto found = node.attributes.find(def.name);
@@ -101,6 +107,7 @@ std::string format_op(const Node& node, const std::vector<std::string>& spelling
     const std::string value = format_attribute(found->second);
     append_item(arguments, by_position ? value : fmt::format("{}={}", def.name, value));
   }
+  if (!op.late_operands.empty()) append_item(arguments, operands);
   return fmt::format("{}({})", op.name, arguments);
 }
 

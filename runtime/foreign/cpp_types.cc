@@ -1,6 +1,8 @@
 #include "runtime/foreign/cpp_types.h"
 
+#include <fmt/core.h>
 #include <algorithm>
+#include "kernwright/error.h"
 
 namespace kw::foreign {
 namespace {
@@ -38,6 +40,9 @@ constexpr Spelling kSpellings[] = {
     {"__hip_fp8_e4m3", DType::f8e4m3, "hip/hip_fp8.h"},
     {"__nv_fp8_e5m2", DType::f8e5m2, "cuda_fp8.h"},
     {"__hip_fp8_e5m2", DType::f8e5m2, "hip/hip_fp8.h"},
+    {"__hip_fp8_e4m3_fnuz", DType::f8e4m3fnuz, "hip/hip_fp8.h"},
+    {"__hip_fp8_e5m2_fnuz", DType::f8e5m2fnuz, "hip/hip_fp8.h"},
+    {"__nv_fp8_e8m0", DType::f8e8m0, "cuda_fp8.h"},
 };
 
 }  // namespace
@@ -48,6 +53,10 @@ CppType cpp_type(DType dtype, Dialect dialect) {
            (spelling.header.empty() ||
             spelling.header.starts_with("hip") == (dialect == Dialect::hip));
   });
+  if (row == std::end(kSpellings)) {
+    throw InputError(fmt::format("{} has no type for {}", dialect == Dialect::hip ? "HIP" : "CUDA",
+                                 to_string(dtype)));
+  }
   return {std::string(row->name), std::string(row->header)};
 }
 

@@ -124,13 +124,13 @@ bool takes(const OpDef& op, DType dtype) {
 TEST(Registry, HasAMeaningAndDeviceCodeForEachDtypeThatAnOpTakes) {
   const std::string prelude = read_file("codegen/prelude/elementwise.cuh");
   for (const OpDef& op : builtin_ops().all()) {
-    if (op.kind != OpKind::elementwise || op.name == "cast") continue;
+    if (op.kind != OpKind::elementwise || !op.attributes.empty()) continue;
     int taken = 0;
     for (const DType dtype : all_dtypes()) {
       if (!takes(op, dtype)) continue;
       ++taken;
       SCOPED_TRACE(std::string(op.name) + " of " + std::string(to_string(dtype)));
-      EXPECT_NE(op.meaning->function(lane_of(dtype)), nullptr);
+      EXPECT_NE(op.meaning->function(dtype), nullptr);
       const std::string code(dtype == DType::boolean ? op.device.boolean
                              : is_integer(dtype)     ? op.device.integer
                              : dtype == DType::f64   ? op.device.f64

@@ -15,9 +15,12 @@ DTYPES = {
     "bf16": np.dtype(ml_dtypes.bfloat16),
     "f8e4m3": np.dtype(ml_dtypes.float8_e4m3fn),
     "f8e5m2": np.dtype(ml_dtypes.float8_e5m2),
+    "f8e4m3fnuz": np.dtype(ml_dtypes.float8_e4m3fnuz),
+    "f8e5m2fnuz": np.dtype(ml_dtypes.float8_e5m2fnuz),
+    "f8e8m0": np.dtype(ml_dtypes.float8_e8m0fnu),
 }
 NAMES = {dtype: name for name, dtype in DTYPES.items()}
-NOT_IN_NUMPY = [DTYPES[name] for name in ("bf16", "f8e4m3", "f8e5m2")]
+NOT_IN_NUMPY = [dtype for name, dtype in DTYPES.items() if name.startswith(("bf", "f8"))]
 
 
 def declare(name: str, array: Array) -> str:

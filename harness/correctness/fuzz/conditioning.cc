@@ -44,7 +44,8 @@ Condition condition_of(const Node& node, std::span<const Condition> operands) {
 
 bool jumps(const OpDef& op, DType result) {
   using enum OpCode;
-  return !is_float(result) || is_fp8(result) || is_among(op, {floor, ceil, trunc, round, sign});
+  return !is_float(result) || is_fp8(result) ||
+         is_among(op, {floor, ceil, trunc, round, sign, bitcast});
 }
 
 bool needs_tame_operand(const OpDef& op) {

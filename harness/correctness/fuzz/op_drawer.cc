@@ -58,7 +58,10 @@ const OpDef& OpDrawer::any_op(OpKind kind) {
   const std::span<const OpDef> ops = builtin_ops().all();
   for (;;) {
     const OpDef& op = ops[dice_.below(std::ssize(ops))];
-    if (op.kind == kind) return op;
+    // The composites that index have steps of their own.
+    const bool has_own_step =
+        op.kind == OpKind::composite && std::ranges::any_of(op.attributes, &AttributeDef::required);
+    if (op.kind == kind && !has_own_step) return op;
   }
 }
 

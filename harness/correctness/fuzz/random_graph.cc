@@ -71,6 +71,9 @@ class GraphDrawer {
   NodeId view(const OpDef& op, NodeId x) {
     const Shape shape = ops_.type(x).shape;
     if (op.code == OpCode::slice && shape.empty()) return x;
+    if (op.code == OpCode::windows &&
+        (shape.empty() || shape.size() > 4 || element_count(shape) == 0))
+      return x;
     return ops_.apply(op.name, {x}, random_view(dice_, op, shape, most_));
   }
 

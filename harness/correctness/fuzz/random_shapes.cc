@@ -77,6 +77,14 @@ Attributes random_slice(Dice& dice, const Shape& shape) {
           {"step", step}};
 }
 
+Attributes random_windows(Dice& dice, const Shape& shape, std::int64_t most) {
+  const std::int64_t axis = dice.below(std::ssize(shape));
+  const std::int64_t step = dice.pick(IntList{1, 1, 2, 3, 4});
+  const std::int64_t room = std::max<std::int64_t>(2 * step * most / element_count(shape), 1);
+  const std::int64_t size = dice.pick(IntList{1, 2, 3, 3, 4, 7, 32});
+  return {{"axis", axis}, {"size", std::min({size, room, shape[axis]})}, {"step", step}};
+}
+
 }  // namespace
 
 Shape random_shape(Dice& dice, std::int64_t most) {
@@ -117,6 +125,7 @@ Attributes random_view(Dice& dice, const OpDef& view, const Shape& shape, std::i
   if (view.code == OpCode::reshape) return {{"shape", regrouped(dice, shape)}};
   if (view.code == OpCode::transpose) return {{"axes", permutation(dice, shape.size())}};
   if (view.code == OpCode::broadcast_to) return {{"shape", widened(dice, shape, most)}};
+  if (view.code == OpCode::windows) return random_windows(dice, shape, most);
   check(view.code == OpCode::slice, "the fuzzer knows every view");
   return random_slice(dice, shape);
 }

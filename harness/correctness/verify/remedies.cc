@@ -7,6 +7,7 @@
 #include <set>
 
 #include "harness/oracle/inputs/contracts.h"
+#include "harness/oracle/inputs/node_queries.h"
 #include "harness/oracle/inputs/study.h"
 #include "ir/dtype.h"
 #include "ir/syntax/printer.h"
@@ -35,6 +36,19 @@ Contract with_finite(const InputFacts& input) {
   return contract;
 }
 
+struct Assumption {
+  std::string_view text;
+  std::string_view cause;
+  bool needs_matmul = false;
+  void (*make)(Numerics&) = nullptr;
+};
+
+constexpr Assumption kAssumptions[] = {
+    {"ties=any", "ties", false, [](Numerics& numerics) { numerics.any_ties = true; }},
+    {"operands=tf32", "the bits that tf32 drops", true,
+     [](Numerics& numerics) { numerics.operands = OperandPrecision::tf32; }},
+};
+
 class Promises {
  public:
   Promises(Graph graph, const Numerics& numerics) : graph_(std::move(graph)), numerics_(numerics) {}
@@ -44,12 +58,17 @@ class Promises {
 
   /// Returns false if no promise rules out the round.
   bool rule_out(const FailedRound& round, const Verification& verification) {
-    Numerics any_ties = numerics_;
-    any_ties.any_ties = true;
-    if (!numerics_.any_ties && verification.admits(round, any_ties)) {
-      numerics_ = any_ties;
-      causes_.emplace_back("ties");
-      assumes_ties_ = true;
+    for (const Assumption& assumption : kAssumptions) {
+      Numerics assumed = numerics_;
+      assumption.make(assumed);
+      if (std::ranges::count(assumed_, assumption.text) != 0 ||
+          (assumption.needs_matmul && !has_op(graph_, OpCode::matmul)) ||
+          !verification.admits(round, assumed)) {
+        continue;
+      }
+      numerics_ = assumed;
+      causes_.push_back(assumption.cause);
+      assumed_.push_back(assumption.text);
       return true;
     }
     return narrow(round, with_finite, "NaN or infinities") ||
@@ -63,7 +82,8 @@ class Promises {
       const Node& node = graph_.nodes[input.node];
       lines += fmt::format("\n  in the kernel's inputs, {}", format_input(node, input));
     }
-    if (assumes_ties_) lines += "\n  in the implement block, assume ties=any";
+    for (const std::string_view text : assumed_)
+      lines += fmt::format("\n  in the implement block, assume {}", text);
     return fmt::format("{}; if those do not matter to its callers, say so in the specification:{}",
                        fmt::join(causes_, " and on "), lines);
   }
@@ -88,7 +108,7 @@ class Promises {
   Numerics numerics_;
   std::set<std::size_t> changed_;
   std::vector<std::string_view> causes_;
-  bool assumes_ties_ = false;
+  std::vector<std::string_view> assumed_;
 };
 
 }  // namespace

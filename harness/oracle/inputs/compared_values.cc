@@ -30,7 +30,7 @@ std::optional<IntegerSpan> known_span(const Graph& graph, const Node& node,
   }
   if (node.is(OpCode::iota))
     return IntegerSpan{0, AnyValue(node.type.shape[node.get<std::int64_t>("axis")] - 1)};
-  if (node.is(OpCode::argmax, OpCode::argmin))
+  if (acts_as(node, OpCode::argmax, OpCode::argmin))
     return IntegerSpan{0, AnyValue(reduced_length(graph, node) - 1)};
   if (node.operands.empty() || !known[node.operands[0]]) return std::nullopt;
   const IntegerSpan a = *known[node.operands[0]];
@@ -51,7 +51,7 @@ std::optional<IntegerSpan> span_before(const Node& node, std::size_t operand, In
                                        const KnownSpans& known) {
   if (node.is(OpCode::where)) return operand == 0 ? std::nullopt : std::optional(span);
   if (node.is(OpCode::negative)) return IntegerSpan{-span.high, -span.low};
-  if (only_moves_values(node) ||
+  if (passes_on(node, operand) ||
       node.is(OpCode::maximum, OpCode::minimum, OpCode::clip, OpCode::abs, OpCode::max, OpCode::min,
               OpCode::bitwise_and)) {
     return span;
@@ -100,6 +100,7 @@ std::vector<std::vector<IntegerSpan>> compared_values(const Graph& graph) {
       for (const IntegerSpan& span : wanted[id]) {
         if (const auto before = span_before(node, k, span, known)) add_span(spans, *before);
       }
+      if (is_index(node, k)) add_span(spans, {0, AnyValue(indexed_length(graph, node) - 1)});
       for (std::size_t j = 0; compares(node) && j < node.operands.size(); ++j) {
         std::optional<IntegerSpan> met = known[node.operands[j]];
         if (j == k || !met) continue;

@@ -16,6 +16,8 @@ bool ignores_values(const Graph& graph, const Node& node) {
     const std::int64_t length = reduced_length(graph, node);
     return length == 0 || (length == 1 && node.is(OpCode::argmax, OpCode::argmin));
   }
+  if (node.is(OpCode::top_k_indices)) return reduced_length(graph, node) == 1;
+  if (node.is(OpCode::take_along_axis)) return indexed_length(graph, node) == 0;
   if (node.op->kind != OpKind::elementwise) return false;
   const bool has_nans = is_float(graph.nodes[node.operands.back()].type.dtype);
   if (node.is(OpCode::isnan, OpCode::isinf, OpCode::isfinite)) return !has_nans;

@@ -61,10 +61,10 @@ AllowedValues::AllowedValues(DType dtype, const Contract& contract)
     : dtype_(dtype),
       // NaN has no place in an order, and equals nothing.
       is_everything_(!contract.range && !contract.finite && !contract.unique && !contract.sorted),
-      lowest_(ordinal_of(nearest_scalar(dtype, -INFINITY))),
+      lowest_(dtype == DType::f8e8m0 ? 0 : ordinal_of(nearest_scalar(dtype, -INFINITY))),
       highest_(ordinal_of(nearest_scalar(dtype, INFINITY))),
       also_(contract.also) {
-  if (contract.finite && is_float(dtype)) {
+  if (contract.finite && has_sign_bit(dtype)) {
     lowest_ = ordinal_of(nearest_scalar(dtype, -float_format(dtype).largest));
     highest_ = ordinal_of(nearest_scalar(dtype, float_format(dtype).largest));
   }

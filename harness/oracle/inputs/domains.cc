@@ -17,8 +17,9 @@ bool needs_positive(const Node& node, std::size_t operand) {
 bool passes_sign(const Node& node, std::size_t operand) {
   if (node.is(OpCode::multiply)) return node.operands[0] != node.operands[1];
   if (node.is(OpCode::where)) return operand != 0;
-  return only_moves_values(node) ||
-         node.is(OpCode::add, OpCode::divide, OpCode::fma, OpCode::maximum, OpCode::minimum,
+  if (is_index(node, operand)) return false;
+  return passes_on(node, operand) ||
+         acts_as(node, OpCode::add, OpCode::divide, OpCode::fma, OpCode::maximum, OpCode::minimum,
                  OpCode::clip, OpCode::tanh, OpCode::erf, OpCode::expm1, OpCode::sum, OpCode::mean,
                  OpCode::prod, OpCode::max, OpCode::min);
 }
@@ -30,15 +31,20 @@ void ask_of_operand(const Graph& graph, const Node& node, const InputDomain& res
   operand.positive |= needs_positive(node, index) || (result.positive && passes_sign(node, index));
   operand.shift_count |=
       node.is(OpCode::bitwise_left_shift, OpCode::bitwise_right_shift) && index == 1;
-  if (only_moves_values(node) || node.is(OpCode::multiply)) {
+  if (passes_on(node, index) || node.is(OpCode::multiply)) {
     raise(operand.product_length, result.product_length);
   }
-  if (only_moves_values(node)) {
+  const std::int64_t indexed = is_index(node, index)    ? indexed_length(graph, node)
+                               : passes_on(node, index) ? result.indexed_length
+                                                        : 0;
+  if (indexed != 0 && (operand.indexed_length == 0 || indexed < operand.indexed_length))
+    operand.indexed_length = indexed;
+  if (passes_on(node, index)) {
     operand.shift_count |= result.shift_count;
     raise(operand.any_length, result.any_length);
     raise(operand.all_length, result.all_length);
   }
-  if (node.is(OpCode::prod)) raise(operand.product_length, reduced_length(graph, node));
+  if (acts_as(node, OpCode::prod)) raise(operand.product_length, reduced_length(graph, node));
   if (node.is(OpCode::any)) raise(operand.any_length, reduced_length(graph, node));
   if (node.is(OpCode::all)) raise(operand.all_length, reduced_length(graph, node));
 }

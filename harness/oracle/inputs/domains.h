@@ -17,6 +17,8 @@ struct InputDomain {
   std::int64_t product_length = 0;
   std::int64_t any_length = 0;
   std::int64_t all_length = 0;
+  /// The length of the shortest axis that it indexes, or 0.
+  std::int64_t indexed_length = 0;
 };
 
 /// One for each input of a graph that has no composite ops. It is a guess from the ops' signs, not

@@ -17,6 +17,13 @@ constexpr double kNotWhole = std::numeric_limits<double>::infinity();
 /// Rounds that only a narrow result type calls for stop here; their number grows with the length.
 constexpr double kMostRoundsForNarrowResults = 16;
 
+/// The largest magnitude of a term of a sum.
+double term_magnitude(const Node& sum, const std::vector<double>& known) {
+  const double first = known[sum.operands.front()];
+  const double last = known[sum.operands.back()];
+  return sum.is(OpCode::matmul) ? first * last : std::max(first, last);
+}
+
 /// The largest magnitude of a node's value, given those of the nodes before it.
 double whole_magnitude(const Graph& graph, const Node& node, const std::vector<double>& known,
                        int largest_input) {
@@ -31,13 +38,16 @@ double whole_magnitude(const Graph& graph, const Node& node, const std::vector<d
   if (node.is(OpCode::add, OpCode::subtract)) return of(0) + of(1);
   if (node.is(OpCode::multiply)) return of(0) * of(1);
   if (node.is(OpCode::fma)) return of(0) * of(1) + of(2);
-  if (node.is(OpCode::sum)) return of(0) * std::max<std::int64_t>(reduced_length(graph, node), 1);
-  if (only_moves_values(node) ||
-      node.is(OpCode::negative, OpCode::abs, OpCode::sign, OpCode::floor, OpCode::ceil,
+  if (acts_as(node, OpCode::sum))
+    return term_magnitude(node, known) * std::max<std::int64_t>(reduced_length(graph, node), 1);
+  if (only_moves_values(node) || node.op->kind == OpKind::indexing ||
+      acts_as(node, OpCode::negative, OpCode::abs, OpCode::sign, OpCode::floor, OpCode::ceil,
               OpCode::trunc, OpCode::round, OpCode::maximum, OpCode::minimum, OpCode::clip,
               OpCode::where, OpCode::max, OpCode::min)) {
     double largest = 0;
-    for (const NodeId operand : node.operands) largest = std::max(largest, known[operand]);
+    for (std::size_t k = 0; k < node.operands.size(); ++k) {
+      if (!is_index(node, k)) largest = std::max(largest, of(k));
+    }
     return largest;
   }
   return kNotWhole;
@@ -74,10 +84,16 @@ double rounds_for_result(double length, double magnitude, int significand_bits) 
 /// Masks go to the operands of full size; a broadcast weight keeps all its elements.
 void pass_period_to_operands(const Graph& graph, NodeId id, std::vector<double>& periods) {
   const auto size = [&](NodeId node) { return element_count(graph.nodes[node].type.shape); };
+  const Node& node = graph.nodes[id];
   std::int64_t largest = 0;
-  for (const NodeId operand : graph.nodes[id].operands) largest = std::max(largest, size(operand));
-  for (const NodeId operand : graph.nodes[id].operands) {
-    if (size(operand) == largest) periods[operand] = std::max(periods[operand], periods[id]);
+  for (const NodeId operand : node.operands) largest = std::max(largest, size(operand));
+  for (std::size_t k = 0; k < node.operands.size(); ++k) {
+    const NodeId operand = node.operands[k];
+    // Masks on both factors of a matrix product would keep some terms in no round.
+    const bool is_masked = node.is(OpCode::matmul)             ? k == 0
+                           : node.op->kind == OpKind::indexing ? !is_index(node, k)
+                                                               : size(operand) == largest;
+    if (is_masked) periods[operand] = std::max(periods[operand], periods[id]);
   }
 }
 
@@ -98,14 +114,18 @@ ExactSumPlan plan_for(const Graph& graph, int largest, bool rounded_parts) {
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
     magnitudes.push_back(whole_magnitude(graph, node, magnitudes, largest));
-    if (!node.is(OpCode::sum, OpCode::mean) || !is_float(node.type.dtype)) continue;
-    const double term = magnitudes[node.operands[0]];
+    if (!acts_as(node, OpCode::sum, OpCode::mean) || !is_float(node.type.dtype)) continue;
+    const double term = term_magnitude(node, magnitudes);
     // No mask helps if one term alone is too large.
     if (rounds_for_accumulator(1, term, node.type.dtype) > 1) continue;
     const auto length = static_cast<double>(reduced_length(graph, node));
     const double for_result = rounds_for_result(length, term, significands[id]);
-    periods[id] = std::max(rounds_for_accumulator(length, term, node.type.dtype),
-                           std::min(for_result, kMostRoundsForNarrowResults));
+    // Hopper's tensor cores add up products of fp8 in 14 bits.
+    const bool is_short =
+        node.is(OpCode::matmul) && is_fp8(origin(graph, node.operands[0]).type.dtype);
+    periods[id] =
+        std::max(rounds_for_accumulator(length, is_short ? term * 0x1p10 : term, node.type.dtype),
+                 std::min(for_result, kMostRoundsForNarrowResults));
     if (rounded_parts && reference::is_scaled_sum(graph, id)) {
       periods[id] = std::max(periods[id], rounds_for_rounded_parts(node, length, term));
     }

@@ -9,6 +9,7 @@
 #include "harness/oracle/inputs/degenerate_families.h"
 #include "harness/oracle/inputs/exact_sums.h"
 #include "harness/oracle/inputs/mixtures.h"
+#include "harness/oracle/inputs/order_family.h"
 #include "harness/oracle/inputs/probing_families.h"
 #include "harness/oracle/inputs/rounds.h"
 #include "harness/oracle/inputs/steered_families.h"
@@ -87,14 +88,14 @@ InputFamily within_contracts(InputFamily family, std::shared_ptr<const Graph> gr
 }  // namespace
 
 InputFamily random_family(const Graph& graph) {
-  const auto expanded = std::make_shared<const Graph>(expand_composites(graph));
+  const auto expanded = std::make_shared<const Graph>(with_index_ranges(expand_composites(graph)));
   return within_contracts(random_inputs("random", FamilyUse::always, 1, study_inputs(*expanded)),
                           expanded);
 }
 
 std::vector<InputFamily> input_families(const Graph& graph, const FamilyOptions& options) {
   constexpr int kFurtherDraws = 3;
-  const auto expanded = std::make_shared<const Graph>(expand_composites(graph));
+  const auto expanded = std::make_shared<const Graph>(with_index_ranges(expand_composites(graph)));
   const std::vector<InputFacts> inputs = study_inputs(*expanded);
   std::vector<InputFamily> families;
   const auto add = [&](std::vector<InputFamily> more, bool blurs_zero_signs) {
@@ -111,7 +112,8 @@ std::vector<InputFamily> input_families(const Graph& graph, const FamilyOptions&
   add(degenerate_families(*expanded, options), true);
   add(tight_families(*expanded, options), true);
   add({declared_range_family(*expanded, options), compared_value_family(*expanded, options),
-       mixture_family(*expanded, options), every_term_family(expanded, options)},
+       mixture_family(*expanded, options), every_term_family(expanded, options),
+       order_family(*expanded, options)},
       true);
   add({positive_inputs(inputs),
        random_inputs("more random", FamilyUse::to_decide, kFurtherDraws, inputs)},
@@ -120,7 +122,7 @@ std::vector<InputFamily> input_families(const Graph& graph, const FamilyOptions&
 }
 
 std::optional<InputFamily> few_terms_family(const Graph& graph, const FamilyOptions& options) {
-  const auto expanded = std::make_shared<const Graph>(expand_composites(graph));
+  const auto expanded = std::make_shared<const Graph>(with_index_ranges(expand_composites(graph)));
   const std::vector<bool> exact = find_exact_sums(*expanded);
   bool shows_parts = false;
   for (NodeId id = 0; id < exact.size(); ++id)
@@ -170,6 +172,7 @@ std::span<const std::string_view> family_names() {
                                                 "compared values",
                                                 "mixtures",
                                                 "every term",
+                                                "orders",
                                                 "positive",
                                                 "more random"};
   return kNames;

@@ -31,14 +31,15 @@ int highest_degree(const Graph& graph) {
       largest = std::max(largest, degrees[operand]);
       total += degrees[operand];
     }
-    const int degree = node.is(OpCode::multiply, OpCode::divide, OpCode::fma) ? total
-                       : node.is(OpCode::var)                                 ? 2 * total
-                       : node.is(OpCode::pow)                                 ? kMost
-                                                                              : largest;
+    const int degree = node.is(OpCode::multiply, OpCode::divide, OpCode::fma, OpCode::matmul)
+                           ? total
+                       : node.is(OpCode::var) ? 2 * total
+                       : node.is(OpCode::pow) ? kMost
+                                              : largest;
     degrees.push_back(is_float(node.type.dtype) ? std::min(degree, kMost) : 0);
     const bool only_selects =
-        node.operands.empty() || only_moves_values(node) || compares(node) ||
-        node.is(OpCode::where, OpCode::abs, OpCode::negative, OpCode::max, OpCode::min);
+        node.operands.empty() || passes_on(node, 0) || compares(node) ||
+        acts_as(node, OpCode::where, OpCode::abs, OpCode::negative, OpCode::max, OpCode::min);
     if (!only_selects) highest = std::max(highest, degrees.back());
   }
   return highest;
@@ -252,7 +253,7 @@ InputFamily mixture_family(const Graph& graph, const FamilyOptions& options) {
     Rows rows = rows_for(graph, reduced, i);
     const std::int64_t elements = rows.count() * rows.length();
     if (elements == 0 || input.by_value || input.domain.shift_count ||
-        (reduced.empty() && !is_float(input.dtype)))
+        input.domain.indexed_length != 0 || (reduced.empty() && !is_float(input.dtype)))
       continue;
     const bool is_weight = !reduced.empty() && is_float(input.dtype) && !is_carrier(reduced, i);
     if (!is_weight)

@@ -37,7 +37,7 @@ Scalar nearest_scalar(DType dtype, AnyValue value) {
 
 Scalar scalar_at(DType dtype, std::uint64_t ordinal) {
   const std::uint64_t sign = sign_bit(dtype);
-  if (!is_float(dtype)) return {dtype, is_signed_integer(dtype) ? ordinal ^ sign : ordinal};
+  if (!has_sign_bit(dtype)) return {dtype, is_signed_integer(dtype) ? ordinal ^ sign : ordinal};
   return {dtype, ordinal >= sign ? ordinal - sign : sign | (sign - ordinal)};
 }
 

@@ -21,17 +21,21 @@ class OrdinalMap {
  public:
   explicit OrdinalMap(DType dtype)
       : sign_(Bits{1} << (8 * size_of(dtype) - 1)),
-        flip_(is_float(dtype) || is_signed_integer(dtype) ? sign_ : 0),
-        negative_(is_float(dtype) ? sign_ : 0) {}
+        flip_(has_sign_bit(dtype) || is_signed_integer(dtype) ? sign_ : 0),
+        negative_(has_sign_bit(dtype) ? sign_ : 0),
+        minus_zero_(is_fnuz(dtype) ? 0 : sign_) {}
 
   Bits operator()(Bits bits) const {
-    return (bits & negative_) != 0 ? sign_ - (bits ^ sign_) : bits ^ flip_;
+    if ((bits & negative_) == 0) return bits ^ flip_;
+    return bits == sign_ ? minus_zero_ : sign_ - (bits ^ sign_);
   }
 
  private:
   Bits sign_;
   Bits flip_;
   Bits negative_;
+  /// The ordinal of the sign bit alone, which some types take for their NaN.
+  Bits minus_zero_;
 };
 
 inline std::uint64_t ordinal_of(Scalar value) {

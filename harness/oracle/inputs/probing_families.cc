@@ -65,7 +65,7 @@ class Chooser {
   template <std::same_as<OpCode>... Codes>
   bool has(const Rows& rows, Codes... codes) const {
     return std::ranges::any_of(rows.reductions,
-                               [&](NodeId id) { return graph_.nodes[id].is(codes...); });
+                               [&](NodeId id) { return acts_as(graph_.nodes[id], codes...); });
   }
   bool sums_squares() const {
     return has(OpCode::var) || std::ranges::any_of(graph_.nodes, [&](const Node& node) {
@@ -83,8 +83,10 @@ class Chooser {
   bool only_plain_sums(const Rows& rows) const {
     return std::ranges::all_of(rows.reductions, [&](NodeId id) {
       const Node& node = graph_.nodes[id];
-      return node.is(OpCode::sum, OpCode::mean) &&
-             origin(graph_, node.operands[0]).op->kind == OpKind::input;
+      return acts_as(node, OpCode::sum, OpCode::mean) &&
+             std::ranges::all_of(node.operands, [&](NodeId operand) {
+               return origin(graph_, operand).op->kind == OpKind::input;
+             });
     });
   }
 
@@ -296,8 +298,9 @@ class Chooser {
       if ((dtype != DType::f16 && dtype != DType::bf16) || !only_plain_sums(rows)) continue;
       const auto length = static_cast<double>(rows.length());
       const FloatFormat format = float_format(dtype);
-      const double largest = std::floor(std::min(
-          {1 / format.unit_roundoff, 0x1p24 / length, format.largest / (4 * std::sqrt(length))}));
+      const double term = std::min(0x1p24 / length, format.largest / (4 * std::sqrt(length)));
+      const double largest = std::floor(
+          std::min(1 / format.unit_roundoff, has(rows, OpCode::matmul) ? std::sqrt(term) : term));
       if (largest < 1) continue;
       for (std::int64_t done = 0; done < kRowsWanted; done += rows.count()) {
         add_round(rounds, [&](Recipe& recipe, DType input) {

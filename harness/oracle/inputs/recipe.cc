@@ -143,6 +143,12 @@ void fill_tensor(HostTensor& tensor, const Recipe& recipe, std::uint64_t seed) {
       return fill_floats<std::uint8_t>(tensor, recipe, seed, [](double x) { return to_f8e4m3(x); });
     case DType::f8e5m2:
       return fill_floats<std::uint8_t>(tensor, recipe, seed, [](double x) { return to_f8e5m2(x); });
+    case DType::f8e4m3fnuz:
+    case DType::f8e5m2fnuz:
+    case DType::f8e8m0:
+      return fill_floats<std::uint8_t>(tensor, recipe, seed, [dtype = tensor.dtype()](double x) {
+        return Scalar::from_double(dtype, x).bits;
+      });
   }
 }
 

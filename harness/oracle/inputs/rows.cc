@@ -15,6 +15,8 @@ namespace {
 struct Source {
   std::size_t input = 0;
   reference::View view;
+  /// It covers a piece of a concatenation, or the table of a gather, and so has a shape of its own.
+  bool is_piece = false;
 };
 using Sources = std::vector<Source>;
 
@@ -38,6 +40,12 @@ reference::View after_reduction(const Node& node, reference::View view) {
 }
 
 std::optional<reference::View> after(const Graph& graph, const Node& node, const Source& source) {
+  if (node.op->kind == OpKind::selection || node.is(OpCode::matmul)) return {};
+  if (node.op->kind == OpKind::indexing || source.is_piece) {
+    const bool keeps_axes = node.op->kind != OpKind::reduction && node.op->kind != OpKind::view &&
+                            source.view.shape.size() == node.type.shape.size();
+    return keeps_axes ? std::optional(source.view) : std::nullopt;
+  }
   if (node.op->kind == OpKind::reduction) return after_reduction(node, source.view);
   if (node.op->kind != OpKind::view) return reference::broadcast(source.view, node.type.shape);
   if (auto view = reference::apply_view(node, source.view)) return view;
@@ -58,9 +66,12 @@ std::vector<Sources> find_sources(const Graph& graph) {
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
     if (element_count(node.type.shape) == 0) continue;
-    for (const NodeId operand : node.operands) {
-      for (const Source& source : sources[operand]) {
-        if (auto view = after(graph, node, source)) add_source(sources[id], {source.input, *view});
+    for (std::size_t k = 0; k < node.operands.size(); ++k) {
+      if (is_index(node, k)) continue;
+      for (const Source& source : sources[node.operands[k]]) {
+        const bool is_piece = source.is_piece || node.op->kind == OpKind::indexing;
+        if (auto view = after(graph, node, source))
+          add_source(sources[id], {source.input, *view, is_piece});
       }
     }
   }
@@ -111,6 +122,15 @@ Rows rows_of(const Sources& sources, const IntList& axes) {
   return best;
 }
 
+/// The axes along which the node takes terms from an operand, if it does.
+std::optional<IntList> term_axes(const Graph& graph, const Node& node, std::size_t operand) {
+  if (node.op->kind == OpKind::reduction) return node.get<IntList>("axis");
+  if (node.op->kind == OpKind::scan) return IntList{node.get<std::int64_t>("axis")};
+  if (node.op->kind != OpKind::selection && !node.is(OpCode::matmul)) return {};
+  const std::int64_t rank = std::ssize(graph.nodes[node.operands[operand]].type.shape);
+  return IntList{std::max<std::int64_t>(rank - (operand == 0 ? 1 : 2), 0)};
+}
+
 }  // namespace
 
 std::int64_t Rows::position(const Carrier& carrier, std::int64_t row, std::int64_t column) const {
@@ -129,15 +149,18 @@ std::vector<Rows> find_rows(const Graph& graph) {
   std::vector<Rows> found;
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
-    if (node.op->kind != OpKind::reduction || sources[node.operands[0]].empty()) continue;
-    const Rows rows = rows_of(sources[node.operands[0]], node.get<IntList>("axis"));
-    auto same = std::ranges::find_if(found, [&](const Rows& other) {
-      return same_shape(rows, other) && precedence(rows) == precedence(other) &&
-             rows.carriers[0].column_strides == other.carriers[0].column_strides;
-    });
-    if (same == found.end()) same = found.insert(same, rows);
-    add_carriers(*same, rows);
-    same->reductions.push_back(id);
+    for (std::size_t k = 0; k < node.operands.size(); ++k) {
+      const std::optional<IntList> axes = term_axes(graph, node, k);
+      if (!axes || sources[node.operands[k]].empty()) continue;
+      const Rows rows = rows_of(sources[node.operands[k]], *axes);
+      auto same = std::ranges::find_if(found, [&](const Rows& other) {
+        return same_shape(rows, other) && precedence(rows) == precedence(other) &&
+               rows.carriers[0].column_strides == other.carriers[0].column_strides;
+      });
+      if (same == found.end()) same = found.insert(same, rows);
+      add_carriers(*same, rows);
+      same->reductions.push_back(id);
+    }
   }
   return found;
 }

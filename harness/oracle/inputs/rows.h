@@ -35,7 +35,7 @@ struct Rows {
 bool is_carrier(const std::vector<Rows>& all_rows, std::size_t input);
 
 /// Follows each input through views and elementwise ops to the reductions of a graph that has no
-/// composites. Reductions over the same rows share an entry.
+/// composites, and to the ops that act as such. Those over the same rows share an entry.
 std::vector<Rows> find_rows(const Graph& graph);
 
 }  // namespace kw

@@ -250,6 +250,7 @@ std::vector<Sweep> find_sweeps(const Graph& graph) {
     const std::size_t first = sweeps.size();
     for (const NodeId id : rows.reductions) {
       const Node& node = graph.nodes[id];
+      if (node.op->kind != OpKind::reduction && node.op->kind != OpKind::selection) continue;
       const std::int64_t length = reduced_length(graph, node);
       const bool adds = node.is(OpCode::sum, OpCode::mean, OpCode::var);
       const bool is_covered =
@@ -260,7 +261,8 @@ std::vector<Sweep> find_sweeps(const Graph& graph) {
                     &origin(graph, earlier.operands[0]) == &origin(graph, node.operands[0]));
           });
       if (exact[id] || is_covered || length < 2 || node.is(OpCode::prod)) continue;
-      sweeps.push_back({id, element_count(node.type.shape), length});
+      sweeps.push_back(
+          {id, element_count(graph.nodes[node.operands[0]].type.shape) / length, length});
     }
   }
   return sweeps;

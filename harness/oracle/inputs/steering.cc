@@ -44,10 +44,19 @@ reference::View by_rows(const TensorType& operand, const IntList& axes) {
   return view;
 }
 
+/// No goal is pushed back through it, and it keeps the values that it first had.
+bool is_opaque(const Node& node) {
+  return node.op->kind == OpKind::scan || node.op->kind == OpKind::selection ||
+         node.is(OpCode::matmul, OpCode::index_add, OpCode::index_set);
+}
+
 std::optional<reference::View> operand_positions(const Node& node, const TensorType& operand) {
   if (node.op->kind == OpKind::reduction) return by_rows(operand, node.get<IntList>("axis"));
   if (node.op->kind == OpKind::view) return reference::apply_view(node, positions_of(operand));
-  if (operand.shape == node.type.shape) return std::nullopt;
+  if (operand.shape == node.type.shape ||
+      (node.op->kind != OpKind::elementwise && !node.is(OpCode::take_along_axis))) {
+    return std::nullopt;
+  }
   return reference::broadcast(positions_of(operand), node.type.shape);
 }
 
@@ -61,7 +70,9 @@ std::vector<double> degrees_of_freedom(const Graph& graph, const GivenInputs& gi
   for (const Node& node : graph.nodes) {
     const auto elements = static_cast<double>(element_count(node.type.shape));
     double most = is_free[freedom.size()] ? elements : 0;
-    for (const NodeId operand : node.operands) most = std::max(most, freedom[operand]);
+    for (std::size_t k = 0; k < node.operands.size() && !is_opaque(node); ++k) {
+      if (!is_index(node, k)) most = std::max(most, freedom[node.operands[k]]);
+    }
     // Among equals, the shorter way to an input is the freer.
     freedom.push_back(std::min(most, elements) *
                       (node.op->kind == OpKind::reduction ? 0.25 : 0.999));
@@ -132,8 +143,11 @@ AnyValue Steering::evaluate(NodeId id, std::int64_t index, int depth) {
   } else if (node.is(OpCode::iota)) {
     const IntList place = unflatten(index, node.type.shape);
     result = value_of(Scalar::from_int(node.type.dtype, place[node.get<std::int64_t>("axis")]));
-  } else if (node.op->kind == OpKind::reduction) {
+  } else if (node.op->kind == OpKind::reduction || is_opaque(node)) {
     result = evaluate_reduction(id, index);
+  } else if (node.op->kind == OpKind::indexing) {
+    const std::optional<Element> source = moved_element(id, index, depth);
+    result = source ? evaluate(source->node, source->index, depth + 1) : 0;
   } else {
     const Operands operands = evaluate_operands(id, index, depth);
     result = node.op->kind == OpKind::view ? operands[0] : apply(node, operands);
@@ -154,6 +168,24 @@ AnyValue Steering::evaluate_reduction(NodeId id, std::int64_t index) {
                    dtype);
 }
 
+std::optional<Steering::Element> Steering::moved_element(NodeId id, std::int64_t index, int depth) {
+  const Node& node = graph_.nodes[id];
+  const auto axis = node.get<std::int64_t>("axis");
+  IntList place = unflatten(index, node.type.shape);
+  if (node.is(OpCode::take_along_axis)) {
+    const AnyValue chosen = evaluate(node.operands[1], operand_index(id, 1, index), depth + 1);
+    if (!(chosen >= 0 && chosen < indexed_length(graph_, node))) return std::nullopt;
+    place[axis] = static_cast<std::int64_t>(chosen);
+  }
+  const NodeId* source = node.operands.data();
+  while (place[axis] >= graph_.nodes[*source].type.shape[axis])
+    place[axis] -= graph_.nodes[*source++].type.shape[axis];
+  const Shape& shape = graph_.nodes[*source].type.shape;
+  std::int64_t flat = 0;
+  for (std::size_t k = 0; k < shape.size(); ++k) flat = flat * shape[k] + place[k] % shape[k];
+  return Element{*source, flat};
+}
+
 Steering::Operands Steering::evaluate_operands(NodeId id, std::int64_t index, int depth) {
   Operands values{};
   const std::vector<NodeId>& operands = graph_.nodes[id].operands;
@@ -166,10 +198,10 @@ Steering::Operands Steering::evaluate_operands(NodeId id, std::int64_t index, in
 AnyValue Steering::apply(const Node& node, const Operands& operands) {
   ++steps_;
   alignas(8) std::byte held[reference::kMaxOperands + 1][8];
-  Lane lane = Lane::f32;
+  DType last = DType::f32;
   for (std::size_t k = 0; k < node.operands.size(); ++k) {
-    lane = lane_of(graph_.nodes[node.operands[k]].type.dtype);
-    visit_lane(lane, [&]<class T>(T) {
+    last = graph_.nodes[node.operands[k]].type.dtype;
+    visit_lane(lane_of(last), [&]<class T>(T) {
       const T value =
           std::is_integral_v<T> && std::isnan(operands[k]) ? 0 : static_cast<T>(operands[k]);
       std::memcpy(held[k], &value, sizeof(T));
@@ -177,7 +209,7 @@ AnyValue Steering::apply(const Node& node, const Operands& operands) {
   }
   const void* const arrays[] = {held[0], held[1], held[2]};
   void* const result = held[reference::kMaxOperands];
-  node.op->meaning->function(lane)(arrays, result, 1, node.type.dtype);
+  node.op->meaning->function(last)(arrays, result, 1, node.type.dtype);
   reference::narrow_array(result, 1, node.type.dtype);
   return from_lane(result, node.type.dtype);
 }
@@ -195,6 +227,11 @@ void Steering::justify(NodeId id, std::int64_t index, AnyValue target, int depth
   if (node.op->kind == OpKind::reduction) return justify_reduction(id, index, target, depth);
   if (node.op->kind == OpKind::view) {
     return justify(node.operands[0], operand_index(id, 0, index), target, depth + 1);
+  }
+  if (node.op->kind == OpKind::indexing) {
+    if (const std::optional<Element> source = moved_element(id, index, depth))
+      justify(source->node, source->index, target, depth + 1);
+    return;
   }
   if (miss(evaluate(id, index, depth), target) == 0) return;
   if (nodes_[id].input) return write(*nodes_[id].input, index, target);

@@ -48,6 +48,10 @@ class Steering {
 
  private:
   using Operands = std::array<AnyValue, reference::kMaxOperands>;
+  struct Element {
+    NodeId node = 0;
+    std::int64_t index = 0;
+  };
   struct Solution {
     AnyValue operand = 0;
     AnyValue miss = 0;
@@ -69,6 +73,8 @@ class Steering {
   void begin_goal();
   AnyValue evaluate(NodeId id, std::int64_t index, int depth);
   AnyValue evaluate_reduction(NodeId id, std::int64_t index);
+  /// Where a gather or a concatenation takes an element from. Nothing for an index out of range.
+  std::optional<Element> moved_element(NodeId id, std::int64_t index, int depth);
   Operands evaluate_operands(NodeId id, std::int64_t index, int depth);
   AnyValue apply(const Node& node, const Operands& operands);
 

@@ -28,7 +28,10 @@ std::optional<IntegerSpan> index_span(const InputFacts& input) {
   if (!is_integer(input.dtype)) return std::nullopt;
   const AllowedValues allowed(input.dtype, input.contract);
   const IntegerSpan declared{value_of(allowed.lowest()), value_of(allowed.highest())};
-  if (input.contract.range && declared.size() <= kWidestDeclared) return declared;
+  // An index that is mostly out of range would read little.
+  const bool mostly_misses =
+      input.domain.indexed_length != 0 && declared.size() > 4 * input.domain.indexed_length;
+  if (input.contract.range && declared.size() <= kWidestDeclared && !mostly_misses) return declared;
   std::optional<IntegerSpan> widest;
   for (const auto& [low, high] : input.compared) {
     const IntegerSpan span{std::max(low, declared.low), std::min(high, declared.high)};
@@ -38,6 +41,20 @@ std::optional<IntegerSpan> index_span(const InputFacts& input) {
 }
 
 }  // namespace
+
+Graph with_index_ranges(Graph expanded) {
+  const std::vector<InputDomain> domains = input_domains(expanded);
+  for (std::size_t i = 0; i < domains.size(); ++i) {
+    Contract& contract = expanded.inputs[i].contract;
+    const auto& [dtype, shape] = expanded.nodes[expanded.inputs[i].node].type;
+    const std::int64_t length = domains[i].indexed_length;
+    if (length == 0 || !is_integer(dtype) || contract.range) continue;
+    const Scalar last = nearest_scalar(dtype, length - 1);
+    if (contract.unique && element_count(shape) > value_of(last) + 1) continue;
+    contract.range = {nearest_scalar(dtype, 0), last};
+  }
+  return expanded;
+}
 
 std::vector<InputFacts> study_inputs(const Graph& expanded) {
   const std::vector<InputDomain> domains = input_domains(expanded);

@@ -25,6 +25,10 @@ struct InputFacts {
   bool selects() const { return indices && !compared.empty(); }
 };
 
+/// Gives an input that indexes an axis that axis's range, unless it declares one. The graph has no
+/// composite ops.
+Graph with_index_ranges(Graph expanded);
+
 /// One for each input of a graph that has no composite ops.
 std::vector<InputFacts> study_inputs(const Graph& expanded);
 

@@ -112,8 +112,8 @@ std::vector<InputFamily> tight_families(const Graph& graph, const FamilyOptions&
            std::ranges::none_of(
                rows.reductions,
                [&](NodeId id) {
-                 return graph.nodes[id].is(OpCode::sum, OpCode::mean, OpCode::var,
-                                           OpCode::logsumexp);
+                 return acts_as(graph.nodes[id], OpCode::sum, OpCode::mean, OpCode::var,
+                                OpCode::logsumexp);
                });
   });
   std::vector<Fill> sparse;

@@ -30,6 +30,8 @@ AccumulatorFactory product_accumulators(Lane lane);
 AccumulatorFactory variance_accumulators(Lane lane);
 AccumulatorFactory logsumexp_accumulators(Lane lane);
 AccumulatorFactory order_accumulators(Fold fold, Lane lane);
+/// Whichever of those suits the fold.
+AccumulatorFactory accumulators_for(Fold fold, Lane lane);
 
 /// A State starts empty and has `add(Intervals<T>, count, index of the first)`, `merge(later)` and
 /// `finish(model)`, which gives an Interval.
@@ -61,12 +63,7 @@ class AccumulatorsOf final : public Accumulators {
  private:
   template <class Result>
   static void store(Interval<Result> result, const Tile& out, std::int64_t index) {
-    if constexpr (std::is_floating_point_v<Result>) {
-      // The sign of a reduction's zero is unspecified.
-      if (result.low == 0) result.low = -Result{0};
-      if (result.high == 0) result.high = Result{0};
-    }
-    out.as<Result>().set(index, result);
+    out.as<Result>().set(index, with_either_zero(result));
   }
 
   std::vector<State> states_;

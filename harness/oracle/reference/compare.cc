@@ -11,8 +11,6 @@ namespace kw {
 namespace reference {
 namespace {
 
-/// A bound under this share of the output's RMS, or of the element itself, decides the element.
-constexpr double kDecisiveShare = 0.05;
 constexpr double kInfinity = Limits<double>::infinity();
 
 /// Infinite if either is NaN.

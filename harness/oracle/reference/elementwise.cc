@@ -186,6 +186,19 @@ void add_slack(const Slack& slack, Intervals<T> x, Intervals<T> y, Intervals<T> 
   }
 }
 
+/// Opens the range of each result whose operand may be a NaN.
+void admit_any_nan_bits(const Elementwise& op, const Tile& operand, std::size_t count,
+                        const Tile& result) {
+  visit_lane(op.lanes[0], [&]<class From>(From) {
+    visit_lane(lane_of(op.dtype), [&]<class T>(T) {
+      for (std::size_t i = 0; i < count; ++i) {
+        if (!std::isnan(operand.as<From>().high[i])) continue;
+        result.as<T>().set(i, whole_range(result.as<T>().value[i], op.dtype));
+      }
+    });
+  });
+}
+
 }  // namespace
 
 Tile apply(const Elementwise& op, const OperandTiles& operands, std::size_t count,
@@ -200,6 +213,7 @@ Tile apply(const Elementwise& op, const OperandTiles& operands, std::size_t coun
   const bool exact_operands = std::ranges::all_of(operands, &Tile::exact);
   if (!exact_operands || op.slack.any()) tile = with_bounds(tile, result, count, lane_of(op.dtype));
   if (!exact_operands) find_ranges(op, operands, count, tile);
+  if (op.slack.reads_nan_bits) admit_any_nan_bits(op, operands[0], count, tile);
   visit_lane(lane_of(op.dtype), [&]<class T>(T) {
     if constexpr (std::is_floating_point_v<T>) {
       const Intervals<T> first = operands[0].as<T>();

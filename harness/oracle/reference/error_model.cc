@@ -33,6 +33,8 @@ bool is_one_plus_exp(const Graph& graph, NodeId id) {
 
 std::int64_t term_count(const Graph& graph, const Node& reduction) {
   const Shape& shape = graph.nodes[reduction.operands[0]].type.shape;
+  if (reduction.is(OpCode::index_add)) return graph.nodes[reduction.operands[1]].type.shape[0] + 1;
+  if (reduction.op->kind == OpKind::scan) return shape[reduction.get<std::int64_t>("axis")];
   std::int64_t terms = 1;
   for (const std::int64_t axis : reduction.get<IntList>("axis")) terms *= shape[axis];
   return terms;
@@ -62,6 +64,8 @@ ErrorModel::ErrorModel(const Graph& graph, const Numerics& numerics, Dialect dia
     : graph_(&graph), numerics_(numerics), dialect_(dialect) {
   for (const Node& node : graph.nodes) {
     follows_reduction_.push_back(node.op->kind == OpKind::reduction ||
+                                 node.op->kind == OpKind::scan ||
+                                 node.is(OpCode::matmul, OpCode::top_k_values) ||
                                  std::ranges::any_of(node.operands, [&](NodeId id) -> bool {
                                    return follows_reduction_[id];
                                  }));
@@ -73,7 +77,10 @@ bool ErrorModel::flushes(DType dtype) const {
 }
 
 Slack ErrorModel::slack(NodeId id) const {
-  if (!is_float(graph_->nodes[id].type.dtype)) return {};
+  const Node& node = graph_->nodes[id];
+  if (node.is(OpCode::bitcast))
+    return {.reads_nan_bits = is_float(graph_->nodes[node.operands[0]].type.dtype)};
+  if (!is_float(node.type.dtype)) return {};
   Slack slack = arithmetic_slack(id);
   if (numerics_.foreign) {
     allow_foreign_rounding(id, slack);
@@ -141,7 +148,7 @@ void ErrorModel::allow_other_forms(NodeId id, Slack& slack) const {
   if (is_factored || (adds && any_operand(holds_a_sum) && !is_read_by(*graph_, id, {OpCode::max})))
     slack.per_operands = 3 * roundoff;
   const auto is_sum = [&](NodeId term) {
-    return graph_->nodes[origin(*graph_, term)].is(OpCode::sum);
+    return graph_->nodes[origin(*graph_, term)].is(OpCode::sum, OpCode::matmul);
   };
   const auto is_literal = [&](NodeId term) { return graph_->nodes[term].is(OpCode::full); };
   // A bias may come first, and then be rounded as each part of the sum is added to it.
@@ -227,7 +234,9 @@ FoldModel ErrorModel::fold_model(NodeId id) const {
   if (!is_float(operand.dtype)) return model;
 
   const DType dtype = operand.dtype;
-  model.depth = depth(model.terms);
+  // The depth of a schedule does not cover the several launches that add up equal indices.
+  model.depth =
+      node.is(OpCode::index_add) && !numerics_.foreign ? model.terms - 1 : depth(model.terms);
   model.flushes = flushes(dtype);
   const FloatFormat& format = compute_format(dtype);
   model.underflow = model.flushes ? format.smallest_normal : format.smallest_subnormal;
@@ -249,6 +258,41 @@ FoldModel ErrorModel::fold_model(NodeId id) const {
   model.divide = op_slack(*builtin_ops().find("divide"), dtype);
   model.rescaled_exp = rescaled(op_slack(*builtin_ops().find("exp"), dtype), dtype, model.terms);
   model.log = op_slack(*builtin_ops().find("log"), dtype);
+  return model;
+}
+
+MatmulModel ErrorModel::matmul_model(NodeId id) const {
+  const Node& node = graph_->nodes[id];
+  if (!is_float(node.type.dtype)) return {};
+  const FloatFormat& own = compute_format(node.type.dtype);
+  const FloatFormat& sums = numerics_.accumulator ? float_format(*numerics_.accumulator) : own;
+  const bool may_flush = flushes(node.type.dtype) || numerics_.foreign;
+  MatmulModel model{.depth = depth(graph_->nodes[node.operands[0]].type.shape.back()),
+                    .roundoff = std::max(own.unit_roundoff, sums.unit_roundoff),
+                    .underflow = std::max(may_flush ? own.smallest_normal : own.smallest_subnormal,
+                                          sums.smallest_subnormal),
+                    .largest = std::min(own.largest, sums.largest),
+                    .truncates = numerics_.foreign,
+                    .operands = numerics_.operands == OperandPrecision::tf32   ? &kTf32Format
+                                : numerics_.operands == OperandPrecision::f16  ? &kF16Format
+                                : numerics_.operands == OperandPrecision::bf16 ? &kBf16Format
+                                                                               : nullptr};
+  if (numerics_.accumulator_bits != 0) {
+    model.roundoff = std::max(model.roundoff, std::ldexp(1, -numerics_.accumulator_bits));
+  }
+  // Fused attention rounds its weights to the values' type before it knows their maximum and sum.
+  const auto is_weights = [&](NodeId operand) {
+    const Node* weights = &graph_->nodes[origin(*graph_, operand)];
+    if (weights->is(OpCode::divide))
+      weights = &graph_->nodes[origin(*graph_, weights->operands[0])];
+    return numerics_.foreign && maximum_under_exp(*weights) != nullptr;
+  };
+  for (const int side : {0, 1}) {
+    const DType other = graph_->nodes[origin(*graph_, node.operands[1 - side])].type.dtype;
+    const DType narrow = is_16_bit(node.type.dtype) ? node.type.dtype : other;
+    if (is_weights(node.operands[side]) && is_16_bit(narrow))
+      model.rescaled[side] = &float_format(narrow);
+  }
   return model;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -33,12 +34,14 @@ struct Slack {
   bool contraction = false;
   /// Finite operands need not overflow, since the result need not be stored.
   bool may_stay_finite = false;
+  /// It reads the bits of a float, and all NaNs are alike.
+  bool reads_nan_bits = false;
   /// The result may be rounded to this type, or be left in its compute type.
   std::optional<DType> may_round_to = {};
 
   bool keeps_sign() const { return absolute == 0 && per_operands == 0; }
   bool has_error_terms() const { return relative > 0 || per_operands > 0; }
-  bool any() const { return has_error_terms() || may_round_to.has_value(); }
+  bool any() const { return has_error_terms() || may_round_to.has_value() || reads_nan_bits; }
 };
 
 /// What a reduction's bound depends on besides its terms.
@@ -74,6 +77,38 @@ struct FoldModel {
     const double additions = std::max<double>(count - 1, 0) + (foreign ? 2 : 0);
     return std::min(depth, additions * per_addition + other_roundings);
   }
+
+  /// For a reduction of just the first `count` terms.
+  FoldModel of_first(std::int64_t count) const {
+    FoldModel shorter = *this;
+    shorter.terms = count;
+    shorter.depth = depth_among(count);
+    return shorter;
+  }
+};
+
+/// What the bound of a float `matmul` depends on besides its operands.
+struct MatmulModel {
+  /// The most additions on any term's way into the result.
+  double depth = 0;
+  /// Of the accumulator: one rounding, what one underflow can lose, and its largest value.
+  double roundoff = 0;
+  double underflow = 0;
+  double largest = 0;
+  /// It may run on tensor cores, which truncate each term to the last bit of the largest in its
+  /// group, and then truncate the group's sum.
+  bool truncates = false;
+  /// The type that both operands may be cut to first.
+  const FloatFormat* operands = nullptr;
+  /// For an operand that is a softmax's weights, the type that a multiple of it may be rounded to.
+  std::array<const FloatFormat*, 2> rescaled = {};
+
+  /// In units of `roundoff`, where `terms` are not zero. A truncation counts twice, and a group
+  /// has at least four terms for the two that it adds.
+  double roundings(std::int64_t terms) const {
+    const double additions = std::min<double>(depth, terms - 1);
+    return truncates ? 3 * (additions + 1) + 4 : additions + 1;
+  }
 };
 
 /// Up to this length a mean whose parts are rounded may be a running one.
@@ -88,6 +123,7 @@ class ErrorModel {
   bool flushes(DType dtype) const;
   Slack slack(NodeId id) const;
   FoldModel fold_model(NodeId id) const;
+  MatmulModel matmul_model(NodeId id) const;
   /// Whether a 16-bit result may be left in f32.
   bool may_stay_wide(NodeId id) const;
   /// How far the number that a literal was written as may lie from it.

@@ -1,8 +1,13 @@
 #include "harness/oracle/reference/evaluator.h"
 
+#include <algorithm>
 #include <cstring>
 
+#include "harness/oracle/reference/indexing.h"
+#include "harness/oracle/reference/matmul.h"
+#include "harness/oracle/reference/ranking.h"
 #include "harness/oracle/reference/reduce.h"
+#include "harness/oracle/reference/scan.h"
 #include "runtime/device/system_memory.h"
 #include "support/check.h"
 
@@ -12,6 +17,21 @@ namespace {
 DType dtype_of(Lane lane) {
   constexpr std::array kDtypes{DType::f32, DType::f64, DType::i64, DType::u64};
   return kDtypes[static_cast<std::size_t>(lane)];
+}
+
+/// Wrapping is not monotone, so an uncertain integer that leaves its type may be any value of it.
+void open_ranges_that_wrap(const Tile& tile, std::int64_t count, DType dtype) {
+  if (is_float(dtype)) return;
+  visit_lane(lane_of(dtype), [&]<class T>(T) {
+    const Intervals<T> elements = tile.as<T>();
+    for (std::int64_t i = 0; i < count; ++i) {
+      const Interval<T> whole = whole_range(elements.value[i], dtype);
+      if (elements.low[i] != elements.high[i] &&
+          (elements.low[i] < whole.low || elements.high[i] > whole.high)) {
+        elements.set(i, whole);
+      }
+    }
+  });
 }
 
 }  // namespace
@@ -33,7 +53,9 @@ Evaluator::Evaluator(const Graph& graph, std::span<const HostTensor> inputs,
       views_[id] = reduce(id);
     } else if (node.op->kind == OpKind::view) {
       views_[id] = apply_view(node, in_memory(node.operands[0]));
-      if (!views_[id]) views_[id] = apply_view(node, store(node.operands[0]));
+      if (!views_[id]) views_[id] = apply_view(node, store(node.operands[0]).first);
+    } else if (node.op->kind != OpKind::elementwise && node.op->kind != OpKind::input) {
+      views_[id] = compute_whole(id);
     } else {
       for (const NodeId operand : node.operands) {
         if (graph.nodes[operand].type.shape != node.type.shape) in_memory(operand);
@@ -87,10 +109,58 @@ View Evaluator::reduce(NodeId id) {
   const Node& node = graph_->nodes[id];
   const NodeId operand = node.operands[0];
   const auto& axes = node.get<IntList>("axis");
-  const FoldModel fold = model_ != nullptr ? model_->fold_model(id)
-                                           : ErrorModel(*graph_, {}, Dialect::cuda).fold_model(id);
-  auto [view, tile] = allocate(node.type, false);
-  reference::reduce(program(operand, axes), graph_->nodes[operand].type, axes, fold, tile);
+  const auto [view, tile] = allocate(node.type, false);
+  reference::reduce(program(operand, axes), graph_->nodes[operand].type, axes, fold_model(id),
+                    tile);
+  return narrowed(id, view, tile);
+}
+
+FoldModel Evaluator::fold_model(NodeId id) const {
+  return model_ != nullptr ? model_->fold_model(id)
+                           : ErrorModel(*graph_, {}, Dialect::cuda).fold_model(id);
+}
+
+View Evaluator::compute_whole(NodeId id) {
+  const Node& node = graph_->nodes[id];
+  std::vector<Dense> operands;
+  operands.reserve(node.operands.size());
+  for (const NodeId operand : node.operands) operands.push_back(dense(operand));
+  const bool only_moves = node.is(OpCode::take_along_axis, OpCode::concat, OpCode::index_set);
+  const bool is_exact = only_moves && std::ranges::all_of(operands, &Tile::exact, &Dense::tile);
+  const auto [view, tile] = allocate(node.type, is_exact);
+  const Dense out{node.type, tile};
+  if (element_count(node.type.shape) == 0) return view;
+  const auto axis = [&] { return node.get<std::int64_t>("axis"); };
+  if (node.op->kind == OpKind::scan) {
+    scan(operands[0], axis(), fold_model(id), out);
+  } else if (node.is(OpCode::take_along_axis)) {
+    gather(operands[0], operands[1], axis(), out);
+  } else if (node.is(OpCode::concat)) {
+    concatenate(operands, axis(), out);
+  } else if (node.is(OpCode::index_add, OpCode::index_set)) {
+    const FoldModel sums = only_moves ? FoldModel() : fold_model(id);
+    scatter(operands[0], operands[1], operands[2], axis(), only_moves ? nullptr : &sums, out);
+  } else if (node.is(OpCode::top_k_values)) {
+    top_values(operands[0], out);
+  } else if (node.is(OpCode::top_k_indices)) {
+    top_indices(operands[0], allows_any_ties(), out);
+  } else {
+    check(node.is(OpCode::matmul), "the reference knows every op");
+    const MatmulModel model = model_ != nullptr ? model_->matmul_model(id) : MatmulModel();
+    matmul(operands[0], operands[1], model_ != nullptr ? &model : nullptr, out);
+  }
+  if (is_exact) return view;
+  open_ranges_that_wrap(tile, element_count(node.type.shape), node.type.dtype);
+  return narrowed(id, view, tile);
+}
+
+const Dense& Evaluator::dense(NodeId id) {
+  if (!operands_.contains(id)) operands_[id] = {graph_->nodes[id].type, store(id).second};
+  return operands_[id];
+}
+
+View Evaluator::narrowed(NodeId id, View view, const Tile& tile) {
+  const Node& node = graph_->nodes[id];
   const std::size_t count = element_count(node.type.shape);
   if (model_ != nullptr && model_->may_stay_wide(id)) {
     allow_rounding(tile, count, node.type.dtype);
@@ -106,7 +176,7 @@ View Evaluator::reduce(NodeId id) {
   return view;
 }
 
-View Evaluator::store(NodeId id) {
+std::pair<View, Tile> Evaluator::store(NodeId id) {
   const TensorType& type = graph_->nodes[id].type;
   const TileProgram source = program(id);
   const auto [view, out] = allocate(type, source.exact());
@@ -123,7 +193,7 @@ View Evaluator::store(NodeId id) {
     }
   };
   source.run(ceil_div(elements, kTileElements), copy_tile);
-  return view;
+  return {view, out};
 }
 
 std::pair<View, Tile> Evaluator::allocate(const TensorType& type, bool exact) {
@@ -147,7 +217,7 @@ std::pair<View, Tile> Evaluator::allocate(const TensorType& type, bool exact) {
 }
 
 const View& Evaluator::in_memory(NodeId id) {
-  if (!views_[id]) views_[id] = store(id);
+  if (!views_[id]) views_[id] = store(id).first;
   return *views_[id];
 }
 

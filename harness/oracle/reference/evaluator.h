@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "harness/oracle/reference/dense.h"
 #include "harness/oracle/reference/tile_program.h"
 
 namespace kw::reference {
@@ -21,14 +23,23 @@ class Evaluator {
   TileProgram output_program(NodeId id) const;
   /// Computes the node with `column_axes` as its columns.
   TileProgram program(NodeId id, const IntList& column_axes) const;
-  /// The results of a reduction: contiguous, and in their lane.
+  /// The results of a reduction, or of an op on whole tensors: contiguous, and in their lane.
   const View& reduced(NodeId id) const { return *views_[id]; }
+  /// An operand of an op on whole tensors.
+  const Dense& operand(NodeId id) const { return operands_.at(id); }
+  bool allows_any_ties() const { return model_ != nullptr && model_->numerics().any_ties; }
 
  private:
   View generate(const Node& node);
   View reduce(NodeId id);
+  /// For the ops that are not elementwise, views or reductions.
+  View compute_whole(NodeId id);
+  FoldModel fold_model(NodeId id) const;
+  /// Rounds a result from its lane to its type, and frees its ends if they are its values.
+  View narrowed(NodeId id, View view, const Tile& tile);
+  const Dense& dense(NodeId id);
   /// A contiguous copy of the node.
-  View store(NodeId id);
+  std::pair<View, Tile> store(NodeId id);
   /// Storage for a contiguous tensor in its lane, which lives as long as the evaluator.
   std::pair<View, Tile> allocate(const TensorType& type, bool exact);
   const View& in_memory(NodeId id);
@@ -37,6 +48,7 @@ class Evaluator {
   const ErrorModel* model_;
   std::vector<std::optional<View>> views_;
   std::vector<HostTensor> storage_;
+  std::map<NodeId, Dense> operands_;
 };
 
 }  // namespace kw::reference

@@ -63,6 +63,19 @@ struct Interval {
   }
 };
 
+/// The sign of a reduction's zero is unspecified.
+template <class T>
+Interval<T> with_either_zero(Interval<T> result) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (result.low == 0) result.low = -T{0};
+    if (result.high == 0) result.high = T{0};
+  }
+  return result;
+}
+
+/// A bound under this share of the output's RMS, or of the element itself, decides the element.
+inline constexpr double kDecisiveShare = 0.05;
+
 /// The largest relative error of one rounding.
 template <class T>
 inline constexpr double kRoundoff = Limits<T>::epsilon() / 2;

@@ -5,7 +5,9 @@
 #include <optional>
 #include <vector>
 
+#include "harness/oracle/reference/ranking.h"
 #include "ir/dtype.h"
+#include "support/arithmetic.h"
 
 namespace kw::reference {
 namespace {
@@ -18,7 +20,7 @@ struct PositionSource {
 
 std::optional<PositionSource> position_source(const Graph& graph, NodeId id) {
   const Node& node = graph.nodes[id];
-  if (node.is(OpCode::argmax, OpCode::argmin)) return PositionSource{id};
+  if (node.is(OpCode::argmax, OpCode::argmin, OpCode::top_k_indices)) return PositionSource{id};
   const bool shifts = node.is(OpCode::add, OpCode::subtract) && is_integer(node.type.dtype) &&
                       graph.nodes[node.operands[1]].is(OpCode::full);
   if (!shifts && !node.is(OpCode::reshape, OpCode::cast)) return std::nullopt;
@@ -33,8 +35,10 @@ std::optional<PositionSource> position_source(const Graph& graph, NodeId id) {
     source->offset += static_cast<std::int64_t>(node.is(OpCode::add) ? step : -step);
   }
   // The node's type must keep each position apart.
+  const Shape& terms = graph.nodes[reduction.operands[0]].type.shape;
   const std::int64_t last =
-      source->offset + element_count(graph.nodes[reduction.operands[0]].type.shape) / rows - 1;
+      source->offset +
+      (reduction.is(OpCode::top_k_indices) ? terms.back() : element_count(terms) / rows) - 1;
   for (const std::int64_t value : {source->offset, std::max(last - 1, source->offset), last}) {
     if (Scalar::from_int(node.type.dtype, value).to_double() != static_cast<double>(value))
       return std::nullopt;
@@ -48,28 +52,20 @@ bool can_match(const Interval<T>& term, const Interval<T>& best, bool largest) {
   return largest ? term.high >= best.low : term.low <= best.high;
 }
 
-}  // namespace
-
-void check_positions(const Graph& graph, const Evaluator& evaluator, NodeId output,
-                     const HostTensor& got, OutputComparison& comparison) {
-  const std::optional<PositionSource> source = position_source(graph, output);
-  if (!source || got.size() == 0 || comparison.mismatches != 0) return;
-  const Node& reduction = graph.nodes[source->reduction];
+std::vector<std::uint8_t> wrong_extremes(const Graph& graph, const Evaluator& evaluator,
+                                         const Node& reduction, const std::int64_t* wanted,
+                                         const std::vector<std::int64_t>& got,
+                                         ElementSet& undecided) {
   const TensorType& operand = graph.nodes[reduction.operands[0]].type;
-
-  const View& ranges = evaluator.reduced(source->reduction);
-  if (ranges.low == nullptr) return;
-
-  const auto* const wanted = reinterpret_cast<const std::int64_t*>(ranges.value);
   const TileProgram terms =
       evaluator.program(reduction.operands[0], reduction.get<IntList>("axis"));
   std::vector<std::uint8_t> is_wrong(got.size());
   visit_lane(lane_of(operand.dtype), [&]<class T>(T) {
-    terms.run(got.size(), [&](std::int64_t row, const TileProgram::Evaluate& evaluate) {
-      const auto position = static_cast<std::int64_t>(got.get(row).to_double()) - source->offset;
+    terms.run(std::ssize(got), [&](std::int64_t row, const TileProgram::Evaluate& evaluate) {
+      const std::int64_t position = got[row];
       if (position == wanted[row]) return;
       // A tolerance may have let it leave the row.
-      is_wrong[row] = position < 0 || position >= element_count(operand.shape) / got.size();
+      is_wrong[row] = position < 0 || position >= element_count(operand.shape) / std::ssize(got);
       if (is_wrong[row] != 0) return;
       const Interval<T> best = evaluate({row, 1, wanted[row], 1}).as<T>()[0];
       const Interval<T> term = evaluate({row, 1, position, 1}).as<T>()[0];
@@ -77,7 +73,43 @@ void check_positions(const Graph& graph, const Evaluator& evaluator, NodeId outp
     });
   });
   // Ties widen the range, but leave no doubt.
-  if (terms.exact()) comparison.undecided = {};
+  if (terms.exact()) undecided = {};
+  return is_wrong;
+}
+
+std::vector<std::uint8_t> wrong_ranks(const Evaluator& evaluator, const Node& top,
+                                      const std::vector<std::int64_t>& got, ElementSet& undecided) {
+  const std::vector<RankVerdict> verdicts =
+      judge_top_indices(evaluator.operand(top.operands[0]), evaluator.allows_any_ties(), got);
+  std::vector<std::uint8_t> is_wrong(got.size());
+  std::vector<std::uint64_t> doubts(ceil_div(std::ssize(got), 64));
+  for (std::size_t i = 0; i < got.size(); ++i) {
+    is_wrong[i] = verdicts[i] == RankVerdict::wrong;
+    if (verdicts[i] == RankVerdict::undecided) doubts[i / 64] |= std::uint64_t{1} << i % 64;
+  }
+  undecided.intersect(ElementSet(std::move(doubts)));
+  return is_wrong;
+}
+
+}  // namespace
+
+void check_positions(const Graph& graph, const Evaluator& evaluator, NodeId output,
+                     const HostTensor& got, OutputComparison& comparison) {
+  const std::optional<PositionSource> source = position_source(graph, output);
+  if (!source || got.size() == 0 || comparison.mismatches != 0) return;
+  const Node& reduction = graph.nodes[source->reduction];
+
+  const View& ranges = evaluator.reduced(source->reduction);
+  if (ranges.low == nullptr) return;
+
+  const auto* const wanted = reinterpret_cast<const std::int64_t*>(ranges.value);
+  std::vector<std::int64_t> positions(got.size());
+  for (std::int64_t i = 0; i < got.size(); ++i)
+    positions[i] = static_cast<std::int64_t>(got.get(i).to_double()) - source->offset;
+  const std::vector<std::uint8_t> is_wrong =
+      reduction.is(OpCode::top_k_indices)
+          ? wrong_ranks(evaluator, reduction, positions, comparison.undecided)
+          : wrong_extremes(graph, evaluator, reduction, wanted, positions, comparison.undecided);
   for (std::int64_t row = 0; row < got.size(); ++row) {
     if (is_wrong[row] == 0) continue;
     comparison.worst_ratio = Limits<double>::infinity();

@@ -14,6 +14,8 @@ constexpr std::int64_t kLeastTilesPerTask = 8;
 /// The rows of a tile where neighbouring rows are neighbours in memory: whole cache lines of them.
 constexpr std::int64_t kAdjacentRows = 32;
 
+}  // namespace
+
 AccumulatorFactory accumulators_for(Fold fold, Lane lane) {
   switch (fold) {
     case Fold::sum:
@@ -29,8 +31,6 @@ AccumulatorFactory accumulators_for(Fold fold, Lane lane) {
       return order_accumulators(fold, lane);
   }
 }
-
-}  // namespace
 
 void reduce(const TileProgram& terms, const TensorType& operand, const IntList& axes,
             const FoldModel& model, const Tile& out) {

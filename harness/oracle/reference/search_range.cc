@@ -66,15 +66,6 @@ Points points_of(const Elementwise& op, const OperandTiles& operands, int positi
 }
 
 template <class T>
-Interval<T> whole_range(T value, DType dtype) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return Interval<T>::anything(value);
-  } else {
-    return {value, static_cast<T>(smallest_integer(dtype)), static_cast<T>(largest_integer(dtype))};
-  }
-}
-
-template <class T>
 Interval<T> hull(T value, const T* results, std::size_t count) {
   Interval<T> range{value, results[0], results[0]};
   std::size_t nans = 0;

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "harness/oracle/reference/interval.h"
+#include "ir/dtype.h"
 #include "support/arithmetic.h"
 
 namespace kw::reference {
@@ -45,6 +46,11 @@ struct Tile {
   }
 };
 
+template <class T>
+Tile tile_of(Intervals<T> elements) {
+  return {elements.value, elements.low, elements.high};
+}
+
 /// Room for one of a tile's arrays.
 struct alignas(64) TileArray {
   std::byte bytes[kTileElements * 8];
@@ -66,6 +72,16 @@ Scalar to_scalar(DType dtype, T value) {
     return Scalar::from_double(dtype, value);
   } else {
     return Scalar::from_unsigned(dtype, value);
+  }
+}
+
+/// Any value of `dtype`.
+template <class T>
+Interval<T> whole_range(T value, DType dtype) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return Interval<T>::anything(value);
+  } else {
+    return {value, static_cast<T>(smallest_integer(dtype)), static_cast<T>(largest_integer(dtype))};
   }
 }
 

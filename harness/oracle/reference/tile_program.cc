@@ -30,7 +30,7 @@ Elementwise prepare(const Graph& graph, NodeId id, const ErrorModel* model) {
   for (int k = 0; k < op.operand_count; ++k) {
     op.lanes[k] = lane_of(graph.nodes[node.operands[k]].type.dtype);
   }
-  op.function = node.op->meaning->function(op.operand_lane());
+  op.function = node.op->meaning->function(graph.nodes[node.operands.back()].type.dtype);
   check(op.function != nullptr, "an op has a meaning for each dtype that it takes");
   op.twin_operands =
       op.trend == Trend::monotone && op.operand_count == 2 && node.operands[0] == node.operands[1];

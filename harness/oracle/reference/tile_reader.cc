@@ -106,6 +106,12 @@ CopyBlock block_copier(DType dtype) {
       return kWidening<double, double>;
     case DType::f8e4m3:
       return copy_block<std::uint8_t, f8e4m3_to_float>;
+    case DType::f8e4m3fnuz:
+      return copy_block<std::uint8_t, fnuz_to_float<kF8e4m3fnuzFormat>>;
+    case DType::f8e5m2fnuz:
+      return copy_block<std::uint8_t, fnuz_to_float<kF8e5m2fnuzFormat>>;
+    case DType::f8e8m0:
+      return copy_block<std::uint8_t, f8e8m0_to_float>;
     case DType::f8e5m2:
       break;
   }

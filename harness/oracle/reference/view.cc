@@ -39,6 +39,10 @@ std::optional<View> apply_view(const Node& node, View operand) {
     IntList strides = node.get<IntList>("axes");
     for (std::int64_t& entry : strides) entry = operand.strides[entry];
     operand.strides = std::move(strides);
+  } else if (node.is(OpCode::windows)) {
+    const auto axis = node.get<std::int64_t>("axis");
+    operand.strides.push_back(operand.strides[axis]);
+    operand.strides[axis] *= node.get<std::int64_t>("step");
   } else {
     check(node.is(OpCode::slice), "the reference knows every view");
     std::int64_t& stride = operand.strides[node.get<std::int64_t>("axis")];

@@ -20,10 +20,13 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 
 /// NumPy's type codes, without the byte order.
 constexpr std::pair<std::string_view, DType> kTypeCodes[] = {
-    {"b1", DType::boolean}, {"i1", DType::i8},     {"i2", DType::i16},    {"i4", DType::i32},
-    {"i8", DType::i64},     {"u1", DType::u8},     {"u2", DType::u16},    {"u4", DType::u32},
-    {"u8", DType::u64},     {"f2", DType::f16},    {"f4", DType::f32},    {"f8", DType::f64},
-    {"V2", DType::bf16},    {"V1", DType::f8e4m3}, {"V1", DType::f8e5m2}, {"f1", DType::f8e5m2},
+    {"b1", DType::boolean}, {"i1", DType::i8},         {"i2", DType::i16},
+    {"i4", DType::i32},     {"i8", DType::i64},        {"u1", DType::u8},
+    {"u2", DType::u16},     {"u4", DType::u32},        {"u8", DType::u64},
+    {"f2", DType::f16},     {"f4", DType::f32},        {"f8", DType::f64},
+    {"V2", DType::bf16},    {"V1", DType::f8e4m3},     {"V1", DType::f8e5m2},
+    {"f1", DType::f8e5m2},  {"V1", DType::f8e4m3fnuz}, {"V1", DType::f8e5m2fnuz},
+    {"V1", DType::f8e8m0},
 };
 
 DType parse_type_code(std::string_view code, DType expected) {
@@ -116,7 +119,7 @@ StoredTensor parse_header(std::string_view text, DType expected) {
     throw InputError("its header lacks one of descr, fortran_order and shape");
   }
   // That is how ml_dtypes saves every type of one byte but float8_e5m2. NumPy's own is '|V1'.
-  if (*descr == "<V1") expected = DType::f8e4m3;
+  if (*descr == "<V1" && expected == DType::f8e5m2) expected = DType::f8e4m3;
   const bool big_endian = descr->starts_with('>');
   if (descr->find_first_of("<>|=") == 0) descr->remove_prefix(1);
   return {.type = {parse_type_code(*descr, expected), std::move(*shape)},

@@ -27,6 +27,8 @@ class Inputs:
     bias: Array
     # Short rows full of ties and, for floats, of NaNs and infinities.
     rough: Array
+    # Positions along an axis of 4 or 5, with repeats and with some that are out of range.
+    at: Array
 
 
 def edges(dtype: Any) -> Array:
@@ -76,4 +78,5 @@ def make_inputs(dtype: Any) -> Inputs:
         w=everyday(5),
         bias=everyday(5),
         rough=random.choice(few, (300, 3)).astype(dtype),
+        at=np.array([3, 0, -1, 3, 5, 1, 3], np.int32),
     )

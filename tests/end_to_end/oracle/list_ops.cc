@@ -22,11 +22,14 @@ Attribute example(AttributeKind kind, DType dtype) {
 
 bool takes(const OpDef& op, DType dtype) {
   std::vector<TensorType> operands(op.operand_count, {dtype, {2}});
-  for (int i = 0; i < op.first_value_operand; ++i) operands[i].dtype = DType::boolean;
+  for (int i = 0; i < op.operand_count; ++i) {
+    if (i < op.first_value_operand) operands[i].dtype = DType::boolean;
+    if (op.is_integer_operand(i)) operands[i].dtype = DType::i32;
+  }
   Attributes attributes;
   for (const AttributeDef& def : op.attributes) {
     if (def.required || def.kind == AttributeKind::dtype)
-      attributes.emplace(def.name, example(def.kind, dtype));
+      attributes.emplace(def.name, def.name == "size" ? std::int64_t{1} : example(def.kind, dtype));
   }
   try {
     infer_type(op, operands, attributes);

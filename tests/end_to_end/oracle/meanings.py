@@ -78,6 +78,9 @@ def cast(_: str, inputs: Inputs) -> Iterator[Case]:
             agrees = (x.astype(np.float32) == value) | np.isnan(value)
             if dtype.itemsize == 1:
                 agrees &= ~(abs(value) > float(ml_dtypes.finfo(dtype).max))
+            if name == "f8e8m0":
+                # It has no number for what is not positive, and rounds f32's subnormals up.
+                agrees &= ~(value < 2.0**-126)
         yield Case(f"cast(x, {name})", x.astype(dtype), agrees=agrees)
 
 
@@ -141,6 +144,117 @@ def written(expressions: dict[str, Function]) -> Meaning:
     return cases
 
 
+def bitcast(_: str, inputs: Inputs) -> Iterator[Case]:
+    x = inputs.x
+    for name, dtype in DTYPES.items():
+        if dtype.itemsize == x.dtype.itemsize and dtype.kind != "b":
+            wanted = x.view(dtype)
+            # NaNs are all alike, and fp8 saturates.
+            agrees = np.isfinite(x.astype(float)) & np.isfinite(wanted.astype(float))
+            yield Case(f"bitcast(x, {name})", wanted, agrees=agrees)
+
+
+def philox(seed: Array, counter: Array) -> Array:
+    """The first word of Philox4x32-10."""
+    low, half = np.uint64(0xFFFFFFFF), np.uint64(32)
+    words = [counter & low, counter >> half, counter * 0, counter * 0]
+    for step in range(10):
+        first, second = words[0] * np.uint64(0xD2511F53), words[2] * np.uint64(0xCD9E8D57)
+        keys = seed + np.uint64(step * 0x9E3779B9), (seed >> half) + np.uint64(step * 0xBB67AE85)
+        words = [
+            second >> half ^ words[1] ^ keys[0],
+            second,
+            first >> half ^ words[3] ^ keys[1],
+            first,
+        ]
+        words = [word & low for word in words]
+    return words[0].astype(np.uint32)
+
+
+def random_bits(_: str, __: Inputs) -> Iterator[Case]:
+    # Random123's known answer for a key and a counter of zeros.
+    yield Case("random_bits([], 0, 0)", np.array(0x6627E8D5, np.uint32))
+    counters = np.arange(12, dtype=np.uint64).reshape(3, 4) + np.uint64(2**32 - 5)
+    yield Case(
+        f"random_bits([3, 4], seed={2**63 + 9}, offset={2**32 - 5})",
+        philox(np.uint64(2**63 + 9), counters),
+    )
+
+
+def gathered(function: Function, t: Array, at: Array, axis: int) -> Array:
+    """An index out of range reads a zero that is put after the last element."""
+    length = t.shape[axis]
+    zeros = np.zeros(t.shape, f"u{t.dtype.itemsize}").view(t.dtype)
+    return function(
+        np.concatenate([t, zeros], axis), np.where((at >= 0) & (at < length), at, length), axis
+    )
+
+
+def take(_: str, inputs: Inputs) -> Iterator[Case]:
+    t, at = inputs.t, inputs.at
+    yield Case("take(t, at, 1)", gathered(np.take, t, at, 1))
+    yield Case("take(t, reshape(at, [7, 1]), -1)", gathered(np.take, t, at[:, None], 2))
+    yield Case("take(t, 2, axis=0)", t[2])
+
+
+def take_along_axis(_: str, inputs: Inputs) -> Iterator[Case]:
+    t, at = inputs.t, inputs.at
+    wanted = gathered(np.take_along_axis, t, at.reshape(1, 1, 7), 2)
+    yield Case("take_along_axis(t, reshape(at, [1, 1, 7]), 2)", wanted)
+    rows = np.indices((3, 2, 5))[2] - 1
+    yield Case(
+        "take_along_axis(t, iota([3, 2, 5], 2) - 1, 1)", gathered(np.take_along_axis, t, rows, 1)
+    )
+
+
+def scatter(op: str, inputs: Inputs) -> Iterator[Case]:
+    t, order = inputs.t, [0, 1, 2, 3, 0, 1, 2]
+    adds_floats = op == "index_add" and is_float(t.dtype)
+    wanted = wide(t) if adds_floats else t.copy()
+    for index, source in zip(inputs.at, order, strict=True):
+        if 0 <= index < 4:
+            wanted[:, index] = (
+                t[:, source] if op == "index_set" else wanted[:, index] + t[:, source]
+            )
+    expression = f"{op}(t, at, take(t, iota([7]) % 4, 1), 1)"
+    yield Case(expression, wanted, t.dtype if adds_floats else None, 4, 16)
+
+
+def scan(function: Function, *, rounds: bool) -> Meaning:
+    def cases(op: str, inputs: Inputs) -> Iterator[Case]:
+        for name, axis in ("t", 0), ("t", -1), ("rough", 1):
+            operand, expression = getattr(inputs, name), f"{op}({name}, axis={axis})"
+            if rounds and is_float(operand.dtype):
+                yield Case(expression, function(wide(operand), axis), operand.dtype, 8, 16)
+            else:
+                yield Case(expression, function(operand, axis), signed_zeros=False)
+
+    return cases
+
+
+def top_k(op: str, inputs: Inputs) -> Iterator[Case]:
+    for name, k in ("t", 5), ("rough", 2):
+        x = getattr(inputs, name)
+        # A stable sort of the reversed row, reversed, has the lower index first among equals.
+        ascending = np.argsort((wide(x) if is_float(x.dtype) else x)[..., ::-1], kind="stable")
+        indices = (x.shape[-1] - 1 - ascending)[..., ::-1][..., :k]
+        wanted = indices if op == "top_k_indices" else np.take_along_axis(x, indices, -1)
+        yield Case(f"{op}({name}, {k})", wanted, signed_zeros=False)
+
+
+def matmul(_: str, inputs: Inputs) -> Iterator[Case]:
+    rounds_to = inputs.t.dtype if is_float(inputs.t.dtype) else None
+    t, w = (wide(x) if rounds_to else x for x in (inputs.t, inputs.w))
+    for operands, wanted in {
+        "t, transpose(t, [0, 2, 1])": t @ t.transpose(0, 2, 1),
+        "reshape(t, [3, 1, 4, 5]), reshape(t, [2, 5, 6])": t[:, None] @ t.reshape(2, 5, 6),
+        "t, w": t @ w,
+        "w, reshape(t, [2, 5, 6])": w @ t.reshape(2, 5, 6),
+        "w, w": np.asarray(w @ w),
+    }.items():
+        yield Case(f"matmul({operands})", wanted, rounds_to, 8, 64)
+
+
 UNARY = "negative bitwise_invert abs floor ceil trunc round isnan isinf isfinite sqrt"
 BINARY = """add subtract multiply divide floor_divide remainder bitwise_and bitwise_or bitwise_xor
     bitwise_left_shift bitwise_right_shift less less_equal greater greater_equal equal not_equal"""
@@ -180,6 +294,34 @@ MEANINGS: dict[str, Meaning] = {
     "iota": written(
         {"iota([3, 40], axis=1, dtype={})": lambda t: np.indices((3, 40))[1].astype(t.dtype)}
     ),
+    "bitcast": bitcast,
+    "philox": exact(philox, "a", "b"),
+    "random_bits": random_bits,
+    "windows": written({"windows(t, 2, 3, step=2)": lambda t: t[:, :, [[0, 1, 2], [2, 3, 4]]]}),
+    "concat": written(
+        {
+            "concat([t, slice(t, axis=1, step=-3), t], 1)": lambda t: np.concatenate(
+                [t, t[:, ::-3], t], 1
+            )
+        }
+    ),
+    "pad": written(
+        {
+            "pad(t, [1, 0, 2], [0, 3, 1], value=1)": lambda t: np.pad(
+                t, [(1, 0), (0, 3), (2, 1)], constant_values=1
+            )
+        }
+    ),
+    "take": take,
+    "take_along_axis": take_along_axis,
+    "index_add": scatter,
+    "index_set": scatter,
+    "cumulative_sum": scan(np.cumsum, rounds=True),
+    "cumulative_prod": scan(np.cumprod, rounds=True),
+    "cumulative_max": scan(np.maximum.accumulate, rounds=False),
+    "top_k_values": top_k,
+    "top_k_indices": top_k,
+    "matmul": matmul,
     "relu": exact(lambda x: np.maximum(x, x.dtype.type(0)), "x", signed_zeros=False),
     "sigmoid": rounded(lambda t: 1 / (1 + np.exp(-t)), "t", roundings=4),
     "silu": rounded(lambda t: t / (1 + np.exp(-t)), "t", roundings=4),

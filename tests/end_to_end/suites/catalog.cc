@@ -59,6 +59,10 @@ std::string attribute_text(const OpDef& op, DType dtype) {
       {"reshape", "[43, 35]"},
       {"broadcast_to", "[2, 5, 301]"},
       {"slice", "axis=1, start=-2, stop=3, step=-7"},
+      {"windows", "axis=1, size=3, step=2"},
+      {"pad", "[1, 0], [2, 3], value=1"},
+      {"top_k_values", "7"},
+      {"top_k_indices", "7"},
       {"full",
        fmt::format("[5, 7], {}, {}", dtype == DType::boolean ? "true" : "3", to_string(dtype))},
       {"iota", fmt::format("[5, 301], axis=1, dtype={}", to_string(dtype))},
@@ -76,17 +80,35 @@ void add_calls(KernelText& text, const OpDef& op, DType dtype) {
     }
     return;
   }
+  if (op.name == "bitcast") {
+    const std::string x = text.input("x", dtype, {kCastElements});
+    for (const DType to : all_dtypes()) {
+      if (size_of(to) != size_of(dtype) || (to == DType::boolean && dtype != to)) continue;
+      text.output(fmt::format("as_{}", to_string(to)),
+                  fmt::format("bitcast({}, {})", x, to_string(to)));
+    }
+    return;
+  }
+  if (op.name == "random_bits") {
+    text.output(op.name,
+                fmt::format("random_bits([5, 301], {}, 7)", text.input("seed", dtype, {})));
+    return;
+  }
   std::string arguments;
   for (int i = 0; i < op.operand_count; ++i) {
     const int value = i - op.first_value_operand;
-    const DType type = value < 0 ? DType::boolean : dtype;
+    const DType type = value < 0 ? DType::boolean : op.is_integer_operand(i) ? DType::i32 : dtype;
+    Shape shape{5, 301};
+    if (op.name == "matmul" && i == 1) shape = {301, 3};
+    if (op.is_integer_operand(i) && op.name != "take_along_axis") shape = {301};
     // Other ops have inputs of their own, so that `verify` can suit the values to each.
     arguments += op.kind == OpKind::elementwise
                      ? text.input(value < 0 ? "condition" : fmt::format("x{}", value), type,
                                   {kElementwiseElements})
-                     : text.input(fmt::format("{}_{}", op.name, i), type, {5, 301});
+                     : text.input(fmt::format("{}_{}", op.name, i), type, shape);
     arguments += ", ";
   }
+  if (op.takes_list) arguments = fmt::format("[{0}{0}], ", arguments);
   text.output(op.name, fmt::format("{}({}{})", op.name, arguments, attribute_text(op, dtype)));
 }
 
@@ -102,7 +124,12 @@ bool takes(const OpDef& op, DType dtype) {
 }
 
 std::string_view group_of(const OpDef& op) {
-  if (op.name == "cast") return "casts";
+  if (op.name == "cast" || op.name == "bitcast") return "casts";
+  if (op.name == "take" || op.name == "pad" || op.kind == OpKind::indexing ||
+      op.kind == OpKind::scan || op.kind == OpKind::selection) {
+    return "indexing";
+  }
+  if (op.name == "matmul") return "reductions";
   if (op.kind == OpKind::elementwise) return "elementwise";
   if (op.kind == OpKind::reduction) return "reductions";
   return op.kind == OpKind::composite ? "composites" : "views";

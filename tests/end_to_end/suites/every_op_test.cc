@@ -79,7 +79,9 @@ void fill_cast_operand(HostTensor& tensor, std::mt19937_64& random) {
 
 std::vector<std::string> kernels_of_group(const std::string& group) {
   std::vector<std::string> names = names_of(op_kernels());
-  std::erase_if(names, [&](const std::string& name) { return !name.starts_with(group); });
+  std::erase_if(names, [&](const std::string& name) {
+    return !name.starts_with(group) || name.starts_with("indexing");
+  });
   return names;
 }
 
@@ -157,7 +159,7 @@ INSTANTIATE_TEST_SUITE_P(Turing, EveryElementwiseOp, testing::ValuesIn(on_turing
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Turing, EveryCast, testing::ValuesIn(on_turing("casts")),
                          testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(, EveryOp, testing::ValuesIn(on_each_device(names_of(op_kernels()))),
+INSTANTIATE_TEST_SUITE_P(, EveryOp, testing::ValuesIn(on_each_device(kernels_of_group(""))),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(, EveryElementwiseOp,
                          testing::ValuesIn(on_each_device(kernels_of_group("elementwise"))),

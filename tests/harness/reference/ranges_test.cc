@@ -48,7 +48,7 @@ TEST(Ranges, HoldEveryElementwiseResult) {
                                                        {"cast(a * 40, u64)", "cast(b * 40, u64)"},
                                                        {"(a > 0)", "(b > 1)"}};
   for (const OpDef& op : builtin_ops().all()) {
-    if (op.kind != OpKind::elementwise || op.name == "cast") continue;
+    if (op.kind != OpKind::elementwise || !op.attributes.empty()) continue;
     int tried = 0;
     for (const auto& [a, b] : kinds) {
       try {
@@ -66,6 +66,17 @@ TEST(Ranges, HoldEveryCast) {
   for (const std::string type : {"bool", "i8", "u8", "i64", "bf16", "f64", "f8e4m3"}) {
     expect_sound("cast(a * b, " + type + ")");
     expect_sound("cast(cast(a * b * 100, i32), " + type + ")");
+  }
+}
+
+TEST(Ranges, HoldBitcastsScansAndSelections) {
+  for (const std::string expression :
+       {"bitcast(a * b, i32)", "bitcast(sqrt(a), u32)", "bitcast(cast(a, bf16), f16)",
+        "bitcast(cast(a * 4, i8), f8e4m3)", "cumulative_sum(a * b, 1)", "cumulative_prod(a + b, 0)",
+        "cumulative_max(sqrt(a - b), 1)", "top_k_values(a * b, 3)", "top_k_indices(a + b, 3)",
+        "top_k_values(sqrt(a - b), 2)", "take_along_axis(a, cast(b * 3, i32), 1)",
+        "matmul(a, transpose(b))", "matmul(log(a), transpose(b))"}) {
+    expect_sound(expression);
   }
 }
 
