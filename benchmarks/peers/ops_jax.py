@@ -110,17 +110,10 @@ def take_along_axis(x: Any, indices: Any, axis: int, bounds: Bounds = None) -> A
 def scatter(method: str) -> Op:
     """XLA writes in place wherever the argument is donated."""
 
-    def update(
-        x: Any,
-        indices: Any,
-        values: Any,
-        axis: int,
-        bounds: Bounds = None,
-        unique: bool = False,
-        in_place: bool = False,
-    ) -> Any:
+    def update(x: Any, indices: Any, values: Any, axis: int, **known: Any) -> Any:
         write = getattr(x.at[along(axis, indices)], method)
-        return write(values, unique_indices=unique, **index_mode(bounds, x.shape[axis]))
+        mode = index_mode(known.get("bounds"), x.shape[axis])
+        return write(values, unique_indices=known.get("unique", False), **mode)
 
     return update
 

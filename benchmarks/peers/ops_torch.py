@@ -180,40 +180,24 @@ def take_along_axis(x: Any, indices: Any, axis: int, bounds: Bounds = None) -> A
     return x.gather(axis, indices.expand([*shape[:axis], -1, *shape[axis + 1 :]]))
 
 
-def index_add(
-    x: Any,
-    indices: Any,
-    values: Any,
-    axis: int,
-    bounds: Bounds = None,
-    unique: bool = False,
-    in_place: bool = False,
-) -> Any:
+def index_add(x: Any, indices: Any, values: Any, axis: int, **known: Any) -> Any:
     indices = as_index(indices)
-    if not is_within(bounds, x.shape[axis]):
+    if not is_within(known.get("bounds"), x.shape[axis]):
         indices, valid = guard(indices, x.shape[axis], x.ndim - axis - 1)
         values = torch.where(valid, values, x.new_zeros(()))
-    return (x.index_add_ if in_place else x.index_add)(axis, indices, values)
+    return (x.index_add_ if known.get("in_place") else x.index_add)(axis, indices, values)
 
 
-def index_set(
-    x: Any,
-    indices: Any,
-    values: Any,
-    axis: int,
-    bounds: Bounds = None,
-    unique: bool = False,
-    in_place: bool = False,
-) -> Any:
+def index_set(x: Any, indices: Any, values: Any, axis: int, **known: Any) -> Any:
     indices = indices.long()
-    if not is_within(bounds, x.shape[axis]):
+    if not is_within(known.get("bounds"), x.shape[axis]):
         # A stray index repeats the last valid write, or else writes a row of x back.
         safe, valid = guard(indices, x.shape[axis], x.ndim - axis - 1)
         last = valid.flatten().cumsum(0).argmax(0, keepdim=True)
         row = torch.where(valid.any(), values[along(axis, last)], x[along(axis, safe[last])])
         indices = torch.where(valid.flatten(), safe, safe[last])
         values = torch.where(valid, values, row)
-    return (x.index_copy_ if in_place else x.index_copy)(axis, indices, values)
+    return (x.index_copy_ if known.get("in_place") else x.index_copy)(axis, indices, values)
 
 
 def generators(device: str) -> Ops:
