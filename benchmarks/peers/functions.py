@@ -12,9 +12,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from peers.arguments import Op, add_defaults, with_plain_axes
 from peers.kernels import OP, VALUE, Input, Kernel, names_in
 
-Ops = Mapping[str, Callable[..., Any]]
+Ops = Mapping[str, Op]
 Function = Callable[..., tuple[Any, ...]]
 
 # A framework may give these the memory of their first operand.
@@ -138,6 +139,9 @@ def function_source(kernel: Kernel, ops: Ops) -> str:
     store(x, y)      a result that goes into x
     """
     kernel = copy.deepcopy(kernel)
+    for step in kernel.steps:
+        if isinstance(step.value, ast.Call):
+            add_defaults(call_of(step)[0], step.value)
     aliases = trace_to_inputs(kernel, VIEWS)
     state_contracts(kernel)
     written = scatter_in_place(kernel)
@@ -174,7 +178,7 @@ def build_function(kernel: Kernel, framework: str, ops: Ops, dtypes: Mapping[str
         if name.startswith(OP) and name.removeprefix(OP) not in ops:
             raise NotImplementedError(f"{framework} has no op '{name.removeprefix(OP)}'")
     scope: dict[str, Any] = {"__name__": "__main__"}
-    scope |= {OP + name: op for name, op in ops.items()}
+    scope |= {OP + name: with_plain_axes(name, op) for name, op in ops.items()}
     scope |= {VALUE + name: dtype for name, dtype in dtypes.items()}
     exec(compile(tree, "<kernel>", "exec"), scope)
     function: Function = scope["kernel"]

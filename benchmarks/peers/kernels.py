@@ -16,7 +16,7 @@ OP, VALUE = "op_", "v_"
 LITERALS = {"true": "True", "false": "False", "inf": "1e999", "nan": "(1e999 - 1e999)"}
 NAME = re.compile(r"\b([A-Za-z_]\w*)([(=]?)")
 SIZE = re.compile(r"^size (\w+) = (\d+)", re.MULTILINE)
-KERNEL = re.compile(r"^kernel \w+\((.*)\) \{\n((?:  .*\n)*?)  return (.*)\n\}", re.MULTILINE)
+KERNEL = re.compile(r"^kernel \w+\((.*)\)[ \w]* \{\n((?:  .*\n)*?)  return (.*)\n\}", re.MULTILINE)
 PROPERTY = re.compile(r" (?=\w+=|(?:finite|unique|sorted)(?: [a-z]|$))")
 SYNTAX = (
     *(ast.Assign, ast.Call, ast.keyword, ast.Name, ast.Constant, ast.List, ast.Tuple),

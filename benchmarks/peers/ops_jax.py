@@ -1,17 +1,17 @@
 """Each op as a JAX user would write it. It needs JAX's 64-bit dtypes to be enabled."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 
+from peers.arguments import Op
 from peers.dtypes import DTYPE_NAMES
 from peers.functions import Ops
 
-Op = Callable[..., Any]
 Bounds = tuple[int, int] | None
 
 DTYPES = {name: jnp.dtype(getattr(jnp, spelling)) for name, spelling in DTYPE_NAMES.items()}

@@ -1,16 +1,16 @@
 """Each op as a PyTorch user would write it. A literal operand is a Python number."""
 
 import builtins
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 
+from peers.arguments import Op
 from peers.dtypes import DTYPE_NAMES
 from peers.functions import Ops
 
-Op = Callable[..., Any]
 Bounds = tuple[int, int] | None
 
 DTYPES = {name: getattr(torch, spelling) for name, spelling in DTYPE_NAMES.items()}
@@ -240,7 +240,7 @@ def table(device: str) -> Ops:
         "var": reduction(torch.var),
         "var_mean": reduction(torch.var_mean),
         "logsumexp": reduction(torch.logsumexp),
-        "transpose": torch.permute,
+        "transpose": lambda x, axes=None: x.permute(axes or list(reversed(range(x.ndim)))),
         "slice": cut,
         "silu": F.silu,
         "gelu": F.gelu,

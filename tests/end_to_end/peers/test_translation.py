@@ -14,6 +14,7 @@ from peers.workloads import ROOT, read_workloads
 
 TOOL = os.environ["KW_TOOL"]
 EVERY_OP = str(Path(__file__).with_name("every_op.kw"))
+MATRIX = SimpleNamespace(ndim=2)
 RESULT_OPS: dict[str, Any] = {
     "contiguous": lambda y: y,
     "copy": lambda y: ("copy", y),
@@ -45,7 +46,7 @@ class ReadingTest(unittest.TestCase):
         for name, workload in workloads.items():
             with self.subTest(name):
                 kernel = parse_kernel(workload.text)
-                self.assertEqual(len(kernel.steps), workload.text.split("\n}")[0].count("\n") - 1)
+                self.assertEqual(len(kernel.steps), workload.text.split("\n}")[0].count("\n  ") - 1)
                 compile(function_source(kernel, {}), name, "exec")
 
     def test_fills_in_params_and_tells_namesakes_apart(self) -> None:
@@ -89,7 +90,23 @@ class FunctionTest(unittest.TestCase):
             "if = None > -inf",
         )
         text = text_of("in: f32[2]", *body, "return None, if")
-        self.assertEqual(call(text, [1, 2], max=lambda x, axis, keepdims: max(x)), (-2e-5, True))
+        self.assertEqual(call(text, MATRIX, max=lambda x, axis, keepdims: x.ndim), (-2e-5, True))
+
+    def test_an_op_as_it_was_written_gets_defaults_and_plain_axes(self) -> None:
+        body = (
+            "a = var(x)",
+            "b = sum(x, axis=-1)",
+            "c = concat([x, x], axis=-2)",
+            "return a, b, c",
+        )
+        text = text_of("x: f32[2, 2]", *body).replace(") {", ") batch_invariant {")
+        ops = dict.fromkeys(("var", "sum", "concat"), lambda x, **keywords: keywords)
+        expected = (
+            {"axis": [0, 1], "keepdims": False, "correction": 0},
+            {"axis": [1], "keepdims": False},
+            {"axis": 0},
+        )
+        self.assertEqual(call(text, MATRIX, **ops), expected)
 
     def test_an_op_that_the_peer_lacks_is_named(self) -> None:
         with self.assertRaisesRegex(NotImplementedError, "Toy has no op 'erf'"):
@@ -126,12 +143,12 @@ class FunctionTest(unittest.TestCase):
         body = (
             "m = mean(x, axis=[0], keepdims=true)",
             "other = mean(x, axis=[1], keepdims=true)",
-            "d = x - m",
+            "d = 10 - m",
             "v = var(x, axis=[0], keepdims=true, correction=1.0)",
         )
         results = call(
             text_of("x: f32[2, 2]", *body, "return d, v, other"),
-            10,
+            MATRIX,
             mean=lambda x, axis, keepdims: axis,
             var_mean=lambda x, axis, keepdims, correction: (correction, 4),
         )
