@@ -48,7 +48,7 @@ endforeach()
 
 # What `./kw` builds: all that `cmake --install` needs.
 add_custom_target(kw_product)
-add_dependencies(kw_product kernwright_tool kernwright_bench_main)
+add_dependencies(kw_product kernwright_tool kernwright_bench_main kw_libraries)
 if(TARGET kernwright_gtest)
   add_dependencies(kw_product kernwright_gtest)
 endif()

@@ -1,8 +1,11 @@
+add_subdirectory(libraries)
+
 # Static, so that the library runs where Boost is not installed.
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "/emulator/libraries/")
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" headers/*)
 kw_layer(emulator ${sources})
 kw_embed(kw_emulator emulator_headers ${headers} abi.h math_functions.h)

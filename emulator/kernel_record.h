@@ -150,6 +150,10 @@ inline constexpr Traits kReadOnly = 128;
 inline constexpr Traits kCopies = 256;
 /// A `step` comes before it.
 inline constexpr Traits kInStep = 0x8000;
+/// A compare-and-swap.
+inline constexpr Traits kSwaps = 0x4000;
+/// A plain load that observes only because it decides whether to try an atomic there.
+inline constexpr Traits kPretests = 0x2000;
 /// An access with any of these can pass a signal between threads.
 inline constexpr Traits kSignals = kVolatile | kAtomic | kObserves;
 

@@ -10,4 +10,7 @@ void make_folder(const std::string& path);
 /// The folder that a file of this path would be in.
 std::string parent_folder(const std::string& path);
 
+/// The one that libkernwright was loaded from.
+std::string own_library_folder();
+
 }  // namespace kw

@@ -37,6 +37,7 @@ struct Command {
 };
 
 Command verify_command();
+Command sanitize_command();
 Command run_command();
 Command emit_command();
 Command compile_command();
@@ -55,10 +56,11 @@ Command devices_command();
 
 /// In the order of --help.
 inline std::vector<Command> all_commands() {
-  return {verify_command(), run_command(),      emit_command(),   compile_command(),
-          golden_command(), check_command(),    bench_command(),  compare_command(),
-          tune_command(),   check_db_command(), merge_command(),  profile_command(),
-          health_command(), fuzz_command(),     report_command(), devices_command()};
+  return {verify_command(),  sanitize_command(), run_command(),      emit_command(),
+          compile_command(), golden_command(),   check_command(),    bench_command(),
+          compare_command(), tune_command(),     check_db_command(), merge_command(),
+          profile_command(), health_command(),   fuzz_command(),     report_command(),
+          devices_command()};
 }
 
 }  // namespace kw::cli

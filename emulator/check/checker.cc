@@ -69,6 +69,12 @@ void Checker::begin_launch(const KernelRecord& kernel, const LaunchShape& shape,
 }
 
 void Checker::access(Thread& thread, const Place& place, AccessMode access) {
+  if (observer_ != nullptr) {
+    settle();
+    access = strict_.admit(thread, access, now_);
+    if (!place.region.is_shared)
+      observer_->access(thread, place.region, place.offset, place.bytes, access);
+  }
   const Use use = use_of(access);
   if (access.kind != AccessKind::write && !place.shadow.is_defined(place.offset, place.bytes)) {
     report_undefined(thread, place, use);
@@ -167,6 +173,12 @@ bool Checker::judge(const Thread& thread, const Conflict& conflict) {
   if (earlier.use == Use::cached_read || later == Use::cached_read) {
     report(Severity::failure, conflict,
            "what __ldg or ld.global.nc reads may not be written anywhere in the launch");
+    return false;
+  }
+  if (const std::string_view why =
+          observer_ == nullptr ? "" : strict_.objection(thread, earlier, later, *ordering_);
+      !why.empty()) {
+    report(Severity::failure, conflict, why);
     return false;
   }
   const bool out_of_scope =

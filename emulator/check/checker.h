@@ -8,9 +8,11 @@
 #include <vector>
 
 #include "emulator/check/finding_log.h"
+#include "emulator/check/observer.h"
 #include "emulator/check/ordering.h"
 #include "emulator/check/racing_reads.h"
 #include "emulator/check/shadow.h"
+#include "emulator/check/strict_rules.h"
 #include "emulator/state/region.h"
 
 namespace kw::emulator {
@@ -48,6 +50,10 @@ class Checker {
 
   /// Has the racing reads of earlier runs find garbage.
   void replace_racing_reads(std::uint8_t garbage);
+  /// For a launch of a whole program, which also brings StrictRules. It must keep to one thread.
+  void set_observer(Observer& observer) { observer_ = &observer; }
+  /// Null if it has none.
+  Observer* observer() const { return observer_; }
   /// The pages that need a focused run.
   const PageSet& noted() const { return budget_.noted(); }
 
@@ -130,6 +136,8 @@ class Checker {
   void report_undefined(const Thread& thread, const Place& place, Use use);
 
   Evidence& evidence_;
+  Observer* observer_ = nullptr;
+  StrictRules strict_;
   bool replaces_ = false;
   /// Of stamps in lists.
   std::uint64_t comparisons_ = 0;

@@ -11,6 +11,7 @@
 #include "emulator/execute/symbols.h"
 #include "emulator/kernel_record.h"
 #include "emulator/translate/compile.h"
+#include "emulator/watch/reruns.h"
 #include "emulator/watch/watch.h"
 #include "kernwright/error.h"
 #include "runtime/compile/object_jit.h"
@@ -94,7 +95,8 @@ class Emulator final : public DeviceBackend {
               .shape = shape,
               .arguments = arguments,
               .regions = memory_.regions(),
-              .iteration_limit = options_.iteration_limit.value_or(default_iteration_limit()),
+              .iteration_limit = options_.iteration_limit.value_or(
+                  default_iteration_limit(memory_.allocated_bytes())),
               .print = options_.print};
     if (!counted) return run_watched(std::move(grid));
     const char* name = grid.kernel.name;
@@ -152,11 +154,6 @@ class Emulator final : public DeviceBackend {
   }
 
  private:
-  /// Enough for one block to pass over all of memory many times.
-  std::uint64_t default_iteration_limit() const {
-    return (std::uint64_t{1} << 28) + 16 * memory_.allocated_bytes();
-  }
-
   EmulatedLinks links_{*this};
   DeviceInfo info_;
   EmulatorOptions options_;

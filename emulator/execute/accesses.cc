@@ -144,6 +144,8 @@ const Region* ClusterMemory::find_global(Thread& thread, std::uint64_t address, 
     const Region locals{thread.locals, thread.locals_bytes, "the thread's local arrays"};
     if (bytes == 0 || (mode.space == Space::generic && locals.contains(address, bytes)))
       return nullptr;
+    Observer* observer = cluster_.checker() == nullptr ? nullptr : cluster_.checker()->observer();
+    if (observer != nullptr && observer->stray(thread, address, bytes, mode)) return nullptr;
     cluster_.fault(thread, kOutOfBounds, [=, this] {
       std::vector<Region> regions = grid_.regions;
       if (locals.bytes != 0) regions.push_back(locals);

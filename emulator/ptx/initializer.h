@@ -13,6 +13,9 @@ class Initializer {
   explicit Initializer(const syntax::Variable& variable);
 
   std::uint64_t bytes() const { return size_; }
+  /// Its first bytes, and the offset of each address among them.
+  const std::string& start() const { return start_; }
+  const auto& addresses() const { return addresses_; }
   llvm::Type* type(llvm::LLVMContext& context) const;
   /// `address` gives an i64.
   llvm::Constant* value(llvm::LLVMContext& context,

@@ -1,5 +1,6 @@
 #include "emulator/ptx/linker.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
 
 #include "emulator/ptx/initializer.h"
@@ -31,7 +32,13 @@ Signature signature_of(const syntax::Function& function) {
   return sizes;
 }
 
-Linker::Linker(const syntax::Module& source, llvm::Module& module) : module_(module) {
+std::uint64_t function_address(const syntax::Module& source, const syntax::Function& function) {
+  // Even, as a pointer to a member function must be, and within no buffer.
+  return 16 * (&function - source.functions.data() + 1);
+}
+
+Linker::Linker(const syntax::Module& source, llvm::Module& module)
+    : source_(source), module_(module) {
   for (llvm::GlobalVariable& variable : module.globals()) earlier_[variable.getName()] = &variable;
   for (const syntax::Variable& variable : source.variables) {
     const syntax::Variable*& known = declared_[variable.name];
@@ -139,13 +146,32 @@ llvm::Function& Linker::function(const syntax::Function& source) {
 }
 
 llvm::Constant* Linker::address_of(const syntax::Function& source) {
-  // Even, as a pointer to a member function must be, and within no buffer.
   auto* number = llvm::ConstantInt::get(llvm::Type::getInt64Ty(module_.getContext()),
-                                        16 * (addresses_.size() + 1));
+                                        function_address(source_, source));
   return addresses_.insert({&source, number}).first->second;
 }
 
+void Linker::add_all_addresses() {
+  // A call has a comma after the function's name, and a `mov` a semicolon.
+  const auto scan = [&](llvm::StringRef text, bool in_code) {
+    const auto is_in_name = [](char c) { return llvm::isAlnum(c) || c == '_' || c == '$'; };
+    while (!(text = text.drop_until(is_in_name)).empty()) {
+      const llvm::StringRef word = text.take_while(is_in_name);
+      text = text.drop_front(word.size());
+      if (in_code && !text.starts_with(";")) continue;
+      if (const syntax::Function* function = find_function(word)) address_of(*function);
+    }
+  };
+  for (const syntax::Variable& variable : source_.variables) {
+    if (variable.initializer) scan(variable.initializer->text, false);
+  }
+  for (const syntax::Function& function : source_.functions) {
+    if (function.body) scan(function.body->text, true);
+  }
+}
+
 llvm::Function& Linker::dispatcher(const Signature& signature) {
+  if (dispatchers_.empty()) add_all_addresses();
   llvm::Function*& function = dispatchers_[signature];
   if (function != nullptr) return *function;
   Builder builder(module_.getContext());

@@ -17,6 +17,9 @@ using Signature = std::vector<std::uint64_t>;
 
 Signature signature_of(const syntax::Function& function);
 
+/// A number that stands for the function's address, the same in every object of that module.
+std::uint64_t function_address(const syntax::Module& source, const syntax::Function& function);
+
 /// Brings a PTX module's variables and functions into an LLVM module, each when it is first named.
 class Linker {
  public:
@@ -36,7 +39,6 @@ class Linker {
   const Symbol& system_variable(std::string_view name, StateSpace space, std::uint64_t bytes);
 
   llvm::Function& function(const syntax::Function& source);
-  /// A number that stands for the function's address.
   llvm::Constant* address_of(const syntax::Function& source);
   /// Takes such a number and then the arguments, and calls that function directly.
   llvm::Function& dispatcher(const Signature& signature);
@@ -48,6 +50,10 @@ class Linker {
   llvm::Constant* constant_address(const Operand& operand, int line);
   void fill_dispatcher(const Signature& signature, llvm::Function& dispatcher);
 
+  /// Those that another kernel or the host may have left in a pointer.
+  void add_all_addresses();
+
+  const syntax::Module& source_;
   llvm::Module& module_;
   /// What the LLVM module had from another PTX module.
   llvm::StringMap<llvm::GlobalVariable*> earlier_;

@@ -24,14 +24,6 @@ namespace {
 
 using Entries = std::vector<foreign::Entry>;
 
-Binary cached_object(std::vector<std::string_view> key,
-                     const std::function<std::string()>& translate) {
-  static const std::string host = host_codegen_identity(HostCodegen::native);
-  key.insert(key.end(), {"emulator " KW_EMULATOR_REVISION, host});
-  CachedBytes object = cached(key, translate);
-  return {BinaryKind::emulator_object, std::move(object.bytes), object.hit};
-}
-
 /// Without the toolkit's headers, whose code then has the line of the user's call.
 kw::ptx::Module parse_compiled_source(const Binary& code) {
   kw::ptx::Module module = kw::ptx::parse_module(code.bytes);
@@ -139,6 +131,14 @@ Binary compile_foreign_hip(const Program& program, const Clang& clang) {
 }
 
 }  // namespace
+
+Binary cached_object(std::vector<std::string_view> key,
+                     const std::function<std::string()>& translate) {
+  static const std::string host = host_codegen_identity(HostCodegen::native);
+  key.insert(key.end(), {"emulator " KW_EMULATOR_REVISION, host});
+  CachedBytes object = cached(key, translate);
+  return {BinaryKind::emulator_object, std::move(object.bytes), object.hit};
+}
 
 Binary compile_for_host(const Program& program, const Target& target) {
   if (target.dialect == Dialect::cuda) {

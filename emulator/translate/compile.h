@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string_view>
+#include <vector>
 
 #include "ir/program.h"
 #include "runtime/device/binary.h"
@@ -12,6 +14,10 @@ namespace kw::emulator {
 /// Throws InputError if the code is wrong, and UnavailableError if its compiler is absent or it
 /// uses something that is not emulated. A foreign kernel that is not launched may use anything.
 Binary compile_for_host(const Program& program, const Target& target);
+
+/// The object that `translate` makes, through the disk cache. `key` is all else that it depends on.
+Binary cached_object(std::vector<std::string_view> key,
+                     const std::function<std::string()>& translate);
 
 struct PtxObject {
   Binary object;

@@ -6,6 +6,7 @@
 
 #include "emulator/hooks.h"
 #include "emulator/translate/passes.h"
+#include "emulator/translate/separate_kernels.h"
 
 namespace kw::emulator {
 namespace {
@@ -48,15 +49,16 @@ std::uint64_t stack_bytes(const llvm::Function& entry) {
 
 Fields global_records(llvm::Module& module) {
   std::vector<llvm::GlobalVariable*> variables;
-  for (llvm::GlobalVariable& variable : module.globals()) variables.push_back(&variable);
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    if (!variable.isDeclaration()) variables.push_back(&variable);
+  }
   Fields fields;
   for (llvm::GlobalVariable* variable : variables) {
     const bool writable =
         !variable->isConstant() && variable->getAddressSpace() != kConstantAddressSpace;
     const std::uint64_t bytes = module.getDataLayout().getTypeAllocSize(variable->getValueType());
-    fields.insert(fields.end(),
-                  {text(module, "the variable '" + llvm::demangle(variable->getName()) + "'"),
-                   variable, number(module, bytes), number(module, writable ? 1 : 0)});
+    fields.insert(fields.end(), {text(module, describe_variable(variable->getName())), variable,
+                                 number(module, bytes), number(module, writable ? 1 : 0)});
   }
   return fields;
 }

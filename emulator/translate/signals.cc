@@ -17,7 +17,7 @@ using Values = llvm::SmallPtrSet<const llvm::Value*, 32>;
 const llvm::Instruction* guarded_by(const llvm::CallInst& check) {
   for (const auto* next = check.getNextNode(); next != nullptr; next = next->getNextNode()) {
     if (llvm::isa<llvm::CallInst>(next) && next->mayWriteToMemory()) return nullptr;
-    if (llvm::isa<llvm::AtomicRMWInst>(next)) return next;
+    if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(next)) return next;
     const auto* load = llvm::dyn_cast<llvm::LoadInst>(next);
     if (load != nullptr && !load->hasMetadata(llvm::LLVMContext::MD_invariant_load)) return load;
   }
@@ -76,6 +76,8 @@ class Signals {
            is_only_tested(load);
   }
 
+  bool is_pretest(const llvm::LoadInst& load) const { return !seeds_.contains(&load); }
+
  private:
   /// A loop waits if its end depends on what it loads, as when one thread polls for its block.
   void add_loop(const llvm::Loop& loop) {
@@ -107,8 +109,9 @@ class Signals {
     }
     for (const llvm::Value* source : sources) {
       const auto* load = llvm::dyn_cast<llvm::LoadInst>(source);
-      if (load != nullptr && same_address(load->getPointerOperand(), address))
-        guesses_.insert(load);
+      if (load == nullptr || !same_address(load->getPointerOperand(), address)) continue;
+      guesses_.insert(load);
+      if (expected != nullptr) seeds_.insert(load);
     }
   }
 
@@ -125,6 +128,8 @@ class Signals {
   llvm::LoopInfo loops_;
   Values ends_a_loop_;
   Values guesses_;
+  /// Those of them that come before a compare-and-swap.
+  Values seeds_;
   llvm::SmallPtrSet<const llvm::Loop*, 4> waits_;
 };
 
@@ -139,7 +144,10 @@ void mark_signals(llvm::Function& entry) {
     const llvm::Instruction* guarded = guarded_by(*check);
     if (guarded == nullptr) continue;
     const auto* load = llvm::dyn_cast<llvm::LoadInst>(guarded);
-    if (load != nullptr && access.kind == AccessKind::read && signals.is_signal(*load)) {
+    if (llvm::isa<llvm::AtomicCmpXchgInst>(guarded)) {
+      if (access.kind == AccessKind::update) access.traits |= kSwaps;
+    } else if (load != nullptr && access.kind == AccessKind::read && signals.is_signal(*load)) {
+      if (!access.has(kSignals) && signals.is_pretest(*load)) access.traits |= kPretests;
       access.traits |= kObserves;
     } else if (load == nullptr && access.kind == AccessKind::update && guarded->use_empty()) {
       access.traits &= ~kObserves;

@@ -16,6 +16,7 @@
 #include "emulator/ptx/module.h"
 #include "emulator/translate/optimizer.h"
 #include "emulator/translate/passes.h"
+#include "emulator/translate/separate_kernels.h"
 #include "emulator/unsupported.h"
 #include "runtime/compile/host_codegen.h"
 
@@ -140,7 +141,7 @@ void require_known_symbols(llvm::Module& module) {
     }
   }
   for (const llvm::GlobalVariable& variable : module.globals()) {
-    if (variable.isDeclaration()) {
+    if (variable.isDeclaration() && !variable.getName().starts_with(kVariablePrefix)) {
       unsupported("the external variable '" + llvm::demangle(variable.getName()) + "'");
     }
   }
@@ -208,6 +209,7 @@ std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign
 
   const std::vector<llvm::Function*> functions =
       add_ptx_kernels(module, source, file, foreign::symbols_of(entries));
+  if (origin == Origin::program) import_variables(module, source);
   std::vector<Kernel> kernels;
   for (const auto& [entry, function] : llvm::zip(entries, functions)) {
     flattener.flatten(*function);

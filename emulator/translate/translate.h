@@ -16,8 +16,9 @@ namespace kw::emulator {
 /// Given the symbols of all kernels, returns those to translate.
 using KernelChoice = std::function<std::vector<std::string>(std::span<const std::string>)>;
 
-/// Where PTX comes from. Only that of `source` is not optimised.
-enum class Origin : std::uint8_t { given, generated, source };
+/// Where PTX comes from. Only that of `source` is not optimised. That of a running `program`
+/// imports its variables.
+enum class Origin : std::uint8_t { given, generated, source, program };
 
 /// The same source, optimised.
 struct OptimisedPtx {

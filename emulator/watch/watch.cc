@@ -10,21 +10,18 @@
 #include "emulator/check/checker.h"
 #include "emulator/state/fault.h"
 #include "emulator/watch/coverage.h"
+#include "emulator/watch/reruns.h"
 #include "ir/attribute.h"
 
 namespace kw::emulator {
 namespace {
 
-/// Other values for what is undefined. As floats and as integers: large, very negative and zero.
-constexpr std::array<std::uint8_t, 3> kOtherGarbage = {0x7a, 0xfa, 0x00};
-constexpr std::uint64_t kEveryByte = 0x0101'0101'0101'0101;
 /// What may be spent on runs that only ask again whether a harmless oddity is still harmless.
 constexpr std::uint64_t kSpareAccesses = std::uint64_t{1} << 23;
 /// The same, for looking for races in other orders. Their results are compared in any case.
 constexpr std::uint64_t kSpareReorderedAccesses = std::uint64_t{1} << 21;
 /// The fixed cost of a run, in accesses.
 constexpr std::uint64_t kAccessesPerRun = 2048;
-constexpr int kMostFocusedRuns = 8;
 
 bool has_kind(const std::vector<Finding>& findings, std::string_view kind) {
   return std::ranges::count(findings, kind, &Finding::kind) != 0;

@@ -1,6 +1,5 @@
 #include "harness/worker/worker_process.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -14,6 +13,7 @@
 #include <vector>
 
 #include "support/check.h"
+#include "support/folders.h"
 
 namespace kw {
 namespace {
@@ -37,13 +37,6 @@ int spawn(const std::string& path, int socket, pid_t& pid) {
   return error;
 }
 
-std::string describe_end(int status) {
-  if (!WIFSIGNALED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
-  const int signal = WTERMSIG(status);
-  return fmt::format("was killed by signal {} ({}){}", signal, strsignal(signal),
-                     signal == SIGKILL ? ", perhaps for lack of memory" : "");
-}
-
 Channel::Deadline deadline_after(double seconds) {
   constexpr double kAsGoodAsNever = 1e9;
   if (seconds <= 0 || seconds >= kAsGoodAsNever) return Channel::Deadline::max();
@@ -53,13 +46,14 @@ Channel::Deadline deadline_after(double seconds) {
 
 }  // namespace
 
-std::string default_worker_path() {
-  static const char kInThisLibrary = 0;
-  Dl_info library{};
-  check(dladdr(&kInThisLibrary, &library) != 0, "the loader knows where this library is");
-  const std::string path = library.dli_fname;
-  return path.substr(0, path.rfind('/') + 1) + "kernwright-worker";
+std::string describe_end(int status) {
+  if (!WIFSIGNALED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
+  const int signal = WTERMSIG(status);
+  return fmt::format("was killed by signal {} ({}){}", signal, strsignal(signal),
+                     signal == SIGKILL ? ", perhaps for lack of memory" : "");
 }
+
+std::string default_worker_path() { return own_library_folder() + "/kernwright-worker"; }
 
 WorkerProcess::WorkerProcess(const std::string& path) {
   int sockets[2];

@@ -10,6 +10,9 @@
 
 namespace kw {
 
+/// Such as "exited with status 1", from what `waitpid` gives.
+std::string describe_end(int status);
+
 /// `kernwright-worker`, which lies beside this library.
 std::string default_worker_path();
 

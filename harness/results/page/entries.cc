@@ -109,6 +109,15 @@ std::vector<Entry> read_entries(std::span<const std::string> paths) {
   return entries;
 }
 
+std::vector<Entry> entries_of(const Json& report, const std::string& name) {
+  std::vector<Entry> entries;
+  for (const Json& record : list_or_empty(report, "results")) {
+    entries.push_back(read_entry(record, object_or_empty(report, "device"), name));
+    entries.back().index = entries.size() - 1;
+  }
+  return entries;
+}
+
 Entries pointers_to(std::span<const Entry> entries) {
   Entries pointers;
   pointers.reserve(entries.size());

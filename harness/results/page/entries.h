@@ -39,6 +39,9 @@ using Entries = std::vector<const Entry*>;
 /// is skipped.
 std::vector<Entry> read_entries(std::span<const std::string> paths);
 
+/// Those of a report that is in no file, which then goes by `name`.
+std::vector<Entry> entries_of(const Json& report, const std::string& name);
+
 Entries pointers_to(std::span<const Entry> entries);
 
 Entries only(const Entries& entries, const std::function<bool(const Entry&)>& holds);

@@ -1,0 +1,306 @@
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <cstring>
+
+#include "emulator/check/checker.h"
+#include "emulator/execute/grid.h"
+#include "emulator/libraries/machine/engine.h"
+#include "emulator/libraries/machine/recording.h"
+#include "emulator/state/fault.h"
+#include "emulator/watch/reruns.h"
+#include "runtime/device/unsupported_error.h"
+
+namespace kw::libraries {
+namespace {
+
+using emulator::Severity;
+
+/// For the stamps of global memory.
+constexpr std::uint64_t kShadowBytes = std::uint64_t{1} << 30;
+/// A kernel with atomics or flags is also run in reverse, on its first few small launches.
+constexpr int kMostReorderedLaunches = 4;
+constexpr std::uint64_t kMostReorderedAccesses = std::uint64_t{1} << 22;
+
+struct RunOptions {
+  RunOrder order = {};
+  /// Null in a first run.
+  const emulator::PageSet* focus = nullptr;
+  /// In place of what was never written, of what idle lanes give, and of what racing reads find.
+  std::optional<std::uint8_t> memory_garbage = {};
+  std::optional<std::uint8_t> lane_garbage = {};
+  std::optional<std::uint8_t> race_garbage = {};
+};
+
+struct Run {
+  std::unique_ptr<Recording> recording;
+  emulator::RunSummary summary;
+  std::optional<Finding> fault;
+  /// The pages that need a focused run.
+  emulator::PageSet noted;
+  std::string printed;
+
+  std::size_t digest() const {
+    return fault ? std::hash<std::string>()(fault->message) : recording->digest();
+  }
+};
+
+/// One launch, run as often as its verdict needs. `verify` repeats a whole program; here the
+/// program goes on, so each further run starts from the memory that the launch found, and the first
+/// run's writes are what stays.
+class CheckedLaunch {
+ public:
+  CheckedLaunch(Engine& engine, const KernelLaunch& launch, const Target& target, Site site)
+      : engine_(engine),
+        launch_(launch),
+        target_(target),
+        kernel_(launch.function->module->load(launch.function->symbol, site)) {
+    for (const auto& argument : launch.arguments)
+      arguments_.push_back(const_cast<std::byte*>(argument.data()));
+  }
+
+  /// Returns false if an assertion has failed.
+  bool run(const Turn& turn) {
+    choose_allocations();
+    Run first = make_run({});
+    if (first.recording->needs_more()) {
+      first.recording->swap();
+      launch_.function->follows_pointers = true;
+      evidence_ = {};
+      choose_allocations();
+      first = make_run({});
+    }
+    std::fwrite(first.printed.data(), 1, first.printed.size(), stdout);
+    if (first.fault && first.fault->kind == emulator::kTimeout) blame_timeout(first, turn);
+    if (!first.fault && first.recording->strays().empty()) look_closer(first);
+    report(first);
+    commit(first, turn);
+    return !first.fault || !first.fault->message.starts_with("the assertion");
+  }
+
+ private:
+  /// Most kernels keep to what their arguments point into, and a program may have thousands more.
+  void choose_allocations() {
+    std::map<std::uint64_t, AllocationPtr> chosen;
+    if (launch_.function->follows_pointers) chosen = engine_.memory.all();
+    for (const AllocationPtr& variable : kernel_.variables) chosen[variable->address()] = variable;
+    for (const auto& argument : launch_.arguments) {
+      for (std::size_t at = 0; at + sizeof(void*) <= argument.size(); at += sizeof(void*)) {
+        const void* pointer = nullptr;
+        std::memcpy(static_cast<void*>(&pointer), &argument[at], sizeof pointer);
+        if (const AllocationPtr found = engine_.memory.near(pointer))
+          chosen[found->address()] = found;
+      }
+    }
+    allocations_.clear();
+    for (const auto& [address, allocation] : chosen) {
+      if (allocation->freed == nullptr) allocations_.push_back(allocation);
+    }
+  }
+
+  Run make_run(const RunOptions& options) {
+    Run run{std::make_unique<Recording>(engine_.memory, allocations_, *kernel_.record,
+                                        launch_.shape.dependence == Dependence::overlapped,
+                                        evidence_.log, options.memory_garbage)};
+    emulator::Checker checker(evidence_, kShadowBytes, options.focus);
+    checker.set_observer(*run.recording);
+    if (options.race_garbage) checker.replace_racing_reads(*options.race_garbage);
+    const auto pattern = [](std::optional<std::uint8_t> byte) {
+      return byte ? *byte * emulator::kEveryByte : emulator::kGarbage;
+    };
+    emulator::Grid grid{
+        .kernel = *kernel_.record,
+        .target = target_,
+        .shape = launch_.shape,
+        .arguments = arguments_.data(),
+        .iteration_limit = emulator::default_iteration_limit(engine_.memory.allocated_bytes()),
+        .mode = {.checker = &checker,
+                 .one_host_thread = true,
+                 .order = options.order,
+                 .shared_garbage = pattern(options.memory_garbage),
+                 .lane_garbage = pattern(options.lane_garbage)},
+        .print = [&](std::string_view text) { run.printed += text; }};
+    for (const AllocationPtr& allocation : allocations_) {
+      emulator::Region& region = grid.regions.emplace_back(
+          emulator::Region{allocation->address(), allocation->bytes, allocation->name.c_str(),
+                           !allocation->is_constant});
+      if (region.writable) region.shadow = &checker.shadow_of(region.begin, region.bytes, true);
+    }
+    try {
+      run.summary = run_grid(std::move(grid));
+    } catch (const emulator::KernelFault& fault) {
+      run.fault = fault.finding();
+    }
+    run.noted = checker.noted();
+    // What nobody has written has no race.
+    std::erase_if(run.noted, [&](std::uint64_t page) { return !run.recording->wrote_in(page); });
+    return run;
+  }
+
+  /// A run that leaves memory as it found it. Returns how it ended too.
+  std::pair<Run, std::size_t> try_run(const RunOptions& options) {
+    Run run = make_run(options);
+    const std::size_t digest = run.digest();
+    run.recording->swap();
+    return {std::move(run), digest};
+  }
+
+  std::vector<Finding>& findings(Severity severity) { return evidence_.log.of(severity); }
+
+  void look_closer(Run& first) {
+    const bool reorders = (first.summary.signals || first.summary.shared_signals) &&
+                          first.summary.accesses <= kMostReorderedAccesses &&
+                          launch_.function->reordered_launches++ < kMostReorderedLaunches;
+    if (!reorders && first.noted.empty() && findings(Severity::if_used).empty()) return;
+    const std::size_t digest = first.digest();
+    first.recording->swap();
+    focus(first.noted, {});
+    resolve_doubts(first, digest, {});
+    if (reorders && findings(Severity::failure).empty()) {
+      const RunOrder reversed{RunOrder::Kind::reversed};
+      evidence_.racing_reads = {};
+      const auto [run, reversed_digest] = try_run({reversed});
+      if (!run.fault) focus(run.noted, reversed);
+      if (!run.fault) resolve_doubts(run, reversed_digest, reversed);
+      if (run.fault && !run.recording->needs_more() && run.fault->kind != emulator::kTimeout)
+        findings(Severity::failure).push_back(*run.fault);
+      for (Finding& finding : findings(Severity::failure))
+        finding.message += "\nwith blocks and threads in reverse order";
+    }
+    first.recording->swap();
+  }
+
+  void focus(emulator::PageSet noted, RunOrder order) {
+    for (int runs = 0; !noted.empty() && findings(Severity::failure).empty(); ++runs) {
+      const emulator::PageSet pages = noted;
+      noted = try_run({order, &pages}).first.noted;
+      if (noted.empty() || (runs + 1 < emulator::kMostFocusedRuns && noted != pages)) continue;
+      evidence_.incomplete = true;
+      return;
+    }
+  }
+
+  /// A value that is undefined, or was raced for, is a failure if others in its place change what
+  /// the launch writes.
+  void resolve_doubts(const Run& first, std::size_t digest, RunOrder order) {
+    const emulator::PageSet no_pages;
+    const auto matters = [&](std::optional<std::uint8_t> RunOptions::* which) {
+      return std::ranges::any_of(emulator::kOtherGarbage, [&](std::uint8_t byte) {
+        RunOptions options{order, &no_pages};
+        options.*which = byte;
+        const auto [run, other] = try_run(options);
+        return other != digest ||
+               (options.race_garbage && (run.summary.trace != first.summary.trace ||
+                                         !evidence_.racing_reads.all_replaced()));
+      });
+    };
+    std::vector<Finding> doubts = std::exchange(findings(Severity::if_used), {});
+    const auto has = [](const std::vector<Finding>& list, std::string_view kind) {
+      return std::ranges::count(list, kind, &Finding::kind) != 0;
+    };
+    std::vector<Finding>& failures = findings(Severity::failure);
+    for (const auto& [kind, which] : {std::pair(emulator::kRace, &RunOptions::race_garbage),
+                                      {emulator::kUninitializedRead, &RunOptions::memory_garbage},
+                                      {emulator::kInvalidShuffle, &RunOptions::lane_garbage}}) {
+      // A read that races may come before the write that it was meant to follow.
+      const bool raced = has(failures, emulator::kRace);
+      if (!has(doubts, kind) || (raced && kind != emulator::kRace)) continue;
+      const bool fails = raced || matters(which);
+      for (Finding doubt : doubts) {
+        if (doubt.kind != kind || (!fails && kind == emulator::kInvalidShuffle)) continue;
+        if (!fails) doubt.message += ";\nthe value did not change what the launch writes";
+        if (fails && kind != emulator::kRace)
+          doubt.message += ";\nthe result depends on such a value";
+        findings(fails ? Severity::failure : Severity::warning).push_back(std::move(doubt));
+      }
+    }
+    findings(Severity::if_used).clear();
+  }
+
+  /// A kernel may rightly wait for the host, or for later work on another stream. Neither can come.
+  void blame_timeout(const Run& run, const Turn& turn) const {
+    bool polls_host = false;
+    run.recording->for_used_pages([&](const AllocationPtr& allocation, auto, const auto& page) {
+      for (const Recording::Use& use : page.uses)
+        polls_host |= use.usage.signals && allocation->kind != MemoryKind::device;
+    });
+    if (!polls_host && !turn.may_overlap) return;
+    throw UnsupportedError(
+        run.fault->message +
+        "\nif it waits for the host or for another stream, sanitize cannot run it: each launch "
+        "ends before the program goes on");
+  }
+
+  void report(const Run& run) {
+    Journal& journal = engine_.journal;
+    Memory& memory = engine_.memory;
+    const std::vector<Recording::Stray>& strays = run.recording->strays();
+    for (const auto& [allocation, address, what, where] : strays) {
+      if (allocation) {
+        memory.report_stray(*allocation, address, what, where);
+      } else {
+        journal.fail(hosting::kHostPointer,
+                     fmt::format("{} at address {:#x}, which is the host's and is "
+                                 "neither pinned nor managed\n{}",
+                                 what, address, where));
+      }
+    }
+    const bool fault_is_told =
+        run.fault && run.fault->kind == emulator::kOutOfBounds && run.recording->ended_at_stray();
+    if (run.fault && !fault_is_told) findings(Severity::failure).push_back(*run.fault);
+    // These are left only by a run that went wrong anyway, and so was not repeated.
+    for (Finding& doubt : findings(Severity::if_used)) {
+      if (doubt.kind == emulator::kRace) findings(Severity::failure).push_back(doubt);
+      if (doubt.kind == emulator::kUninitializedRead) findings(Severity::warning).push_back(doubt);
+    }
+    for (const auto& [kind, message] : findings(Severity::failure))
+      journal.fail(kind, memory.with_origins(message));
+    for (const auto& [kind, message] : findings(Severity::warning))
+      journal.warn(kind, memory.with_origins(message));
+    if (!evidence_.incomplete) return;
+    journal.warn(
+        emulator::kPartlyChecked,
+        fmt::format("'{}' goes back to so much memory, or so many threads share it, that a "
+                    "race may be missed; check a smaller size too",
+                    kernel_.record->name));
+  }
+
+  void commit(const Run& run, const Turn& turn) {
+    std::map<const char*, const Origin*> origins;
+    run.recording->for_used_pages(
+        [&](const AllocationPtr& allocation, auto index, const auto& page) {
+          if (ByteSet* written = allocation->written_in(index)) written->add(page.changed);
+          for (const Recording::Use& use : page.uses) {
+            const Origin*& origin = origins[use.source];
+            if (origin == nullptr) {
+              origin = engine_.memory.intern({fmt::format(
+                  "at {} (kernel '{}')", *use.source == '\0' ? "a library's line" : use.source,
+                  kernel_.record->name)});
+            }
+            engine_.conflicts.add(*allocation, index, {origin, use.usage, {}, use.bytes}, turn);
+          }
+        });
+    for (const Recording::Buffer& buffer : run.recording->buffers()) {
+      if (!buffer.pages.empty()) engine_.guard.watch(buffer.allocation);
+      // What a launch has left undone is no fault of those that come later.
+      if (run.fault) buffer.allocation->written = {};
+    }
+  }
+
+  Engine& engine_;
+  const KernelLaunch& launch_;
+  const Target& target_;
+  const LoadedKernel& kernel_;
+  std::vector<void*> arguments_;
+  std::vector<AllocationPtr> allocations_;
+  emulator::Evidence evidence_;
+};
+
+}  // namespace
+
+bool Engine::launch(const KernelLaunch& launch, const Target& target, Site site, const Turn& turn) {
+  journal.count_launch();
+  return CheckedLaunch(*this, launch, target, site).run(turn);
+}
+
+}  // namespace kw::libraries

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <mutex>
+
+#include "emulator/libraries/machine/guard.h"
+#include "emulator/libraries/machine/work.h"
+
+namespace kw::libraries {
+
+/// Does launches, copies and fills, with all checks.
+class Engine {
+ public:
+  /// Held throughout each call.
+  std::recursive_mutex mutex;
+  Journal journal;
+  Memory memory{journal};
+  Timeline timeline;
+  Conflicts conflicts{journal, memory, timeline};
+  Guard guard{mutex, journal, memory, timeline, conflicts};
+
+  // checked_launch.cc
+  /// Returns false if an assertion of the kernel's has failed.
+  bool launch(const KernelLaunch& launch, const Target& target, Site site, const Turn& turn);
+
+  // transfer.cc
+  /// The allocation that holds all the rows, or null if they are in the host's pageable memory.
+  /// Reports rows that leave their allocation, and refuses them.
+  AllocationPtr locate(const Rows& rows, const Extent& extent, std::string_view what);
+  void transfer(const Transfer& transfer, const Turn& turn);
+};
+
+}  // namespace kw::libraries

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <csignal>
+#include <mutex>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "emulator/libraries/machine/conflicts.h"
+
+namespace kw::libraries {
+
+/// Sees the host's own loads and stores, by page protection. Between calls, device memory is
+/// closed, and so is each page of pinned or managed memory that work in flight has used. A fault on
+/// such a page is judged and then opens it, so the program goes on. Within a call a fault only
+/// opens, and the cost of a call follows the memory that it uses.
+class Guard {
+ public:
+  Guard(std::recursive_mutex& mutex, Journal& journal, Memory& memory, Timeline& timeline,
+        Conflicts& conflicts);
+
+  /// Around each call, with the mutex held. They nest.
+  void enter();
+  void leave();
+  /// The allocation has new marks.
+  void watch(const AllocationPtr& allocation);
+
+ private:
+  static void on_signal(int number, siginfo_t* info, void* context);
+  /// Returns false if the address is none of ours.
+  bool on_fault(std::byte* address, bool writes);
+  void open_chunk(Allocation& allocation, std::byte* address);
+  void protect(std::span<std::byte> range, int protection);
+  void protect_marked(Allocation& allocation);
+
+  std::recursive_mutex& mutex_;
+  Journal& journal_;
+  Memory& memory_;
+  Timeline& timeline_;
+  Conflicts& conflicts_;
+  int depth_ = 0;
+  bool was_blocked_ = false;
+  struct sigaction programs_ = {};
+  /// Of device or freed memory.
+  std::vector<std::pair<AllocationPtr, std::span<std::byte>>> opened_;
+  /// What the host can reach and has marks, and of those, what needs its protection set anew.
+  std::set<AllocationPtr> watched_;
+  std::set<AllocationPtr> stale_;
+  std::uint64_t waits_ = 0;
+};
+
+}  // namespace kw::libraries

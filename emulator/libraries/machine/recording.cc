@@ -1,0 +1,152 @@
+#include "emulator/libraries/machine/recording.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <bit>
+#include <cstring>
+
+#include "emulator/state/fault.h"
+#include "support/arithmetic.h"
+
+namespace kw::libraries {
+namespace {
+
+using emulator::AccessKind;
+
+/// Whether the process has memory there, other than around the thread's own stack.
+bool is_hosts(const emulator::Thread& thread, std::uint64_t address) {
+  constexpr std::uint64_t kAroundLocals = std::uint64_t{1} << 20;
+  if (thread.locals_bytes != 0 && address - thread.locals + kAroundLocals < 2 * kAroundLocals)
+    return false;
+  return msync(std::bit_cast<void*>(address - address % sysconf(_SC_PAGESIZE)), 1, MS_ASYNC) == 0;
+}
+
+ByteSet written_bytes(const Recording::Page& page) {
+  ByteSet bytes;
+  for (const Recording::Use& use : page.uses) {
+    if (use.usage.writes) bytes.add(use.bytes);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Recording::Recording(const Memory& memory, const std::vector<AllocationPtr>& allocations,
+                     const emulator::KernelRecord& kernel, bool overlapped,
+                     emulator::FindingLog& log, std::optional<std::uint8_t> garbage)
+    : memory_(memory), kernel_(kernel), overlapped_(overlapped), log_(log), garbage_(garbage) {
+  for (const AllocationPtr& allocation : allocations) {
+    addresses_.push_back(allocation->address());
+    buffers_.push_back({allocation});
+  }
+}
+
+void Recording::save(const Allocation& allocation, std::uint64_t index, Page& page) {
+  page.other = std::make_unique_for_overwrite<std::array<std::byte, kPageBytes>>();
+  std::memcpy(page.other->data(), allocation.data + index * kPageBytes,
+              std::min(kPageBytes, allocation.bytes - index * kPageBytes));
+}
+
+void Recording::access(const emulator::Thread& thread, const emulator::Region& region,
+                       std::uint64_t offset, std::uint64_t bytes, emulator::AccessMode mode) {
+  const auto found = std::ranges::lower_bound(addresses_, region.begin);
+  // The emulator has variables of its own, such as a grid's barrier.
+  if (found == addresses_.end() || *found != region.begin) return;
+  Buffer& buffer = buffers_[found - addresses_.begin()];
+  const Allocation& allocation = *buffer.allocation;
+  if (buffer.pages.empty()) buffer.pages.resize(ceil_div(allocation.bytes, kPageBytes));
+  const char* source = kernel_.sites[thread.site].source;
+  const Usage usage{mode.kind != AccessKind::read, mode.has(emulator::kSignals),
+                    overlapped_ && !thread.clock.knowledge.awaited_last_launch};
+  for_pages(offset, bytes, [&](std::uint64_t index, std::uint64_t first, std::uint64_t count) {
+    if (!buffer.pages[index]) buffer.pages[index] = std::make_unique<Page>();
+    Page& page = *buffer.pages[index];
+    const ByteSet* written = allocation.written_in(index);
+    if (mode.kind != AccessKind::write && written != nullptr && !written->holds(first, count) &&
+        !page.changed.holds(first, count)) {
+      read_unwritten(thread, region, buffer, index * kPageBytes + first, count);
+    }
+    if (usage.writes) {
+      if (!page.other) save(allocation, index, page);
+      page.changed.add(first, count);
+    }
+    for (Use& use : page.uses) {
+      if (use.source == source && use.usage == usage) return use.bytes.add(first, count);
+    }
+    page.uses.push_back({source, usage, ByteSet::of(first, count)});
+  });
+}
+
+void Recording::read_unwritten(const emulator::Thread& thread, const emulator::Region& region,
+                               Buffer& buffer, std::uint64_t offset, std::uint64_t bytes) {
+  const Allocation& allocation = *buffer.allocation;
+  const std::uint64_t index = offset / kPageBytes;
+  Page& page = *buffer.pages[index];
+  for (std::uint64_t at = offset; at < offset + bytes; ++at) {
+    const std::uint64_t byte = at % kPageBytes;
+    if (allocation.written_in(index)->holds(byte) || page.changed.holds(byte)) continue;
+    log_.add(emulator::Severity::if_used, emulator::kUninitializedRead,
+             kernel_.sites[thread.site].source, region.name, [&] {
+               return fmt::format("{} has not been written when it is\nread at {}",
+                                  describe_offset(region, at), describe_thread(kernel_, thread));
+             });
+    if (!garbage_) return;
+    if (!page.other) save(allocation, index, page);
+    page.changed.add(byte, 1);
+    allocation.data[at] = std::byte{*garbage_};
+  }
+}
+
+bool Recording::stray(const emulator::Thread& thread, std::uint64_t address, std::uint64_t bytes,
+                      emulator::AccessMode mode) {
+  constexpr std::array kKinds = {"read", "write", "atomic update"};
+  const AllocationPtr allocation = memory_.near(std::bit_cast<const void*>(address));
+  if (allocation && allocation->freed == nullptr && allocation->contains(address, bytes)) {
+    needs_more_ = true;
+    return false;
+  }
+  if (!allocation && !is_hosts(thread, address)) return false;
+  if (stray_places_.emplace(kernel_.sites[thread.site].source, allocation.get()).second) {
+    strays_.push_back(
+        {allocation, address,
+         fmt::format("{} of {} bytes", kKinds.at(static_cast<std::size_t>(mode.kind)), bytes),
+         "at " + describe_thread(kernel_, thread)});
+  }
+  // A gap is ours, so the launch can go on, and show what else is wrong with it.
+  ended_at_stray_ = !allocation || allocation->kind == MemoryKind::registered ||
+                    memory_.near(std::bit_cast<const void*>(address + bytes - 1)) != allocation;
+  return !ended_at_stray_;
+}
+
+void Recording::swap() {
+  for_used_pages([](const AllocationPtr& allocation, std::uint64_t index, Page& page) {
+    std::byte* memory = allocation->data + index * kPageBytes;
+    page.changed.for_runs([&](std::uint64_t first, std::uint64_t count) {
+      std::swap_ranges(memory + first, memory + first + count, page.other->data() + first);
+    });
+  });
+}
+
+std::size_t Recording::digest() const {
+  std::size_t digest = 0;
+  for_used_pages([&](const AllocationPtr& allocation, std::uint64_t index, const Page& page) {
+    const auto* memory = reinterpret_cast<const char*>(allocation->data) + index * kPageBytes;
+    written_bytes(page).for_runs([&](std::uint64_t first, std::uint64_t count) {
+      digest = (digest + reinterpret_cast<std::size_t>(memory + first)) * 31 +
+               std::hash<std::string_view>()({memory + first, count});
+    });
+  });
+  return digest;
+}
+
+bool Recording::wrote_in(std::uint64_t page) const {
+  const auto next = std::ranges::upper_bound(addresses_, page);
+  if (next == addresses_.begin()) return true;
+  const Buffer& buffer = buffers_[next - addresses_.begin() - 1];
+  const std::uint64_t index = (page - buffer.allocation->address()) / kPageBytes;
+  return index >= buffer.pages.size() || (buffer.pages[index] && buffer.pages[index]->other);
+}
+
+}  // namespace kw::libraries
