@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -45,10 +46,11 @@ void note_origin(std::string_view code, std::string_view origin) {
 
 /// NVRTC or hipRTC, whose functions differ only in their names.
 struct Compiler {
-  void* library = nullptr;
+  const link_map* object = nullptr;
 
   template <class... Arguments>
   int call(const std::string& name, Arguments... arguments) const {
+    void* library = dlmopen(LM_ID_BASE, object->l_name, RTLD_LAZY | RTLD_NOLOAD);
     return reinterpret_cast<int (*)(Arguments...)>(dlsym(library, name.c_str()))(arguments...);
   }
 
@@ -118,8 +120,8 @@ std::uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*index*/, std::uintptr_
   using namespace kw::hosting;
   *flags |= LA_SYMB_NOPLTENTER | LA_SYMB_NOPLTEXIT;
   if (std::string_view(name) != "nvrtcCompileProgram") return symbol->st_value;
-  // An object's cookie starts as its link map, which is also its handle.
-  nvrtc.library = reinterpret_cast<void*>(*to);  // NOLINT(performance-no-int-to-ptr)
+  // An object's cookie starts as its link map.
+  nvrtc.object = std::bit_cast<const link_map*>(*to);
   real_nvrtc_compile = reinterpret_cast<decltype(real_nvrtc_compile)>(symbol->st_value);  // NOLINT
   return reinterpret_cast<std::uintptr_t>(compile_with_nvrtc);
 }

@@ -33,6 +33,8 @@ struct Usage {
   bool signals = false;
   /// By an overlapped launch, before its `griddepcontrol.wait`.
   bool early = false;
+  /// An atomic does this as well as write.
+  bool reads = false;
 
   bool operator==(const Usage&) const = default;
 };

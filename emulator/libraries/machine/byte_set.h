@@ -58,17 +58,24 @@ class ByteSet {
   }
   bool empty() const { return !first_in(*this); }
 
-  /// Calls `visit` with the offset and the length of runs that cover the set.
+  /// Calls `visit` with the offset and the length of each run.
   template <class Visit>
   void for_runs(Visit visit) const {
+    std::uint64_t start = 0;
+    std::uint64_t end = 0;
     for (std::size_t word = 0; word < kWords; ++word) {
       for (std::uint64_t bits = words_[word]; bits != 0;) {
         const int first = std::countr_zero(bits);
         const int count = std::countr_one(bits >> first);
-        visit(64 * word + first, count);
+        if (64 * word + first != end) {
+          if (end != start) visit(start, end - start);
+          start = 64 * word + first;
+        }
+        end = 64 * word + first + count;
         bits &= ~(~std::uint64_t{0} >> (64 - count) << first);
       }
     }
+    if (end != start) visit(start, end - start);
   }
 
  private:

@@ -22,6 +22,9 @@ constexpr std::uint64_t kShadowBytes = std::uint64_t{1} << 30;
 constexpr int kMostReorderedLaunches = 4;
 constexpr std::uint64_t kMostReorderedAccesses = std::uint64_t{1} << 22;
 
+/// A smaller launch is not worth remembering.
+constexpr std::uint64_t kAccessesWorthKeeping = 1 << 14;
+
 struct RunOptions {
   RunOrder order = {};
   /// Null in a first run.
@@ -61,6 +64,11 @@ class CheckedLaunch {
 
   /// Returns false if an assertion has failed.
   bool run(const Turn& turn) {
+    const std::string key = identity();
+    if (const LaunchOutcome* known = engine_.repeats.replay(key)) {
+      commit(*known, turn);
+      return true;
+    }
     choose_allocations();
     Run first = make_run({});
     if (first.recording->needs_more()) {
@@ -70,15 +78,30 @@ class CheckedLaunch {
       choose_allocations();
       first = make_run({});
     }
-    std::fwrite(first.printed.data(), 1, first.printed.size(), stdout);
     if (first.fault && first.fault->kind == emulator::kTimeout) blame_timeout(first, turn);
-    if (!first.fault && first.recording->strays().empty()) look_closer(first);
-    report(first);
-    commit(first, turn);
-    return !first.fault || !first.fault->message.starts_with("the assertion");
+    const bool went_wrong = first.fault || !first.recording->strays().empty();
+    if (!went_wrong) look_closer(first);
+    LaunchOutcome outcome = conclude(first);
+    const bool is_kept = !went_wrong && first.summary.accesses >= kAccessesWorthKeeping;
+    commit(is_kept ? engine_.repeats.add(key, outcome) : outcome, turn);
+    if (!first.fault) return true;
+    // What a launch has left undone is no fault of those that come later.
+    for (const AllocationPtr& allocation : allocations_) allocation->written = {};
+    return !first.fault->message.starts_with("the assertion");
   }
 
  private:
+  std::string identity() const {
+    const auto& [grid, block, cluster, shared_bytes, dependence, cooperative] = launch_.shape;
+    std::string key = fmt::format("{} {} {} {}", static_cast<const void*>(kernel_.record),
+                                  shared_bytes, static_cast<int>(dependence), cooperative);
+    for (const Dim3& extent : {grid, block, cluster})
+      key += fmt::format(" {} {} {};", extent.x, extent.y, extent.z);
+    for (const auto& argument : launch_.arguments)
+      key.append(reinterpret_cast<const char*>(argument.data()), argument.size());
+    return key;
+  }
+
   /// Most kernels keep to what their arguments point into, and a program may have thousands more.
   void choose_allocations() {
     std::map<std::uint64_t, AllocationPtr> chosen;
@@ -231,7 +254,7 @@ class CheckedLaunch {
         "ends before the program goes on");
   }
 
-  void report(const Run& run) {
+  LaunchOutcome conclude(Run& run) {
     Journal& journal = engine_.journal;
     Memory& memory = engine_.memory;
     const std::vector<Recording::Stray>& strays = run.recording->strays();
@@ -253,19 +276,24 @@ class CheckedLaunch {
       if (doubt.kind == emulator::kRace) findings(Severity::failure).push_back(doubt);
       if (doubt.kind == emulator::kUninitializedRead) findings(Severity::warning).push_back(doubt);
     }
-    for (const auto& [kind, message] : findings(Severity::failure))
-      journal.fail(kind, memory.with_origins(message));
-    for (const auto& [kind, message] : findings(Severity::warning))
-      journal.warn(kind, memory.with_origins(message));
-    if (!evidence_.incomplete) return;
-    journal.warn(
-        emulator::kPartlyChecked,
-        fmt::format("'{}' goes back to so much memory, or so many threads share it, that a "
-                    "race may be missed; check a smaller size too",
-                    kernel_.record->name));
+    if (evidence_.incomplete) {
+      findings(Severity::warning)
+          .push_back(
+              {std::string(emulator::kPartlyChecked),
+               fmt::format("'{}' goes back to so much memory, or so many threads share it, that a "
+                           "race may be missed; check a smaller size too",
+                           kernel_.record->name)});
+    }
+    return {std::move(run.recording), std::move(run.printed), findings(Severity::failure),
+            findings(Severity::warning)};
   }
 
-  void commit(const Run& run, const Turn& turn) {
+  void commit(const LaunchOutcome& run, const Turn& turn) {
+    std::fwrite(run.printed.data(), 1, run.printed.size(), stdout);
+    for (const auto& [kind, message] : run.failures)
+      engine_.journal.fail(kind, engine_.memory.with_origins(message));
+    for (const auto& [kind, message] : run.warnings)
+      engine_.journal.warn(kind, engine_.memory.with_origins(message));
     std::map<const char*, const Origin*> origins;
     run.recording->for_used_pages(
         [&](const AllocationPtr& allocation, auto index, const auto& page) {
@@ -282,8 +310,6 @@ class CheckedLaunch {
         });
     for (const Recording::Buffer& buffer : run.recording->buffers()) {
       if (!buffer.pages.empty()) engine_.guard.watch(buffer.allocation);
-      // What a launch has left undone is no fault of those that come later.
-      if (run.fault) buffer.allocation->written = {};
     }
   }
 

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "emulator/libraries/machine/guard.h"
+#include "emulator/libraries/machine/repeats.h"
 #include "emulator/libraries/machine/work.h"
 
 namespace kw::libraries {
@@ -16,6 +17,7 @@ class Engine {
   Memory memory{journal};
   Timeline timeline;
   Conflicts conflicts{journal, memory, timeline};
+  Repeats repeats;
   Guard guard{mutex, journal, memory, timeline, conflicts};
 
   // checked_launch.cc

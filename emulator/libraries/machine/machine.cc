@@ -109,6 +109,7 @@ Context& Machine::context() {
 
 void Machine::reset(Context& context) {
   timeline.host_waits(context.all);
+  repeats.clear();
   memory.report_leaks(&context);
   memory.release_all(&context);
   for (const auto& [handle, module] : modules_) module->forget(&context);
@@ -184,6 +185,8 @@ void Machine::submit(Stream& stream, Work work) {
   } else if (stream.is_blocking()) {
     timeline.join(stream.clock, context.legacy.clock);
   }
+  // Another thread may destroy it while a host function runs.
+  const auto kept = &stream == &context.legacy ? nullptr : streams.share(&stream);
   perform(context, work, stream.lane, stream.clock, stream.last_launch);
   timeline.join(context.all, stream.clock);
   if (stream.is_blocking()) timeline.join(context.blocking, stream.clock);
@@ -294,6 +297,7 @@ void Machine::unload(CodeModule& module) {
   std::erase_if(host_functions, [&](const auto& entry) { return entry.second->module == &module; });
   std::erase_if(host_variables, [&](const auto& entry) { return entry.second.first == &module; });
   for (const auto& [symbol, function] : module.functions) functions.destroy(function);
+  repeats.clear();
   module.unload();
   modules_.erase(&module);
 }

@@ -23,12 +23,23 @@ bool is_hosts(const emulator::Thread& thread, std::uint64_t address) {
   return msync(std::bit_cast<void*>(address - address % sysconf(_SC_PAGESIZE)), 1, MS_ASYNC) == 0;
 }
 
-ByteSet written_bytes(const Recording::Page& page) {
+ByteSet bytes_used(const Recording::Page& page, bool Usage::* how) {
   ByteSet bytes;
   for (const Recording::Use& use : page.uses) {
-    if (use.usage.writes) bytes.add(use.bytes);
+    if (use.usage.*how) bytes.add(use.bytes);
   }
   return bytes;
+}
+
+void add_to_digest(std::size_t& digest, const void* start, std::uint64_t bytes) {
+  digest = digest * 31 + std::hash<std::string_view>()({static_cast<const char*>(start), bytes});
+}
+
+void add_to_digest(std::size_t& digest, const std::byte* page, const ByteSet& bytes) {
+  digest += reinterpret_cast<std::size_t>(page) * (bytes.empty() ? 0 : 1);
+  bytes.for_runs([&](std::uint64_t first, std::uint64_t count) {
+    add_to_digest(digest += first, page + first, count);
+  });
 }
 
 }  // namespace
@@ -59,7 +70,8 @@ void Recording::access(const emulator::Thread& thread, const emulator::Region& r
   if (buffer.pages.empty()) buffer.pages.resize(ceil_div(allocation.bytes, kPageBytes));
   const char* source = kernel_.sites[thread.site].source;
   const Usage usage{mode.kind != AccessKind::read, mode.has(emulator::kSignals),
-                    overlapped_ && !thread.clock.knowledge.awaited_last_launch};
+                    overlapped_ && !thread.clock.knowledge.awaited_last_launch,
+                    mode.kind != AccessKind::write};
   for_pages(offset, bytes, [&](std::uint64_t index, std::uint64_t first, std::uint64_t count) {
     if (!buffer.pages[index]) buffer.pages[index] = std::make_unique<Page>();
     Page& page = *buffer.pages[index];
@@ -129,15 +141,40 @@ void Recording::swap() {
   });
 }
 
+void Recording::write_again() const {
+  for_used_pages([](const AllocationPtr& allocation, std::uint64_t index, const Page& page) {
+    page.changed.for_runs([&](std::uint64_t first, std::uint64_t count) {
+      std::memcpy(allocation->data + index * kPageBytes + first, page.other->data() + first, count);
+    });
+  });
+}
+
 std::size_t Recording::digest() const {
   std::size_t digest = 0;
   for_used_pages([&](const AllocationPtr& allocation, std::uint64_t index, const Page& page) {
-    const auto* memory = reinterpret_cast<const char*>(allocation->data) + index * kPageBytes;
-    written_bytes(page).for_runs([&](std::uint64_t first, std::uint64_t count) {
-      digest = (digest + reinterpret_cast<std::size_t>(memory + first)) * 31 +
-               std::hash<std::string_view>()({memory + first, count});
-    });
+    add_to_digest(digest, allocation->data + index * kPageBytes, bytes_used(page, &Usage::writes));
   });
+  return digest;
+}
+
+std::optional<std::size_t> Recording::digest_of_reads() const {
+  if (std::ranges::any_of(buffers_,
+                          [](const Buffer& buffer) { return buffer.allocation->freed != nullptr; }))
+    return std::nullopt;
+  std::size_t digest = 0;
+  for_used_pages([&](const AllocationPtr& allocation, std::uint64_t index, const Page& page) {
+    ByteSet read = bytes_used(page, &Usage::reads);
+    add_to_digest(digest, allocation->data + index * kPageBytes, read);
+    if (const ByteSet* written = allocation->written_in(index)) {
+      read.remove(*written);
+      add_to_digest(digest, &read, sizeof read);
+    }
+  });
+  // No record is kept of reads of these.
+  for (const Buffer& buffer : buffers_) {
+    if (buffer.allocation->is_constant)
+      add_to_digest(digest, buffer.allocation->data, buffer.allocation->bytes);
+  }
   return digest;
 }
 

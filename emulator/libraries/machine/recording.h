@@ -56,8 +56,12 @@ class Recording final : public emulator::Observer {
 
   /// Takes the run's writes back, or the next time, makes them again.
   void swap();
-  /// Of the bytes that it has written, while they are in place.
+  /// Once they have been taken back, makes them as often as it is called.
+  void write_again() const;
+  /// Of the bytes that it has written, as they are now.
   std::size_t digest() const;
+  /// Of those that it has read, and of whether each has been written. None if some are freed.
+  std::optional<std::size_t> digest_of_reads() const;
   /// Whether it has written in that page, which is named as in a PageSet.
   bool wrote_in(std::uint64_t page) const;
 
