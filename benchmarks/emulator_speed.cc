@@ -1,16 +1,17 @@
-// Measures the emulator with its checkers on. See docs/emulator.md.
+// Measures the emulator with its checkers on: generated kernels, or those of the .kw file that it
+// is given. See docs/performance.md.
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <chrono>
 #include <ctime>
 #include <exception>
-#include <limits>
+#include <optional>
 
 #include "codegen/generate.h"
 #include "emulator/emulator.h"
 #include "harness/correctness/verify/verify_program.h"
+#include "harness/kernels/make_program.h"
 #include "harness/run/program_buffers.h"
 #include "ir/syntax/parser.h"
 #include "ops/registry.h"
@@ -20,6 +21,7 @@ namespace {
 
 constexpr double kLeastElementsPerSecond = 20e6;
 constexpr double kMostVerifySeconds = 3;
+constexpr double kMostCheckedRunSeconds = 1;
 
 struct Seconds {
   double wall = 0;
@@ -42,21 +44,43 @@ Graph graph_of(int rows, int columns, std::string_view expression) {
       .at(0);
 }
 
-bool measure_row_sum(DeviceBackend& device, int rows, int columns) {
-  const Graph graph = graph_of(rows, columns, "sum(x, axis=1)");
-  const LoadedProgram loaded(device, generate(graph, {.target = device.info().target}));
+/// The best of a few runs with every checker on, or nothing if one has a failure.
+std::optional<Seconds> time_checked_run(DeviceBackend& device, const Graph& graph) {
+  const LoadedProgram loaded(device, make_program(graph, {.target = device.info().target}));
   ProgramBuffers buffers(loaded, graph);
-  double best = std::numeric_limits<double>::infinity();
-  bool clean = true;
+  std::optional<Seconds> best;
   for (int repeat = 0; repeat < 3; ++repeat) {
     // A new checker knows no earlier run, so it checks everything.
     buffers.start_checking(graph);
-    best = std::min(best, time_of([&] { clean &= buffers.run().failures.empty(); }).cpu);
+    bool clean = false;
+    const Seconds seconds = time_of([&] { clean = buffers.run().failures.empty(); });
+    if (!clean) return std::nullopt;
+    if (!best || seconds.cpu < best->cpu) best = seconds;
   }
-  const double rate = static_cast<double>(rows) * columns / best;
+  return best;
+}
+
+bool measure_row_sum(DeviceBackend& device, int rows, int columns) {
+  const std::optional<Seconds> seconds =
+      time_checked_run(device, graph_of(rows, columns, "sum(x, axis=1)"));
+  if (!seconds) return false;
+  const double rate = static_cast<double>(rows) * columns / seconds->cpu;
   fmt::print("  {:<42}{:5.0f}M elements/s per core\n",
              fmt::format("row sum of [{}, {}]", rows, columns), rate / 1e6);
-  return clean && rate >= kLeastElementsPerSecond;
+  return rate >= kLeastElementsPerSecond;
+}
+
+bool measure_file(const std::string& path) {
+  const auto device = open_emulator(find_target("sm_90"));
+  bool met = true;
+  for (const Graph& graph : parse_file(path, builtin_ops())) {
+    const std::optional<Seconds> seconds = time_checked_run(*device, graph);
+    met &= seconds && seconds->wall <= kMostCheckedRunSeconds;
+    if (!seconds) continue;
+    fmt::print("  {:<42}{:6.3f} s ({:.3f} s of CPU)\n", "a checked run of " + graph.name,
+               seconds->wall, seconds->cpu);
+  }
+  return met;
 }
 
 bool measure_verify(DeviceBackend& device, std::string_view expression) {
@@ -105,12 +129,12 @@ bool measure(std::string_view target) {
 }  // namespace
 }  // namespace kw
 
-int main() {
+int main(int count, char** arguments) {
   try {
-    const bool cuda = kw::measure("sm_90");
-    const bool hip = kw::measure("gfx942");
-    fmt::print("{}\n", cuda && hip ? "every aim is met" : "an aim is missed, or a kernel failed");
-    return cuda && hip ? 0 : 1;
+    bool met = count > 1 ? kw::measure_file(arguments[1]) : kw::measure("sm_90");
+    if (count == 1) met &= kw::measure("gfx942");
+    fmt::print("{}\n", met ? "every aim is met" : "an aim is missed, or a kernel failed");
+    return met ? 0 : 1;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());
     return 2;

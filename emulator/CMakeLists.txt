@@ -11,6 +11,8 @@ kw_layer(emulator ${sources})
 kw_embed(kw_emulator emulator_headers ${headers} abi.h math_functions.h)
 target_link_libraries(kw_emulator PRIVATE kw_llvm Boost::context)
 target_compile_options(kw_emulator PRIVATE ${kw_fiber_flags} ${kw_jit_caller_flags})
+# Otherwise each call to an inline function that was not inlined goes through the PLT.
+set_target_properties(kw_emulator PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 
 # Cached objects are valid only for the code that made them.
 file(GLOB translator CONFIGURE_DEPENDS translate/* ptx/* hooks.h kernel_record.h

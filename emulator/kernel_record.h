@@ -108,6 +108,8 @@ struct BlockState {
   std::array<std::uint32_t, static_cast<std::size_t>(Register::count)> registers = {};
   /// The true predicates at the barrier that opened last.
   std::uint32_t last_votes = 0;
+  /// Nonzero if the launch has one host thread, so that its atomics need no lock.
+  std::uint32_t is_alone = 0;
   void** arguments = nullptr;
   std::byte* block_window = nullptr;
   std::byte* cluster_window = nullptr;
@@ -215,6 +217,8 @@ struct KernelRecord {
   /// What each thread keeps while it is stopped.
   std::uint64_t frame_bytes;
   std::uint64_t cache_count;
+  /// Whether it has a flag or an atomic that may be in global memory.
+  std::uint64_t has_global_signals;
   std::uint64_t parameter_count;
   const std::uint64_t* parameter_bytes;
   std::uint64_t shared_count;

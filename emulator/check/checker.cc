@@ -32,7 +32,7 @@ bool may_meet(Use a, Use b) {
 }
 
 template <class Visit>
-void for_cells(const Place& place, Visit visit) {
+[[gnu::always_inline]] inline void for_cells(const Place& place, Visit visit) {
   const std::uint64_t end = place.offset + place.bytes;
   for (std::uint64_t offset = place.offset; offset < end;) {
     ShadowPage* page = place.shadow.page_at(offset);
@@ -50,12 +50,71 @@ void for_cells(const Place& place, Visit visit) {
 
 }  // namespace
 
+Checker::Checker(Checker& main, const Target& target, Evidence& evidence)
+    : evidence_(evidence),
+      now_(main.now_),
+      warp_width_(main.warp_width_),
+      is_out_of_time_(main.is_out_of_time_),
+      has_quick_path_(main.has_quick_path_),
+      budget_(main.budget_),
+      is_parallel_(true),
+      holder_(++main.last_helper_),
+      // Only the launch before can overlap this one.
+      launches_(main.launches_.end() - std::min<std::size_t>(main.launches_.size(), 2),
+                main.launches_.end()) {
+  ordering_.emplace(launches_.back().shape, target, now_);
+  main.is_parallel_ = main.had_helpers_ = true;
+}
+
+void Checker::join(const Checker& helper, bool had_signals) {
+  is_parallel_ = false;
+  last_helper_ = holder_;
+  helpers_found_ |= helper.has_found() || had_signals;
+  now_ = std::max(now_, helper.now_);
+  launches_.back().released_next |= helper.launches_.back().released_next;
+}
+
+/// The lanes of a turn mostly use the same few pages. It waits only when it holds none.
+void Checker::hold_page(PageLock& lock) {
+  constexpr std::size_t kMostHeld = 64;
+  if (held_pages_.size() == kMostHeld || !lock.try_lock(holder_)) {
+    release_pages();
+    lock.lock(holder_);
+  }
+  held_pages_.push_back(&lock);
+}
+
+void Checker::release_pages() {
+  settle();
+  for (PageLock* lock : held_pages_) lock->unlock();
+  held_pages_.clear();
+  budget_.enforce();
+}
+
+void Checker::access_each_page(Thread& thread, const Place& place, AccessMode access) {
+  for (std::uint64_t done = 0; done < place.bytes;) {
+    const std::uint64_t offset = place.offset + done;
+    const std::uint64_t bytes =
+        std::min(place.bytes - done, ShadowPage::kBytes - offset % ShadowPage::kBytes);
+    access_in_full(thread, {place.region, place.shadow, place.address + done, offset, bytes},
+                   access);
+    done += bytes;
+  }
+}
+
+void Checker::run_out_of_time() {
+  is_out_of_time_ = evidence_.incomplete = true;
+  has_quick_path_ = false;
+  now_ = std::max(kLastTime, launches_.back().started);
+}
+
 Shadow& Checker::shadow_of(std::uint64_t address, std::uint64_t bytes, bool defined) {
   return shadows_.try_emplace(address, address, bytes, defined, budget_).first->second;
 }
 
 void Checker::replace_racing_reads(std::uint8_t garbage) {
   replaces_ = true;
+  has_quick_path_ = false;
   evidence_.racing_reads.start_replacing(garbage);
 }
 
@@ -68,12 +127,97 @@ void Checker::begin_launch(const KernelRecord& kernel, const LaunchShape& shape,
   ordering_.emplace(shape, target, now_);
 }
 
+/// Nearly every access is a plain one, and follows those before it by its thread's own order or its
+/// block's barrier. Returns false, with nothing changed, if there is more to judge than that.
+[[gnu::always_inline]] inline bool Checker::stamp_plain_cell(const Thread& thread,
+                                                             const Place& cell, ShadowPage& page,
+                                                             Use use) {
+  const LaunchRecord& launch = launches_.back();
+  Time oldest = thread.team->clock.started;
+  if (!cell.region.is_shared) {
+    const bool overlaps = launch.shape.dependence == Dependence::overlapped &&
+                          !thread.clock.knowledge.awaited_last_launch;
+    oldest = overlaps ? 1 : launch.started;
+  }
+  const auto precedes = [&](const Stamp& earlier, bool hides_others) {
+    if (earlier.time < launch.started) return false;
+    return (earlier.thread == thread.id && !hides_others) ||
+           (earlier.time < thread.block->clock.synced && earlier.spread != Spread::grid &&
+            ordering_->same_block(thread, earlier.thread));
+  };
+  const auto is_harmless = [&](const Stamp& sharer) {
+    if (sharer.time < oldest) return true;
+    if (use == Use::atomic) return sharer.use == Use::atomic && !sharer.hides_reads;
+    return sharer.use == Use::read && !sharer.hides_atomics &&
+           (use == Use::read || precedes(sharer, sharer.hides_reads));
+  };
+  const std::uint64_t offset = cell.offset % ShadowPage::kBytes;
+  Stamp& write = page.write_at(offset);
+  Sharers* sharers = page.sharers_at(offset);
+  if (write.time >= oldest && (write.use != Use::write || !precedes(write, false))) return false;
+  if (sharers == nullptr ? use != Use::write
+                         : !is_harmless((*sharers)[0]) || !is_harmless((*sharers)[1])) {
+    return false;
+  }
+  page.last_used = now_;
+  if (use != Use::write) {
+    share(thread, cell.region, *sharers, use);
+    return true;
+  }
+  set_stamp(write, thread.id, now_, use, thread.site);
+  if (sharers != nullptr) *sharers = {};
+  return true;
+}
+
+/// All of `access_in_full`, for the commonest case: a plain access of one cell.
+template <Use kUse>
+[[gnu::flatten]] void Checker::access_one_cell(Thread& thread, const Place& place,
+                                               AccessMode access) {
+  PageEntry& entry = place.shadow.entry_at(place.offset);
+  const bool may_use = !is_parallel_ || place.region.is_shared || entry.lock.is_held_by(holder_);
+  if (!may_use || !entry.page || !entry.page->is_cell(place.offset, place.bytes) ||
+      (kUse != Use::write && !place.shadow.is_cell_defined(place.offset, place.bytes)) ||
+      !stamp_plain_cell(thread, place, *entry.page, kUse)) [[unlikely]] {
+    return access_in_full(thread, place, access);
+  }
+  if (kUse == Use::write) place.shadow.define_cell(place.offset, place.bytes);
+  thread.clock.last_access = now_;
+  if (kUse == Use::atomic) ordering_->signal(thread, place.address, /*is_update=*/true);
+}
+
 void Checker::access(Thread& thread, const Place& place, AccessMode access) {
-  if (observer_ != nullptr) {
-    settle();
-    access = strict_.admit(thread, access, now_);
-    if (!place.region.is_shared)
-      observer_->access(thread, place.region, place.offset, place.bytes, access);
+  if (observer_ != nullptr) [[unlikely]]
+    return access_observed(thread, place, access);
+  access_by_kind(thread, place, access);
+}
+
+void Checker::access_observed(Thread& thread, const Place& place, AccessMode access) {
+  settle();
+  access = strict_.admit(thread, access, now_);
+  if (!place.region.is_shared)
+    observer_->access(thread, place.region, place.offset, place.bytes, access);
+  access_by_kind(thread, place, access);
+}
+
+inline void Checker::access_by_kind(Thread& thread, const Place& place, AccessMode access) {
+  if (place.bytes == 0) return;
+  if (!has_quick_path_ || !overwrites_.empty()) return access_in_full(thread, place, access);
+  const Traits traits = access.traits & ~kInStep;
+  if (traits == 0 && access.kind == AccessKind::read)
+    return access_one_cell<Use::read>(thread, place, access);
+  if (traits == 0 && access.kind == AccessKind::write)
+    return access_one_cell<Use::write>(thread, place, access);
+  if (traits == kAtomic && access.kind == AccessKind::update)
+    return access_one_cell<Use::atomic>(thread, place, access);
+  access_in_full(thread, place, access);
+}
+
+void Checker::access_in_full(Thread& thread, const Place& place, AccessMode access) {
+  if (is_parallel_ && !place.region.is_shared) {
+    if (place.offset % ShadowPage::kBytes + place.bytes > ShadowPage::kBytes)
+      return access_each_page(thread, place, access);
+    if (PageLock& lock = place.shadow.entry_at(place.offset).lock; !lock.is_held_by(holder_))
+      hold_page(lock);
   }
   const Use use = use_of(access);
   if (access.kind != AccessKind::write && !place.shadow.is_defined(place.offset, place.bytes)) {
@@ -111,18 +255,24 @@ void Checker::finish_copy(const Thread& thread, const Place& place, std::uint32_
   });
 }
 
-void Checker::stamp(Thread& thread, const Place& place, Use use, AccessMode access) {
+[[gnu::flatten]] void Checker::stamp(Thread& thread, const Place& place, Use use,
+                                     AccessMode access) {
   settle();
-  budget_.enforce();
+  if (is_out_of_time_) return;
+  if (!is_parallel_) budget_.enforce();
   thread.clock.last_access = now_;
-  const Stamp now{thread.id, now_, use, thread.site};
+  const bool is_plain = (use == Use::read || use == Use::write || use == Use::atomic) &&
+                        !access.has(kObserves) && !budget_.is_focused();
   for_cells(place, [&](const Place& cell, ShadowPage& page) {
-    stamp_cell(thread, cell, page, now, access);
+    if (!is_plain || !stamp_plain_cell(thread, cell, page, use))
+      stamp_cell(thread, cell, page, use, access);
   });
 }
 
-void Checker::stamp_cell(const Thread& thread, const Place& cell, ShadowPage& page, Stamp now,
+void Checker::stamp_cell(const Thread& thread, const Place& cell, ShadowPage& page, Use use,
                          AccessMode access) {
+  Stamp now;
+  set_stamp(now, thread.id, now_, use, thread.site);
   const bool observes = access.has(kObserves);
   const std::uint64_t offset = cell.offset % ShadowPage::kBytes;
   // Each cluster finds the stamps of the one before it in its shared memory.

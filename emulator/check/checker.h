@@ -34,19 +34,37 @@ struct Evidence {
   bool incomplete = false;
 };
 
-/// Finds the races and the reads of undefined values in one run of a program. Its launches must
-/// each keep to one host thread.
+/// Finds the races and the reads of undefined values in one run of a program.
 ///
 /// Each cell of writable memory has the stamp of its last write, and of the reads and atomics since
 /// then. An access is judged against those that it conflicts with, and Ordering says whether they
 /// happened before it. A cell can have a million readers, so a first run keeps two, and a summary
 /// of where the others were. One barrier mostly covers them all. Where the summary cannot show
 /// that, the page is noted; a run is repeatable, so a focused run then keeps every reader there.
+///
+/// A checker keeps to one host thread. Where a launch has no flags or atomics in global memory,
+/// nothing orders its clusters, so other threads can run some with *helpers*, which share only the
+/// stamps of global memory. Whether anything is found does not depend on how they take turns, but
+/// the pair of accesses that is named does. So helpers report nothing; they only ask for a run
+/// without them.
 class Checker {
  public:
-  /// `shadow_bytes` bounds the stamps of global memory. `focus` is null in a first run.
-  Checker(Evidence& evidence, std::uint64_t shadow_bytes, const PageSet* focus = nullptr)
-      : evidence_(evidence), budget_(shadow_bytes, focus) {}
+  /// `shadow_bytes` bounds the stamps of global memory. `focus` is null in a first run. The
+  /// clock starts at `now`.
+  Checker(Evidence& evidence, std::uint64_t shadow_bytes, const PageSet* focus = nullptr,
+          Time now = 0)
+      : evidence_(evidence),
+        now_(now),
+        has_quick_path_(focus == nullptr),
+        budget_(own_budget_.emplace(shadow_bytes, focus)) {}
+  /// A helper of `main` for the launch that it has begun. Its own evidence is only for `join`.
+  Checker(Checker& main, const Target& target, Evidence& evidence);
+  /// Called for each helper when all host threads have ended. `had_signals` is of global memory.
+  void join(const Checker& helper, bool had_signals);
+  /// Whether it has had helpers, and the run must be made again without them to say what it found.
+  bool needs_one_thread(bool faulted) const {
+    return had_helpers_ && (faulted || helpers_found_ || has_found() || !noted().empty());
+  }
 
   /// Has the racing reads of earlier runs find garbage.
   void replace_racing_reads(std::uint8_t garbage);
@@ -75,6 +93,12 @@ class Checker {
   void settle() {
     if (!overwrites_.empty()) judge_overwrites();
     if (replaces_) evidence_.racing_reads.restore();
+  }
+  /// Called at least every few thousand loop iterations, and before the host thread may wait.
+  void end_turn() {
+    if (!held_pages_.empty()) release_pages();
+    settle();
+    if (now_ >= kLastTime) run_out_of_time();
   }
 
  private:
@@ -110,14 +134,25 @@ class Checker {
   };
 
   // checker.cc
+  bool has_found() const { return !evidence_.log.empty() || evidence_.incomplete; }
+  [[gnu::noinline]] void hold_page(PageLock& lock);
+  void release_pages();
+  [[gnu::noinline]] void access_each_page(Thread& thread, const Place& place, AccessMode access);
+  [[gnu::noinline]] void access_observed(Thread& thread, const Place& place, AccessMode access);
+  void access_by_kind(Thread& thread, const Place& place, AccessMode access);
+  template <Use kUse>
+  [[gnu::noinline]] void access_one_cell(Thread& thread, const Place& place, AccessMode access);
+  [[gnu::noinline]] void access_in_full(Thread& thread, const Place& place, AccessMode access);
+  void run_out_of_time();
   void synchronize(Thread& thread, std::uint64_t address, AccessMode access);
   void stamp(Thread& thread, const Place& place, Use use, AccessMode access);
-  void stamp_cell(const Thread& thread, const Place& cell, ShadowPage& page, Stamp now,
-                  AccessMode access);
+  bool stamp_plain_cell(const Thread& thread, const Place& cell, ShadowPage& page, Use use);
+  [[gnu::noinline]] void stamp_cell(const Thread& thread, const Place& cell, ShadowPage& page,
+                                    Use use, AccessMode access);
   /// Returns whether the verdict depends on the value that is being written.
   bool judge(const Thread& thread, const Conflict& conflict);
   void judge_across_launches(const Thread& thread, const Conflict& conflict);
-  void judge_overwrites();
+  [[gnu::noinline]] void judge_overwrites();
 
   // sharers.cc
   /// Each judges `conflict.later` against the cell's reads and atomics, and then adds it to them.
@@ -125,7 +160,7 @@ class Checker {
   void meet_all_sharers(const Thread& thread, ShadowPage& page, Conflict& conflict, bool observes);
   void judge_list(const Thread& thread, SharerList& list, Conflict& conflict);
   bool covers_hidden(const Thread& thread, const Stamp& sharer) const;
-  void share(const Thread& thread, const Region& region, Sharers& sharers, Stamp now);
+  void share(const Thread& thread, const Region& region, Sharers& sharers, Use use) const;
 
   // messages.cc
   const LaunchRecord& launch_of(const Stamp& stamp) const;
@@ -133,7 +168,7 @@ class Checker {
   void report(Severity severity, const Conflict& conflict, std::string_view why);
   void report_unordered(const Thread& thread, const Conflict& conflict,
                         Severity severity = Severity::failure);
-  void report_undefined(const Thread& thread, const Place& place, Use use);
+  [[gnu::noinline]] void report_undefined(const Thread& thread, const Place& place, Use use);
 
   Evidence& evidence_;
   Observer* observer_ = nullptr;
@@ -143,7 +178,19 @@ class Checker {
   std::uint64_t comparisons_ = 0;
   Time now_ = 0;
   std::uint32_t warp_width_ = 0;
-  ShadowBudget budget_;
+  bool is_out_of_time_ = false;
+  /// Cleared by anything that must see each access in `access_in_full`.
+  bool has_quick_path_;
+  std::optional<ShadowBudget> own_budget_;
+  ShadowBudget& budget_;
+  /// Whether other host threads are at work on this launch, and on any so far.
+  bool is_parallel_ = false;
+  bool had_helpers_ = false;
+  bool helpers_found_ = false;
+  /// Its number among those at work, and the pages that it has used in this turn.
+  PageLock::Holder holder_ = 1;
+  PageLock::Holder last_helper_ = 1;
+  std::vector<PageLock*> held_pages_;
   std::map<std::uint64_t, Shadow> shadows_;
   std::vector<LaunchRecord> launches_;
   std::optional<Ordering> ordering_;

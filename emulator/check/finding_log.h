@@ -37,6 +37,7 @@ class FindingLog {
   std::vector<Finding>& of(Severity severity) {
     return findings_[static_cast<std::size_t>(severity)];
   }
+  bool empty() const { return seen_.empty(); }
 
  private:
   using Key = std::tuple<Severity, const void*, const void*, const void*>;

@@ -221,7 +221,7 @@ void Ordering::observe(Thread& thread, std::uint64_t address) {
   }
 }
 
-void Ordering::signal(Thread& thread, std::uint64_t address, bool is_update) {
+void Ordering::set_flag(Thread& thread, std::uint64_t address, bool is_update) {
   const auto& fenced = thread.clock.knowledge.fenced;
   if (!is_update && !flags_.empty()) flags_.erase(address);
   if (fenced[0] == 0) return;

@@ -40,7 +40,7 @@ class Ordering {
     return (thread.id ^ other) < warp_width_;
   }
   bool same_block(const Thread& thread, ThreadId other) const {
-    return other - thread.block->threads[0].id < block_size_;
+    return other - thread.block->first_id < block_size_;
   }
   bool same_cluster(const Thread& thread, ThreadId other) const {
     return other - thread.team->threads[0].id < cluster_size_;
@@ -70,7 +70,9 @@ class Ordering {
   /// A read of a flag or an atomic whose value counts.
   void observe(Thread& thread, std::uint64_t address);
   /// A write to one. An update keeps what earlier writes released; a store does not.
-  void signal(Thread& thread, std::uint64_t address, bool is_update);
+  void signal(Thread& thread, std::uint64_t address, bool is_update) {
+    if (!is_update || thread.clock.knowledge.fenced[0] != 0) set_flag(thread, address, is_update);
+  }
 
  private:
   struct Release {
@@ -83,6 +85,7 @@ class Ordering {
 
   Order order_beyond_barriers(const Thread& thread, ThreadId other, Time time);
   bool ordered_by_cluster(const Thread& thread, ThreadId other, Time time) const;
+  [[gnu::noinline]] void set_flag(Thread& thread, std::uint64_t address, bool is_update);
   void merge(Knowledge& into, const Knowledge& from);
   void share(Warp& warp, LaneMask lanes);
   void sync_pairs(Warp& warp, LaneMask lanes) const;

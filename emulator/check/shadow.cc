@@ -2,11 +2,14 @@
 
 #include <bit>
 
+#include "support/arithmetic.h"
+
 namespace kw::emulator {
 namespace {
 
 /// The widest access that the hardware has.
 constexpr std::uint64_t kWidestCell = 16;
+constexpr PageLock::Holder kBudgetAsHolder = -1;
 
 template <class Cell>
 void repeat_each(std::vector<Cell>& cells, int doublings) {
@@ -30,6 +33,26 @@ void ShadowPage::split(std::uint64_t ends) {
     listed_ <<= shift_ - shift;
   }
   shift_ = shift;
+  measure();
+}
+
+void ShadowPage::add_sharers() {
+  sharers_.resize(writes_.size());
+  measure();
+}
+
+SharerLists& ShadowPage::lists_at(std::uint64_t offset) {
+  if (lists_.empty()) {
+    lists_.resize(writes_.size());
+    measure();
+  }
+  return lists_[offset >> shift_];
+}
+
+void ShadowPage::measure() {
+  footprint_.store(writes_.size() * sizeof(Stamp) + sharers_.size() * sizeof(Sharers) +
+                       lists_.size() * sizeof(SharerLists) + listed_ * sizeof(Stamp),
+                   std::memory_order_relaxed);
 }
 
 void ShadowPage::append(SharerList& list, Stamp stamp) {
@@ -37,6 +60,7 @@ void ShadowPage::append(SharerList& list, Stamp stamp) {
   list.stamps.push_back(stamp);
   listed_ += list.stamps.capacity();
   list.cleared = {};
+  measure();
 }
 
 void ShadowBudget::admit(PageEntry& entry, std::uint64_t key) {
@@ -44,28 +68,39 @@ void ShadowBudget::admit(PageEntry& entry, std::uint64_t key) {
   if (entry.ignored) return;
   entry.page = std::make_unique<ShadowPage>();
   if (key == kSharedPages) return;
-  if (entry.forgotten >= horizon_) note(key);
+  const std::lock_guard lock(mutex_);
+  if (entry.forgotten >= horizon_) noted_.insert(key);
   pages_.emplace_back(&entry, key);
   growth_ += ShadowPage::kBytes;
 }
 
+void ShadowBudget::note(std::uint64_t key) {
+  const std::lock_guard lock(mutex_);
+  noted_.insert(key);
+}
+
 void ShadowBudget::drop_pages() {
+  const std::lock_guard lock(mutex_);
   growth_ = 0;
   std::uint64_t bytes = 0;
   for (const auto& [entry, key] : pages_) bytes += entry->page->footprint();
   while (bytes > limit_) {
     const auto [entry, key] = is_focused() ? pages_.back() : pages_.front();
+    if (!entry->lock.try_lock(kBudgetAsHolder)) return;
     is_focused() ? pages_.pop_back() : pages_.pop_front();
-    bytes -= entry->page->footprint();
-    *entry = {.forgotten = entry->page->last_used, .ignored = is_focused()};
-    if (is_focused()) note(key);
+    bytes -= std::min(bytes, entry->page->footprint());
+    entry->forgotten = entry->page->last_used;
+    entry->ignored = is_focused();
+    entry->page.reset();
+    entry->lock.unlock();
+    if (is_focused()) noted_.insert(key);
   }
 }
 
 Shadow::Shadow(std::uint64_t address, std::uint64_t bytes, bool defined, ShadowBudget& budget)
     : address_(address),
-      defined_(defined ? 0 : (bytes + 63) / 64),
-      pages_((bytes + ShadowPage::kBytes - 1) / ShadowPage::kBytes),
+      defined_(defined ? 0 : ceil_div(bytes, 64)),
+      pages_(ceil_div(bytes, ShadowPage::kBytes)),
       budget_(&budget) {}
 
 }  // namespace kw::emulator

@@ -38,7 +38,7 @@ void Checker::meet_two_sharers(const Thread& thread, ShadowPage& page, Conflict&
   if (is_store(now.use)) {
     sharers = Sharers();
   } else if (now.use != Use::poll) {
-    share(thread, *conflict.region, sharers, now);
+    share(thread, *conflict.region, sharers, now.use);
   }
 }
 
@@ -52,12 +52,12 @@ bool Checker::covers_hidden(const Thread& thread, const Stamp& sharer) const {
 }
 
 /// A later write that is unordered with any of many reads is mostly so with the first or the last.
-void Checker::share(const Thread& thread, const Region& region, Sharers& sharers, Stamp now) {
-  const Time started = launches_.back().started;
-  // Whether all that conflicts with `old` and follows `now` also follows `old`.
+void Checker::share(const Thread& thread, const Region& region, Sharers& sharers, Use use) const {
+  const Time started = region.is_shared ? thread.team->clock.started : launches_.back().started;
+  // Whether all that conflicts with `old` and follows this access also follows `old`.
   const auto is_implied = [&](const Stamp& old) {
-    const bool alike = is_atomic(old.use) == is_atomic(now.use);
-    return old.observed || (old.thread == thread.id && old.use == now.use) ||
+    const bool alike = is_atomic(old.use) == is_atomic(use);
+    return old.observed || (old.thread == thread.id && old.use == use) ||
            (alike && ordering_->same_block(thread, old.thread) &&
             old.time < thread.block->clock.synced);
   };
@@ -65,21 +65,20 @@ void Checker::share(const Thread& thread, const Region& region, Sharers& sharers
       is_blocks_own(thread, region) ? std::max(started, thread.block->clock.synced) : started;
   const Stamp& first = sharers[0];
   // No barrier makes up for a read through the read-only cache, so one of those is always kept.
-  const bool keeps_first =
-      first.time >= floor &&
-      (first.use == Use::cached_read || (now.use != Use::cached_read && !is_implied(first)));
+  const bool keeps_first = first.time >= floor && (first.use == Use::cached_read ||
+                                                   (use != Use::cached_read && !is_implied(first)));
   Stamp& old = sharers[keeps_first ? 1 : 0];
-  if (old.time >= floor) {
-    const bool hides = !is_implied(old);
-    now.hides_reads = old.hides_reads || (hides && !is_atomic(old.use));
-    now.hides_atomics = old.hides_atomics || (hides && is_atomic(old.use));
-    if (now.hides_reads || now.hides_atomics) {
-      const Spread apart = ordering_->same_block(thread, old.thread) ? Spread::block : Spread::grid;
-      now.spread = std::max<Spread>(
-          old.spread, ordering_->same_warp(thread, old.thread) ? Spread::warp : apart);
-    }
+  if (old.time < floor) return set_stamp(old, thread.id, now_, use, thread.site);
+  const bool hides = !is_implied(old);
+  const bool hides_reads = old.hides_reads || (hides && !is_atomic(old.use));
+  const bool hides_atomics = old.hides_atomics || (hides && is_atomic(old.use));
+  Spread spread = Spread::warp;
+  if (hides_reads || hides_atomics) {
+    const Spread apart = ordering_->same_block(thread, old.thread) ? Spread::block : Spread::grid;
+    spread = std::max(Spread{old.spread},
+                      ordering_->same_warp(thread, old.thread) ? Spread::warp : apart);
   }
-  old = now;
+  set_stamp(old, thread.id, now_, use, thread.site, hides_reads, hides_atomics, spread);
 }
 
 void Checker::meet_all_sharers(const Thread& thread, ShadowPage& page, Conflict& conflict,

@@ -52,13 +52,13 @@ std::uint64_t places_of(const Warp& warp, LaneMask lanes) {
 
 }  // namespace
 
-Cluster::Cluster(const Grid& grid, Workspace& workspace, Progress& progress,
+Cluster::Cluster(const Grid& grid, Workspace& workspace, Progress& progress, Checker* checker,
                  Interleaving* interleaving)
     : grid_(grid),
       scheduler_(workspace.scheduler),
       progress_(progress),
       interleaving_(interleaving),
-      checker_(grid.mode.checker),
+      checker_(checker),
       ordering_(checker_ == nullptr ? nullptr : &checker_->ordering()),
       lockstep_(grid.target.dialect == Dialect::hip),
       threads_(grid.shape.cluster.volume() * grid.shape.block.volume()),
@@ -93,6 +93,7 @@ void Cluster::lay_out(Workspace& workspace) {
     block.warps = std::span(warps_).subspan(rank * warps, warps);
     const std::size_t turn = backward ? blocks_.size() - 1 - rank : rank;
     block.order = std::span(warp_order_).subspan(turn * warps, warps);
+    block.is_alone = grid_.mode.one_host_thread ? 1 : 0;
     block.arguments = grid_.arguments;
     block.probes = probes_.data();
     set(block.registers, Register::block_dim_x, shape.block);
@@ -137,7 +138,7 @@ void Cluster::reset() {
     set(block.registers, Register::block_x, block_index(grid_.shape, index_, rank));
     set(block.registers, Register::sm, number % std::max(grid_.target.sm_count, 1));
     if (interleaving_ != nullptr) interleaving_->arrange(block);
-    std::uint64_t id = number * padded;
+    std::uint64_t id = block.first_id = number * padded;
     for (Thread& thread : block.threads) {
       thread.id = id++;
       thread.trace_key = id * kKeyFactor;
@@ -162,7 +163,7 @@ bool Cluster::start(std::uint64_t index) {
 
 bool Cluster::resume() {
   scheduler_.run();
-  if (checker_ != nullptr) checker_->settle();
+  if (checker_ != nullptr) checker_->end_turn();
   if (std::exchange(paused_, false)) return false;
   if (stopped_early_) return true;
   if (!fault_ && barriers_.live() != 0) report_deadlock();
@@ -190,6 +191,7 @@ void Cluster::run_warp(Warp& warp) {
     turn_ = &turn;
     const std::uint64_t stops = grid_.kernel.entry(warp.block, turn.first, &turn.end);
     turn_ = nullptr;
+    if (checker_ != nullptr) checker_->end_turn();
     const LaneMask lanes = lanes_in(warp, turn.first, turn.end);
     if ((stops & stops >> 32) == 0) {
       announce(warp, lanes, static_cast<Stop>(stops));
@@ -295,7 +297,8 @@ void Cluster::preempt(Thread& thread) {
 void Cluster::wait_for_change(Thread& thread, bool in_shared_memory, std::uint64_t iterations) {
   if (interleaving_ != nullptr) interleaving_->count_wait();
   // Among several host threads, another may be at work on what it waits for.
-  if (grid_.mode.one_host_thread) progress_.idle_iterations += iterations;
+  if (grid_.mode.one_host_thread || grid_.kernel.has_global_signals == 0)
+    progress_.idle_iterations += iterations;
   spend(thread, iterations);
   if (!lockstep_) warp_operations_.break_step(*thread.warp);
   // Its own block has the first chance to end the wait.
@@ -313,7 +316,8 @@ void Cluster::give_way(Thread& thread, AccessKind kind, bool in_shared_memory) {
 }
 
 void Cluster::spend(Thread& thread, std::uint64_t iterations) {
-  if (progress_.grid.failed) {
+  if (checker_ != nullptr) checker_->end_turn();
+  if (progress_.grid.has_given_up(index_, grid_.kernel)) {
     stopped_early_ = true;
     scheduler_.abandon();
   }

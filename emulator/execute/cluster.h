@@ -27,8 +27,18 @@ struct Workspace {
 
 /// What the host threads of a launch tell each other.
 struct GridProgress {
-  std::atomic<bool> failed = false;
+  static constexpr std::uint64_t kNoFailure = UINT64_MAX;
+
+  /// The lowest index of a cluster that has failed.
+  std::atomic<std::uint64_t> first_failure = kNoFailure;
   std::atomic<std::uint64_t> clusters_ended = 0;
+
+  /// Lower clusters go on, so that the same failure is reported on every run, unless they might
+  /// wait for the one that failed.
+  bool has_given_up(std::uint64_t index, const KernelRecord& kernel) const {
+    const std::uint64_t failure = first_failure;
+    return failure != kNoFailure && (index >= failure || kernel.has_global_signals != 0);
+  }
 };
 
 /// The loop iterations on one host thread since any cluster last ended.
@@ -49,8 +59,9 @@ struct Progress {
 /// its fiber. That cuts the turn short, and another fiber sees to the lanes before and after it.
 class Cluster {
  public:
-  /// `interleaving` is null in the forward order.
-  Cluster(const Grid& grid, Workspace& workspace, Progress& progress, Interleaving* interleaving);
+  /// `checker` is that of the calling thread, and `interleaving` is null in the forward order.
+  Cluster(const Grid& grid, Workspace& workspace, Progress& progress, Checker* checker,
+          Interleaving* interleaving);
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
 

@@ -90,10 +90,11 @@ std::uint64_t resident_clusters(const Grid& grid, std::uint64_t clusters) {
 /// Where one cluster after another runs.
 class Slot {
  public:
-  Slot(const Grid& grid, Progress& progress, Interleaving* interleaving, bool pooled)
+  Slot(const Grid& grid, Progress& progress, Checker* checker, Interleaving* interleaving,
+       bool pooled)
       : workspace_(pooled ? workspaces().take() : std::make_unique<Workspace>()),
         pooled_(pooled),
-        cluster_(grid, *workspace_, progress, interleaving) {}
+        cluster_(grid, *workspace_, progress, checker, interleaving) {}
   Slot(const Slot&) = delete;
   Slot& operator=(const Slot&) = delete;
   ~Slot() {
@@ -111,15 +112,16 @@ class Slot {
 /// The clusters that one host thread has started.
 class Residents {
  public:
-  Residents(const Grid& grid, GridProgress& shared, Interleaving* interleaving)
-      : grid_(grid), progress_{.grid = shared}, interleaving_(interleaving) {}
+  Residents(const Grid& grid, GridProgress& shared, Checker* checker, Interleaving* interleaving)
+      : grid_(grid), progress_{.grid = shared}, checker_(checker), interleaving_(interleaving) {}
 
   void start(std::uint64_t index) {
     // Only a grid that waits for itself needs more, and those are not worth keeping.
     constexpr std::size_t kPooledSlots = 5;
     if (idle_.empty()) {
       const bool pooled = slots_.size() < kPooledSlots;
-      idle_.push_back(&slots_.emplace_back(grid_, progress_, interleaving_, pooled).cluster());
+      idle_.push_back(
+          &slots_.emplace_back(grid_, progress_, checker_, interleaving_, pooled).cluster());
     }
     last_ = idle_.back();
     idle_.pop_back();
@@ -139,6 +141,10 @@ class Residents {
   std::uint64_t index() const { return last_ == nullptr ? 0 : last_->index(); }
   std::deque<Slot>& slots() { return slots_; }
 
+  /// The clusters that it has claimed and not yet started.
+  std::uint64_t next_claimed = 0;
+  std::uint64_t end_of_claimed = 0;
+
  private:
   void resume(std::deque<Cluster*>& queue, std::size_t which) {
     last_ = queue[which];
@@ -153,6 +159,7 @@ class Residents {
 
   const Grid& grid_;
   Progress progress_;
+  Checker* checker_;
   Interleaving* interleaving_;
   std::deque<Slot> slots_;
   std::vector<Cluster*> idle_;
@@ -164,19 +171,25 @@ class Residents {
 
 class GridRun {
  public:
-  explicit GridRun(const Grid& grid)
+  GridRun(const Grid& grid, std::uint64_t host_threads)
       : grid_(grid),
         clusters_(grid.shape.grid.volume() / grid.shape.cluster.volume()),
         most_resident_(resident_clusters(grid, clusters_)) {
+    // Neighbouring clusters mostly use the same pages, so a host thread claims several, unless one
+    // may wait for the next.
+    constexpr std::uint64_t kLeastClaims = 8;
+    constexpr std::uint64_t kLargestClaim = 128;
+    if (grid.kernel.has_global_signals == 0)
+      claim_ = std::clamp<std::uint64_t>(clusters_ / host_threads / kLeastClaims, 1, kLargestClaim);
     if (grid.mode.order.kind != RunOrder::Kind::forward) {
       interleaving_.emplace(grid.mode.order, clusters_);
     }
   }
 
-  void work() {
-    Residents residents(grid_, shared_, interleaving_ ? &*interleaving_ : nullptr);
+  void work(Checker* checker) {
+    Residents residents(grid_, shared_, checker, interleaving_ ? &*interleaving_ : nullptr);
     try {
-      while (!shared_.failed && take_turn(residents)) {
+      while (!shared_.has_given_up(residents.index(), grid_.kernel) && take_turn(residents)) {
       }
     } catch (...) {
       keep_failure(residents.index());
@@ -189,6 +202,7 @@ class GridRun {
     }
   }
 
+  bool had_signals() const { return summary_.signals; }
   RunSummary result() const {
     if (failure_) std::rethrow_exception(failure_);
     return summary_;
@@ -215,32 +229,35 @@ class GridRun {
     return true;
   }
 
-  std::uint64_t next_index(const Residents& residents) {
-    if (!interleaving_) return next_++;
+  std::uint64_t next_index(Residents& residents) {
+    if (!interleaving_) {
+      if (residents.next_claimed == residents.end_of_claimed) {
+        residents.next_claimed = next_.fetch_add(claim_);
+        residents.end_of_claimed = residents.next_claimed + claim_;
+      }
+      return residents.next_claimed++;
+    }
     if (interleaving_->all_started()) return clusters_;
     return interleaving_->start_cluster(/*lowest=*/residents.any_has_waited());
   }
 
-  /// The lowest index wins, so that the report seldom depends on timing.
   void keep_failure(std::uint64_t index) {
     const std::lock_guard lock(mutex_);
-    if (!failure_ || index < failed_index_) {
-      failure_ = std::current_exception();
-      failed_index_ = index;
-    }
-    shared_.failed = true;
+    if (index >= shared_.first_failure) return;
+    failure_ = std::current_exception();
+    shared_.first_failure = index;
   }
 
   const Grid& grid_;
   std::uint64_t clusters_;
   std::uint64_t most_resident_;
+  std::uint64_t claim_ = 1;
   std::atomic<std::uint64_t> next_ = 0;
   std::optional<Interleaving> interleaving_;
   GridProgress shared_;
   std::mutex mutex_;
   RunSummary summary_;
   std::exception_ptr failure_;
-  std::uint64_t failed_index_ = 0;
 };
 
 }  // namespace
@@ -260,13 +277,21 @@ RunSummary run_grid(Grid grid) {
   std::ranges::sort(grid.regions, {}, &Region::begin);
 
   if (checker != nullptr) checker->begin_launch(grid.kernel, grid.shape, grid.target);
-  GridRun run(grid);
+  // Such clusters order each other's accesses, and one checker must see them all.
+  grid.mode.one_host_thread |= checker != nullptr && grid.kernel.has_global_signals != 0;
+  const std::uint64_t host_threads = grid.mode.one_host_thread ? 1 : host_threads_for(grid.shape);
+  GridRun run(grid, host_threads);
+  std::deque<Evidence> evidence;
+  std::deque<Checker> helpers;
+  while (checker != nullptr && helpers.size() + 1 < host_threads)
+    helpers.emplace_back(*checker, grid.target, evidence.emplace_back());
   {
-    std::vector<std::jthread> workers(grid.mode.one_host_thread ? 0
-                                                                : host_threads_for(grid.shape) - 1);
-    for (std::jthread& worker : workers) worker = std::jthread([&run] { run.work(); });
-    run.work();
+    std::vector<std::jthread> workers;
+    for (std::size_t i = 0; i + 1 < host_threads; ++i)
+      workers.emplace_back(&GridRun::work, &run, checker == nullptr ? nullptr : &helpers[i]);
+    run.work(checker);
   }
+  for (const Checker& helper : helpers) checker->join(helper, run.had_signals());
   return run.result();
 }
 

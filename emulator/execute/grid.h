@@ -21,7 +21,8 @@ struct RunMode {
   /// Null for a run with only the checks that need no memory of earlier accesses.
   Checker* checker = nullptr;
   Counter* counter = nullptr;
-  /// Makes every run alike. A checker and a counter need it.
+  /// Makes every run alike. A counter needs it, and so does a checker unless the caller heeds
+  /// Checker::needs_one_thread.
   bool one_host_thread = false;
   /// Any but the forward one needs one host thread too.
   RunOrder order = {};

@@ -117,9 +117,13 @@ uint64_t numeric(uint64_t op, uint64_t a, uint64_t b, uint64_t c) {
 }
 
 template <class Bits>
-uint64_t update_atomically(NumericOp op, void* address, uint64_t operand) {
+uint64_t update_atomically(const Thread& thread, NumericOp op, void* address, uint64_t operand) {
   const std::atomic_ref<Bits> cell(*static_cast<Bits*>(address));
   Bits before = cell.load();
+  if (thread.block->is_alone != 0) {
+    cell.store(evaluate(op, before, operand, 0), std::memory_order_relaxed);
+    return before;
+  }
   while (!cell.compare_exchange_weak(before, evaluate(op, before, operand, 0))) {
   }
   return before;
@@ -127,14 +131,15 @@ uint64_t update_atomically(NumericOp op, void* address, uint64_t operand) {
 
 uint64_t float_atomic(Thread* thread, uint64_t bits, void* address, uint64_t operand) {
   auto op = std::bit_cast<NumericOp>(bits);
-  if (op.result == Number::f64) return update_atomically<uint64_t>(op, address, operand);
-  if (op.result != Number::f32) return update_atomically<std::uint16_t>(op, address, operand);
+  if (op.result == Number::f64) return update_atomically<uint64_t>(*thread, op, address, operand);
+  if (op.result != Number::f32)
+    return update_atomically<std::uint16_t>(*thread, op, address, operand);
   // The adder in the L2 cache has no subnormals.
   if (thread->cluster->memory().memory_at(*thread, std::bit_cast<uint64_t>(address)) ==
       Memory::global) {
     op.flags |= kFlushSubnormals;
   }
-  return update_atomically<uint32_t>(op, address, operand);
+  return update_atomically<uint32_t>(*thread, op, address, operand);
 }
 
 /// A __bf16 is returned in the low bits of a float's register.

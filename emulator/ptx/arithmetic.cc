@@ -2,6 +2,7 @@
 
 #include <llvm/IR/PatternMatch.h>
 
+#include <array>
 #include <bit>
 
 namespace kw::emulator::ptx {
@@ -93,6 +94,19 @@ Value* narrowed(Instruction& in, Value* bits, Number result) {
   return builder.CreateSelect(builder.CreateFCmpUNO(real, real), builder.getInt16(0x7fff), half);
 }
 
+/// From f32 to a whole number, in f32 or in a 32-bit integer.
+Value* whole_number(Instruction& in, NumericOp op, Value* bits) {
+  constexpr std::array kByRounding = {llvm::Intrinsic::roundeven, llvm::Intrinsic::trunc,
+                                      llvm::Intrinsic::floor, llvm::Intrinsic::ceil};
+  Builder& builder = in.builder();
+  Value* real = builder.CreateUnaryIntrinsic(kByRounding.at(static_cast<std::size_t>(op.rounding)),
+                                             operand_real(in, bits, Number::f32));
+  if (op.result == Number::f32) return result_bits(in, real);
+  return builder.CreateIntrinsic(
+      builder.getInt32Ty(),
+      is_signed(op.result) ? llvm::Intrinsic::fptosi_sat : llvm::Intrinsic::fptoui_sat, {real});
+}
+
 }  // namespace
 
 Value* at_most(Builder& builder, Value* value, std::uint64_t limit) {
@@ -143,9 +157,21 @@ Value* compute(Instruction& in, NumericOp op, llvm::ArrayRef<Value*> operands, u
       (op.result == Number::f16 || op.result == Number::bf16)) {
     return narrowed(in, operands[0], op.result);
   }
+  const bool is_f32 = op.source == Number::f32 && op.result == Number::f32;
+  if (is_f32 && op.flags == kPropagateNan &&
+      (op.arithmetic == Arithmetic::min || op.arithmetic == Arithmetic::max)) {
+    Value* unordered = builder.CreateFCmpUNO(operand_real(in, operands[0], op.source),
+                                             operand_real(in, operands[1], op.source));
+    return builder.CreateSelect(unordered, builder.getInt32(0x7fff'ffff),
+                                in.to_bits(host_instruction(in, op, operands)));
+  }
+  if (op.flags == 0 && op.source == Number::f32 && bits == 32 &&
+      (is_f32 ? op.arithmetic == Arithmetic::round
+              : op.result == Number::s32 || op.result == Number::u32)) {
+    return whole_number(in, op, operands[0]);
+  }
   // The library's expf starts with this.
-  if (op.arithmetic == Arithmetic::convert && op.source == Number::f32 &&
-      op.result == Number::f32 && op.flags == kSaturate) {
+  if (op.arithmetic == Arithmetic::convert && is_f32 && op.flags == kSaturate) {
     Value* real = operand_real(in, operands[0], op.source);
     Value* zero = llvm::ConstantFP::get(real->getType(), 0);
     Value* one = llvm::ConstantFP::get(real->getType(), 1);

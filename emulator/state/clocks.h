@@ -10,6 +10,9 @@ namespace kw::emulator {
 
 /// Counts the events of a run that order threads. An access has the time of the last one before it.
 using Time = std::uint32_t;
+/// Races are not looked for after this. No one turn of a warp gets from here to the end of the
+/// range.
+inline constexpr Time kLastTime = 0xe000'0000;
 /// As in ThreadState::id.
 using ThreadId = std::uint32_t;
 /// A set of accesses in a History. Zero is the empty one.

@@ -112,6 +112,8 @@ struct NamedBarrier {
 };
 
 struct Block : BlockState {
+  /// That of its first thread.
+  ThreadId first_id = 0;
   std::span<Thread> threads;
   std::span<Warp> warps;
   /// The same, in the order in which they start, and leave a barrier.

@@ -20,13 +20,18 @@
 namespace kw::emulator {
 namespace {
 
-/// Empty for one that may wait or pass a signal, and so needs the executor each time.
+std::optional<AccessMode> mode_of(const llvm::CallInst& check) {
+  const auto* bits = llvm::dyn_cast<llvm::ConstantInt>(check.getArgOperand(3));
+  if (bits == nullptr) return std::nullopt;
+  return std::bit_cast<AccessMode>(static_cast<std::uint32_t>(bits->getZExtValue()));
+}
+
+/// Empty for one that may wait or watch a flag, and so needs the executor each time.
 std::optional<AccessMode> plain_mode(const llvm::CallInst& check) {
   const auto* bytes = llvm::dyn_cast<llvm::ConstantInt>(check.getArgOperand(2));
-  const auto* bits = llvm::dyn_cast<llvm::ConstantInt>(check.getArgOperand(3));
-  if (bytes == nullptr || bytes->isZero() || bits == nullptr) return std::nullopt;
-  const auto mode = std::bit_cast<AccessMode>(static_cast<std::uint32_t>(bits->getZExtValue()));
-  if (mode.has(kVolatile | kObserves)) return std::nullopt;
+  const std::optional<AccessMode> mode = mode_of(check);
+  if (bytes == nullptr || bytes->isZero() || !mode || mode->has(kVolatile | kObserves))
+    return std::nullopt;
   return mode;
 }
 
@@ -81,6 +86,14 @@ void add_quick_path(llvm::CallInst& check, AccessMode mode, llvm::Value* caches,
 }
 
 }  // namespace
+
+bool has_global_signals(llvm::Function& entry) {
+  return llvm::any_of(calls_to(entry, "__kw_access"), [&](const llvm::CallInst* check) {
+    const std::optional<AccessMode> mode = mode_of(*check);
+    return !mode || (mode->has(kSignals) && mode->space < Space::shared &&
+                     !points_into_window(check->getArgOperand(1), entry));
+  });
+}
 
 void add_steps(llvm::Function& entry) {
   for (llvm::CallInst* check : calls_to(entry, "__kw_access")) {

@@ -45,6 +45,7 @@ struct Kernel {
   bool is_twin = false;
   std::uint64_t frame_bytes = 0;
   std::uint64_t cache_count = 0;
+  bool has_global_signals = false;
 };
 
 /// What becomes a MarkRecord.
@@ -128,16 +129,19 @@ void mark_sites(Kernel& kernel);
 /// Sets kObserves on the loads that watch a flag, and clears it on atomics whose result is unused.
 void mark_signals(llvm::Function& entry);
 
-// float_atomics.cc
+// atomics.cc
 /// Leaves atomics on floats to a hook that computes as NVIDIA's GPUs do. LLVM's own loop for a
 /// 16-bit float never ends on a signalling NaN. Returns whether there were any.
 bool call_float_atomics(llvm::Function& entry);
+/// Lets the other atomic updates do without the host's lock where BlockState::is_alone allows it.
+void unlock_atomics(llvm::Function& entry);
 
 // float_ops.cc
 /// Makes each basic block add its arithmetic to `BlockState::float_ops`.
 void count_float_ops(llvm::Function& entry);
 
 // access_caches.cc
+bool has_global_signals(llvm::Function& entry);
 /// Puts a step before each write and each access to shared memory, for lanes in lockstep.
 void add_steps(llvm::Function& entry);
 /// Lets plain accesses skip their call where an AccessCache allows it.

@@ -106,6 +106,7 @@ void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels, cons
                       number(module, stack_bytes(*kernel.function)),
                       number(module, kernel.frame_bytes),
                       number(module, kernel.cache_count),
+                      number(module, kernel.has_global_signals ? 1 : 0),
                       number(module, parameters.size()),
                       list(module, parameters),
                       number(module, kernel.shared.size()),

@@ -189,16 +189,15 @@ class ThreadLoop {
     }
   }
 
+  bool is_uniform(const llvm::Value* value) const {
+    const auto* load = llvm::dyn_cast<llvm::LoadInst>(value);
+    return value == entry_->getArg(0) || (load != nullptr && load->getParent()->isEntryBlock());
+  }
+
   /// Parameters, the block's registers and its windows are read once for all threads, and so need
   /// no place in a frame.
   void hoist_uniform_loads() {
     llvm::BasicBlock& setup = entry_->getEntryBlock();
-    const auto is_uniform = [&](const llvm::Value* value) {
-      const auto* instruction = llvm::dyn_cast<llvm::Instruction>(value);
-      return value == entry_->getArg(0) ||
-             (instruction != nullptr && instruction->getParent() == &setup &&
-              llvm::isa<llvm::LoadInst>(instruction));
-    };
     for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(entry_)) {
       for (llvm::Instruction& instruction : llvm::make_early_inc_range(*block)) {
         auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
@@ -230,17 +229,32 @@ class ThreadLoop {
     for (const auto& [value, uses] : live) keep(*value, uses);
   }
 
-  void keep(llvm::Instruction& value, llvm::ArrayRef<llvm::Use*> uses) {
-    llvm::Type* type = value.getType();
-    const llvm::DataLayout& layout = entry_->getDataLayout();
-    const llvm::Align alignment = std::min(layout.getABITypeAlign(type), llvm::Align(8));
+  /// A fixed offset from the thread, its frame or what `setup` has loaded.
+  bool is_fixed_address(const llvm::Value& value) const {
+    const auto* address = llvm::dyn_cast<llvm::GetElementPtrInst>(&value);
+    if (address == nullptr || !address->hasAllConstantIndices()) return false;
+    const llvm::Value* base = address->getPointerOperand();
+    return base == thread_ || base == frame_ || is_uniform(base);
+  }
+
+  /// Returns its offset in the frame, where it is stored from now on.
+  std::uint64_t add_to_frame(llvm::Instruction& value, llvm::Align alignment) {
     const std::uint64_t offset = llvm::alignTo(kernel_.frame_bytes, alignment);
-    kernel_.frame_bytes = offset + layout.getTypeAllocSize(type);
+    kernel_.frame_bytes = offset + entry_->getDataLayout().getTypeAllocSize(value.getType());
     builder_.SetInsertPoint(*value.getInsertionPointAfterDef());
     builder_.CreateAlignedStore(&value, field(builder_, frame_, offset), alignment);
+    return offset;
+  }
 
-    const auto load_before = [&](llvm::Instruction* place) {
+  void keep(llvm::Instruction& value, llvm::ArrayRef<llvm::Use*> uses) {
+    llvm::Type* type = value.getType();
+    const llvm::Align alignment =
+        std::min(entry_->getDataLayout().getABITypeAlign(type), llvm::Align(8));
+    const bool is_remade = is_fixed_address(value);
+    const std::uint64_t offset = is_remade ? 0 : add_to_frame(value, alignment);
+    const auto load_before = [&](llvm::Instruction* place) -> llvm::Value* {
       builder_.SetInsertPoint(place);
+      if (is_remade) return builder_.Insert(value.clone());
       return builder_.CreateAlignedLoad(type, field(builder_, frame_, offset), alignment);
     };
     // A phi that names a block twice must get one value from it.

@@ -172,6 +172,7 @@ std::string make_object(llvm::Module& module, std::vector<Kernel>& kernels, Opti
     mark_sites(kernel);
     optimizer.run(*kernel.function, kPipeline);
     mark_signals(*kernel.function);
+    kernel.has_global_signals = has_global_signals(*kernel.function);
     // This also removes the casts to bfloat, in which the host may flush subnormals.
     if (ptx && call_float_atomics(*kernel.function))
       optimizer.run(*kernel.function, "instcombine<no-verify-fixpoint>");
@@ -183,6 +184,7 @@ std::string make_object(llvm::Module& module, std::vector<Kernel>& kernels, Opti
     if (is_long) machine.setOptLevel(llvm::CodeGenOptLevel::None);
     if (!ptx) add_steps(*kernel.function);
     if (!is_long) cache_accesses(kernel);
+    if (!is_long) unlock_atomics(*kernel.function);
     make_stops(kernel);
   }
   keep_only_entries(module, kernels);

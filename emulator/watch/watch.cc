@@ -39,9 +39,9 @@ std::string element_name(const CheckedBuffer& buffer, std::int64_t element) {
 /// Decides which runs to make on one set of inputs.
 ///
 /// Which accesses race depends only on who touches what between which barriers. So a run needs the
-/// checker only if no checked run has had its trace, and can otherwise use all cores. A checked run
-/// may be followed by focused ones, for the pages that it could not settle, and by runs with other
-/// garbage, for the values that it could not vouch for.
+/// checker only if no checked run has had its trace. A checked run that used all cores and found
+/// anything is repeated on one. It may be followed by focused ones, for the pages that it could not
+/// settle, and by runs with other garbage, for the values that it could not vouch for.
 class Watch final : public RunChecker {
  public:
   Watch(std::vector<CheckedBuffer> buffers, std::uint64_t shadow_bytes)
@@ -60,9 +60,9 @@ class Watch final : public RunChecker {
     }
     auto [outcome, report] = check_fully(run, poison);
     if (fault && report.failures.empty()) report.failures.push_back(*fault);
+    has_signals_ |= outcome.summary.signals;
     if (report.failures.empty() && has_optimised_ && clean_traces_.empty())
       check_optimised(run, poison, report);
-    has_signals_ |= outcome.summary.signals;
     // Where each round has had a trace of its own, a quick run would only come on top.
     const bool is_first = clean_traces_.empty();
     expects_new_trace_ = !report.failures.empty() ||
@@ -147,13 +147,19 @@ class Watch final : public RunChecker {
   /// Only the optimiser joins the members of an aligned type into one access, so only its code
   /// shows all the alignment that a kernel needs.
   void check_optimised(const Run& run, std::uint8_t poison, CheckReport& report) {
+    std::vector<std::pair<void*, std::string>> results;
+    for (const CheckedBuffer& buffer : buffers_) {
+      if (buffer.role == BufferRole::input || buffer.address == nullptr) continue;
+      results.emplace_back(buffer.address,
+                           std::string(static_cast<const char*>(buffer.address), buffer.bytes));
+    }
     runs_optimised_ = true;
     std::optional<Finding> fault =
-        make_run(run, poison, {.one_host_thread = true}, /*tries_garbage=*/true).fault;
+        make_run(run, poison, {.one_host_thread = has_signals_}, /*tries_garbage=*/true).fault;
     runs_optimised_ = false;
     if (fault && fault->kind == kMisaligned) report.failures.push_back(std::move(*fault));
-    // This puts the outputs back.
-    make_run(run, poison, {.one_host_thread = true});
+    for (const auto& [address, bytes] : results)
+      bytes.copy(static_cast<char*>(address), bytes.size());
   }
 
   CheckReport check_reordered(const Run& run, std::uint8_t poison) {
@@ -175,11 +181,27 @@ class Watch final : public RunChecker {
     return outcome;
   }
 
+  /// Leaves a checker that has seen the whole run, and findings that no timing can change.
+  Outcome make_first_run(const Run& run, std::uint8_t poison, Evidence& evidence,
+                         std::optional<Checker>& checker) {
+    if (order_.kind == RunOrder::Kind::forward && !needs_one_thread_) {
+      Outcome outcome =
+          make_run(run, poison, {.checker = &checker.emplace(evidence, shadow_bytes_)});
+      needs_one_thread_ = checker->needs_one_thread(outcome.fault.has_value());
+      if (!needs_one_thread_) {
+        spent_ += outcome.summary.accesses + kAccessesPerRun;
+        return outcome;
+      }
+      evidence = {};
+    }
+    return make_slow_run(run, poison, {.checker = &checker.emplace(evidence, shadow_bytes_)});
+  }
+
   std::pair<Outcome, CheckReport> check_fully(const Run& run, std::uint8_t poison) {
     Evidence evidence;
     std::vector<Finding>& failures = evidence.log.of(Severity::failure);
-    std::optional<Checker> checker(std::in_place, evidence, shadow_bytes_);
-    const Outcome outcome = make_slow_run(run, poison, {.checker = &*checker});
+    std::optional<Checker> checker;
+    const Outcome outcome = make_first_run(run, poison, evidence, checker);
     CheckReport report = report_of(outcome);
     if (!outcome.fault) find_unwritten(report.failures);
     PageSet focus;
@@ -195,17 +217,17 @@ class Watch final : public RunChecker {
     checker.reset();
 
     report.warnings = evidence.log.of(Severity::warning);
-    std::vector<Finding>& doubts = evidence.log.of(Severity::if_used);
+    std::vector<Finding>& if_used = evidence.log.of(Severity::if_used);
     if (order_.kind == RunOrder::Kind::forward)
-      has_oddities_ = !doubts.empty() || !report.warnings.empty();
-    if (has_kind(doubts, kRace)) resolve_racing_reads(run, poison, outcome, evidence, report);
+      has_oddities_ = !if_used.empty() || !report.warnings.empty();
+    if (has_kind(if_used, kRace)) resolve_racing_reads(run, poison, outcome, evidence, report);
     // A read that races may come before the write that it was meant to follow.
-    if (has_kind(failures, kRace)) doubts.clear();
+    if (has_kind(failures, kRace)) if_used.clear();
     report.failures.insert(report.failures.begin(), failures.begin(), failures.end());
     if (has_kind(report.failures, kTimeout)) {
-      report.warnings.insert(report.warnings.end(), doubts.begin(), doubts.end());
-    } else if (!doubts.empty()) {
-      resolve_doubts(run, poison, outcome, doubts, report);
+      report.warnings.insert(report.warnings.end(), if_used.begin(), if_used.end());
+    } else if (!if_used.empty()) {
+      resolve_undefined(run, poison, outcome, if_used, report);
     }
     if (evidence.incomplete) {
       report.warnings.push_back(
@@ -216,7 +238,7 @@ class Watch final : public RunChecker {
     return {outcome, std::move(report)};
   }
 
-  /// Turns them from doubts into failures, unless other values in their place change nothing.
+  /// Turns them into failures, unless other values in their place change nothing.
   void resolve_racing_reads(const Run& run, std::uint8_t poison, const Outcome& first,
                             Evidence& evidence, CheckReport& report) {
     std::vector<Finding>& failures = evidence.log.of(Severity::failure);
@@ -235,9 +257,9 @@ class Watch final : public RunChecker {
       // This puts the outputs back.
       make_slow_run(run, poison, {});
     }
-    std::erase_if(evidence.log.of(Severity::if_used), [&](const Finding& doubt) {
-      if (doubt.kind != kRace) return false;
-      (dropped ? report.warnings : failures).push_back(doubt);
+    std::erase_if(evidence.log.of(Severity::if_used), [&](const Finding& finding) {
+      if (finding.kind != kRace) return false;
+      (dropped ? report.warnings : failures).push_back(finding);
       if (dropped)
         report.warnings.back().message += ";\nthe value that was read did not reach an output";
       return true;
@@ -277,14 +299,14 @@ class Watch final : public RunChecker {
 
   /// Correct kernels often load or shuffle more than they use. So the run is made again with other
   /// garbage, and only garbage that changes its end is a failure.
-  void resolve_doubts(const Run& run, std::uint8_t poison, const Outcome& first,
-                      const std::vector<Finding>& doubts, CheckReport& report) {
+  void resolve_undefined(const Run& run, std::uint8_t poison, const Outcome& first,
+                         const std::vector<Finding>& if_used, CheckReport& report) {
     const std::size_t expected = digest(first);
     const auto ends_alike = [&](std::uint8_t run_poison, const RunMode& mode) {
       return digest(make_slow_run(run, run_poison, mode, /*tries_garbage=*/true)) == expected;
     };
     const auto matters = [&](std::string_view kind) {
-      return has_kind(doubts, kind) && !std::ranges::all_of(kOtherGarbage, [&](std::uint8_t byte) {
+      return has_kind(if_used, kind) && !std::ranges::all_of(kOtherGarbage, [&](std::uint8_t byte) {
                RunMode mode;
                const bool in_memory = kind == kUninitializedRead;
                (in_memory ? mode.shared_garbage : mode.lane_garbage) = byte * kEveryByte;
@@ -295,14 +317,14 @@ class Watch final : public RunChecker {
     const bool lanes_matter = matters(kInvalidShuffle);
     // This puts the outputs back, and shows that nothing but the garbage made the difference.
     const bool repeats = ends_alike(poison, {});
-    for (Finding doubt : doubts) {
-      const bool in_memory = doubt.kind == kUninitializedRead;
+    for (Finding finding : if_used) {
+      const bool in_memory = finding.kind == kUninitializedRead;
       if (repeats && (in_memory ? memory_matters : lanes_matter)) {
-        doubt.message += ";\nthe result depends on such a value";
-        report.failures.push_back(std::move(doubt));
+        finding.message += ";\nthe result depends on such a value";
+        report.failures.push_back(std::move(finding));
       } else if (in_memory && repeats) {
-        doubt.message += ";\nthe value did not reach an output";
-        report.warnings.push_back(std::move(doubt));
+        finding.message += ";\nthe value did not reach an output";
+        report.warnings.push_back(std::move(finding));
       }
     }
   }
@@ -324,6 +346,8 @@ class Watch final : public RunChecker {
   bool has_optimised_ = false;
   /// Whether the results could depend on how host threads take turns.
   bool has_signals_ = false;
+  /// Whether a checked run on all cores has had to be repeated, as the next mostly would.
+  bool needs_one_thread_ = false;
   /// Whether the last checked run did something that is harmless only for some values.
   bool has_oddities_ = false;
   std::uint64_t spent_ = 0;

@@ -1,4 +1,6 @@
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include <bit>
 
@@ -40,6 +42,31 @@ bool call_float_atomics(llvm::Function& entry) {
     found = true;
   }
   return found;
+}
+
+void unlock_atomics(llvm::Function& entry) {
+  std::vector<llvm::AtomicRMWInst*> updates;
+  for (llvm::Instruction& instruction : llvm::instructions(entry)) {
+    auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
+    if (update != nullptr && !update->isFloatingPointOperation()) updates.push_back(update);
+  }
+  for (llvm::AtomicRMWInst* locked : llvm::reverse(updates)) {
+    Builder builder(locked);
+    llvm::Value* is_alone = builder.CreateIsNotNull(load_constant(
+        builder, builder.getInt32Ty(), entry.getArg(1), offsetof(BlockState, is_alone)));
+    llvm::Instruction* alone = nullptr;
+    llvm::Instruction* among_others = nullptr;
+    llvm::SplitBlockAndInsertIfThenElse(is_alone, locked, &alone, &among_others);
+    builder.SetInsertPoint(locked);
+    llvm::PHINode* before = builder.CreatePHI(locked->getType(), 2);
+    locked->replaceAllUsesWith(before);
+    locked->moveBefore(among_others);
+    auto* plain = llvm::cast<llvm::AtomicRMWInst>(locked->clone());
+    plain->insertBefore(alone);
+    before->addIncoming(locked, locked->getParent());
+    before->addIncoming(plain, plain->getParent());
+    llvm::lowerAtomicRMWInst(plain);
+  }
 }
 
 }  // namespace kw::emulator

@@ -1,0 +1,88 @@
+#include "emulator/check/checker.h"
+#include "emulator/execute/grid.h"
+#include "tests/emulator/verdicts.h"
+
+// What the executor's quick ways must not lose: values that live across stops, checks of accesses
+// that are cached, and findings of runs on several host threads.
+namespace kw {
+namespace {
+
+using testing::HasSubstr;
+
+TEST_P(EveryTarget, LocalsAndLoopsOutliveBarriersAndLongTurns) {
+  const Words x = run(GetParam(), R"(
+    unsigned own[7], spent = 0;
+    for (int i = 0; i < 7; ++i) own[(i + t) % 7] = t * i;
+    for (unsigned trip = 0; trip < 3; ++trip) {
+      // Some lanes use up their fuel, in the middle of their warp's turn.
+      if (t % 5 == trip) for (volatile int i = 0; i < 5000; i = i + 1) ++spent;
+      spent += __syncthreads_count(t <= trip);
+    }
+    x[t] = own[(x[t] + t + 3) % 7] + spent;)",
+                      shape(1, 70), 70);
+  for (std::uint32_t t = 0; t < 70; ++t) EXPECT_EQ(x[t], 3 * t + (t % 5 < 3 ? 5000 : 0) + 6) << t;
+}
+
+TEST_P(EveryTarget, AnAccessIsStillCheckedAfterManyThatWereRight) {
+  const auto fault = [](const std::string& offset) {
+    return fault_of(GetParam(), "*(unsigned*)((char*)x + (t == 63 ? " + offset + " : 4 * t)) = t;",
+                    shape(1, 64));
+  };
+  EXPECT_EQ(fault("252"), "no fault");
+  EXPECT_THAT(fault("256"), HasSubstr("out of bounds"));
+  EXPECT_THAT(fault("-4"), HasSubstr("out of bounds"));
+  EXPECT_THAT(fault("250"), HasSubstr("misaligned"));
+}
+
+TEST(HostThreads, ReportTheLowestBlockThatFaults) {
+  Emulated emulated("sm_90", kernel("if (blockIdx.x >= 127) x[64 + t] = 1;"));
+  for (int repeat = 0; repeat < 5; ++repeat) {
+    EXPECT_THAT([&] { emulated.run(shape(2048, 256), Words(64)); },
+                testing::ThrowsMessage<ExecutionError>(HasSubstr("block [127, 0, 0]")));
+  }
+}
+
+TEST(HostThreads, NameTheSamePairOfARaceEachTime) {
+  Emulated emulated("sm_90", checked_kernel("if (t == 0 && b % 500 == 499) *x = b;"));
+  const std::string first = messages_of(emulated.check({shape(2048, 128)}));
+  EXPECT_THAT(first, testing::AllOf(HasSubstr("block [499,"), HasSubstr("block [999,")));
+  for (int repeat = 0; repeat < 5; ++repeat)
+    EXPECT_EQ(messages_of(emulated.check({shape(2048, 128)})), first);
+}
+
+TEST(HostThreads, EachFindTheRacesOfTheirOwnBlocks) {
+  Emulated emulated("sm_90", checked_kernel(R"(__shared__ unsigned s[128]; s[t] = t;
+    if (b != gridDim.y * 100 + 50 || blockIdx.y != 0) __syncthreads();
+    if (blockIdx.y == 0 && t == 0) x[b] = s[127];)"));
+  // Which host thread has that block varies with the grid.
+  for (std::uint32_t rows = 1; rows <= 6; ++rows) {
+    EXPECT_EQ(verdict_of(emulated.check({{.grid = {700, rows}, .block = {128}}})), "race") << rows;
+  }
+  EXPECT_EQ(verdict_of(emulated.check({{.grid = {700, 7}, .block = {128}}})), "clean");
+}
+
+TEST(Clock, StopsBeforeItWrapsAndSaysSo) {
+  Emulated emulated("sm_90", kernel(R"(__shared__ unsigned s[64];
+    for (int i = 0; i < 50; ++i) { s[(t + i) % 64] = i; __syncthreads(); })"));
+  const auto evidence_from = [&](emulator::Time start) {
+    emulator::Evidence evidence;
+    emulator::Checker checker(evidence, 1 << 20, nullptr, start);
+    void* x = nullptr;
+    void* argument = static_cast<void*>(&x);
+    emulator::run_grid(
+        {.kernel = *static_cast<const emulator::KernelRecord*>(emulated.module().kernel("k")),
+         .target = emulated.device().info().target,
+         .shape = shape(1, 64),
+         .arguments = &argument,
+         .iteration_limit = 1 << 20,
+         .mode = {.checker = &checker, .one_host_thread = true}});
+    return evidence;
+  };
+  EXPECT_FALSE(evidence_from(0).incomplete);
+  const emulator::Evidence evidence = evidence_from(emulator::kLastTime - 20);
+  EXPECT_TRUE(evidence.incomplete);
+  EXPECT_TRUE(evidence.log.empty());
+}
+
+}  // namespace
+}  // namespace kw
