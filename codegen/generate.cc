@@ -31,6 +31,9 @@ std::string summarize(const PlannedLaunch& launch, const Plan& plan, const Targe
     stored += (stored.empty() ? "" : ", ") + plan.buffers[store.buffer].name;
   }
   std::string reductions;
+  for (const Value::Scan& scan : launch.group.all<Value::Scan>())
+    reductions +=
+        fmt::format("{}cumulative {}", reductions.empty() ? "" : ", ", scan.reducer.name());
   for (const Value::State& state : launch.group.all<Value::State>()) {
     reductions += fmt::format("{}{}{}", reductions.empty() ? "" : ", ", state.reducer.name(),
                               state.across_rows ? " of columns" : "");

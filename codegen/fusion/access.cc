@@ -67,6 +67,21 @@ std::int64_t reach_of(const Access& access, std::span<const Dim> dims) {
   return reach.most();
 }
 
+std::pair<Extent, Extent> range_of(const Access& access, std::span<const Dim> dims) {
+  std::pair range(access.offset, access.offset);
+  for (std::size_t d = 0; d < dims.size(); ++d) {
+    const Extent& stride = access.strides[d];
+    (stride.hint() < 0 ? range.first : range.second) += stride * (dims[d].extent - 1);
+  }
+  return range;
+}
+
+Access direct_part(Access access, const Indirection* indirection) {
+  for (std::size_t d = 0; indirection != nullptr && d < access.strides.size(); ++d)
+    access.strides[d] -= indirection->stand_in.strides[d];
+  return access;
+}
+
 std::vector<std::size_t> memory_order(const Access& access) {
   std::vector<std::size_t> order(access.strides.size());
   std::iota(order.begin(), order.end(), 0);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -29,6 +30,23 @@ struct Access {
   std::strong_ordering operator<=>(const Access& other) const;
 };
 
+/// How an access depends on data. An offset is added to its position, and where that offset is
+/// negative nothing is accessed.
+///
+/// The access has strides that stand in for the offset, as if the data counted upwards. So it looks
+/// as dense and as well aligned as it is, and only the lowering needs to know better.
+struct Indirection {
+  /// Those strides: not zero just where the offset can change.
+  Access stand_in;
+  /// Every offset is a multiple of this.
+  std::int64_t step = 1;
+
+  auto operator<=>(const Indirection&) const = default;
+};
+
+/// Without the strides that stand in for an offset, if there is one.
+Access direct_part(Access access, const Indirection* indirection);
+
 /// Neighbouring dimensions that one stride walks through.
 struct Run {
   Extent extent = 1;
@@ -49,6 +67,8 @@ Extent distinct_elements(const Access& access, std::span<const Dim> dims);
 
 /// A bound on the positions, for all sizes.
 std::int64_t reach_of(const Access& access, std::span<const Dim> dims);
+/// The least position and the greatest.
+std::pair<Extent, Extent> range_of(const Access& access, std::span<const Dim> dims);
 /// The dimensions, from the longest stride to the shortest, by their hints.
 std::vector<std::size_t> memory_order(const Access& access);
 

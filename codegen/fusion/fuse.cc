@@ -14,6 +14,7 @@
 #include <ranges>
 #include <utility>
 
+#include "codegen/fusion/formula.h"
 #include "codegen/fusion/merge.h"
 #include "codegen/fusion/reductions.h"
 #include "codegen/fusion/scratch.h"
@@ -58,12 +59,17 @@ class Fuser {
                             "offset; return a new tensor",
                             output.name, place.name));
       }
-      if (output.into) {
+      if (output.into && !graph.nodes[output.node].is(OpCode::index_set)) {
         overwrites_.push_back(
             {scratch_.add("new_" + place.name, place.dtype, place.extent()), buffer});
         buffer = overwrites_.back().scratch;
       }
       roots_[output.node].push_back(buffer);
+    }
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+      const Node& node = graph.nodes[id];
+      if (node.is(OpCode::index_set) || node.op->kind == OpKind::selection || is_in_memory(node))
+        give_storage(id);
     }
   }
 
@@ -116,16 +122,21 @@ class Fuser {
     }
   }
 
-  void store(const Cut& cut) {
-    const Node& node = source_.graph.nodes[cut.node];
-    std::vector<BufferId>& buffers = roots_[cut.node];
+  BufferId give_storage(NodeId id) {
+    const Node& node = source_.graph.nodes[id];
+    std::vector<BufferId>& buffers = roots_[id];
     if (buffers.empty()) {
       const std::string name = node.name.empty() ? std::string(node.op->name) : node.name;
       buffers.push_back(scratch_.add(name, node.type.dtype, product_of(node.extents())));
     }
     const Storage storage{buffers[0], {row_major_strides(node.extents())}};
-    check(source_.stored.emplace(cut.node, storage).second, "a node is cut only once");
-    reasons_[cut.node] = fmt::format("cut after {}: {}", buffers_[buffers[0]].name, cut.reason);
+    check(source_.stored.emplace(id, storage).second, "a node is cut only once");
+    return buffers[0];
+  }
+
+  void store(const Cut& cut) {
+    const BufferId buffer = give_storage(cut.node);
+    reasons_[cut.node] = fmt::format("cut after {}: {}", buffers_[buffer].name, cut.reason);
   }
 
   void join(std::vector<FramedGroup>& level, FramedGroup single) const {

@@ -37,7 +37,7 @@ struct FusedGraph {
   std::int64_t depth = 0;
 };
 
-/// Divides a graph without composites into groups.
+/// Divides a graph of primitives (primitives.h) into groups.
 FusedGraph fuse(const Graph& graph, Fusion fusion = Fusion::merged);
 
 /// The ways that could give other groups than `Fusion::merged` has given.

@@ -8,7 +8,13 @@ namespace kw {
 
 const Access* Value::access() const {
   if (is<Position>()) return &as<Position>()->access;
+  if (is<Placed>()) return &as<Placed>()->access;
   return is<Load>() ? &load().access : nullptr;
+}
+
+const Indirection* Value::indirection() const {
+  if (is<Placed>()) return &as<Placed>()->indirection;
+  return is<Load>() && load().indirection ? &*load().indirection : nullptr;
 }
 
 bool ValueTable::ByIdentity::operator()(const Value& a, const Value& b) const {
@@ -100,7 +106,14 @@ Group without_dead_values(Group group) {
 
 void for_each_access(Group& group, const std::function<void(Access&)>& visit) {
   for (Value& value : group.values) {
-    if (auto* load = std::get_if<Value::Load>(&value.node)) visit(load->access);
+    if (auto* load = std::get_if<Value::Load>(&value.node)) {
+      visit(load->access);
+      if (load->indirection) visit(load->indirection->stand_in);
+    }
+    if (auto* placed = std::get_if<Value::Placed>(&value.node)) {
+      visit(placed->access);
+      visit(placed->indirection.stand_in);
+    }
     if (auto* position = std::get_if<Value::Position>(&value.node)) visit(position->access);
   }
   for (Store& store : group.stores) visit(store.access);
@@ -114,6 +127,19 @@ Group at_hints(Group group) {
   });
   for (Store& store : group.stores) store.part_stride = store.part_stride.hint();
   return group;
+}
+
+const Indirection* indirection_of(const Store& store, const Group& group) {
+  const Value& value = group.values[store.value];
+  return value.is<Value::Placed>() ? value.indirection() : nullptr;
+}
+
+std::vector<BufferId> boards_of(const Group& group) {
+  std::vector<BufferId> boards;
+  for (const Value::Scan& scan : group.all<Value::Scan>()) {
+    if (scan.board) boards.push_back(*scan.board);
+  }
+  return boards;
 }
 
 std::vector<ValuePlace> place_values(const Group& group) {
@@ -131,6 +157,7 @@ std::vector<ValuePlace> place_values(const Group& group) {
       place.after_rows |= source.after_rows;
       place.stage = std::max(place.stage, source.stage);
     }
+    if (value.is<Value::Scan>()) place.varies_by_row = place.varies_by_column = true;
     if (const auto* state = value.as<Value::State>()) {
       place.varies_by_row = !state->across_rows;
       place.varies_by_column = place.after_rows = state->across_rows;

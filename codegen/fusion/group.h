@@ -40,6 +40,12 @@ struct Value {
   struct Load {
     BufferId buffer;
     Access access;
+    /// If set, its operand is the offset, and it gives zero where that is negative.
+    std::optional<Indirection> indirection = {};
+    /// It is a part of a concatenation. Where it is not chosen, it may lie outside its buffer.
+    bool is_partial = false;
+
+    bool is_plain() const { return !indirection && !is_partial; }
     auto operator<=>(const Load&) const = default;
   };
   /// The position that `access` gives, as an i64.
@@ -51,6 +57,19 @@ struct Value {
   struct Apply {
     OpCode op;
     auto operator<=>(const Apply&) const = default;
+  };
+  /// Its first operand, for a store that goes where its second, an offset, says.
+  struct Placed {
+    Access access;
+    Indirection indirection;
+    auto operator<=>(const Placed&) const = default;
+  };
+  /// Reduces its operand along each row, up to each column.
+  struct Scan {
+    Reducer reducer;
+    /// Where the blocks that share a row post their totals.
+    std::optional<BufferId> board = {};
+    auto operator<=>(const Scan&) const = default;
   };
   /// Reduces its operand along each row.
   struct State {
@@ -67,7 +86,7 @@ struct Value {
     auto operator<=>(const Result&) const = default;
   };
 
-  std::variant<Constant, Count, Argument, Load, Position, Apply, State, Result> node;
+  std::variant<Constant, Count, Argument, Load, Position, Apply, Placed, Scan, State, Result> node;
   DType dtype = DType::f32;
   std::vector<ValueId> operands = {};
   /// The user's name, if any. It is no part of the value's identity.
@@ -87,8 +106,10 @@ struct Value {
     return is<Apply>() && ((as<Apply>()->op == codes) || ...);
   }
 
-  /// Of a load or a position; otherwise null.
+  /// Of a load, a position or a placed value; otherwise null.
   const Access* access() const;
+  /// Of a load or a placed value that has one; otherwise null.
+  const Indirection* indirection() const;
 
   // For a value that is known to be of the kind.
   const Load& load() const { return std::get<Load>(node); }
@@ -165,6 +186,12 @@ void for_each_access(Group& group, const std::function<void(Access&)>& visit);
 
 /// With each extent and stride at its hint, for estimates of speed.
 Group at_hints(Group group);
+
+/// Null unless the store scatters.
+const Indirection* indirection_of(const Store& store, const Group& group);
+
+/// The boards of its scans, which it both reads and writes.
+std::vector<BufferId> boards_of(const Group& group);
 
 /// Where and when a value exists.
 struct ValuePlace {

@@ -113,6 +113,9 @@ std::optional<FramedGroup> merge(const CutGraph& source, const FramedGroup& firs
                                  const FramedGroup& second) {
   const auto load = shared_load(first.group, second.group);
   if (first.frame.roots.size() >= kMaxRoots || !load) return {};
+  // A scatter may write the very buffer that it reads, which only its own threads know to avoid.
+  if (!first.group.all<Value::Placed>().empty() || !second.group.all<Value::Placed>().empty())
+    return {};
   // A scalar is not worth the registers of both.
   if (distinct_elements(load->access, first.group.dims) == 1 &&
       first.group.rows() * first.group.columns() != 1)

@@ -20,8 +20,8 @@ Scalar lowest(DType dtype) {
 }  // namespace
 
 std::string_view Reducer::name() const {
-  constexpr std::array kNames = {"sum",    "prod",   "max",     "min",
-                                 "argmax", "argmin", "moments", "exp_sum"};
+  constexpr std::array kNames = {"sum",    "prod",    "max",     "min", "argmax",
+                                 "argmin", "moments", "exp_sum", "top"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
@@ -44,6 +44,9 @@ std::vector<StateField> Reducer::fields() const {
       return {{"count", zero}, {"mean", zero}, {"squares", zero}};
     case ReducerKind::exp_sum:
       return {{"top", lowest(dtype)}, {"scaled", zero}};
+    case ReducerKind::top:
+      return {{"key", {size_of(dtype) == 4 ? DType::u32 : DType::u64, 0}},
+              {"index", highest(index)}};
   }
   internal_error("unknown reducer");
 }

@@ -9,7 +9,17 @@
 
 namespace kw {
 
-enum class ReducerKind : std::uint8_t { sum, prod, max, min, argmax, argmin, moments, exp_sum };
+enum class ReducerKind : std::uint8_t {
+  sum,
+  prod,
+  max,
+  min,
+  argmax,
+  argmin,
+  moments,
+  exp_sum,
+  top
+};
 
 struct StateField {
   std::string_view name;
@@ -25,11 +35,15 @@ struct Reducer {
   DType dtype = DType::f32;
   /// Of an argmax's or argmin's index.
   DType index = DType::i32;
+  /// How many terms a `top` keeps. Its state is only the floor that they reach (prelude/top.cuh).
+  int k = 0;
 
   std::string_view name() const;
   std::vector<StateField> fields() const;
   int bytes() const;
-  bool tracks_index() const { return kind == ReducerKind::argmax || kind == ReducerKind::argmin; }
+  bool tracks_index() const {
+    return kind == ReducerKind::argmax || kind == ReducerKind::argmin || kind == ReducerKind::top;
+  }
 
   auto operator<=>(const Reducer&) const = default;
 };

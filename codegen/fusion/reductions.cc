@@ -133,6 +133,24 @@ ValueId reduce_one(ValueTable& table, const Node& node, ValueId term) {
   return table.cast(term, node.type.dtype);
 }
 
+ValueId reduce_up_to_each(ValueTable& table, const Node& node, ValueId terms) {
+  const bool orders = node.is(OpCode::cumulative_max);
+  const Reducer reducer{orders                            ? ReducerKind::max
+                        : node.is(OpCode::cumulative_sum) ? ReducerKind::sum
+                                                          : ReducerKind::prod,
+                        (orders ? ordered_type : accumulator_type)(table[terms].dtype)};
+  const ValueId wide = table.cast(terms, reducer.dtype);
+  return table.cast(table.add({Value::Scan{reducer}, reducer.dtype, {wide}}), node.type.dtype);
+}
+
+ValueId select_largest(ValueTable& table, const Node& node, ValueId terms) {
+  const Reducer reducer{.kind = ReducerKind::top,
+                        .dtype = ordered_type(table[terms].dtype),
+                        .k = static_cast<int>(node.get<std::int64_t>("k"))};
+  return table.result(table.state(reducer, terms),
+                      node.is(OpCode::top_k_values) ? "value" : "index", node.type.dtype);
+}
+
 ValueId reduce_many(ValueTable& table, const Node& node, ValueId terms, const Extent& length,
                     bool across_rows) {
   return table.cast(reduce_in_working_type(table, node, terms, length, across_rows),

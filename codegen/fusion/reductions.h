@@ -22,6 +22,10 @@ ValueId reduce_unrolled(ValueTable& table, const Node& node, std::vector<ValueId
 
 ValueId reduce_nothing(ValueTable& table, const Node& node);
 ValueId reduce_one(ValueTable& table, const Node& node, ValueId term);
+/// For a scan.
+ValueId reduce_up_to_each(ValueTable& table, const Node& node, ValueId terms);
+/// For a result of `top_k`, which stands for k elements: only a store may follow from it.
+ValueId select_largest(ValueTable& table, const Node& node, ValueId terms);
 ValueId reduce_many(ValueTable& table, const Node& node, ValueId terms, const Extent& length,
                     bool across_rows);
 

@@ -6,6 +6,9 @@
 // that the frame is too coarse, as when a reshape cuts through a dimension or the first reduction
 // wants columns. It then refines the frame and starts again. If no frame will do, it names the node
 // at which the graph must be cut.
+//
+// A gather or a concatenation adds a coordinate of its own to the index (coordinates.h), and so
+// vanishes into the loads as a view does.
 
 #include "codegen/fusion/trace.h"
 
@@ -14,8 +17,10 @@
 #include <ranges>
 #include <utility>
 
+#include "codegen/fusion/coordinates.h"
 #include "codegen/fusion/reductions.h"
 #include "codegen/fusion/views.h"
+#include "ops/type_rules.h"
 #include "support/check.h"
 
 namespace kw {
@@ -38,18 +43,36 @@ struct Need {
   std::size_t copies = 1;
   /// Or the terms of a reduction that is written out.
   std::vector<Access> operands = {};
-  /// Of a load or an iota.
+  /// Of a load, an iota or a scatter, or along the axis of a concatenation.
   Access position = {};
   bool across_rows = false;
-  ValueId value = 0;
+  /// Of a gather or a scatter: the dimension that its indices choose along.
+  std::size_t chosen = 0;
+  /// Of a concatenation: the parts that `position` can reach, and where each ends.
+  std::vector<std::pair<NodeId, Extent>> parts = {};
+  std::optional<ValueId> value = {};
 };
 
 bool is_unrolled(const Node& node, const Need& need) {
   return need.operands.size() > node.operands.size();
 }
 
-NodeId operand_of(const Node& node, std::size_t index) {
+NodeId operand_of(const Node& node, const Need& need, std::size_t index) {
+  if (node.is(OpCode::concat)) return need.parts[index].first;
+  if (node.is(OpCode::index_set)) return node.operands[index + 1];
   return node.operands[node.op->kind == OpKind::reduction ? 0 : index];
+}
+
+/// Counts along one axis of a shape.
+Access along_axis(const Extents& shape, std::int64_t axis) {
+  Access layout{Extents(shape.size())};
+  layout.strides[axis] = 1;
+  return layout;
+}
+
+/// The row-major index in `shape` of the first element of each line along an axis.
+Access start_of_line(const Extents& shape, std::int64_t axis) {
+  return {with_axis_replaced(row_major_strides(shape), axis, {0})};
 }
 
 /// Why a sweep ends early: it has changed the frame and must start again, or the graph must be cut.
@@ -60,7 +83,7 @@ using Halt = std::optional<std::variant<Reframed, Cut>>;
 class Tracer {
  public:
   Tracer(const CutGraph& source, Frame& frame)
-      : source_(source), graph_(source.graph), frame_(frame) {}
+      : source_(source), graph_(source.graph), frame_(frame), coordinates_(frame.dims) {}
 
   Halt find_needs() {
     for (const Root& root : frame_.roots) needs_[root.node][root.flat];
@@ -76,15 +99,14 @@ class Tracer {
   Group build() {
     ValueTable table;
     for (auto& [id, needs] : std::views::reverse(needs_)) {
-      for (auto& [flat, need] : needs) {
-        need.value = build_value(table, id, need);
-        table.name(need.value, graph_.nodes[id].name);
-      }
+      for (const auto& entry : needs) value_of(table, id, entry.first);
     }
     Group group{.dims = frame_.dims, .values = std::move(table).take()};
     for (const Root& root : frame_.roots) {
       for (const BufferId buffer : root.buffers) {
-        group.stores.push_back({buffer, root.flat, needs_[root.node][root.flat].value});
+        const ValueId value = *needs_[root.node][root.flat].value;
+        const auto* placed = group.values[value].as<Value::Placed>();
+        group.stores.push_back({buffer, placed != nullptr ? placed->access : root.flat, value});
       }
     }
     return without_dead_values(std::move(group));
@@ -104,10 +126,10 @@ class Tracer {
   Halt count_work(NodeId id, const std::map<Access, Need>& needs) {
     const std::size_t indexings = needs.size();
     const OpKind kind = graph_.nodes[id].op->kind;
-    if (storage(id) || (kind != OpKind::elementwise && kind != OpKind::reduction)) return {};
+    if (storage(id) || kind == OpKind::view || kind == OpKind::generator) return {};
     // An operand may be a load, and a kernel can take only so many pointers.
     ops_ += indexings * std::max<std::size_t>(graph_.nodes[id].operands.size() - 1, 1);
-    if (kind == OpKind::reduction &&
+    if (kind != OpKind::elementwise && kind != OpKind::indexing &&
         !can_unroll(graph_, graph_.nodes[id], source_.longest_unrolled)) {
       reductions_ += indexings;
     }
@@ -128,7 +150,7 @@ class Tracer {
 
   Halt locate(const Access& flat, const Extents& shape, const Access& layout,
               std::optional<NodeId> scrambled_by, Access& result) {
-    auto outcome = remap(flat, frame_.dims, shape, layout);
+    auto outcome = coordinates_.remap(flat, shape, layout);
     if (auto* access = std::get_if<Access>(&outcome)) {
       result = std::move(*access);
       return {};
@@ -154,14 +176,20 @@ class Tracer {
       return locate(flat, shape, source->layout, scrambled_by, need.position);
     }
     if (node.is(OpCode::iota)) {
-      Access layout{Extents(shape.size())};
-      layout.strides[node.get<std::int64_t>("axis")] = 1;
-      return locate(flat, shape, layout, scrambled_by, need.position);
+      return locate(flat, shape, along_axis(shape, node.get<std::int64_t>("axis")), scrambled_by,
+                    need.position);
     }
     if (node.op->kind == OpKind::reduction) {
       if (!reads_terms(graph_, node)) return {};
       if (Halt halt = follow_reduction(id, flat, need)) return halt;
       if (!is_root(id)) scrambled_by = id;
+    } else if (node.op->kind == OpKind::scan || node.op->kind == OpKind::selection) {
+      if (Halt halt = follow_row(id, flat, need)) return halt;
+      if (!is_root(id)) scrambled_by = id;
+    } else if (node.op->kind == OpKind::indexing) {
+      if (Halt halt = node.is(OpCode::concat) ? follow_concat(node, flat, need)
+                                              : follow_indices(node, flat, need))
+        return halt;
     } else {
       for (const NodeId operand : node.operands) {
         const Access layout = operand_layout(node, graph_.nodes[operand].extents());
@@ -172,8 +200,112 @@ class Tracer {
     }
     const std::size_t copies = need.copies * (is_unrolled(node, need) ? need.operands.size() : 1);
     for (std::size_t i = 0; i < need.operands.size(); ++i) {
-      needs_[operand_of(node, i)].try_emplace(need.operands[i], Need{scrambled_by, copies});
+      needs_[operand_of(node, need, i)].try_emplace(need.operands[i], Need{scrambled_by, copies});
     }
+    return {};
+  }
+
+  /// A gather, or a scatter, whose `flat` counts through its values.
+  Halt follow_indices(const Node& node, const Access& flat, Need& need) {
+    const auto axis = node.get<std::int64_t>("axis");
+    const bool gathers = node.is(OpCode::take_along_axis);
+    const Extents table = graph_.nodes[node.operands[0]].extents();
+    const Extents shape = gathers ? node.extents() : graph_.nodes[node.operands[2]].extents();
+    Access line = start_of_line(table, axis);
+    for (std::size_t d = 0; d < table.size(); ++d) {
+      if (table[d] == 1) line.strides[d] = 0;
+    }
+    const Access indices = gathers ? operand_layout(node, graph_.nodes[node.operands[1]].extents())
+                                   : along_axis(shape, axis);
+    Access index;
+    if (Halt halt = locate(flat, shape, indices, need.scrambled_by, index)) return halt;
+    if (Halt halt = locate(flat, shape, line, need.scrambled_by, need.position)) return halt;
+    need.chosen = coordinates_.add_chosen(table[axis], node.operands[1], index);
+    need.position = coordinates_.moved(need.position, need.chosen, row_major_strides(table)[axis]);
+    need.operands = gathers ? std::vector{need.position, index} : std::vector{index, flat};
+    return {};
+  }
+
+  /// Parts of one length can share their index, if the frame has a dimension that counts them. Then
+  /// what they have in common is loaded once, as for the two halves of a rotation.
+  std::optional<Halt> follow_stack(const Node& node, const Access& flat, Need& need) {
+    const auto axis = node.get<std::int64_t>("axis");
+    const Extents part = graph_.nodes[node.operands[0]].extents();
+    if (std::ranges::any_of(node.operands,
+                            [&](NodeId id) { return graph_.nodes[id].extents() != part; }))
+      return std::nullopt;
+    const Extents shape = with_axis_replaced(part, axis, {node.operands.size(), part[axis]});
+    Access within{row_major_strides(part)};
+    within.strides.insert(within.strides.begin() + axis, 0);
+    Access which = along_axis(shape, axis);
+    for (Access* layout : {&within, &which}) {
+      auto outcome = coordinates_.remap(flat, shape, *layout);
+      if (std::holds_alternative<NotAffine>(outcome)) return std::nullopt;
+      if (const auto* split = std::get_if<DimSplit>(&outcome)) {
+        frame_.split(*split);
+        return Reframed{};
+      }
+      *layout = std::get<Access>(std::move(outcome));
+    }
+    need.position = which;
+    const auto [first, last] = coordinates_.range_of(which);
+    for (std::int64_t i = first.least(); i <= last.most() && i < std::ssize(node.operands); ++i) {
+      need.parts.emplace_back(node.operands[i], i + 1);
+      need.operands.push_back(within);
+    }
+    return Halt();
+  }
+
+  Halt follow_concat(const Node& node, const Access& flat, Need& need) {
+    if (std::optional<Halt> outcome = follow_stack(node, flat, need)) return *outcome;
+    const auto axis = node.get<std::int64_t>("axis");
+    const Extents shape = node.extents();
+    if (Halt halt = locate(flat, shape, along_axis(shape, axis), need.scrambled_by, need.position))
+      return halt;
+    const auto [first, last] = coordinates_.range_of(need.position);
+    Extent end = 0;
+    for (const NodeId id : node.operands) {
+      const Extents part = graph_.nodes[id].extents();
+      const Extent start = std::exchange(end, end + part[axis]);
+      if (part[axis] == 0 || surely_less(last, start) || surely_at_most(end, first)) continue;
+      Access line;
+      if (Halt halt = locate(flat, shape, start_of_line(part, axis), need.scrambled_by, line))
+        return halt;
+      const std::size_t dim = coordinates_.add_shifted(
+          part[axis], {need.position.strides, need.position.offset - start});
+      need.parts.emplace_back(id, end);
+      need.operands.push_back(coordinates_.moved(line, dim, row_major_strides(part)[axis]));
+    }
+    return {};
+  }
+
+  /// A scan or a `top_k` needs the frame's columns to run along its axis, in order.
+  Halt follow_row(NodeId id, const Access& flat, Need& need) {
+    const Node& node = graph_.nodes[id];
+    const Extents terms = graph_.nodes[node.operands[0]].extents();
+    const bool scans = node.op->kind == OpKind::scan;
+    const std::int64_t axis = scans ? node.get<std::int64_t>("axis") : std::ssize(terms) - 1;
+    const Cut cut{id, "the launch that uses it does not run along its rows"};
+    if (coordinates_.affect(flat) || frame_.reduces_across_rows) return cut;
+    Access line;
+    Access column = axis_index(frame_.dims, true);
+    Halt halt = locate(flat, node.extents(), start_of_line(terms, axis),
+                       need.scrambled_by.value_or(id), line);
+    if (!halt && scans)
+      halt = locate(flat, terms, along_axis(terms, axis), need.scrambled_by.value_or(id), column);
+    if (halt) return halt;
+    if (axis_extent(frame_.dims, true) == 1) {
+      for (std::size_t d = 0; d < frame_.dims.size(); ++d)
+        frame_.dims[d].is_column = column.strides[d] != 0;
+      if (axis_extent(frame_.dims, true) == terms[axis]) return Reframed{};
+    }
+    if (column != axis_index(frame_.dims, true) || axis_extent(frame_.dims, true) != terms[axis] ||
+        varies_along(line, frame_.dims, true)) {
+      return cut;
+    }
+    for (std::size_t d = 0; d < line.strides.size(); ++d)
+      line.strides[d] += column.strides[d] * row_major_strides(terms)[axis];
+    need.operands = {line};
     return {};
   }
 
@@ -193,8 +325,12 @@ class Tracer {
     Halt halt = locate(flat, kept.shape, kept.layout, need.scrambled_by.value_or(id), first);
     if (halt || length == 1) return halt;
     if (can_unroll(graph_, node, source_.longest_unrolled)) return unroll(id, reduced, need);
-    halt = axis_extent(frame_.dims, true) == 1 ? make_columns(id, first, reduced, length)
-                                               : follow_along_frame(id, flat, reduced, need);
+    if (coordinates_.affect(flat)) {
+      halt = Cut{id, "a gather or a concatenation chooses among its results"};
+    } else {
+      halt = axis_extent(frame_.dims, true) == 1 ? make_columns(id, first, reduced, length)
+                                                 : follow_along_frame(id, flat, reduced, need);
+    }
     const bool is_cut = halt && std::holds_alternative<Cut>(*halt);
     return is_cut && can_unroll(graph_, node, source_.longest_nested) ? unroll(id, reduced, need)
                                                                       : halt;
@@ -259,20 +395,53 @@ class Tracer {
     return Reframed{};
   }
 
+  /// The sweep has built all that a node needs, but for the indices of the gathers above it.
+  ValueId value_of(ValueTable& table, NodeId id, const Access& flat) {
+    Need& need = needs_.at(id).at(flat);
+    if (!need.value) {
+      need.value = build_value(table, id, need);
+      table.name(*need.value, graph_.nodes[id].name);
+    }
+    return *need.value;
+  }
+
+  ValueId chosen_part(ValueTable& table, const Need& need, const std::vector<ValueId>& parts,
+                      const Coordinates::Lookup& lookup) const {
+    ValueId chosen = parts.back();
+    for (std::size_t i = parts.size() - 1; i-- > 0;) {
+      const ValueId position = coordinates_.position(table, need.position, lookup);
+      const ValueId end = table.count(DType::i64, need.parts[i].second);
+      chosen = table.apply(OpCode::where,
+                           {table.compare(OpCode::less, position, end), parts[i], chosen});
+    }
+    return chosen;
+  }
+
   ValueId build_value(ValueTable& table, NodeId id, const Need& need) {
     const Node& node = graph_.nodes[id];
     const DType dtype = node.type.dtype;
+    const Coordinates::Lookup lookup = [&](NodeId indices, const Access& flat) {
+      return value_of(table, indices, flat);
+    };
     if (const Storage* source = storage(id)) {
-      return source->by_value ? table.add({Value::Argument{source->buffer}, dtype})
-                              : table.load(source->buffer, dtype, need.position);
+      return source->by_value
+                 ? table.add({Value::Argument{source->buffer}, dtype})
+                 : coordinates_.load(table, source->buffer, dtype, need.position, lookup);
     }
 
     std::vector<ValueId> operands;
     operands.reserve(need.operands.size());
     for (std::size_t i = 0; i < need.operands.size(); ++i) {
-      operands.push_back(needs_[operand_of(node, i)][need.operands[i]].value);
+      operands.push_back(value_of(table, operand_of(node, need, i), need.operands[i]));
     }
     if (node.op->kind == OpKind::view) return operands[0];
+    if (node.is(OpCode::take_along_axis))
+      return coordinates_.guarded(table, operands[0], need.chosen, lookup);
+    if (node.is(OpCode::index_set))
+      return coordinates_.placed(table, operands[1], need.position, lookup);
+    if (node.is(OpCode::concat)) return chosen_part(table, need, operands, lookup);
+    if (node.op->kind == OpKind::scan) return reduce_up_to_each(table, node, operands[0]);
+    if (node.op->kind == OpKind::selection) return select_largest(table, node, operands[0]);
     if (node.op->kind == OpKind::reduction) {
       const Extent length = reduction_length(graph_, node);
       if (!reads_terms(graph_, node)) return reduce_nothing(table, node);
@@ -287,7 +456,7 @@ class Tracer {
     if (node.is(OpCode::full))
       return table.add({Value::Constant{node.get<Scalar>("value")}, dtype});
     if (node.is(OpCode::iota)) {
-      return table.cast(table.add({Value::Position{need.position}, DType::i64}), dtype);
+      return table.cast(coordinates_.position(table, need.position, lookup), dtype);
     }
     check(node.op->kind == OpKind::elementwise, "composites are expanded before fusion");
     return table.add({Value::Apply{node.op->code}, dtype, operands});
@@ -296,6 +465,7 @@ class Tracer {
   const CutGraph& source_;
   const Graph& graph_;
   Frame& frame_;
+  Coordinates coordinates_;
   /// Users come before their operands, so one sweep finds every need.
   std::map<NodeId, std::map<Access, Need>, std::greater<>> needs_;
   std::size_t ops_ = 0;
@@ -325,12 +495,20 @@ void Frame::reorder(std::span<const std::size_t> order) {
 Frame frame_of(const Graph& graph, NodeId node, std::vector<BufferId> buffers) {
   // A reshape has its operand's row-major order, and the operand's extents suit the ops below it.
   const Node& root = graph.nodes[node];
-  const Node& shaped = root.is(OpCode::reshape) ? graph.nodes[root.operands[0]] : root;
+  // A scatter runs over its values.
+  const Node& shaped =
+      root.is(OpCode::reshape, OpCode::index_set) ? graph.nodes[root.operands.back()] : root;
   Frame frame;
   for (const Extent& extent : shaped.extents()) {
     if (extent != 1) frame.dims.push_back({extent});
   }
-  frame.roots.push_back({node, axis_index(frame.dims, false), std::move(buffers)});
+  Access flat = axis_index(frame.dims, false);
+  if (root.op->kind == OpKind::selection) {
+    // It runs over its terms, and each row's index is that of its first result.
+    frame.dims.back() = {graph.nodes[root.operands[0]].extents().back(), true};
+    flat.strides.back() = 0;
+  }
+  frame.roots.push_back({node, std::move(flat), std::move(buffers)});
   return frame;
 }
 

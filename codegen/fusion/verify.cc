@@ -12,25 +12,26 @@ namespace {
 void verify_access(const Access& access, DType dtype, const Group& group, const Buffer& buffer) {
   check(dtype == buffer.dtype, "an access has its buffer's dtype");
   check(access.strides.size() == group.dims.size(), "an access has a stride for each dimension");
-  std::int64_t lowest = access.offset.hint();
-  std::int64_t highest = access.offset.hint();
-  for (std::size_t d = 0; d < group.dims.size(); ++d) {
-    const std::int64_t stride = access.strides[d].hint();
-    (stride < 0 ? lowest : highest) += stride * (group.dims[d].extent.hint() - 1);
-  }
-  check(lowest >= 0 && highest < buffer.elements, "an access stays within its buffer");
+
+  const auto [lowest, highest] = range_of(access, group.dims);
+  check(lowest.hint() >= 0 && highest.hint() < buffer.elements,
+        "an access stays within its buffer");
 }
 
 std::size_t operand_count(const Value& value) {
-  return std::visit(Overloaded{[](const Value::Apply& apply) -> std::size_t {
-                                 return builtin_op(apply.op).operand_count;
-                               },
-                               [](const Value::State& state) -> std::size_t {
-                                 return state.merges_partials ? state.reducer.fields().size() : 1;
-                               },
-                               [](const Value::Result&) -> std::size_t { return 1; },
-                               [](const auto& /*leaf*/) -> std::size_t { return 0; }},
-                    value.node);
+  return std::visit(
+      Overloaded{[](const Value::Apply& apply) -> std::size_t {
+                   return builtin_op(apply.op).operand_count;
+                 },
+                 [](const Value::State& state) -> std::size_t {
+                   return state.merges_partials ? state.reducer.fields().size() : 1;
+                 },
+                 [](const Value::Result&) -> std::size_t { return 1; },
+                 [](const Value::Load& load) -> std::size_t { return load.indirection ? 1 : 0; },
+                 [](const Value::Placed&) -> std::size_t { return 2; },
+                 [](const Value::Scan&) -> std::size_t { return 1; },
+                 [](const auto& /*leaf*/) -> std::size_t { return 0; }},
+      value.node);
 }
 
 }  // namespace
@@ -45,12 +46,15 @@ void verify_group(const Group& group, std::span<const Buffer> buffers) {
             "states are read by results, and results read states");
     }
     if (const auto* load = value.as<Value::Load>()) {
-      verify_access(load->access, value.dtype, group, buffers[load->buffer]);
+      if (!load->is_partial)
+        verify_access(direct_part(load->access, value.indirection()), value.dtype, group,
+                      buffers[load->buffer]);
     }
   }
   const std::vector<ValuePlace> places = place_values(group);
   for (const Store& store : group.stores) {
-    verify_access(store.access, group.values.at(store.value).dtype, group, buffers[store.buffer]);
+    verify_access(direct_part(store.access, indirection_of(store, group)),
+                  group.values.at(store.value).dtype, group, buffers[store.buffer]);
     check(!places[store.value].varies_by_column || varies_along(store.access, group.dims, true),
           "a value that varies along a row is stored along it");
   }

@@ -15,7 +15,9 @@
 
 #include "codegen/lower/combine.h"
 #include "codegen/lower/registers.h"
+#include "codegen/lower/scanner.h"
 #include "codegen/schedule/legality.h"
+#include "codegen/schedule/masks.h"
 
 namespace kw::kir {
 namespace {
@@ -37,7 +39,7 @@ DType index_type(const PlannedLaunch& launch) {
 /// The work of one block on one tile of rows, pass by pass.
 class TileLowering {
  public:
-  TileLowering(const ThreadMap& map, Memory& memory, Registers& registers, Combiner& combiner,
+  TileLowering(ThreadMap& map, Memory& memory, Registers& registers, Combiner& combiner,
                const Passes& passes)
       : map_(map), memory_(memory), registers_(registers), combiner_(combiner), passes_(passes) {}
 
@@ -46,6 +48,8 @@ class TileLowering {
     if (resident) body_ = Segment{*resident};
     if (const auto edges = map_.edges()) edges_ = Segment{*edges};
     registers_.compute_row_values(0);
+    if (const auto length = find_row_length(map_.group))
+      map_.end_rows_at(registers_.longest_row(*length));
     if (map_.schedule.residency == Residency::shared) cache_rows();
 
     const bool by_ticket = finishes_by(Finish::ticket, map_.domain, map_.schedule);
@@ -85,7 +89,8 @@ class TileLowering {
     Pass all;
     for (const Pass& pass : passes_.passes) {
       for (const ValueId id : pass.values) {
-        if (map_.group.values[id].is<Value::Load>() && is_own_row(id)) all.values.push_back(id);
+        const auto* load = map_.group.values[id].as<Value::Load>();
+        if (load != nullptr && !load->indirection && is_own_row(id)) all.values.push_back(id);
       }
     }
     registers_.load(all, segment);
@@ -101,8 +106,14 @@ class TileLowering {
     if (passes_.passes.size() > 1) map_.builder.comment(fmt::format("Pass {}.", index + 1));
     std::vector<Array> states;
     for (const ValueId id : pass.states) {
-      if (!map_.group.values[id].state().across_rows) states.push_back(registers_.start_state(id));
+      const Value::State& state = map_.group.values[id].state();
+      if (state.reducer.kind == ReducerKind::top) {
+        registers_.start_selection(id);
+      } else if (!state.across_rows) {
+        states.push_back(registers_.start_state(id));
+      }
     }
+    registers_.start_scans(pass);
     // Parts of a sector that are written far apart in time cost a read of it from memory.
     if (map_.schedule.halo > 0 && map_.schedule.threads == 1 && !pass.stores.empty()) {
       map_.builder.barrier();
@@ -120,15 +131,16 @@ class TileLowering {
       });
     }
     // Few threads have any edge, so the rest skip the work unless a later pass needs its values.
-    if (edges_ && passes_.kept.empty()) {
+    if (edges_ && passes_.kept.empty() && !map_.domain.is_lockstep()) {
       map_.builder.when(edges_->columns.is_valid(0), [&] { registers_.sweep(pass, *edges_); });
     } else if (edges_) {
       registers_.sweep(pass, *edges_);
     }
+    registers_.finish_selections(pass);
     return states;
   }
 
-  const ThreadMap& map_;
+  ThreadMap& map_;
   Memory& memory_;
   Registers& registers_;
   Combiner& combiner_;
@@ -200,8 +212,10 @@ Function lower(std::span<const PlannedLaunch* const> launches, const Target& tar
   const std::function<void(std::size_t, std::size_t)> lower_range = [&](std::size_t first,
                                                                         std::size_t end) {
     if (end - first == 1) {
-      ThreadMap map(builder, *launches[first], target, math, thread,
-                    builder.let("block", block - starts[first]));
+      ThreadMap map(
+          builder, *launches[first], target, math, thread,
+          builder.let("block", block_in_order(builder, launches[first]->group, thread, block) -
+                                   starts[first]));
       return lower_launch(map, *launches[first]);
     }
     const std::size_t middle = (first + end) / 2;

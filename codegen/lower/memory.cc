@@ -36,8 +36,31 @@ Transfer Memory::transfer_of(ValueId load, const Columns& columns) const {
   return map_.transfers.of_load(load, buffer.extent(), width(columns));
 }
 
+Memory::Place Memory::place_of(const Access& direct, const Columns& columns, const Point& point,
+                               const Expr& shift, const Offsets& offsets) const {
+  const Expr position = map_.position(direct, columns, point) + shift;
+  if (!offsets) return {position, boolean(true)};
+  const Expr offset = builder_.let("offset", offsets(point));
+  return {offset + position, less(-1, offset)};
+}
+
+Memory::Place Memory::place_of(const Value& load, const Columns& columns, const Point& point,
+                               const Expr& shift, const Offsets& offsets) const {
+  const Access direct = direct_part(load.load().access, load.indirection());
+  Place place = place_of(direct, columns, point, shift, offsets);
+  if (!load.load().is_partial) return place;
+  const Extent elements = builder_.buffers()[load.load().buffer].extent();
+  const auto [lowest, highest] = range_of(direct, map_.group.dims);
+  if (!offsets && lowest.least() >= 0 && surely_less(highest, elements)) return place;
+  place.position = builder_.let("at", place.position);
+  place.exists =
+      both(place.exists, call("kw_is_within", scalar(DType::boolean), {place.position, elements}));
+  return place;
+}
+
 Loaded Memory::load(ValueId id, const Columns& columns, bool reads_once,
-                    const std::map<ValueId, Loaded>& earlier, const Array& wanted) const {
+                    const std::map<ValueId, Loaded>& earlier, const Array& wanted,
+                    const Offsets& offsets) const {
   const Value::Load& load = map_.group.values[id].load();
   Loaded loaded{
       {}, transfer_of(id, columns), map_.transfers.row_slots(load.access), width(columns)};
@@ -58,16 +81,24 @@ Loaded Memory::load(ValueId id, const Columns& columns, bool reads_once,
       !footprint.varies_by_column() || (map_.domain.rows != 1 && !footprint.varies_by_row());
   const bool streams = map_.schedule.streaming && reads_once && transfer.is_whole &&
                        !is_broadcast && buffer.role == BufferRole::input && !is_tiled;
-  const auto read = [&](const Expr& r, const Expr& u, const Expr& access) {
+  // Gives the vector, and narrows the condition under which to read it.
+  const auto read = [&](const Expr& r, const Expr& u, const Expr& access, Expr& condition) {
     const Point first{r, u, access / transfer.accesses * (loaded.elements / transfer.pieces)};
     if (row_cache_.holds(id) && columns.iteration) return row_cache_.place(id, columns, first);
-    const Expr from = is_tiled
-                          ? tiles_.load_address(id, map_.row(r), columns.column(u) + first.element)
-                          : builder_.read_from(load.buffer) +
-                                (map_.position(load.access, columns, first) - transfer.lead +
-                                 access % transfer.accesses * transfer.width);
+    Expr from;
+    if (is_tiled) {
+      from = tiles_.load_address(id, map_.row(r), columns.column(u) + first.element);
+    } else {
+      const auto [position, exists] =
+          place_of(map_.group.values[id], columns, first,
+                   access % transfer.accesses * transfer.width - transfer.lead, offsets);
+      from = builder_.read_from(load.buffer) + position;
+      condition = both(condition, exists);
+    }
     return call(streams ? "kw_load_once" : "kw_load", type, {from}, {type.width});
   };
+  // A vector that serves several rows may be wanted by any of them.
+  const bool is_masked = wanted.variable && loaded.row_slots.count == map_.schedule.row_unroll;
 
   const int accesses = transfer.pieces * transfer.accesses;
   loaded.vectors = builder_.declare_array(derived_name(buffer.name, "in"), type,
@@ -76,10 +107,11 @@ Loaded Memory::load(ValueId id, const Columns& columns, bool reads_once,
     const Expr r = offset_along(loaded.row_slots.from_loading, slot);
     builder_.unrolled("u", columns.slots, [&](const Expr& u) {
       builder_.unrolled("e", accesses, [&](const Expr& e) {
-        const Expr is_wanted = wanted.variable ? wanted.at({r, u}) : boolean(true);
+        Expr condition = both(both(map_.may_load(load, r), columns.is_valid(u)),
+                              is_masked ? wanted.at({r, u}) : boolean(true));
+        const Expr elements = read(r, u, e, condition);
         builder_.assign(loaded.vectors.at({slot, u, e}),
-                        select(both(both(map_.may_load(load, r), columns.is_valid(u)), is_wanted),
-                               read(r, u, e), aggregate(type)));
+                        select(condition, elements, aggregate(type)));
       });
     });
   });
@@ -87,7 +119,7 @@ Loaded Memory::load(ValueId id, const Columns& columns, bool reads_once,
 }
 
 void Memory::store(const Store& store, const Columns& columns, const Point& slot,
-                   const Expr& values, const Expr& part) const {
+                   const Expr& values, const Expr& part, const Offsets& offsets) const {
   const Transfer transfer = map_.transfers.of_store(store, width(columns));
   const bool is_tiled = tiles_.holds_store(store.buffer);
   const bool streams = map_.schedule.streaming_stores && transfer.is_whole && !is_tiled &&
@@ -95,21 +127,26 @@ void Memory::store(const Store& store, const Columns& columns, const Point& slot
   builder_.unrolled("e", transfer.pieces, [&](const Expr& piece) {
     const Expr e = piece * transfer.width;
     const Point point{slot.row_slot, slot.column_slot, e};
-    const Expr to =
-        is_tiled ? tiles_.store_address(store.buffer, map_.row(slot.row_slot),
-                                        columns.column(slot.column_slot) + e)
-                 : builder_.write_to(store.buffer) +
-                       (map_.position(store.access, columns, point) + part * store.part_stride);
-    builder_.evaluate(call(streams ? "kw_store_once" : "kw_store", {},
-                           {to, transfer.is_whole ? values : address(values[e])},
-                           {transfer.width}));
+    const auto write = [&](const Expr& to) {
+      builder_.evaluate(call(streams ? "kw_store_once" : "kw_store", {},
+                             {to, transfer.is_whole ? values : address(values[e])},
+                             {transfer.width}));
+    };
+    if (is_tiled) {
+      return write(tiles_.store_address(store.buffer, map_.row(slot.row_slot),
+                                        columns.column(slot.column_slot) + e));
+    }
+    const Place place = place_of(direct_part(store.access, indirection_of(store, map_.group)),
+                                 columns, point, part * store.part_stride, offsets);
+    builder_.when(place.exists, [&] { write(builder_.write_to(store.buffer) + place.position); });
   });
 }
 
 void Memory::cache_rows(const std::vector<ValueId>& loads) {
   std::vector<ValueId> whole;
   std::ranges::copy_if(loads, std::back_inserter(whole), [&](ValueId id) {
-    return transfer_of(id, {.width = map_.schedule.column_vector()}).is_whole;
+    return map_.group.values[id].load().is_plain() &&
+           transfer_of(id, {.width = map_.schedule.column_vector()}).is_whole;
   });
   row_cache_.fill(whole);
 }
@@ -117,7 +154,7 @@ void Memory::cache_rows(const std::vector<ValueId>& loads) {
 void Memory::prefetch(ValueId id, const Columns& columns, std::int64_t rows_ahead) const {
   const Value::Load& value = map_.group.values[id].load();
   const Footprint footprint(value.access, map_.group.dims);
-  if (!footprint.varies_by_row()) return;
+  if (!footprint.varies_by_row() || !value.is_plain()) return;
   builder_.unrolled("r", map_.schedule.row_unroll, [&](const Expr& r) {
     const Expr row = map_.row(r) + rows_ahead;
     builder_.unrolled("u", columns.slots, [&](const Expr& u) {

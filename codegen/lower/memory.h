@@ -27,6 +27,9 @@ struct Loaded {
   Expr offset_of(const Point& point) const;
 };
 
+/// Gives the offset of an indirect access at a point. Empty for any other access.
+using Offsets = std::function<Expr(const Point&)>;
+
 /// A thread's loads and stores, each as wide as its strides and alignment allow.
 class Memory {
  public:
@@ -37,10 +40,11 @@ class Memory {
   /// `reads_once` allows a streaming load. Vectors that are among `earlier` are not loaded again.
   /// `wanted`, if there is one, has a flag for each slot; the others read as zero.
   Loaded load(ValueId id, const Columns& columns, bool reads_once,
-              const std::map<ValueId, Loaded>& earlier, const Array& wanted = {}) const;
+              const std::map<ValueId, Loaded>& earlier, const Array& wanted,
+              const Offsets& offsets) const;
   /// `values` is the list of a slot's elements.
   void store(const Store& store, const Columns& columns, const Point& slot, const Expr& values,
-             const Expr& part) const;
+             const Expr& part, const Offsets& offsets) const;
 
   /// Copies the thread's vectors of these loads to shared memory, where `load` then finds them.
   void cache_rows(const std::vector<ValueId>& loads);
@@ -52,6 +56,16 @@ class Memory {
 
  private:
   Transfer transfer_of(ValueId load, const Columns& columns) const;
+  /// A place in a buffer, and whether to access it.
+  struct Place {
+    Expr position;
+    Expr exists;
+  };
+  Place place_of(const Value& load, const Columns& columns, const Point& point, const Expr& shift,
+                 const Offsets& offsets) const;
+  /// `shift` elements from the point's own.
+  Place place_of(const Access& direct, const Columns& columns, const Point& point,
+                 const Expr& shift, const Offsets& offsets) const;
 
   const ThreadMap& map_;
   FunctionBuilder& builder_;

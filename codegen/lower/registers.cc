@@ -38,6 +38,31 @@ const Array& Registers::start_state(ValueId id, const Columns& columns) {
   return states;
 }
 
+void Registers::start_selection(ValueId state) {
+  selectors_.try_emplace(state, map_, group_.values[state].state().reducer);
+}
+
+void Registers::finish_selections(const Pass& pass) const {
+  for (const ValueId state : pass.states) {
+    if (selectors_.contains(state)) selectors_.at(state).finish();
+  }
+}
+
+/// Whether it is a result of `top_k`, which stays in shared memory.
+bool Registers::is_selected(ValueId id) const {
+  const Value& value = group_.values[id];
+  return value.is<Value::Result>() && selectors_.contains(value.operands[0]);
+}
+
+Expr Registers::longest_row(ValueId length) {
+  const Expr longest = builder_.declare("longest", convert(0, DType::i64));
+  map_.for_each_row([&](const Expr& r, const Expr& e) {
+    const Expr own = convert(value_at(length, {}, row_, {r, 0, e}), DType::i64);
+    builder_.assign(longest, select(less(longest, own), own, longest));
+  });
+  return longest;
+}
+
 Expr Registers::value_at(ValueId id, const Known& known, const Segment& segment,
                          const Point& point) const {
   const Value& value = group_.values[id];
@@ -59,6 +84,7 @@ Expr Registers::evaluate(ValueId id, const Known& known, const Segment& segment,
   if (const auto* position = value.as<Value::Position>()) {
     return convert(map_.position(position->access, segment.columns, point), DType::i64);
   }
+  if (value.is<Value::Placed>()) return value_at(value.operands[0], known, segment, point);
   if (const auto* result = value.as<Value::Result>()) {
     const Value::State& source = group_.values[value.operands[0]].state();
     const Expr slot = source.across_rows ? point.column_slot : point.row_slot;
@@ -78,7 +104,7 @@ Expr Registers::evaluate(ValueId id, const Known& known, const Segment& segment,
 
 void Registers::compute_row_values(int stage) {
   const auto is_computed_here = [&](ValueId id) {
-    return !places_[id].varies_by_column && places_[id].stage == stage;
+    return !places_[id].varies_by_column && places_[id].stage == stage && !is_selected(id);
   };
   std::vector<bool> escapes(places_.size());
   for (const Store& store : group_.stores) escapes[store.value] = true;
@@ -92,7 +118,8 @@ void Registers::compute_row_values(int stage) {
     const Value& value = group_.values[id];
     if (!is_computed_here(id)) continue;
     if (value.is<Value::Load>()) {
-      row_.loaded[id] = memory_.load(id, row_.columns, false, row_.loaded);
+      row_.loaded[id] =
+          memory_.load(id, row_.columns, false, row_.loaded, {}, offsets_of(id, row_));
     } else if (!value.is<Value::Constant, Value::Count, Value::Argument, Value::State>()) {
       computed.push_back(id);
       if (!escapes[id]) continue;
@@ -112,6 +139,7 @@ void Registers::compute_row_values(int stage) {
       }
     }
   });
+  finished_stages_ = stage + 1;
 }
 
 void Registers::store_slot(const Store& store, const Columns& columns, const Point& slot,
@@ -123,14 +151,18 @@ void Registers::store_slot(const Store& store, const Columns& columns, const Poi
           .at({});
   builder_.unrolled("e", width,
                     [&](const Expr& e) { builder_.assign(values[e], value_of_element(e)); });
-  memory_.store(store, columns, slot, values, part);
+  memory_.store(store, columns, slot, values, part, offsets_of(store, row_));
 }
 
 void Registers::store_row_values(const Expr& is_writer) {
+  for (const Store& store : group_.stores) {
+    if (is_selected(store.value))
+      selectors_.at(group_.values[store.value].operands[0]).store(store);
+  }
   builder_.unrolled("r", map_.schedule.row_unroll, [&](const Expr& r) {
     builder_.when(both(is_writer, map_.stores_row(r)), [&] {
       for (const Store& store : group_.stores) {
-        if (varies_along(store.access, group_.dims, true)) continue;
+        if (varies_along(store.access, group_.dims, true) || is_selected(store.value)) continue;
         store_slot(store, row_.columns, {r}, map_.part,
                    [&](const Expr& e) { return value_at(store.value, {}, row_, {r, 0, e}); });
       }
@@ -177,47 +209,9 @@ void Registers::pack(ValueId id, Segment& segment) {
   });
 }
 
-Array Registers::wanted_slots(const Mask& mask, const Segment& segment) {
-  const Columns& columns = segment.columns;
-  Array wanted = builder_.declare_array("wanted", scalar(DType::boolean),
-                                        {map_.schedule.row_unroll, columns.slots});
-  builder_.unrolled("r", map_.schedule.row_unroll, [&](const Expr& r) {
-    builder_.unrolled("u", columns.slots, [&](const Expr& u) {
-      builder_.assign(wanted.at({r, u}), boolean(false));
-      builder_.unrolled("e", memory_.width(columns), [&](const Expr& e) {
-        Known known;
-        for (const ValueId id : mask.values)
-          known[id] = builder_.let(name_of(id), evaluate(id, known, segment, {r, u, e}));
-        const Expr condition = known[mask.values.back()];
-        builder_.assign(
-            wanted.at({r, u}),
-            either(wanted.at({r, u}), mask.keeps ? condition : equal(condition, boolean(false))));
-      });
-    });
-  });
-  return wanted;
-}
-
-void Registers::load(const Pass& pass, Segment& segment) {
-  // Loads from memory are under way before the wait for the tiles.
-  for (const bool from_tiles : {false, true}) {
-    for (const ValueId id : pass.values) {
-      if (!group_.values[id].is<Value::Load>() || segment.loaded.contains(id) ||
-          memory_.tiles().holds_load(id) != from_tiles) {
-        continue;
-      }
-      const bool is_read_again =
-          map_.schedule.residency == Residency::none && &pass != &passes_.passes.back();
-      const Array wanted = masks_.contains(id) ? wanted_slots(masks_.at(id), segment) : Array{};
-      segment.loaded[id] =
-          memory_.load(id, segment.columns, !is_read_again, segment.loaded, wanted);
-    }
-    memory_.tiles().await_loads();
-  }
-}
-
 void Registers::update(ValueId state, const Array& terms, const Columns& columns,
                        const Expr& row_slot) {
+  if (selectors_.contains(state)) return selectors_.at(state).offer(terms.at({0}), columns);
   const Reducer& reducer = group_.values[state].state().reducer;
   builder_.unrolled("e", map_.schedule.row_vector(), [&](const Expr& e) {
     std::vector<Expr> arguments = {terms.at({e}),
@@ -236,6 +230,7 @@ void Registers::sweep(const Pass& pass, Segment& segment) {
   const Columns& columns = segment.columns;
   const int width = memory_.width(columns);
   for (const ValueId id : pass.values) {
+    if (group_.values[id].is<Value::Scan>()) continue;
     if (!segment.loaded.contains(id)) pack(id, segment);
     if (segment.loaded.contains(id) || !passes_.kept.contains(id)) continue;
     segment.kept[id] = builder_.declare_array(name_of(id), scalar(group_.values[id].dtype),
@@ -264,7 +259,7 @@ void Registers::sweep(const Pass& pass, Segment& segment) {
         const Point point{r, u, e};
         Known known;
         for (const ValueId id : pass.values) {
-          if (segment.loaded.contains(id)) continue;
+          if (segment.loaded.contains(id) || group_.values[id].is<Value::Scan>()) continue;
           known[id] = builder_.let(name_of(id), evaluate(id, known, segment, point));
           if (passes_.kept.contains(id)) builder_.assign(segment.kept[id].at({r, u, e}), known[id]);
         }
@@ -294,8 +289,9 @@ void Registers::sweep(const Pass& pass, Segment& segment) {
       for (std::size_t i = 0; i < outputs.size(); ++i) {
         const Store& store = pass.stores[i];
         const Expr into_run = map_.phase(store.access, columns, {r, u}, std::max(schedule.halo, 1));
-        builder_.when(both(map_.stores_row(r, into_run), columns.is_valid(u)),
-                      [&] { memory_.store(store, columns, {r, u}, outputs[i], 0); });
+        builder_.when(both(map_.stores_row(r, into_run), columns.is_valid(u)), [&] {
+          memory_.store(store, columns, {r, u}, outputs[i], 0, offsets_of(store, segment));
+        });
       }
     });
     for (const auto& [id, lists] : terms) update(id, lists, columns, r);

@@ -3,6 +3,8 @@
 #include <map>
 
 #include "codegen/lower/memory.h"
+#include "codegen/lower/scanner.h"
+#include "codegen/lower/selector.h"
 #include "codegen/schedule/masks.h"
 #include "codegen/schedule/passes.h"
 
@@ -28,7 +30,14 @@ class Registers {
   void compute_row_values(int stage);
   void store_row_values(const Expr& is_writer);
 
-  /// Loads what the pass needs and the segment lacks.
+  /// These two come before the pass's iterations, and the third after them.
+  void start_scans(const Pass& pass);
+  void start_selection(ValueId state);
+  void finish_selections(const Pass& pass) const;
+  /// The largest of a value over the thread's rows, as an i64 that is not negative.
+  Expr longest_row(ValueId length);
+
+  /// Loads and scans what the pass needs and the segment lacks.
   void load(const Pass& pass, Segment& segment);
   void sweep(const Pass& pass, Segment& segment);
 
@@ -42,6 +51,14 @@ class Registers {
   Expr value_at(ValueId id, const Known& known, const Segment& segment, const Point& point) const;
   Expr evaluate(ValueId id, const Known& known, const Segment& segment, const Point& point) const;
   Array wanted_slots(const Mask& mask, const Segment& segment);
+  bool is_selected(ValueId id) const;
+  bool is_at_hand(ValueId id, const Segment& segment) const;
+  /// A value out of its turn, from the loads, scans and row values that are at hand.
+  Expr recompute(ValueId id, Known& known, const Segment& segment, const Point& point);
+  Offsets offsets_of(ValueId id, const Segment& segment);
+  Offsets offsets_of(const Store& store, const Segment& segment);
+  void fetch(ValueId id, Segment& segment, bool reads_once);
+  void scan(ValueId id, Segment& segment);
   void pack(ValueId id, Segment& segment);
   void update(ValueId state, const Array& terms, const Columns& columns, const Expr& row_slot);
   void store_slot(const Store& store, const Columns& columns, const Point& slot, const Expr& part,
@@ -57,6 +74,10 @@ class Registers {
   std::map<ValueId, Array> states_;
   /// The row values that passes and stores use, by row slot and element.
   Segment row_;
+  /// The stages whose row values are all there.
+  int finished_stages_ = 0;
+  std::map<ValueId, Scanner> scanners_;
+  std::map<ValueId, Selector> selectors_;
 };
 
 }  // namespace kw::kir

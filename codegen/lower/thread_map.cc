@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/schedule/legality.h"
+#include "codegen/schedule/lockstep.h"
 #include "support/arithmetic.h"
 
 namespace kw::kir {
@@ -67,6 +68,12 @@ void ThreadMap::enter_tile(const Expr& tile) {
   const Expr start = domain.lead.offset + offset_along(domain.lead.rows, row(0));
   head_ = builder.let("head", (width - start % width) % width);
   body_end_ = builder.let("body_end", head_ + (domain.columns - head_) / width * width);
+}
+
+void ThreadMap::end_rows_at(const Expr& length) {
+  ends_early_ = true;
+  body_end_ = builder.let(
+      "row_end", convert(at_most(length, convert(body_end_, DType::i64)), builder.index()));
 }
 
 Expr ThreadMap::row_in_tile(const Expr& slot) const {
@@ -139,17 +146,28 @@ void ThreadMap::for_each_row(const std::function<void(Expr, Expr)>& body) const 
 }
 
 Expr ThreadMap::first_column() const {
-  return head_ + part * schedule.tile_columns() + member * schedule.column_vector();
+  const Expr start = head_ + part * schedule.tile_columns();
+  if (!domain.is_lockstep()) return start + member * schedule.column_vector();
+  const int lanes = slot_step() / schedule.column_vector();
+  return start + member / lanes * (slot_step() * schedule.unroll) +
+         member % lanes * schedule.column_vector();
+}
+
+int ThreadMap::slot_step() const {
+  if (!domain.is_lockstep()) return schedule.threads * schedule.column_vector();
+  return schedule.lanes == Lanes::rows ? 1 : lanes_in_warp(schedule, target) * schedule.vector;
+}
+
+int ThreadMap::lockstep_slots() const {
+  const Extent covered = row_parts(domain, schedule) * schedule.tile_columns();
+  const bool is_whole =
+      peeling.body == covered || (covered.is_fixed() && is_multiple(peeling.body, covered));
+  return is_whole && !peeling.has_head ? schedule.unroll : 0;
 }
 
 Columns ThreadMap::iteration_at(const Expr& first, const Expr& iteration,
                                 std::int64_t sure_slots) const {
-  Columns columns{first,
-                  schedule.threads * schedule.column_vector(),
-                  schedule.unroll,
-                  schedule.column_vector(),
-                  {},
-                  iteration};
+  Columns columns{first, slot_step(), schedule.unroll, schedule.column_vector(), {}, iteration};
   if (sure_slots >= columns.slots) return columns;
   columns.valid = builder.declare_lists("valid", scalar(DType::boolean), {}, columns.slots).at({});
   builder.unrolled("u", columns.slots, [&](const Expr& u) {
@@ -160,6 +178,8 @@ Columns ThreadMap::iteration_at(const Expr& first, const Expr& iteration,
 }
 
 Columns ThreadMap::only_iteration() const {
+  if (domain.is_lockstep())
+    return iteration_at(builder.let("column", first_column()), 0, lockstep_slots());
   const bool fills_parts =
       !peeling.has_head && peeling.body == row_parts(domain, schedule) * schedule.tile_columns();
   const std::int64_t last_part =
@@ -175,6 +195,14 @@ void ThreadMap::for_each_iteration(const std::function<void(const Columns&)>& bo
     return;
   }
   const std::int64_t stride = schedule.tile_columns() * schedule.split;
+  if (domain.is_lockstep()) {
+    builder.loop("iteration", 0, ceil_quotient(peeling.body, stride), 1,
+                 [&](const Expr& iteration) {
+                   body(iteration_at(builder.let("column", first_column() + iteration * stride),
+                                     iteration, lockstep_slots()));
+                 });
+    return;
+  }
   const std::int64_t last_slot = schedule.tile_columns() / schedule.unroll * (schedule.unroll - 1);
   const Expr column = builder.declare("column", first_column());
   const Expr iteration = (column - head_) / stride;
@@ -182,7 +210,7 @@ void ThreadMap::for_each_iteration(const std::function<void(const Columns&)>& bo
                   [&] { body(iteration_at(column, iteration, schedule.unroll)); });
   const bool all_are_whole = peeling.least_body == peeling.body.least() &&
                              is_multiple(peeling.body, schedule.tile_columns());
-  if (all_are_whole || schedule.unroll == 1) return;
+  if ((all_are_whole && !ends_early_) || schedule.unroll == 1) return;
   builder.when(less(column, body_end_), [&] { body(iteration_at(column, iteration, 1)); });
 }
 

@@ -64,6 +64,8 @@ class ThreadMap {
 
   /// Moves on to a tile of rows, and finds where their vectors start.
   void enter_tile(const Expr& tile);
+  /// From now on, iterations may leave out the columns from `length` on. It is an i64.
+  void end_rows_at(const Expr& length);
   const Rows& rows() const { return rows_; }
 
   Expr row_in_tile(const Expr& slot) const;
@@ -99,10 +101,15 @@ class ThreadMap {
  private:
   Columns iteration_at(const Expr& first, const Expr& iteration, std::int64_t sure_slots) const;
   Expr first_column() const;
+  /// From one of a thread's slots to the next.
+  int slot_step() const;
+  /// The slots that every thread has in each iteration, where all go through them together.
+  int lockstep_slots() const;
 
   Rows rows_;
   Expr head_ = 0;
   Expr body_end_;
+  bool ends_early_ = false;
 };
 
 }  // namespace kw::kir

@@ -26,7 +26,7 @@ Tiles::Tiles(const ThreadMap& map) : map_(map) {
   };
   for (ValueId id = 0; id < group.values.size(); ++id) {
     const auto* load = group.values[id].as<Value::Load>();
-    if (load == nullptr) continue;
+    if (load == nullptr || !load->is_plain()) continue;
     const DType dtype = group.values[id].dtype;
     const Footprint footprint(load->access, group.dims);
     if (transfers.is_tile_of_rows(footprint, dtype)) {
@@ -40,6 +40,7 @@ Tiles::Tiles(const ThreadMap& map) : map_(map) {
     }
   }
   for (const Store& store : group.stores) {
+    if (indirection_of(store, group) != nullptr) continue;
     const DType dtype = group.values[store.value].dtype;
     const Footprint footprint(store.access, group.dims);
     if (transfers.is_tile_of_rows(footprint, dtype)) {

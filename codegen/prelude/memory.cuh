@@ -19,6 +19,13 @@ __device__ __forceinline__ T kw_at_most(T a, T limit) {
   return a < limit ? a : limit;
 }
 
+//@ kw_is_within
+template <class T>
+__device__ __forceinline__ bool kw_is_within(T position, long long count) {
+  if (sizeof(T) == 4 && count >> 31 == 0) return (unsigned)position < (unsigned)count;
+  return (unsigned long long)position < (unsigned long long)count;
+}
+
 //@ kw_vector
 template <class T, int Bytes, bool IsNarrow = sizeof(T) < 4>
 struct kw_word {

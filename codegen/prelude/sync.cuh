@@ -10,6 +10,18 @@ __device__ __forceinline__ unsigned kw_shuffle_word(unsigned word, int lane_bit)
   return __shfl_xor(word, lane_bit);
 }
 
+//@ kw_shuffle
+// From the lane whose number differs in these bits.
+template <class T>
+__device__ __forceinline__ T kw_shuffle(T value, int lane_bits) {
+  unsigned words[sizeof(T) / 4];
+  memcpy(words, &value, sizeof(T));
+#pragma unroll
+  for (unsigned i = 0; i < sizeof(T) / 4; ++i) words[i] = kw_shuffle_word(words[i], lane_bits);
+  memcpy(&value, words, sizeof(T));
+  return value;
+}
+
 //@ kw_merge_lanes
 // Merges the states of the lanes whose numbers differ only in the bits from First up to End.
 // Merging is symmetric, so they all end with the same bits.

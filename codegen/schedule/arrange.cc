@@ -23,7 +23,17 @@ constexpr std::int64_t kMinElementwiseRow = 1024;
 /// In a narrower transpose the cache already serves neighbouring lanes from one line.
 constexpr std::int64_t kMinTransposedRun = 16;
 
-bool reduces(const Group& group) { return !group.all<Value::State>().empty(); }
+bool reduces(const Group& group) {
+  return std::ranges::any_of(group.values, &Value::is<Value::State, Value::Scan>);
+}
+
+/// An argmax gives the column's number, and a scan goes through the columns in their order.
+bool counts_columns(const Group& group) {
+  return std::ranges::any_of(group.values, [](const Value& value) {
+    return value.is<Value::Scan>() ||
+           (value.is<Value::State>() && value.state().reducer.tracks_index());
+  });
+}
 
 /// The loads and then the stores, with the sizes of their elements.
 std::vector<std::pair<const Access*, int>> transfers_of(const Group& group) {
@@ -116,10 +126,7 @@ Group arrange(Group group) {
   if (is_elementwise) {
     for (Dim& dim : group.dims) dim.is_column = false;
   }
-  // An argmax gives the column's number, so there the columns stay in their logical order.
-  const bool counts_columns =
-      std::ranges::any_of(group.all<Value::State>(),
-                          [](const Value::State& state) { return state.reducer.tracks_index(); });
+  const bool keeps_columns = counts_columns(group);
   const IntList strides = hints_of(leading_access(group).strides);
   // Columns that repeat the leading access go inside it, as the nibbles of a byte do, unless
   // another access has them outside.
@@ -133,8 +140,7 @@ Group arrange(Group group) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t d) {
     const bool is_column = group.dims[d].is_column;
-    const bool outermost =
-        (strides[d] == 0 && !is_inner_repeat(d)) || (is_column && counts_columns);
+    const bool outermost = (strides[d] == 0 && !is_inner_repeat(d)) || (is_column && keeps_columns);
     return std::tuple(
         is_column, outermost ? std::numeric_limits<std::int64_t>::min() : -std::abs(strides[d]), d);
   });
@@ -156,9 +162,8 @@ bool set_columns(Group& group, std::int64_t columns) {
 bool factor_reduction(Group& group, Factor factor) {
   const std::size_t start = start_of_inner_run(group);
   if (start == 0 || !group.dims[start - 1].is_column) return false;
-  if (std::ranges::any_of(group.all<Value::State>(), [](const Value::State& state) {
-        return state.reducer.tracks_index() || state.across_rows;
-      })) {
+  if (counts_columns(group) ||
+      std::ranges::any_of(group.all<Value::State>(), &Value::State::across_rows)) {
     return false;
   }
   std::vector<Dim> dims = group.dims;

@@ -99,5 +99,9 @@ void choose_transpose(Chooser& c);
 void choose_along_rows(Chooser& c);
 /// Reductions whose rows are strided, so that the lanes run over neighbouring rows.
 void choose_strided(Chooser& c);
+/// Scans and `top_k`.
+void choose_lockstep(Chooser& c);
+/// Sums over many rows that end early.
+void choose_ragged(Chooser& c);
 
 }  // namespace kw

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "codegen/schedule/arrange.h"
+#include "codegen/schedule/masks.h"
 #include "codegen/schedule/passes.h"
 #include "support/arithmetic.h"
 
@@ -51,9 +52,9 @@ bool Footprint::is_vector(Lanes lanes, int width) const {
 Domain::Domain(const Group& group)
     : rows(group.rows()), columns(group.columns()), lead(leading_access(group), group.dims) {
   const Access& leading = leading_access(group);
-  const auto add_access = [&](const Access& access, DType dtype, int& bytes) {
+  const auto add_access = [&](const Access& access, DType dtype, int& bytes, bool is_plain) {
     reach = std::max(reach, reach_of(access, group.dims));
-    if (const Footprint footprint(access, group.dims); footprint.is_transposed()) {
+    if (const Footprint footprint(access, group.dims); footprint.is_transposed() && is_plain) {
       transposed_run = std::max(transposed_run, footprint.rows.back().extent.hint());
       transposed_bytes += size_of(dtype);
     }
@@ -67,17 +68,24 @@ Domain::Domain(const Group& group)
     const Value& value = group.values[id];
     stages = std::max(stages, places[id].stage);
     if (const auto* load = value.as<Value::Load>()) {
-      add_access(load->access, value.dtype, load_bytes);
+      add_access(load->access, value.dtype, load_bytes, load->is_plain());
       has_column_operand |= places[id].varies_by_column && !places[id].varies_by_row;
+    } else if (value.is<Value::Scan>()) {
+      scan_bytes = std::max(scan_bytes, size_of(value.dtype));
     } else if (const auto* state = value.as<Value::State>()) {
+      top_k = std::max(top_k, state->reducer.k);
       has_heavy_state |= state->reducer.fields().size() > 1;
       reduces_across_rows |= state->across_rows;
       if (!state->across_rows) state_bytes += state->reducer.bytes();
     }
   }
   for (const Store& store : group.stores) {
-    add_access(store.access, group.values[store.value].dtype, store_bytes);
+    add_access(store.access, group.values[store.value].dtype, store_bytes,
+               indirection_of(store, group) == nullptr);
   }
+
+  is_ragged = find_row_length(group).has_value();
+  scatters = std::ranges::any_of(group.values, &Value::is<Value::Placed>);
 
   const Passes keeping = plan_passes(group, true);
   passes = static_cast<int>(keeping.passes.size());

@@ -65,6 +65,15 @@ struct Domain {
   bool has_column_operand = false;
   /// The largest position that any access reaches.
   std::int64_t reach = 0;
+  /// The widest term of a scan, and the largest k of a `top_k`; 0 if there is none.
+  int scan_bytes = 0;
+  int top_k = 0;
+  /// Its rows may end early (masks.h), and so it does less than its extents say.
+  bool is_ragged = false;
+  bool scatters = false;
+
+  /// See lockstep.h.
+  bool is_lockstep() const { return scan_bytes > 0 || top_k > 0; }
 
   /// By the hints.
   std::int64_t bytes() const { return rows.hint() * columns.hint() * (load_bytes + store_bytes); }

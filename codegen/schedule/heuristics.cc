@@ -103,9 +103,14 @@ std::vector<std::string> choose_schedule(const Domain& domain, const Target& tar
                                          ScheduleDraft& draft) {
   Chooser chooser(domain, target, draft);
   const bool lanes_are_free = draft.map() == RowMap::automatic || draft.map() == RowMap::thread;
-  const bool is_strided = domain.stages > 0 && !domain.reduces_across_rows && lanes_are_free &&
-                          has_strided_rows(domain);
-  if (draft.propose(&Schedule::lanes, is_strided ? Lanes::rows : Lanes::columns) == Lanes::rows) {
+  const bool is_strided = (domain.stages > 0 || domain.scan_bytes > 0) && domain.top_k == 0 &&
+                          !domain.reduces_across_rows && lanes_are_free && has_strided_rows(domain);
+  const Lanes lanes = draft.propose(&Schedule::lanes, is_strided ? Lanes::rows : Lanes::columns);
+  if (domain.is_lockstep()) {
+    choose_lockstep(chooser);
+  } else if (domain.is_ragged && domain.rows.hint() >= chooser.resident_threads()) {
+    choose_ragged(chooser);
+  } else if (lanes == Lanes::rows) {
     choose_strided(chooser);
   } else if (domain.stages > 0) {
     choose_along_rows(chooser);

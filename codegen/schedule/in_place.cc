@@ -89,7 +89,7 @@ std::string hazard_within(const PlannedLaunch& launch, const Overwrite& overwrit
   for (ValueId id = 0; id < group.values.size(); ++id) {
     const Value& value = group.values[id];
     if (!is_load_of(value, overwrite.input)) continue;
-    if (value.load().access != store.access || schedule.halo != 0 ||
+    if (value.load().access != store.access || !value.load().is_plain() || schedule.halo != 0 ||
         (schedule.tile && Footprint(value.load().access, group.dims).is_transposed()) ||
         (is_per_row && rows_are_shared && is_spread(group, id))) {
       return "other threads read the old elements";
@@ -120,6 +120,8 @@ Group copy_group(const Overwrite& overwrite, const Buffer& input, const std::str
 void rename_buffers(Group& group, std::span<const BufferId> renamed) {
   for (Value& value : group.values) {
     if (auto* load = std::get_if<Value::Load>(&value.node)) load->buffer = renamed[load->buffer];
+    if (auto* scan = std::get_if<Value::Scan>(&value.node); scan != nullptr && scan->board)
+      scan->board = renamed[*scan->board];
   }
   for (Store& store : group.stores) store.buffer = renamed[store.buffer];
 }

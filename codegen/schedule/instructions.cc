@@ -13,9 +13,10 @@ double instructions_of(const Group& group, const Value& value) {
       {OpCode::exp2, 4},    {OpCode::expm1, 24},        {OpCode::log, 24},
       {OpCode::log2, 24},   {OpCode::log1p, 28},        {OpCode::sin, 24},
       {OpCode::cos, 24},    {OpCode::tanh, 16},         {OpCode::erf, 24},
-      {OpCode::pow, 70},    {OpCode::clip, 2}};
+      {OpCode::pow, 70},    {OpCode::clip, 2},          {OpCode::philox, 12}};
   if (value.is<Value::Load>()) return size_of(value.dtype) < 4 ? 1 : 0;
   if (value.is<Value::Position>()) return 1;
+  if (value.is<Value::Scan>()) return 6;
   if (!value.is<Value::Apply>() || value.applies(OpCode::negative, OpCode::abs)) return 0;
 
   const DType from = group.values[value.operands.back()].dtype;

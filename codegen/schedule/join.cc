@@ -39,6 +39,7 @@ std::vector<std::vector<std::size_t>> sort_into_levels(const Plan& plan) {
     for (const Store& store : group.stores) level = std::max(level, writable[store.buffer]);
     for (const Value::Load& load : loads)
       writable[load.buffer] = std::max(writable[load.buffer], level + 1);
+    for (const BufferId board : boards_of(group)) writable[board] = level + 1;
     for (const Store& store : group.stores)
       readable[store.buffer] = writable[store.buffer] = level + 1;
     levels.resize(std::max(levels.size(), level + 1));
@@ -106,7 +107,8 @@ class Joiner {
 
   static bool is_plain(const PlannedLaunch& launch) {
     const Schedule& s = launch.schedule;
-    return !s.tile && s.blocks == 0 && s.halo == 0 && s.occupancy == 0;
+    return !s.tile && s.blocks == 0 && s.halo == 0 && s.occupancy == 0 &&
+           !launch.domain.is_lockstep();
   }
 
   void enter(Kernel& kernel, std::size_t index) const {

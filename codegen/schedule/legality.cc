@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "codegen/schedule/lockstep.h"
 #include "support/arithmetic.h"
 
 namespace kw {
@@ -23,7 +24,7 @@ Fault block_fault(const Schedule& s, const Domain& domain, const Target& target)
   if (s.occupancy * block > target.threads_per_sm || s.occupancy > target.blocks_per_sm) {
     return fmt::format("an SM cannot hold occupancy={} blocks of {} threads", s.occupancy, block);
   }
-  if (domain.stages == 0) return {};
+  if (domain.stages == 0 && !domain.is_lockstep()) return {};
   const int warp = target.warp_width;
   if ((s.threads > 1 || s.split > 1) && block % warp != 0) {
     return fmt::format("threads x teams is {}, but shuffles need whole warps of {}", block, warp);
@@ -109,6 +110,7 @@ Fault residency_fault(const Schedule& s, const Domain& domain) {
                       s.halo >= s.tile_rows())) {
     return "a halo needs lanes=rows and several passes, and is whole vectors and less than a tile";
   }
+  if (s.halo != 0 && domain.scatters) return "a scatter cannot have a halo";
   if (!s.tile) return {};
   if (!is_one_iteration) return too_short("tile=true");
   if (domain.transposed_run == 0 && !domain.columns.is_fixed()) {
@@ -130,6 +132,8 @@ std::optional<std::string> find_fault(const Schedule& schedule, const Domain& do
   }
   if (Fault fault = block_fault(schedule, domain, target)) return fault;
   if (Fault fault = vector_fault(schedule, domain)) return fault;
+  if (Fault fault = domain.is_lockstep() ? lockstep_fault(schedule, domain, target) : Fault())
+    return fault;
   if (Fault fault = split_fault(schedule, domain, target)) return fault;
   return residency_fault(schedule, domain);
 }

@@ -1,21 +1,22 @@
 #pragma once
 
 #include <map>
-#include <vector>
+#include <optional>
 
 #include "codegen/fusion/group.h"
 
 namespace kw {
 
-/// A load's element matters only where a condition has the value `keeps`.
-struct Mask {
-  /// What computes the condition for each column, operands first, and the condition last. It
-  /// follows from positions and from what is known of a row before its first pass.
-  std::vector<ValueId> values;
-  bool keeps = true;
-};
+/// A load's element matters only where each of these conditions has the value beside it. They
+/// follow from positions and from what is known of a row before its first pass.
+using Mask = std::map<ValueId, bool>;
 
-/// The loads that `where` discards for some columns, as a causal mask or a row's length does.
+/// The loads that `where` discards in places, as a causal mask, a row's length or a concatenation
+/// does.
 std::map<ValueId, Mask> find_masks(const Group& group);
+
+/// For a launch that only sums gathered terms, a value of each row from whose column on they are
+/// all zero.
+std::optional<ValueId> find_row_length(const Group& group);
 
 }  // namespace kw

@@ -7,8 +7,7 @@
 namespace kw {
 namespace {
 
-bool rounds(const Value::State& state) {
-  const Reducer& reducer = state.reducer;
+bool rounds(const Reducer& reducer) {
   return is_float(reducer.dtype) && reducer.kind != ReducerKind::max &&
          reducer.kind != ReducerKind::min && !reducer.tracks_index();
 }
@@ -18,7 +17,9 @@ bool rounds(const Value::State& state) {
 std::string summation_order(const Plan& plan) {
   std::string order = plan.fusion > Fusion::merged ? to_string(plan.fusion) : "";
   for (const PlannedLaunch& launch : plan.launches) {
-    if (std::ranges::none_of(launch.group.all<Value::State>(), rounds)) continue;
+    if (std::ranges::none_of(launch.group.all<Value::State>(), rounds, &Value::State::reducer) &&
+        std::ranges::none_of(launch.group.all<Value::Scan>(), rounds, &Value::Scan::reducer))
+      continue;
     // What is cleared here is known not to matter, so a new knob counts until it is listed.
     Schedule schedule = launch.schedule;
     schedule.occupancy = 0;

@@ -62,6 +62,8 @@ Passes plan_passes(const Group& group, bool keeps) {
       if (is_kept) continue;
       computed[id] = true;
       pass.values.push_back(id);
+      // A load that stays in registers needs its offset only once.
+      if (keeps && plan.reloaded.contains(id)) continue;
       for (const ValueId operand : value.operands) needed[operand] = true;
     }
     std::ranges::reverse(pass.values);

@@ -13,6 +13,7 @@
 #include "codegen/schedule/cost.h"
 #include "codegen/schedule/join.h"
 #include "codegen/schedule/legality.h"
+#include "codegen/schedule/lockstep.h"
 #include "codegen/schedule/merge_order.h"
 #include "codegen/schedule/planner.h"
 #include "support/check.h"
@@ -98,7 +99,8 @@ void find_depths(Plan& plan, const Target& target) {
   for (PlannedLaunch& launch : plan.launches) {
     const std::int64_t own =
         row_depth(launch.group, launch.domain, launch.schedule, target.warp_width);
-    launch.depth = std::max(launch.depth, own + (launch.is_extra ? partial : 0));
+    launch.depth = std::max({launch.depth, own + (launch.is_extra ? partial : 0),
+                             scan_depth(launch.domain, launch.schedule, target.warp_width)});
     partial = launch.domain.reduces_across_rows ? column_depth(launch.domain, launch.schedule)
                                                 : launch.depth;
   }
@@ -107,7 +109,7 @@ void find_depths(Plan& plan, const Target& target) {
 }  // namespace
 
 Plan plan_launches(const Graph& graph, const Target& target, std::vector<Override> overrides) {
-  Attempt attempt = plan_as_told(to_primitives(graph), target, overrides);
+  Attempt attempt = plan_as_told(to_primitives(graph, target), target, overrides);
   if (const auto* refusal = std::get_if<std::string>(&attempt)) {
     // A tensor can be too large for any grid; no other fault of a default schedule is the user's.
     check(!overrides.empty() || refusal->find(kGridLimit) != std::string::npos, *refusal);
@@ -121,7 +123,7 @@ Plan plan_launches(const Graph& graph, const Target& target, std::vector<Overrid
 
 std::string describe_mapping(const PlannedLaunch& launch, const Target& target) {
   const Schedule& s = launch.schedule;
-  if (launch.domain.stages == 0) return "elementwise";
+  if (launch.domain.stages == 0 && !launch.domain.is_lockstep()) return "elementwise";
   if (s.split > 1) return fmt::format("{} blocks per row", s.split);
   if (s.threads == 1) return "thread per row";
   if (s.lanes == Lanes::rows) return fmt::format("{} threads per strided row", s.threads);

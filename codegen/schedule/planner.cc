@@ -28,6 +28,7 @@
 #include "codegen/schedule/heuristics.h"
 #include "codegen/schedule/in_place.h"
 #include "codegen/schedule/legality.h"
+#include "codegen/schedule/lockstep.h"
 
 namespace kw {
 namespace {
@@ -38,7 +39,7 @@ using Refusal = std::optional<std::string>;
 /// An elementwise launch that is too large for a grid takes fewer blocks, which then loop.
 void keep_within_grid(const Domain& domain, const Target& target, ScheduleDraft& draft) {
   const Schedule& s = draft.get();
-  if (domain.stages > 0 || s.tile) return;
+  if (domain.stages > 0 || domain.is_lockstep() || s.tile) return;
   const std::int64_t room = most_blocks(s, target) / row_tiles(domain, s).most();
   if (room > 0 && s.split > room) draft.propose(&Schedule::split, room);
 }
@@ -66,12 +67,13 @@ class Planner {
     const Group group = arrange(std::move(unarranged));
     Outcome best = attempt(group, inherited);
     const Policy policy = ScheduleDraft(overrides_of_next(group, {})).policy();
-    if (policy.search && policy.map == RowMap::automatic &&
-        best.us > kLeastGain * floor_of(group) + kLeastGainUs) {
+    const Domain domain(group);
+    if (policy.search && policy.map == RowMap::automatic && !domain.is_lockstep() &&
+        !domain.is_ragged && best.us > kLeastGain * floor_of(group) + kLeastGainUs) {
       best = search(group, best);
     }
     for (const Buffer& buffer : best.buffers) {
-      scratch_.add(buffer.name, buffer.dtype, buffer.extent());
+      scratch_.add(buffer.name, buffer.dtype, buffer.extent(), buffer.role);
     }
     std::ranges::move(best.launches, std::back_inserter(plan_.launches));
     return best.refusal;
@@ -197,7 +199,8 @@ class Planner {
     std::vector<std::string> reasons = choose_schedule(unscheduled, target_, draft);
     draft.propose(&Schedule::overlap, !plan_.launches.empty() && can_overlap_launches(target_));
     // The rows of a halo are read by two blocks.
-    if (overwrites_input(group, overwrites_)) draft.propose(&Schedule::halo, 0);
+    if (overwrites_input(group, overwrites_) || unscheduled.scatters)
+      draft.propose(&Schedule::halo, 0);
     keep_within_grid(unscheduled, target_, draft);
 
     if (schedule.online) group = reduce_exponentials_online(group);
@@ -227,7 +230,8 @@ class Planner {
       domain = Domain(group);
     }
     const std::set<BufferId> warm = warm_buffers();
-    draft.propose(&Schedule::reverse, reads_again(group, warm) && schedule.blocks == 0);
+    draft.propose(&Schedule::reverse, reads_again(group, warm) && schedule.blocks == 0 &&
+                                          (domain.scan_bytes == 0 || schedule.split == 1));
     if (const auto fault = find_fault(schedule, domain, target_)) return refuse(*fault);
     if (overrides.size() > knobs.size()) reasons.emplace_back("--schedule sets some of the knobs");
 
@@ -241,11 +245,15 @@ class Planner {
                                  schedule.lanes == Lanes::columns && !schedule.tile};
       std::tie(group, merging) = split_partials(group, layout, scratch_);
     }
+    std::optional<Group> clearing = add_boards(group, domain, schedule, scratch_);
     const LaunchWork work = count_work(group, domain, schedule, target_, plan_.buffers, warm);
     plan_.launches.push_back({std::move(group), domain, schedule, std::move(reasons), least_depth_,
                               work, is_extra, knobs});
-    if (!merging) return {};
-    return place(arrange(std::move(*merging)), {}, true);
+    for (std::optional<Group>* extra : {&merging, &clearing}) {
+      if (!*extra) continue;
+      if (Refusal refusal = place(arrange(std::move(**extra)), {}, true)) return refusal;
+    }
+    return {};
   }
 
   bool fills_l2(const PlannedLaunch& launch) const {
@@ -288,7 +296,7 @@ class Planner {
                                           bool is_extra = false) const {
     std::vector<Override> chosen;
     for (const auto& [knob, value] : knobs) chosen.push_back({0, knob, value});
-    const bool reduces = std::ranges::any_of(group.values, &Value::is<Value::State>);
+    const bool reduces = std::ranges::any_of(group.values, &Value::is<Value::State, Value::Scan>);
     const auto take = [&](std::int64_t launch) {
       std::ranges::copy_if(overrides_, std::back_inserter(chosen), [&](const Override& given) {
         return given.launch == launch &&

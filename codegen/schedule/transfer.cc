@@ -38,7 +38,8 @@ std::optional<GroupedRuns> group_runs(std::span<const Run> runs, std::int64_t co
 
 bool have_same_vectors(const Value::Load& a, const Transfer& of_a, const Value::Load& b,
                        const Transfer& of_b) {
-  return a.buffer == b.buffer && a.access.offset - of_a.lead == b.access.offset - of_b.lead &&
+  return a.buffer == b.buffer && !a.indirection && !b.indirection &&
+         a.access.offset - of_a.lead == b.access.offset - of_b.lead &&
          a.access.strides == b.access.strides && of_a.pieces == of_b.pieces &&
          of_a.width == of_b.width && of_a.accesses == of_b.accesses;
 }
@@ -59,8 +60,26 @@ bool Transfers::is_whole(const Footprint& footprint, int elements) const {
          std::ranges::equal(footprint.row_strides, lead.row_strides, in_step);
 }
 
-std::optional<Transfer> Transfers::in_pieces(const Access& access, DType dtype, int elements,
+Transfer Transfers::of_indirect(const Value& value, int elements) const {
+  const Footprint footprint(*value.access(), group_.dims);
+  const Footprint offsets(value.indirection()->stand_in, group_.dims);
+  const auto has_one_offset = [&](int piece) {
+    if (peeling_.has_head && offsets.varies_by_column()) return false;
+    const auto grouped = group_runs(offsets.along(schedule_.lanes), piece);
+    return grouped && value.indirection()->step % piece == 0 &&
+           std::ranges::all_of(grouped->inner, [](const Run& run) { return run.stride == 0; });
+  };
+  if (elements == 1 || (has_one_offset(elements) && is_whole(footprint, elements)))
+    return whole_slot(elements);
+  int piece = peeling_.edge_columns == 0 ? elements / 2 : 1;
+  while (piece > 1 && !(has_one_offset(piece) && footprint.is_vector(schedule_.lanes, piece)))
+    piece /= 2;
+  return {.pieces = elements / piece, .width = piece, .runs = {{piece, 1}}};
+}
+
+std::optional<Transfer> Transfers::in_pieces(const Value::Load& load, DType dtype, int elements,
                                              int piece, const Extent& buffer_elements) const {
+  const Access& access = load.access;
   const Footprint footprint(access, group_.dims);
   const auto grouped = group_runs(footprint.along(schedule_.lanes), piece);
   if (!grouped) return {};
@@ -77,9 +96,10 @@ std::optional<Transfer> Transfers::in_pieces(const Access& access, DType dtype, 
   std::int64_t width = kVectorBytes / size_of(dtype);
   std::int64_t siblings = 0;
   for (const Value& value : group_.values) {
-    const auto* load = value.as<Value::Load>();
-    if (load == nullptr || load->access.strides != access.strides || value.dtype != dtype) continue;
-    const Extent gap = load->access.offset - access.offset;
+    const auto* other = value.as<Value::Load>();
+    if (other == nullptr || other->access.strides != access.strides || value.dtype != dtype)
+      continue;
+    const Extent gap = other->access.offset - access.offset;
     const std::int64_t apart = gap.is_fixed() ? std::abs(gap.hint()) : width;
     if (apart == 0 || apart >= width) continue;
     ++siblings;
@@ -93,9 +113,9 @@ std::optional<Transfer> Transfers::in_pieces(const Access& access, DType dtype, 
     for (const Run& run : *runs) width = std::gcd(width, known_divisor(run.stride));
   }
   const Extent start = access.offset + lowest;
-  if (start.least() < 0) return {};
+  if (start.least() < 0 && !(load.is_partial && start.is_fixed())) return {};
   while (!(start % width).is_fixed()) width /= 2;
-  const std::int64_t lead = start % width - lowest;
+  const std::int64_t lead = (start % width + width) % width - lowest;
   return Transfer{elements / piece, static_cast<int>(ceil_div(lead + highest + 1, width)),
                   static_cast<int>(width), lead, grouped->inner};
 }
@@ -105,17 +125,21 @@ Transfer Transfers::of_load(ValueId id, const Extent& buffer_elements, int eleme
   const DType dtype = group_.values[id].dtype;
   const Footprint footprint(load.access, group_.dims);
   Transfer best{.pieces = elements};
+  // A vector of a partial load is either all within the buffer, or all outside it.
+  const bool fits_buffer = !load.is_partial || is_multiple(buffer_elements, elements);
+  if (load.indirection) return fits_buffer ? of_indirect(group_.values[id], elements) : best;
   if (schedule_.tile && footprint.is_transposed()) return best;
   const bool can_pick = !peeling_.has_head && !is_tiled(footprint, dtype) &&
                         std::ranges::count(group_.stores, load.buffer, &Store::buffer) == 0;
-  if (is_whole(footprint, elements) && (elements > 1 || !can_pick)) return whole_slot(elements);
+  if (fits_buffer && is_whole(footprint, elements) && (elements > 1 || !can_pick))
+    return whole_slot(elements);
   if (footprint.along(schedule_.lanes).size() == 1 &&
       footprint.along(schedule_.lanes)[0].stride == 0) {
     best = {.runs = {{elements, 0}}};
   }
   // Of an input that the launch overwrites, a thread must read only its own elements.
   for (int piece = 1; can_pick && piece <= elements; piece *= 2) {
-    const auto transfer = in_pieces(load.access, dtype, elements, piece, buffer_elements);
+    const auto transfer = in_pieces(load, dtype, elements, piece, buffer_elements);
     if (transfer && transfer->pieces * transfer->accesses <= best.pieces * best.accesses)
       best = *transfer;
   }
@@ -124,6 +148,8 @@ Transfer Transfers::of_load(ValueId id, const Extent& buffer_elements, int eleme
 }
 
 Transfer Transfers::of_store(const Store& store, int elements) const {
+  if (const Value& value = group_.values[store.value]; value.is<Value::Placed>())
+    return of_indirect(value, elements);
   const Footprint footprint(store.access, group_.dims);
   if (schedule_.tile && footprint.is_transposed()) return whole_slot(elements);
   if (is_whole(footprint, elements) && is_multiple(store.part_stride, elements))

@@ -82,7 +82,9 @@ class Transfers {
 
  private:
   bool is_whole(const Footprint& footprint, int elements) const;
-  std::optional<Transfer> in_pieces(const Access& access, DType dtype, int elements, int piece,
+  /// Vectors as wide as the offset is the same for, and aligned to.
+  Transfer of_indirect(const Value& value, int elements) const;
+  std::optional<Transfer> in_pieces(const Value::Load& load, DType dtype, int elements, int piece,
                                     const Extent& buffer_elements) const;
 
   const Group& group_;

@@ -25,7 +25,13 @@ std::vector<Node> expansion_of(const OpDef& op) {
 bool has_error(const Node& node) {
   const OpDef& op = *node.op;
   if (!is_float(node.type.dtype)) return false;
-  if (op.kind == OpKind::composite) return std::ranges::any_of(expansion_of(op), has_error);
+  if (node.is(OpCode::cumulative_sum, OpCode::cumulative_prod, OpCode::index_add, OpCode::matmul))
+    return true;
+  if (op.kind == OpKind::composite) {
+    // Those that need attributes only move elements.
+    return std::ranges::none_of(op.attributes, &AttributeDef::required) &&
+           std::ranges::any_of(expansion_of(op), has_error);
+  }
   if (op.kind == OpKind::elementwise)
     return op.meaning->budget.hip_f32 > 0 || node.is(OpCode::divide);
   return op.kind == OpKind::reduction && !node.is(OpCode::max, OpCode::min);
@@ -37,7 +43,8 @@ Condition condition_of(const Node& node, std::span<const Condition> operands) {
   using enum OpCode;
   const DType dtype = node.type.dtype;
   const bool is_bounded = dtype == DType::boolean || node.is(tanh, erf, sin, cos, sign);
-  const bool grows = is_integer(dtype) || node.is(iota, sum, divide, pow, exp, exp2, expm1, rsqrt);
+  const bool grows = is_integer(dtype) || node.is(iota, sum, cumulative_sum, index_add, matmul,
+                                                  divide, pow, exp, exp2, expm1, rsqrt);
   return {.is_inexact = has_error(node) || std::ranges::any_of(operands, &Condition::is_inexact),
           .is_wild = !is_bounded && (grows || std::ranges::any_of(operands, &Condition::is_wild))};
 }

@@ -84,24 +84,25 @@ NodeId OpDrawer::constant(DType dtype, double value) {
   return note(builder_.constant(Scalar::from_double(dtype, value)));
 }
 
-NodeId OpDrawer::input(const TensorType& wanted) {
+NodeId OpDrawer::input(const TensorType& wanted, const Contract& contract) {
   const std::string name = fmt::format("x{}", inputs_.size());
   if (wanted.shape.empty() && dice_.one_in(2)) {
     return inputs_.emplace_back(note(builder_.scalar(name, wanted.dtype)));
   }
   std::optional<IntList> strides;
-  if (dice_.one_in(4)) strides = random_strides(dice_, wanted.shape);
+  if (dice_.one_in(4) && !contract.unique) strides = random_strides(dice_, wanted.shape);
   const std::int64_t offset = dice_.one_in(6) ? dice_.pick(IntList{1, 2, 3, 8}) : 0;
-  const NodeId id = note(builder_.input(name, wanted, strides, offset));
+  const NodeId id = note(builder_.input(name, wanted, strides, offset, contract));
   if (strides || offset != 0) strided_.push_back(id);
   return inputs_.emplace_back(id);
 }
 
 void OpDrawer::output(const std::string& name, NodeId id) {
-  const NodeId old = dice_.pick(inputs_);
+  const bool has_preference = preferred_.contains(id);
+  const NodeId old = has_preference ? preferred_.at(id) : dice_.pick(inputs_);
   try {
-    const bool in_place =
-        type(old) == type(id) && dice_.one_in(3) && std::ranges::count(strided_, old) == 0;
+    const bool in_place = type(old) == type(id) && dice_.one_in(3) != has_preference &&
+                          std::ranges::count(strided_, old) == 0;
     builder_.output(name, id, in_place ? builder_.node(old).name : "");
   } catch (const InputError&) {
     builder_.output(name, id);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,10 +22,13 @@ class OpDrawer {
   const OpDef& any_op(OpKind kind);
   const OpDef& one_of(const std::vector<std::string_view>& names);
 
-  /// In any layout.
-  NodeId input(const TensorType& wanted);
+  /// In any layout that can keep the contract.
+  NodeId input(const TensorType& wanted, const Contract& contract = {});
+  Scalar literal(DType dtype);
   NodeId constant(DType dtype, double value);
   NodeId cast(NodeId x, DType dtype);
+  /// Brings an operand into the op's domain. For an input, `verify` does that by itself.
+  NodeId fit(NodeId x, const OpDef& op, int position);
   /// Exactly as given.
   NodeId apply(std::string_view op, std::vector<NodeId> operands, Attributes attributes = {});
   /// Nothing if the op does not suit x. Its other operands are `second`, or are drawn.
@@ -34,18 +38,17 @@ class OpDrawer {
   /// Makes a value one that later ops may read. If none does, it is an output.
   void keep(NodeId id) { kept_.push_back(id); }
   const std::vector<NodeId>& kept() const { return kept_; }
+  /// If `result` becomes an output, `input` is the one that it may be written into.
+  void prefer_into(NodeId result, NodeId input) { preferred_[result] = input; }
 
   Graph finish() &&;
 
  private:
   NodeId note(NodeId id);
   void output(const std::string& name, NodeId id);
-  Scalar literal(DType dtype);
   NodeId generated(DType dtype, const Shape& shape);
   /// A tensor that broadcasts to x.
   NodeId partner(NodeId x, DType dtype);
-  /// Brings an operand into the op's domain. For an input, `verify` does that by itself.
-  NodeId fit(NodeId x, const OpDef& op, int position);
   Attributes attributes_for(const OpDef& op, const IntList& axes, bool keepdims);
 
   Dice& dice_;
@@ -54,6 +57,7 @@ class OpDrawer {
   /// Those with strides or an offset, which generated code cannot write a result into.
   std::vector<NodeId> strided_;
   std::vector<NodeId> kept_;
+  std::map<NodeId, NodeId> preferred_;
   /// These two by node.
   std::vector<Condition> conditions_;
   std::vector<bool> is_used_;

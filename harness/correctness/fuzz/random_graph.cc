@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "harness/correctness/fuzz/indexing_steps.h"
 #include "harness/correctness/fuzz/op_drawer.h"
 #include "harness/correctness/fuzz/random_shapes.h"
 #include "ir/dtype.h"
@@ -52,6 +53,7 @@ class GraphDrawer {
   }
 
   NodeId try_step(NodeId x) {
+    if (dice_.one_in(6)) return indexing_step(dice_, ops_, x, most_);
     const IntList axes = random_axes(dice_, ops_.type(x).shape);
     const std::int64_t kind = dice_.below(30);
     if (kind < 8) return ops_.call(ops_.any_op(OpKind::elementwise), x).value_or(x);

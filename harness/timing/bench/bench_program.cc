@@ -13,13 +13,51 @@
 
 namespace kw {
 
+namespace {
+
+/// If `id` scatters into its own operand, the elements that it writes.
+std::optional<std::int64_t> scattered_in_place(const Graph& graph, NodeId id) {
+  const Node& node = graph.nodes[id];
+  const bool is_in_place = std::ranges::any_of(graph.outputs, [&](const Output& output) {
+    return output.node == id && output.into && node.is(OpCode::index_add, OpCode::index_set) &&
+           graph.inputs[*output.into].node == node.operands[0];
+  });
+  if (!is_in_place) return std::nullopt;
+  return std::min(element_count(node.type.shape),
+                  element_count(graph.nodes[node.operands[2]].type.shape));
+}
+
+/// Of a table, only the rows that are looked up or added to, taking all indices to differ.
+std::int64_t touched_elements(const Graph& graph, NodeId table) {
+  const std::int64_t all = element_count(graph.nodes[table].type.shape);
+  if (std::ranges::count(graph.outputs, table, &Output::node) != 0) return all;
+  std::optional<std::int64_t> touched;
+  for (NodeId id = table + 1; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    const auto uses = std::ranges::count(node.operands, table);
+    if (uses == 0) continue;
+    if (uses > 1 || node.operands[0] != table) return all;
+    std::int64_t elements = all;
+    if (node.op->name == "take" || node.is(OpCode::take_along_axis)) {
+      elements = element_count(node.type.shape);
+    } else if (const auto written = scattered_in_place(graph, id)) {
+      elements = node.is(OpCode::index_add) ? *written : 0;
+    }
+    touched = std::min(all, touched.value_or(0) + elements);
+  }
+  return touched.value_or(all);
+}
+
+}  // namespace
+
 std::int64_t needed_bytes(const Graph& graph, const Input& input) {
   TensorType distinct = graph.nodes[input.node].type;
   if (input.by_value || element_count(distinct.shape) == 0) return 0;
   for (std::size_t axis = 0; axis < distinct.shape.size(); ++axis) {
     if (input.strides[axis] == 0) distinct.shape[axis] = 1;
   }
-  return std::min(element_count(distinct.shape), storage_elements(graph, input) - input.offset) *
+  return std::min({element_count(distinct.shape), storage_elements(graph, input) - input.offset,
+                   touched_elements(graph, input.node)}) *
          size_of(distinct.dtype);
 }
 
@@ -34,7 +72,10 @@ Work work_of(const Graph& graph) {
   }
   for (const Output& output : graph.outputs) {
     const TensorType& type = graph.nodes[output.node].type;
-    add(work.bytes_written, element_count(type.shape) * size_of(type.dtype), type.dtype);
+    add(work.bytes_written,
+        scattered_in_place(graph, output.node).value_or(element_count(type.shape)) *
+            size_of(type.dtype),
+        type.dtype);
   }
   return work;
 }

@@ -59,9 +59,6 @@ class OracleTest(ToolTest):
     def compare(self, name: str, device: str) -> None:
         inputs = make_inputs(DTYPES[name])
         ops = [op for op, dtypes in self.registry.items() if name in dtypes]
-        if device != "reference":
-            whole = ("take", "index", "concat", "pad", "cumulative", "top_k")
-            ops = [op for op in ops if not op.startswith(whole)]
         cases = [case for op in ops for case in MEANINGS[op](op, inputs)]
         for key, array in vars(inputs).items():
             np.save(self.folder / key, array)

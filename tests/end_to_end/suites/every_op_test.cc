@@ -7,6 +7,7 @@
 #include <set>
 
 #include "codegen/generate.h"
+#include "harness/correctness/verify/verify_program.h"
 #include "ir/dtype.h"
 #include "ir/float_formats.h"
 #include "ops/registry.h"
@@ -79,9 +80,7 @@ void fill_cast_operand(HostTensor& tensor, std::mt19937_64& random) {
 
 std::vector<std::string> kernels_of_group(const std::string& group) {
   std::vector<std::string> names = names_of(op_kernels());
-  std::erase_if(names, [&](const std::string& name) {
-    return !name.starts_with(group) || name.starts_with("indexing");
-  });
+  std::erase_if(names, [&](const std::string& name) { return !name.starts_with(group); });
   return names;
 }
 
@@ -123,7 +122,13 @@ using EveryOp = OpKernel;
 using EveryElementwiseOp = OpKernel;
 using EveryCast = OpKernel;
 
-TEST_P(EveryOp, Verifies) { EXPECT_TRUE(generated().verifies()); }
+TEST_P(EveryOp, Verifies) {
+  const TestKernel ops = generated();
+  // These have many launches, and indexing_test.cc gives them every family of inputs.
+  const bool quick = is_emulated() && subject().starts_with("indexing");
+  const StageResult result = verify_program(ops.graph(), ops.program(), device(), {.quick = quick});
+  EXPECT_TRUE(result.passed()) << to_string(result);
+}
 
 TEST_P(EveryElementwiseOp, IsRightOnEdgeValues) {
   const TestKernel ops = generated();
@@ -143,11 +148,12 @@ TEST_P(EveryCast, RoundsOnceAndSaturates) {
   EXPECT_TRUE(casts.agrees_with_reference(inputs));
 }
 
-/// Before sm_80, floats are narrowed and compared by other code. No group means every kernel.
+/// Before sm_80, floats are narrowed and compared by other code. No group means all groups.
 std::vector<Instance> on_turing(const std::string& group) {
   std::vector<Instance> instances;
   for (const std::string& name : kernels_of_group(group)) {
-    if (group.empty() || name.ends_with("f16") || name.ends_with("f32"))
+    if ((group.empty() && !name.starts_with("indexing")) || name.ends_with("f16") ||
+        name.ends_with("f32"))
       instances.push_back({"sm_75", name});
   }
   return instances;
@@ -159,7 +165,7 @@ INSTANTIATE_TEST_SUITE_P(Turing, EveryElementwiseOp, testing::ValuesIn(on_turing
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Turing, EveryCast, testing::ValuesIn(on_turing("casts")),
                          testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(, EveryOp, testing::ValuesIn(on_each_device(kernels_of_group(""))),
+INSTANTIATE_TEST_SUITE_P(, EveryOp, testing::ValuesIn(on_each_device(names_of(op_kernels()))),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(, EveryElementwiseOp,
                          testing::ValuesIn(on_each_device(kernels_of_group("elementwise"))),

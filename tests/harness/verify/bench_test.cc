@@ -54,6 +54,17 @@ TEST(Floor, CountsEachDistinctElementOnce) {
   EXPECT_EQ(bytes("f32[4, 16] strides=[1, 1]"), 4 * 19 + 4);
 }
 
+TEST(Floor, CountsOnlyTheRowsThatIndicesTouch) {
+  const auto bytes = [](const std::string& op, const std::string& into = "") {
+    return bytes_moved(parse_kernel("kernel k(x: u8[1000, 16], i: u8[4], v: u8[4, 16]) {\n y = " +
+                                    op + "\n return y" + into + "\n}"));
+  };
+  EXPECT_EQ(bytes("take(x, i, 0) + v"), 4 + 3 * 64);
+  EXPECT_EQ(bytes("index_set(x, i, v, 0)", " into x"), 4 + 2 * 64);
+  EXPECT_EQ(bytes("index_add(x, i, v, 0)", " into x"), 4 + 3 * 64);
+  EXPECT_EQ(bytes("index_add(x, i, v, 0)"), 4 + 64 + 2 * 16000);
+}
+
 TEST(Floor, OnAnH100) { EXPECT_NEAR(floor_us(find_target("h100"), 3'250'000'000), 1001.5, 0.2); }
 
 TEST(Eviction, ReadsEveryByteOfItsBallastAndWritesNothingForZeros) {

@@ -1,0 +1,274 @@
+// Scatters, as gathers and as stores to places that are all different.
+//
+// Equal indices meet in a fixed order and with no atomics, so every run gives the same bits. Each
+// index and its number make a key, and the keys are sorted: short runs by counting the smaller
+// keys, and then several runs at a time by searching each for the others' keys. The values that go
+// to one place are then a segment of the sorted keys, which one thread adds up. Lest a long segment
+// take it too long, each aligned chunk that lies within one segment is added up beforehand.
+//
+// A result that replaces its operand is computed only at the head of each segment, and stored
+// there. Any other is computed for every place, and so fuses with what follows it.
+#include "codegen/fusion/scatter.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "codegen/fusion/formula.h"
+#include "ir/dtype.h"
+#include "ops/type_rules.h"
+#include "support/arithmetic.h"
+
+namespace kw {
+namespace {
+
+bool are_unique(const Graph& graph, NodeId indices) {
+  const Node& node = graph.nodes[indices];
+  if (product_of(node.extents()) == 1) return true;
+  if (node.is(OpCode::input)) {
+    return std::ranges::find(graph.inputs, indices, &Input::node)->contract.unique;
+  }
+  if (!node.is(OpCode::reshape, OpCode::transpose, OpCode::slice, OpCode::cast)) return false;
+  const DType from = graph.nodes[node.operands[0]].type.dtype;
+  return is_integer(from) && size_of(from) <= size_of(node.type.dtype) &&
+         are_unique(graph, node.operands[0]);
+}
+
+/// Whether the scatter is written over its operand, whose old elements nothing else reads.
+bool replaces_operand(const Graph& graph, NodeId id) {
+  const NodeId old = graph.nodes[id].operands[0];
+  std::int64_t uses = std::ranges::count(graph.outputs, old, &Output::node);
+  for (const Node& node : graph.nodes) uses += std::ranges::count(node.operands, old);
+  // On an axis of one slice every thread would read that slice, whatever its index.
+  if (graph.nodes[id].extents()[graph.nodes[id].get<std::int64_t>("axis")] == 1) return false;
+  const auto output = std::ranges::find(graph.outputs, id, &Output::node);
+  return uses == 1 && std::ranges::count(graph.outputs, id, &Output::node) == 1 && output->into &&
+         graph.inputs[*output->into].node == old;
+}
+
+/// The `index_set` that fusion knows: no two indices are equal.
+Formula put(const Formula& base, const Formula& indices, const Formula& values, std::int64_t axis) {
+  return base.apply("index_set", {indices, values}, {{"axis", axis}});
+}
+
+/// How many of the `length` ascending keys from `first` on are less than `sought`.
+Formula count_smaller(const Formula& keys, const Formula& first, std::int64_t length,
+                      const Formula& sought) {
+  Formula count = sought.number(0);
+  for (std::int64_t step = floor_pow2(length); step > 0; step /= 2) {
+    const Formula more = count + step;
+    const Formula is_smaller = (keys.take(first + more + -1) < sought) & (more < length + 1);
+    count = is_smaller.selects(more, count);
+  }
+  return count;
+}
+
+/// Each index in the high bits of a key and its number in the low ones, in ascending order. One
+/// that is out of range counts as the axis's length, and so does the padding at the end.
+class SortedIndices {
+ public:
+  SortedIndices(const Formula& indices, std::int64_t length) : keys_(indices) {
+    constexpr std::int64_t kFewKeys = 1 << 15;
+    const std::int64_t count = indices.shape()[0];
+    // Few keys are sorted in the fewest launches, and many with the least work.
+    const std::int64_t most_fan = count <= kFewKeys ? 16 : 4;
+    const std::int64_t longest_run = count <= kFewKeys ? 1024 : 128;
+    std::vector<std::int64_t> fans;
+    std::int64_t runs = 1;
+    while (ceil_div(count, runs) > longest_run) {
+      runs *= fans.emplace_back(std::min(most_fan, ceil_div(count, runs * longest_run)));
+    }
+    std::int64_t run = round_up(ceil_div(count, runs), 4);
+    size_ = run * runs;
+    bits_ = static_cast<int>(ceil_log2(size_));
+    if (ceil_log2(length + 2) + bits_ > 62) {
+      indices.builder().fail("a scatter's count of indices times its axis's length is over 2^60");
+    }
+    const DType dtype = ceil_log2(length + 2) + bits_ < 31 ? DType::i32 : DType::i64;
+
+    const Formula wide = indices.cast(DType::u64);
+    Formula places = (wide < length).selects(wide, wide.number(length)).cast(dtype);
+    places = places.apply("pad", {},
+                          {{"before", IntList{0}},
+                           {"after", IntList{size_ - count}},
+                           {"value", Scalar::from_int(dtype, length)}});
+    keys_ = (first_key_of(places) + places.iota({size_}, 0)).in_memory("keys");
+
+    // Floats count in fewer instructions than 64-bit integers.
+    const Formula smaller = keys_.reshape({runs, 1, run}) < keys_.reshape({runs, run, 1});
+    move_to(smaller.cast(DType::f32).sum(2).cast(dtype), run);
+    for (const std::int64_t fan : fans) {
+      runs /= fan;
+      const Formula starts = keys_.iota({runs * fan}, 0).reshape({runs, 1, fan}) * run;
+      const Formula sought = keys_.reshape({runs, fan * run, 1});
+      move_to(count_smaller(keys_, starts, run, sought).sum(2).cast(dtype), fan * run);
+      run *= fan;
+    }
+  }
+
+  const Formula& keys() const { return keys_; }
+  Formula place_of(const Formula& key) const { return key >> bits_; }
+  Formula number_of(const Formula& key) const {
+    return key & key.number((std::int64_t{1} << bits_) - 1);
+  }
+  /// Where the segment of a place starts.
+  Formula start_of(const Formula& place) const {
+    return count_smaller(keys_, place.number(0), size_, first_key_of(place));
+  }
+
+ private:
+  Formula first_key_of(const Formula& place) const { return place * (std::int64_t{1} << bits_); }
+
+  /// `ranks` has a row for each new run.
+  void move_to(const Formula& ranks, std::int64_t run) {
+    const Formula places = (ranks + ranks.iota({size_ / run, 1}, 0) * run).reshape({size_});
+    keys_ = put(keys_.filled({size_}, 0), places, keys_, 0);
+    keys_.builder().set_name(keys_.id(), "sorted_keys");
+  }
+
+  Formula keys_;
+  std::int64_t size_ = 0;
+  int bits_ = 0;
+};
+
+class Scatterer {
+ public:
+  Scatterer(GraphBuilder& builder, const Node& node, std::span<const NodeId> operands)
+      : x_(builder, operands[0]),
+        indices_(builder, operands[1]),
+        values_(builder, operands[2]),
+        axis_(node.get<std::int64_t>("axis")),
+        adds_(node.is(OpCode::index_add)),
+        wide_(adds_ ? sum_type(compute_type(x_.dtype())) : compute_type(x_.dtype())) {}
+
+  Formula over_operand(bool is_unique) const {
+    if (is_unique) return update(indices_, adds_ ? values_.cast(wide_) : values_);
+    const std::int64_t count = indices_.shape()[0];
+    const SortedIndices sorted(indices_, x_.shape()[axis_]);
+    const Formula keys = sorted.keys().slice(0, count);
+    const Formula places = sorted.place_of(keys);
+    const Formula position = keys.iota({count}, 0);
+    const auto is_shared_with = [&](std::int64_t step) {
+      const Formula other = position + step;
+      return sorted.place_of(sorted.keys().take(other)).equals(places) & (other < count) &
+             (other.number(-1) < other);
+    };
+    const Formula nowhere = keys.number(-1);
+    if (!adds_) {
+      return update(is_shared_with(1).selects(nowhere, places),
+                    values_.take(sorted.number_of(keys), axis_));
+    }
+    const Formula ends =
+        (places < x_.shape()[axis_]).selects(sorted.start_of(places + 1), position);
+    const Formula own_ends = is_shared_with(-1).selects(position, ends).in_memory("segment_ends");
+    return update((position < own_ends).selects(places, nowhere),
+                  segment_sums(sorted, position, own_ends));
+  }
+
+  Formula everywhere() const {
+    const std::int64_t length = x_.shape()[axis_];
+    const SortedIndices sorted(indices_, length);
+    const Formula bounds =
+        sorted.start_of(sorted.keys().iota({length + 1}, 0)).in_memory("segment_starts");
+    const Formula starts = bounds.slice(0, length);
+    const Formula ends = bounds.slice(1, length + 1);
+    const Formula is_touched = starts < ends;
+    const Formula old = x_.cast(wide_);
+    const Formula fresh =
+        adds_ ? old + segment_sums(sorted, starts, ends) : values_at(sorted, ends + -1, is_touched);
+    return along_axis(is_touched).selects(fresh, old).cast(x_.dtype());
+  }
+
+ private:
+  Formula update(const Formula& places, const Formula& values) const {
+    if (!adds_) return put(x_, places, values, axis_);
+    return put(x_, places, (x_.take(places, axis_).cast(wide_) + values).cast(x_.dtype()), axis_);
+  }
+
+  /// With the axes that make it broadcast over the slices of `x`.
+  Formula along_axis(const Formula& per_index) const {
+    return per_index.reshape(
+        with_axis_replaced(Extents(x_.shape().size(), 1), axis_, per_index.shape()));
+  }
+
+  /// The values of the sorted keys at `positions`, and zeros where they are not wanted.
+  Formula values_at(const SortedIndices& sorted, const Formula& positions,
+                    const Formula& is_wanted) const {
+    const Formula numbers = sorted.number_of(sorted.keys().take(positions));
+    return values_.take(is_wanted.selects(numbers, numbers.number(-1)), axis_).cast(wide_);
+  }
+
+  /// Sums `terms(t)` for t below `counts`, which are at most `most`. The lowering knows this form,
+  /// and ends its loop at the count.
+  template <class Terms>
+  Formula ragged_sum(const Formula& counts, std::int64_t most, Terms terms) const {
+    const Formula t = counts.iota({1, most}, 1);
+    const Formula is_counted = t < counts;
+    const Formula all = terms(t, is_counted);
+    return along_axis(is_counted).selects(all, all.number(0)).sum(axis_ + 1);
+  }
+
+  Formula segment_sums(const SortedIndices& sorted, const Formula& starts,
+                       const Formula& ends) const {
+    constexpr std::int64_t kLongestWhole = 128;
+    const std::int64_t count = indices_.shape()[0];
+    const Formula start = starts.reshape({starts.shape()[0], 1});
+    const Formula end = ends.reshape(start.shape());
+    if (count <= kLongestWhole) {
+      return ragged_sum(end - start, count, [&](const Formula& t, const Formula& is_counted) {
+        return values_at(sorted, start + t, is_counted);
+      });
+    }
+
+    const int bits = std::max(static_cast<int>(ceil_log2(count)) / 2 - 1, 3);
+    const std::int64_t chunk = std::int64_t{1} << bits;
+    const std::int64_t chunks = count / chunk;
+    const auto place_at = [&](std::int64_t within) {
+      return sorted.place_of(sorted.keys().slice(within, chunks * chunk, chunk))
+          .reshape({chunks, 1});
+    };
+    const Formula is_inner = place_at(0).equals(place_at(chunk - 1));
+    const Formula chunk_sums =
+        ragged_sum(is_inner.selects(start.number(chunk), start.number(0)), chunk,
+                   [&](const Formula& t, const Formula& is_counted) {
+                     return values_at(sorted, t.iota({chunks, 1}, 0) * chunk + t, is_counted);
+                   })
+            .in_memory("chunk_sums");
+
+    // A segment is its terms before the first whole chunk and after the last, and then the chunks.
+    const Formula first_chunk = (start + (chunk - 1)) >> bits;
+    const Formula whole = ((end >> bits) - first_chunk).apply("maximum", {start.number(0)});
+    const Formula singles = end - start - whole * chunk;
+    return ragged_sum(
+        singles + whole, std::min(count, 2 * chunk + chunks),
+        [&](const Formula& t, const Formula& is_counted) {
+          const Formula position = start + t;
+          const Formula skipped = (position < first_chunk * chunk).selects(t.number(0), whole);
+          const Formula is_single = t < singles;
+          const Formula which = is_counted.selects(first_chunk + t - singles, t.number(-1));
+          return values_at(sorted, position + skipped * chunk, is_single) +
+                 chunk_sums.take(is_single.selects(t.number(-1), which), axis_);
+        });
+  }
+
+  Formula x_;
+  Formula indices_;
+  Formula values_;
+  std::int64_t axis_;
+  bool adds_;
+  /// What values are added up or selected in.
+  DType wide_;
+};
+
+}  // namespace
+
+NodeId rewrite_scatter(GraphBuilder& builder, const Graph& graph, NodeId id,
+                       std::span<const NodeId> operands) {
+  const Node& node = graph.nodes[id];
+  if (product_of(node.extents()) * builder.node(operands[1]).extents()[0] == 0) return operands[0];
+  const Scatterer scatterer(builder, node, operands);
+  return (replaces_operand(graph, id) ? scatterer.over_operand(are_unique(graph, node.operands[1]))
+                                      : scatterer.everywhere())
+      .id();
+}
+
+}  // namespace kw

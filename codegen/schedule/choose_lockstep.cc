@@ -1,0 +1,122 @@
+// First choices for the launches that the cost model does not rank: scans, `top_k`, and sums whose
+// rows end early.
+#include <algorithm>
+
+#include "codegen/schedule/chooser.h"
+#include "codegen/schedule/legality.h"
+#include "support/arithmetic.h"
+
+namespace kw {
+namespace {
+
+using Count = Chooser::Count;
+
+/// Two such blocks share an SM, so that one loads while the other waits at its barrier.
+constexpr Count kLargeBlock = 2 * Chooser::kBlockThreads;
+
+/// For all sizes.
+Count most_columns(const Chooser& c) { return static_cast<const Domain&>(c.domain).columns.most(); }
+
+/// The terms that a thread holds at once: 128 bytes of them, in no more than 16 accesses.
+Count slots_to_hold(const Chooser& c) {
+  const Domain& domain = c.domain;
+  const Count bytes = std::max({domain.scan_bytes, domain.load_bytes, domain.held_bytes, 4});
+  return std::clamp<Count>(floor_pow2(128 / bytes) / c.schedule.vector, 1, 16);
+}
+
+bool fills_device(const Chooser& c) {
+  const Count tiles = row_tiles(c.domain, c.schedule).hint();
+  return 4 * tiles >= 3 * c.target.sm_count;
+}
+
+/// Where the row waits between passes, and whether blocks share it.
+void choose_passes(Chooser& c) {
+  const bool is_covered = c.schedule.tile_columns() >= most_columns(c);
+  const bool is_long = c.domain.columns > 4 * c.schedule.tile_columns();
+  const bool spreads = is_long && !fills_device(c) && c.domain.top_k == 0;
+  if (c.schedule.block_threads() == kLargeBlock && c.is_left_open() &&
+      c.target.dialect == Dialect::cuda) {
+    c.set(&Schedule::occupancy, 2);
+  }
+  if (c.domain.passes > 1) {
+    const Residency residency =
+        c.draft.propose(&Schedule::residency, is_covered ? Residency::registers
+                                              : spreads  ? Residency::launches
+                                                         : Residency::none);
+    c.draft.propose(&Schedule::online, residency != Residency::registers);
+  } else if (spreads || c.draft.is_given(&Schedule::split)) {
+    const Count split =
+        c.set(&Schedule::split, ceil_div(most_columns(c), c.schedule.tile_columns()));
+    if (split > 1)
+      c.because("{} blocks share each row, and look back at each other's totals", split);
+  }
+}
+
+void choose_scan_along_rows(Chooser& c) {
+  c.set(&Schedule::vector, c.aligned_vector(Lanes::columns, 8));
+  const Count slots = slots_to_hold(c);
+  // Short rows take lanes before slots, so that a warp reads whole lines.
+  const Count needed = std::max(ceil_div(c.vectors(), slots), std::min<Count>(c.vectors() / 2, 8));
+  const bool takes_sm = c.domain.passes > 1 || (4 * c.domain.rows >= 3 * c.target.sm_count &&
+                                                c.domain.rows < 4 * c.target.sm_count);
+  const Count threads = c.set_threads(
+      c.whole_team(std::min(needed, takes_sm ? kLargeBlock : Chooser::kBlockThreads)));
+  c.set(&Schedule::unroll, std::min(slots, ceil_div(c.vectors(), threads)));
+  c.fill_block(Chooser::kBlockThreads);
+}
+
+void choose_strided_scan(Chooser& c) {
+  const Count width = c.set(&Schedule::vector, c.aligned_vector(Lanes::rows, 8));
+  const Count unroll = c.set(&Schedule::unroll, std::min(slots_to_hold(c), c.domain.columns));
+  const Count vectors = ceil_div(c.domain.rows, width);
+  const Count iterations = ceil_pow2(ceil_div(c.domain.columns, unroll));
+  // A tile is at least a line wide, and wider if that leaves two for each SM.
+  const Count line = Chooser::kLineBytes / (width * c.domain.widest_bytes);
+  const Count wide = std::max({floor_pow2(vectors / (2 * c.target.sm_count)), line,
+                               Chooser::kBlockThreads / 2 / iterations});
+  const Count teams =
+      c.set(&Schedule::teams, std::min({wide, ceil_pow2(vectors), Chooser::kBlockThreads}));
+  const Count wanted =
+      teams == Chooser::kBlockThreads ? 1 : std::min(kLargeBlock / teams, iterations);
+  c.set_threads(std::max(wanted, c.warp() / std::gcd(teams, c.warp())));
+}
+
+void choose_top_k(Chooser& c) {
+  const Domain& domain = c.domain;
+  const Count columns = c.domain.columns;
+  // The more threads' maxima the first floor is taken from, the fewer terms get over it.
+  const Count wanted =
+      std::max(ceil_div(columns, 16), std::min<Count>(2 * domain.top_k, columns / 2));
+  const Count team = std::min(ceil_pow2(wanted), kLargeBlock);
+  c.set(&Schedule::vector, std::min({c.column_vector(), floor_pow2(columns / team), Count{8}}));
+  const Count threads = c.set_threads(std::max(team, c.edge_threads()));
+  c.set(&Schedule::unroll, std::min(slots_to_hold(c), ceil_div(c.vectors(), threads)));
+  c.fill_block(Chooser::kBlockThreads / 2);
+}
+
+}  // namespace
+
+void choose_lockstep(Chooser& c) {
+  if (c.schedule.lanes == Lanes::rows) {
+    choose_strided_scan(c);
+  } else if (c.domain.scan_bytes > 0) {
+    choose_scan_along_rows(c);
+  } else {
+    choose_top_k(c);
+  }
+  choose_passes(c);
+}
+
+void choose_ragged(Chooser& c) {
+  // Most rows have one term or none, and the time goes into the loads that lead to it.
+  constexpr Count kRaggedBytes = 32;
+  Count width = std::min<Count>(kRaggedBytes / c.domain.widest_bytes, 8);
+  while (width > 1 && !c.domain.lead.is_vector(Lanes::rows, static_cast<int>(width))) width /= 2;
+  c.set(&Schedule::vector, c.schedule.lanes == Lanes::rows ? width : 1);
+  const Count threads = c.set_threads(1);
+  c.set(&Schedule::unroll, 2);
+  c.set(&Schedule::teams, std::max<Count>(Chooser::kBlockThreads / 2 / threads, 1));
+  c.because("the rows are many and end early, so a thread takes each");
+}
+
+}  // namespace kw
