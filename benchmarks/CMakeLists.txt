@@ -4,7 +4,7 @@ target_link_libraries(emulator_speed PRIVATE kernwright kw_options)
 add_executable(timing_accuracy timing_accuracy.cc launch_cost.cc)
 target_link_libraries(timing_accuracy PRIVATE kernwright kw_options)
 
-foreach(program fit_costs graph_scaling leak_cycles)
+foreach(program fit_costs graph_scaling leak_cycles ptx_loading)
   add_executable(${program} ${program}.cc)
   target_link_libraries(${program} PRIVATE kernwright kw_options)
 endforeach()

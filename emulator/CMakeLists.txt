@@ -15,7 +15,7 @@ target_compile_options(kw_emulator PRIVATE ${kw_fiber_flags} ${kw_jit_caller_fla
 set_target_properties(kw_emulator PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 
 # Cached objects are valid only for the code that made them.
-file(GLOB translator CONFIGURE_DEPENDS translate/* ptx/* hooks.h kernel_record.h
+file(GLOB translator CONFIGURE_DEPENDS translate/* ptx/* *hooks.h kernel_record.h tensor/*.h ../ir/tensor_map.h
      ../runtime/ptx/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${translator})
 set(revision "")

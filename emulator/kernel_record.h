@@ -14,7 +14,7 @@ namespace kw::emulator {
 /// A block's shared memory lies in a window of its own, and a cluster's windows are adjacent. A
 /// 32-bit shared address is an offset from the first, so its top bits are the block's rank.
 inline constexpr std::uint64_t kSharedWindowBytes = std::uint64_t{1} << kSharedWindowBits;
-/// Static arrays are spread out below this offset.
+/// Static arrays are spread out below this offset, unless the kernel has `wgmma`.
 inline constexpr std::uint64_t kDynamicSharedOffset = kSharedWindowBytes / 4 * 3;
 
 inline constexpr auto kThreadRegisters = static_cast<std::size_t>(Register::block_x);
@@ -234,6 +234,7 @@ struct KernelRecord {
   const MarkRecord* marks;
   /// The same source as its compiler optimises it, or null.
   const KernelRecord* optimised;
+  std::uint64_t dynamic_shared_offset;
 };
 
 }  // namespace kw::emulator

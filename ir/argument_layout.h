@@ -21,6 +21,8 @@ struct ArgumentLayout {
   std::vector<ArgumentField> fields;
   std::size_t bytes = 0;
   std::size_t alignment = 1;
+  /// The offset of each tensor map.
+  std::vector<std::size_t> tensor_maps = {};
 };
 
 /// By C's rules: each member lies at the next multiple of its alignment, and a structure is aligned

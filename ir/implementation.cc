@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ir/signature.h"
+#include "ir/tensor_map.h"
 #include "support/check.h"
 #include "support/compiler_options.h"
 #include "support/files.h"
@@ -43,6 +44,10 @@ std::string argument_text(const Argument& argument, const std::vector<Buffer>& b
     return fmt::format("{}({})", to_string(scalar->dtype), to_string(*scalar));
   }
   if (const auto* structure = std::get_if<StructArgument>(&argument)) {
+    if (structure->is_tensor_map) {
+      return fmt::format("tensor_map({}{})", argument_text(structure->members[0], buffers),
+                         tensor_map_options(tensor_map_of(*structure)));
+    }
     return '{' + format_arguments(structure->members, buffers) + '}';
   }
   const auto& [index, offset] = std::get<BufferArgument>(argument);

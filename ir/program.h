@@ -72,6 +72,8 @@ struct StructArgument {
   std::vector<Argument> members;
   /// Beyond its members', as a vector's is. Only the compiled kernel tells, so binding sets it.
   std::size_t alignment = 1;
+  /// Its members are the words of a TensorMap, which the device encodes before each launch.
+  bool is_tensor_map = false;
 };
 
 struct Dim3 {

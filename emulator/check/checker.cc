@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "emulator/check/async_checker.h"
+
 namespace kw::emulator {
 namespace {
 
@@ -45,6 +47,17 @@ template <class Visit>
     visit(Place{place.region, place.shadow, place.address + (offset - place.offset), offset, bytes},
           *page);
     offset += bytes;
+  }
+}
+
+template <class Visit>
+void for_pages(const Place& place, Visit visit) {
+  for (std::uint64_t done = 0; done < place.bytes;) {
+    const std::uint64_t offset = place.offset + done;
+    const std::uint64_t bytes =
+        std::min(place.bytes - done, ShadowPage::kBytes - offset % ShadowPage::kBytes);
+    visit(Place{place.region, place.shadow, place.address + done, offset, bytes});
+    done += bytes;
   }
 }
 
@@ -92,14 +105,7 @@ void Checker::release_pages() {
 }
 
 void Checker::access_each_page(Thread& thread, const Place& place, AccessMode access) {
-  for (std::uint64_t done = 0; done < place.bytes;) {
-    const std::uint64_t offset = place.offset + done;
-    const std::uint64_t bytes =
-        std::min(place.bytes - done, ShadowPage::kBytes - offset % ShadowPage::kBytes);
-    access_in_full(thread, {place.region, place.shadow, place.address + done, offset, bytes},
-                   access);
-    done += bytes;
-  }
+  for_pages(place, [&](const Place& part) { access_in_full(thread, part, access); });
 }
 
 void Checker::run_out_of_time() {
@@ -125,6 +131,28 @@ void Checker::begin_launch(const KernelRecord& kernel, const LaunchShape& shape,
   const bool overlaps = shape.dependence == Dependence::overlapped && launches_.size() > 1;
   budget_.set_horizon(launches_[launches_.size() - (overlaps ? 2 : 1)].started);
   ordering_.emplace(shape, target, now_);
+  async_.reset();
+}
+
+AsyncChecker& Checker::async() {
+  if (!async_) async_ = std::make_shared<AsyncChecker>(*this);
+  has_quick_path_ = false;
+  return *async_;
+}
+
+void Checker::for_last_writes(const Thread& thread, const Place& place,
+                              const std::function<void(const Place&, const Stamp&)>& visit) {
+  settle();
+  const Time oldest =
+      place.region.is_shared ? thread.team->clock.started : launches_.back().started;
+  for_pages(place, [&](const Place& part) {
+    PageLock& lock = part.shadow.entry_at(part.offset).lock;
+    if (is_parallel_ && !part.region.is_shared && !lock.is_held_by(holder_)) hold_page(lock);
+    for_cells(part, [&](const Place& cell, ShadowPage& page) {
+      const Stamp& write = page.write_at(cell.offset % ShadowPage::kBytes);
+      if (write.time >= oldest) visit(cell, write);
+    });
+  });
 }
 
 /// Nearly every access is a plain one, and follows those before it by its thread's own order or its
@@ -224,6 +252,7 @@ void Checker::access_in_full(Thread& thread, const Place& place, AccessMode acce
     report_undefined(thread, place, use);
   }
   if (access.kind != AccessKind::read) place.shadow.define(place.offset, place.bytes);
+  if (async_ && async_->meets_work(thread, place, access)) return;
   stamp(thread, place, use, access);
   if (access.has(kSignals)) synchronize(thread, place.address, access);
   if (replaces_ && use == Use::read && !access.has(kCopies)) {
@@ -245,6 +274,8 @@ void Checker::synchronize(Thread& thread, std::uint64_t address, AccessMode acce
 
 void Checker::start_copy(Thread& thread, const Place& place) {
   place.shadow.define(place.offset, place.bytes);
+  if (async_ && async_->meets_work(thread, place, AccessMode{AccessKind::write, Space::shared}))
+    return;
   stamp(thread, place, Use::copy, {});
 }
 

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +18,8 @@
 #include "emulator/state/region.h"
 
 namespace kw::emulator {
+
+class AsyncChecker;
 
 /// An access that is within its region.
 struct Place {
@@ -80,6 +84,9 @@ class Checker {
   Shadow& shadow_of(std::uint64_t address, std::uint64_t bytes, bool defined);
   void begin_launch(const KernelRecord& kernel, const LaunchShape& shape, const Target& target);
   Ordering& ordering() { return *ordering_; }
+  /// Made when a launch first needs it.
+  AsyncChecker& async();
+  bool has_async() const { return async_ != nullptr; }
   /// The launch has let the next one start before it ends.
   void release_next_launch() { launches_.back().released_next = true; }
 
@@ -102,6 +109,8 @@ class Checker {
   }
 
  private:
+  friend class AsyncChecker;
+
   struct LaunchRecord {
     const KernelRecord* kernel;
     LaunchShape shape;
@@ -153,6 +162,9 @@ class Checker {
   bool judge(const Thread& thread, const Conflict& conflict);
   void judge_across_launches(const Thread& thread, const Conflict& conflict);
   [[gnu::noinline]] void judge_overwrites();
+  /// Visits each cell that this launch has written, with the stamp of that write.
+  void for_last_writes(const Thread& thread, const Place& place,
+                       const std::function<void(const Place&, const Stamp&)>& visit);
 
   // sharers.cc
   /// Each judges `conflict.later` against the cell's reads and atomics, and then adds it to them.
@@ -164,6 +176,7 @@ class Checker {
 
   // messages.cc
   const LaunchRecord& launch_of(const Stamp& stamp) const;
+  std::string describe_place(const Stamp& stamp) const;
   std::string describe(const Stamp& stamp) const;
   void report(Severity severity, const Conflict& conflict, std::string_view why);
   void report_unordered(const Thread& thread, const Conflict& conflict,
@@ -195,6 +208,7 @@ class Checker {
   std::vector<LaunchRecord> launches_;
   std::optional<Ordering> ordering_;
   std::vector<Overwrite> overwrites_;
+  std::shared_ptr<AsyncChecker> async_;
 };
 
 }  // namespace kw::emulator

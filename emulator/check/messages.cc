@@ -27,15 +27,18 @@ const Checker::LaunchRecord& Checker::launch_of(const Stamp& stamp) const {
   return *std::prev(std::ranges::upper_bound(launches_, stamp.time, {}, &LaunchRecord::started));
 }
 
-std::string Checker::describe(const Stamp& stamp) const {
+std::string Checker::describe_place(const Stamp& stamp) const {
   const LaunchRecord& launch = launch_of(stamp);
   const LaunchShape& shape = launch.shape;
   const std::uint64_t block = stamp.thread / launch.padded_block;
-  return fmt::format("{} at {}", verb(stamp.use),
-                     describe_thread(*launch.kernel, stamp.site,
-                                     block_index(shape, block / shape.cluster.volume(),
-                                                 block % shape.cluster.volume()),
-                                     coordinates(stamp.thread % launch.padded_block, shape.block)));
+  return describe_thread(
+      *launch.kernel, stamp.site,
+      block_index(shape, block / shape.cluster.volume(), block % shape.cluster.volume()),
+      coordinates(stamp.thread % launch.padded_block, shape.block));
+}
+
+std::string Checker::describe(const Stamp& stamp) const {
+  return fmt::format("{} at {}", verb(stamp.use), describe_place(stamp));
 }
 
 void Checker::report(Severity severity, const Conflict& conflict, std::string_view why) {

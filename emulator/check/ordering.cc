@@ -192,15 +192,34 @@ void Ordering::acquire(Thread& thread) const {
   thread.clock.knowledge.acquired = thread.clock.knowledge.seen;
 }
 
+Past Ordering::past_of(const Thread& thread, bool releases) {
+  const ThreadClock& clock = thread.clock;
+  if (!releases &&
+      clock.last_write >= std::max({clock.last_fence, thread.block->clock.synced, Time{1}})) {
+    return clock.knowledge.fenced[0];
+  }
+  const Time own = std::min(clock.last_access + 1, ++now_);
+  const Time warp =
+      always_in_lockstep_ ? thread.warp->clock.step : std::max(clock.synced, clock.met);
+  return history_.add(thread.id, {own, warp, thread.block->clock.synced, clock.cluster_synced},
+                      clock.knowledge.seen);
+}
+
+void Ordering::learn(Thread& thread, Past past) {
+  any_knowledge_ = true;
+  Knowledge& knowledge = thread.clock.knowledge;
+  // The threads that wait for one phase mostly knew the same before, and then share one set.
+  if (knowledge.seen != last_learned_.before || past != last_learned_.past) {
+    last_learned_ = {knowledge.seen, past, history_.join(knowledge.seen, past)};
+  }
+  knowledge.acquired = knowledge.seen = last_learned_.after;
+}
+
 void Ordering::release(Thread& thread, Scope scope) {
   any_knowledge_ = true;
   ThreadClock& clock = thread.clock;
   Knowledge& knowledge = clock.knowledge;
-  const Time own = std::min(clock.last_access + 1, ++now_);
-  const Time warp =
-      always_in_lockstep_ ? thread.warp->clock.step : std::max(clock.synced, clock.met);
-  const Past past = history_.add(
-      thread.id, {own, warp, thread.block->clock.synced, clock.cluster_synced}, knowledge.seen);
+  const Past past = past_of(thread);
   clock.last_fence = now_;
   if (scope >= Scope::device) clock.last_device_fence = now_;
   // That holds all that the thread is ordered after, so also what was fenced before.

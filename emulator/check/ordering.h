@@ -74,6 +74,15 @@ class Ordering {
     if (!is_update || thread.clock.knowledge.fenced[0] != 0) set_flag(thread, address, is_update);
   }
 
+  /// All that the thread has done or is ordered after, which an mbarrier's arrival hands over.
+  /// A relaxed one hands over nothing of its own if the thread has written since it last fenced.
+  Past past_of(const Thread& thread, bool releases = true);
+  void learn(Thread& thread, Past past);
+  Past join(Past a, Past b) { return history_.join(a, b); }
+  bool holds(Past past, ThreadId thread, Time time) { return history_.holds(past, thread, time); }
+  /// Returns a time for an event of the thread, which `order` then places as it does an access.
+  Time mark(Thread& thread) { return thread.clock.last_access = now_++; }
+
  private:
   struct Release {
     Past past = 0;
@@ -98,6 +107,11 @@ class Ordering {
   /// False while every Knowledge is empty, as it stays in most kernels.
   bool any_knowledge_ = false;
   History history_;
+  struct {
+    Past before = 0;
+    Past past = 0;
+    Past after = 0;
+  } last_learned_;
   std::unordered_map<std::uint64_t, Flag> flags_;
 };
 

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "emulator/check/async_checker.h"
 #include "emulator/execute/cluster.h"
 #include "emulator/execute/counter.h"
 
@@ -39,7 +40,7 @@ ClusterMemory::ClusterMemory(Cluster& cluster, Mapping& windows)
   for (const VariableRecord& array : std::span(grid_.kernel.shared, grid_.kernel.shared_count)) {
     shared_arrays_.push_back({array.address, array.bytes, array.name, true, true});
   }
-  shared_arrays_.push_back({kDynamicSharedOffset, grid_.shape.dynamic_shared_bytes,
+  shared_arrays_.push_back({grid_.kernel.dynamic_shared_offset, grid_.shape.dynamic_shared_bytes,
                             "dynamic shared memory", true, true});
   for (std::size_t rank = 0; Block & block : cluster.team().blocks) {
     block.cluster_window = windows_;
@@ -245,6 +246,22 @@ Place ClusterMemory::place_of(const Region& region, std::uint64_t address, std::
           bytes};
 }
 
+void ClusterMemory::check_agent(Thread& thread, std::uint64_t address, std::uint64_t bytes,
+                                AccessMode mode, const Agent& agent) {
+  ++thread.block->accesses;
+  const Region* region = locate(thread, address, bytes, mode);
+  if (region == nullptr || !region->writable) return;
+  Cluster::trace(thread, region->is_shared ? window_offset(address) : address);
+  summary_.signals |= mode.kind == AccessKind::update && !region->is_shared;
+  if (is_checked(*region)) {
+    checker_->async().access(thread, place_of(*region, address, bytes), mode.kind, agent);
+  }
+}
+
+std::string ClusterMemory::describe_shared(std::uint64_t address) const {
+  return describe_address(shared_arrays_, window_offset(address) % kSharedWindowBytes);
+}
+
 Memory ClusterMemory::memory_at(const Thread& thread, std::uint64_t address) const {
   const auto is_within = [&](const std::byte* start, std::uint64_t bytes) {
     return address - reinterpret_cast<std::uint64_t>(start) < bytes;
@@ -307,8 +324,16 @@ void ClusterMemory::leave(Warp& warp, LaneMask lanes) {
 
 void ClusterMemory::finish_copies(Thread& thread, std::uint64_t groups_left) {
   Cluster::trace(thread, 0);
+  const auto is_due = [&](const AsyncCopy& copy) {
+    return copy.group + groups_left < thread.copy_groups;
+  };
+  const auto due = std::ranges::partition_point(thread.copies, is_due) - thread.copies.begin();
+  land_copies(thread, thread.copies_landed + due);
+}
+
+void ClusterMemory::land_copies(Thread& thread, std::uint64_t count) {
   auto copy = thread.copies.begin();
-  for (; copy != thread.copies.end() && copy->group + groups_left < thread.copy_groups; ++copy) {
+  for (; thread.copies_landed < count; ++thread.copies_landed, ++copy) {
     if (checker_ != nullptr) {
       const Region* array =
           find_region(shared_arrays_, (copy->to - windows_) % kSharedWindowBytes, copy->bytes);

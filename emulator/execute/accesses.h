@@ -10,6 +10,8 @@
 
 namespace kw::emulator {
 
+struct Agent;
+
 /// Memory as a cluster's threads see it. Every load, store and atomic is checked for alignment and
 /// bounds before it is made. An access to writable memory also goes into the run's trace, and to
 /// the race checker if there is one.
@@ -26,6 +28,7 @@ class ClusterMemory {
   /// Only the signals are filled in.
   const RunSummary& summary() const { return summary_; }
   bool has_polled() const { return has_polled_; }
+  void note_polling() { has_polled_ = true; }
 
   void check_access(Thread& thread, std::uint64_t address, std::uint64_t bytes, AccessMode mode);
   /// The same, but translated code does the counting and the tracing.
@@ -37,12 +40,19 @@ class ClusterMemory {
         thread, {*cache.region, *cache.shadow, address, address - cache.region_begin, bytes}, mode);
   }
 
+  /// The same for an access by `agent`, which the thread starts.
+  void check_agent(Thread& thread, std::uint64_t address, std::uint64_t bytes, AccessMode mode,
+                   const Agent& agent);
+
+  std::string describe_shared(std::uint64_t address) const;
   Memory memory_at(const Thread& thread, std::uint64_t address) const;
   /// The same place in the shared memory of the block with that rank.
   std::uint64_t map_shared(Thread& thread, std::uint64_t address, std::uint32_t rank);
   /// The bytes arrive only when they are waited for, the latest that the hardware allows.
   void start_copy(Thread& thread, const AsyncCopy& copy);
   void finish_copies(Thread& thread, std::uint64_t groups_left);
+  /// Until `count` of all that the thread has ever started have landed.
+  void land_copies(Thread& thread, std::uint64_t count);
   /// The lanes are about to exit.
   void leave(Warp& warp, LaneMask lanes);
 

@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "emulator/execute/agents.h"
 #include "emulator/execute/counter.h"
 #include "support/arithmetic.h"
 
@@ -26,6 +27,7 @@ void set(std::span<std::uint32_t> registers, Register x, const Dim3& value) {
 
 std::string_view obstacle(Waiting waiting) {
   if (waiting == Waiting::for_warp) return "a warp operation";
+  if (waiting == Waiting::for_warpgroup) return "a wgmma group that a warp has not committed";
   return waiting == Waiting::for_block ? "the block's barrier" : "the cluster's barrier";
 }
 
@@ -75,6 +77,13 @@ Cluster::Cluster(const Grid& grid, Workspace& workspace, Progress& progress, Che
   scheduler_.prepare(threads_.size(), grid.kernel.stack_bytes + kHostStackBytes,
                      [this](Task& warp) { run_warp(static_cast<Warp&>(warp)); });
   lay_out(workspace);
+}
+
+Cluster::~Cluster() = default;
+
+Agents& Cluster::agents() {
+  if (!agents_) agents_ = std::make_unique<Agents>(*this);
+  return *agents_;
 }
 
 /// Sets what is the same for every cluster of the grid.
@@ -147,6 +156,7 @@ void Cluster::reset() {
   }
   memory_.reset();
   barriers_.reset();
+  agents_.reset();
   if (ordering_ != nullptr) ordering_->start(team_);
   has_paused_ = has_waited_ = false;
 }
@@ -162,7 +172,9 @@ bool Cluster::start(std::uint64_t index) {
 }
 
 bool Cluster::resume() {
-  scheduler_.run();
+  do {
+    scheduler_.run();
+  } while (agents_ && !paused_ && !stopped_early_ && !fault_ && agents_->mbarriers().time_out());
   if (checker_ != nullptr) checker_->end_turn();
   if (std::exchange(paused_, false)) return false;
   if (stopped_early_) return true;
@@ -231,6 +243,8 @@ void Cluster::announce(Warp& warp, LaneMask lanes, Stop stop) {
   if (stop == kNoStop) {
     memory_.leave(warp, lanes);
     warp_operations_.leave(warp, lanes);
+    if (agents_ && std::cmp_equal(warp.block->live, std::popcount(lanes)))
+      agents_->leave(*warp.block);
     barriers_.leave(warp, lanes);
     return;
   }
@@ -349,6 +363,12 @@ void Cluster::record_fault(const Thread& thread, std::string_view kind,
 }
 
 void Cluster::report_deadlock() {
+  // Whatever else waits is mostly held up by this.
+  const auto polls = std::ranges::find(threads_, Waiting::for_mbarrier, &Thread::waiting);
+  if (polls != threads_.end()) {
+    return record_fault(*polls, kDeadlock,
+                        "a thread waits for ever at " + agents_->mbarriers().describe_wait(*polls));
+  }
   for (Warp& warp : warps_) {
     for_lanes(warp, warp.named | warp.converging, [](Thread& t) { t.waiting = Waiting::for_warp; });
     for_lanes(warp, warp.at_block_barrier, [](Thread& t) { t.waiting = Waiting::for_block; });

@@ -18,6 +18,8 @@
 
 namespace kw::emulator {
 
+class Agents;
+
 /// The memory that one host thread needs to run clusters.
 struct Workspace {
   Scheduler scheduler;
@@ -64,6 +66,7 @@ class Cluster {
           Interleaving* interleaving);
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
+  ~Cluster();
 
   /// Both return false if the cluster has paused, as it does while it polls global memory, and
   /// throw KernelFault. A failure on another host thread ends it early.
@@ -89,6 +92,8 @@ class Cluster {
   ClusterMemory& memory() { return memory_; }
   Barriers& barriers() { return barriers_; }
   WarpOperations& warps() { return warp_operations_; }
+  /// Made when a thread first needs it.
+  Agents& agents();
 
   /// Ends the run. The stack is not unwound, so the text is made by a function that returns first.
   template <class Describe>
@@ -168,6 +173,7 @@ class Cluster {
   ClusterMemory memory_;
   Barriers barriers_;
   WarpOperations warp_operations_;
+  std::unique_ptr<Agents> agents_;
 
   std::uint64_t index_ = 0;
   /// Null once it has been cut.

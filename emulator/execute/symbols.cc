@@ -8,6 +8,7 @@
 #include <cstring>
 #include <vector>
 
+#include "emulator/execute/agent_symbols.h"
 #include "emulator/execute/cluster.h"
 #include "emulator/execute/numeric.h"
 #include "emulator/execute/system_calls.h"
@@ -153,6 +154,11 @@ JitSymbol symbol(const char* name, Signature* function) {
   return {name, reinterpret_cast<const void*>(function)};
 }
 
+std::vector<JitSymbol> with_agents(std::vector<JitSymbol> symbols) {
+  std::ranges::move(agent_symbols(), std::back_inserter(symbols));
+  return symbols;
+}
+
 #define KW_UNARY(name) \
   symbol<double(double)>(#name, ::name), symbol<float(float)>(#name "f", ::name##f),
 #define KW_BINARY(name) \
@@ -161,7 +167,7 @@ JitSymbol symbol(const char* name, Signature* function) {
 }  // namespace
 
 std::span<const JitSymbol> host_symbols() {
-  static const std::vector<JitSymbol> symbols = {
+  static const std::vector<JitSymbol> symbols = with_agents({
       symbol("__kw_access", access), symbol("__kw_local_overrun", local_overrun),
       symbol("__kw_trap", trap), symbol("__kw_unreachable", unreachable),
       symbol("__kw_preempt", preempt), symbol("__kw_cache_miss", cache_miss),
@@ -196,7 +202,7 @@ std::span<const JitSymbol> host_symbols() {
       KW_BINARY_LIBM(KW_BINARY)
       KW_BINARY_INSTRUCTIONS(KW_BINARY)
       // clang-format on
-  };
+  });
   return symbols;
 }
 

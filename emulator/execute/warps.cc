@@ -113,8 +113,8 @@ void WarpOperations::release_named(Warp& warp, const WarpRequest& request, LaneM
 }
 
 void WarpOperations::release_converged(Warp& warp) {
-  if (warp.converging == 0 ||
-      (warp.converging | warp.named | warp.at_block_barrier | warp.at_cluster_barrier) != warp.live)
+  if (warp.converging == 0 || (warp.converging | warp.named | warp.at_block_barrier |
+                               warp.at_cluster_barrier | warp.at_agent) != warp.live)
     return;
   const KernelRecord& kernel = cluster_.grid().kernel;
   const Thread* last = &warp.first_of(warp.converging);

@@ -76,7 +76,7 @@ void is_in_space(Instruction& in) {
 void cache_hint(Instruction& in) {
   take_window(in);
   take_cache_hints(in);
-  in.take_one_of({"L1", "L2"});
+  in.take_one_of({"L1", "L2", "tensormap"});
 }
 
 void create_policy(Instruction& in) {

@@ -1,5 +1,6 @@
 #include "emulator/ptx/frame.h"
 
+#include "emulator/tensor/form.h"
 #include "runtime/ptx/parser.h"
 
 namespace kw::emulator::ptx {
@@ -21,6 +22,11 @@ llvm::AllocaInst* Frame::allocate(std::uint64_t bytes, std::uint64_t alignment) 
       at_entry.CreateAlloca(llvm::ArrayType::get(at_entry.getInt8Ty(), bytes));
   memory->setAlignment(llvm::Align(std::clamp<std::uint64_t>(alignment, 16, 4096)));
   return memory;
+}
+
+llvm::Value* Frame::scratch_word(std::size_t index) {
+  if (scratch_ == nullptr) scratch_ = allocate(kMostFragmentWords * sizeof(std::uint32_t));
+  return builder_.CreateConstGEP1_64(builder_.getInt32Ty(), scratch_, index);
 }
 
 Symbol Frame::make_symbol(const syntax::Variable& variable, llvm::Value* memory) {

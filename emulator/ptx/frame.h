@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emulator/ptx/linker.h"
+#include "emulator/ptx/ownership.h"
 
 namespace kw::emulator::ptx {
 
@@ -13,6 +14,7 @@ class Frame {
   Linker& linker() const { return linker_; }
   Builder& builder() { return builder_; }
   Registers& registers() { return registers_; }
+  Ownership& ownership() { return ownership_; }
   /// Where `ret` leads.
   llvm::BasicBlock& end() const { return end_; }
   /// The flag of `.cc`. Null until an instruction sets it.
@@ -27,6 +29,8 @@ class Frame {
   /// Null if no scope has it, nor the module.
   const Symbol* find(std::string_view name);
   llvm::AllocaInst* allocate(std::uint64_t bytes, std::uint64_t alignment = 16);
+  /// Memory for an instruction whose operands are too many to pass to its hook.
+  llvm::Value* scratch_word(std::size_t index);
 
   llvm::BasicBlock* add_block();
   /// Goes on in `block`, which the code so far runs into unless it has branched.
@@ -48,6 +52,8 @@ class Frame {
   llvm::BasicBlock& end_;
   Builder builder_;
   Registers registers_{builder_};
+  Ownership ownership_{builder_, registers_};
+  llvm::AllocaInst* scratch_ = nullptr;
   Registers::Cell* carry_ = nullptr;
   std::deque<Scope> scopes_ = std::deque<Scope>(1);
 };

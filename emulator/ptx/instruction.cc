@@ -68,7 +68,8 @@ const Rule* find_rule(const syntax::Instruction& source) {
   static const RuleTable for_floats = table_of({float_rules()});
   static const RuleTable for_all =
       table_of({integer_rules(), bit_rules(), video_rules(), comparison_rules(), conversion_rules(),
-                memory_rules(), address_rules(), warp_rules(), sync_rules(), control_rules()});
+                memory_rules(), address_rules(), warp_rules(), sync_rules(), control_rules(),
+                async_rules(), tensor_rules()});
   const Rule* rule = for_floats.lookup(source.opcode);
   if (rule != nullptr && std::ranges::any_of(source.modifiers, names_float)) return rule;
   return for_all.lookup(source.opcode);
@@ -122,6 +123,10 @@ std::size_t Instruction::take_required(std::initializer_list<std::string_view> c
   return *choice;
 }
 
+void Instruction::take_each(llvm::function_ref<bool(std::string_view)> takes) {
+  std::erase_if(modifiers_, takes);
+}
+
 Type Instruction::take_type() {
   const auto modifier = std::ranges::find_if(modifiers_, find_type);
   require(modifier != modifiers_.end());
@@ -163,6 +168,12 @@ const Symbol* Instruction::symbol(const Operand& operand) const {
   return operand.kind == Operand::Kind::name ? frame_.find(operand.name) : nullptr;
 }
 
+Registers::Cell* Instruction::plain_register(const Operand& operand) const {
+  const Symbol* found = symbol(operand);
+  return found != nullptr && found->cells.size() == 1 && !operand.negated ? found->cells[0]
+                                                                          : nullptr;
+}
+
 bool Instruction::is_predicate(const Operand& operand) const {
   const Symbol* found = symbol(operand);
   return found != nullptr && !found->cells.empty() && found->cells[0]->type->isIntegerTy(1);
@@ -187,8 +198,10 @@ llvm::Value* Instruction::read_name(const Operand& operand) {
   if (const Symbol* found = symbol(operand)) {
     if (found->address != nullptr) return address_of(builder(), *found);
     llvm::SmallVector<llvm::Value*> lanes;
-    for (Registers::Cell* cell : cells(*found, operand))
+    for (Registers::Cell* cell : cells(*found, operand)) {
+      frame_.ownership().read(operand.name, *cell);
       lanes.push_back(frame_.registers().read(*cell));
+    }
     return join(lanes);
   }
   if (const syntax::Function* function = frame_.linker().find_function(operand.name)) {
@@ -259,6 +272,7 @@ void Instruction::write(const Operand& operand, llvm::Value* value, bool is_sign
   if (found == nullptr) reject("'" + std::string(operand.name) + "' is not declared");
   const llvm::ArrayRef<Registers::Cell*> lanes = cells(*found, operand);
   for (const auto& [index, cell] : llvm::enumerate(lanes)) {
+    frame_.ownership().write(operand.name, *cell);
     frame_.registers().write(*cell, piece(index, lanes.size()), is_signed);
   }
 }

@@ -47,6 +47,8 @@ class Instruction {
   /// The position in `choices` of the one that was there.
   std::optional<std::size_t> take_one_of(std::initializer_list<std::string_view> choices);
   std::size_t take_required(std::initializer_list<std::string_view> choices);
+  /// Takes, in their order, all for which `takes` returns true.
+  void take_each(llvm::function_ref<bool(std::string_view)> takes);
   /// The first type that is left.
   Type take_type();
   /// The same, which must be one integer of 16 to 64 bits.
@@ -61,6 +63,8 @@ class Instruction {
   std::vector<Operand> elements(const Operand& operand, std::size_t count) const;
   /// Null unless the operand is a name that has been declared.
   const Symbol* symbol(const Operand& operand) const;
+  /// Null unless the operand names a whole register that is no vector.
+  Registers::Cell* plain_register(const Operand& operand) const;
   bool is_predicate(const Operand& operand) const;
 
   /// A variable reads as its address, and a vector as its parts side by side.
@@ -109,6 +113,8 @@ std::span<const Rule> address_rules();
 std::span<const Rule> warp_rules();
 std::span<const Rule> sync_rules();
 std::span<const Rule> control_rules();
+std::span<const Rule> async_rules();
+std::span<const Rule> tensor_rules();
 
 /// Null if there is none of that name.
 llvm::Value* read_special_register(Instruction& in, const Operand& operand);

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "emulator/ptx/addresses.h"
+#include "emulator/ptx/async_rules.h"
 
 // Instructions that move data, between registers or through memory.
 namespace kw::emulator::ptx {
@@ -13,6 +14,12 @@ using llvm::Value;
 void move(Instruction& in) {
   const unsigned count = in.take_vector();
   const Type type = in.take_type();
+  Registers::Cell* to_cell = in.plain_register(in.operand(0));
+  Registers::Cell* from_cell = in.plain_register(in.operand(1));
+  if (to_cell != nullptr && from_cell != nullptr &&
+      in.frame().ownership().move(in.operand(0).name, *to_cell, in.operand(1).name, *from_cell)) {
+    return;
+  }
   llvm::SmallVector<Value*> values;
   for (const Operand& from : in.elements(in.operand(1), count))
     values.push_back(in.read(from, type));
@@ -91,6 +98,7 @@ void load(Instruction& in) {
 }
 
 void store(Instruction& in) {
+  if (in.take("async")) return store_async(in);
   Builder& builder = in.builder();
   const Transfer transfer(in);
   in.require(!transfer.ordering || !llvm::isAcquireOrStronger(*transfer.ordering));
@@ -137,6 +145,7 @@ llvm::Type* lane_type(Instruction& in, const Type& type) {
 
 /// `red` is `atom` with no result. Each lane of a vector or a pair is atomic by itself.
 void atomic(Instruction& in) {
+  if (in.opcode() == "red" && in.take("async")) return store_async(in);
   Builder& builder = in.builder();
   const std::size_t first = in.opcode() == "atom" ? 1 : 0;
   const Transfer transfer(in);
@@ -171,6 +180,8 @@ void atomic(Instruction& in) {
 void copy_async(Instruction& in) {
   Builder& builder = in.builder();
   in.require(in.take("async"));
+  if (in.take("bulk")) return copy_bulk(in);
+  if (in.take("mbarrier")) return arrive_after_copies(in);
   if (in.take("commit_group")) {
     call_hook(builder, "__kw_copy_commit");
   } else if (in.take("wait_group")) {

@@ -52,8 +52,8 @@ void for_cells(Frame& frame, const syntax::Variable& variable, llvm::Value* memo
   }
 }
 
-void define(Linker& linker, Lines& lines, const syntax::Function& source,
-            llvm::Function& function) {
+void define(Linker& linker, Lines& lines, const syntax::Function& source, llvm::Function& function,
+            bool is_optimised) {
   if (!source.body) return define_system_call(source, function);
   std::vector<syntax::Statement> statements = syntax::parse_body(*source.body);
   std::deque<std::string> local_names;
@@ -61,6 +61,7 @@ void define(Linker& linker, Lines& lines, const syntax::Function& source,
   llvm::BasicBlock* start = llvm::BasicBlock::Create(function.getContext(), "", &function);
   Frame frame(linker, *start, *llvm::BasicBlock::Create(function.getContext(), "", &function));
   Builder& builder = frame.builder();
+  if (is_optimised && source.is_kernel) frame.ownership().find_registers(statements);
   llvm::Argument* memory = function.arg_begin();
   for (const syntax::Variable& result : source.results) frame.declare(result, memory++);
   for (const syntax::Variable& parameter : source.parameters) {
@@ -94,7 +95,8 @@ void define(Linker& linker, Lines& lines, const syntax::Function& source,
 
 std::vector<llvm::Function*> add_ptx_kernels(llvm::Module& module, const kw::ptx::Module& source,
                                              std::string_view file,
-                                             std::span<const std::string> kernels) {
+                                             std::span<const std::string> kernels,
+                                             bool is_optimised) {
   if (source.address_bits != 64) unsupported("PTX whose addresses do not have 64 bits");
   ptx::Linker linker(source, module);
   ptx::Lines lines(module, source, file);
@@ -107,7 +109,7 @@ std::vector<llvm::Function*> add_ptx_kernels(llvm::Module& module, const kw::ptx
     functions.push_back(&linker.function(*kernel));
   }
   linker.finish([&](const kw::ptx::Function& from, llvm::Function& to) {
-    ptx::define(linker, lines, from, to);
+    ptx::define(linker, lines, from, to, is_optimised);
   });
   return functions;
 }

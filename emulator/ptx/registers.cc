@@ -34,7 +34,8 @@ void Registers::connect(llvm::BasicBlock& start) {
   for (const Cell& cell : cells_) {
     if (cell.placeholders.empty()) continue;
     updater.Initialize(cell.type, "");
-    updater.AddAvailableValue(&start, garbage(cell.type));
+    updater.AddAvailableValue(
+        &start, cell.starts_zero ? llvm::ConstantInt::get(cell.type, 0) : garbage(cell.type));
     for (const auto& [block, value] : cell.writes) updater.AddAvailableValue(block, value);
     for (llvm::Instruction* placeholder : cell.placeholders) {
       placeholder->setOperand(0, updater.GetValueInMiddleOfBlock(placeholder->getParent()));

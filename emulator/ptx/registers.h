@@ -19,6 +19,7 @@ class Registers {
     llvm::Value* value = nullptr;
     llvm::SmallVector<std::pair<llvm::BasicBlock*, llvm::Value*>, 1> writes = {};
     llvm::SmallVector<llvm::Instruction*, 1> placeholders = {};
+    bool starts_zero = false;
   };
 
   explicit Registers(Builder& builder) : builder_(builder) {}

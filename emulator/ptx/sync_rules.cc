@@ -1,5 +1,6 @@
 #include <array>
 
+#include "emulator/ptx/async_rules.h"
 #include "emulator/ptx/warp_rules.h"
 
 namespace kw::emulator::ptx {
@@ -54,6 +55,9 @@ void barrier(Instruction& in) {
 }
 
 void fence(Instruction& in) {
+  if (in.take("proxy")) return proxy_fence(in);
+  // These are taken for whole fences.
+  in.take_one_of({"mbarrier_init", "sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
   in.take_one_of({"sc", "acq_rel", "acquire", "release"});
   const std::size_t scope = in.take("gl") ? static_cast<std::size_t>(Scope::device)
                                           : in.take_required({"cta", "cluster", "gpu", "sys"});

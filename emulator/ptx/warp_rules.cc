@@ -90,8 +90,8 @@ void elect(Instruction& in) {
 
 /// An 8 by 8 matrix of 16-bit elements is spread over a warp: lane 4r + c holds elements 2c and
 /// 2c + 1 of row r.
-struct Fragment {
-  explicit Fragment(Instruction& in) : builder(in.builder()), transposed(in.take("trans")) {
+struct LaneOfMatrix {
+  explicit LaneOfMatrix(Instruction& in) : builder(in.builder()), transposed(in.take("trans")) {
     in.require(in.take("sync") && in.take("aligned") && in.take("m8n8") && in.take("b16"));
     Value* lane = in.special(Register::lane);
     row = builder.CreateLShr(lane, 2);
@@ -110,7 +110,7 @@ struct Fragment {
 
 void transpose_matrix(Instruction& in) {
   Builder& builder = in.builder();
-  const Fragment own(in);
+  const LaneOfMatrix own(in);
   in.require(own.transposed);
   llvm::SmallVector<Value*> halves;
   for (unsigned half = 0; half < 2; ++half) {
@@ -123,24 +123,12 @@ void transpose_matrix(Instruction& in) {
   in.write(in.join(halves));
 }
 
-/// Faults unless `row` is aligned to 16 bytes, by making an access that needs that.
-void require_aligned_row(Instruction& in, Value* row) {
-  Builder& builder = in.builder();
-  llvm::BasicBlock* misaligned = in.frame().add_block();
-  llvm::BasicBlock* after = in.frame().add_block();
-  builder.CreateCondBr(builder.CreateIsNull(builder.CreateAnd(row, 15)), after, misaligned);
-  in.frame().continue_in(*misaligned);
-  builder.CreateAlignedLoad(builder.getInt128Ty(), builder.CreateIntToPtr(row, builder.getPtrTy()),
-                            llvm::Align(16));
-  in.frame().continue_in(*after);
-}
-
 /// `ldmatrix` and `stmatrix`. Lane 8m + r names row r of matrix m. Each lane asks for the rows that
 /// it has elements of, and moves those itself.
 template <bool Stores>
 void move_matrices(Instruction& in) {
   Builder& builder = in.builder();
-  const Fragment own(in);
+  const LaneOfMatrix own(in);
   const unsigned count = 1U << in.take_required({"x1", "x2", "x4"});
   const std::vector<Operand> registers = in.elements(in.operand(Stores ? 1 : 0), count);
   Value* named =
@@ -188,6 +176,21 @@ constexpr auto kWarpRules = std::to_array<Rule>({
 }  // namespace
 
 std::span<const Rule> warp_rules() { return kWarpRules; }
+
+void require_aligned_row(Instruction& in, Value* row) {
+  Builder& builder = in.builder();
+  llvm::BasicBlock* misaligned = in.frame().add_block();
+  llvm::BasicBlock* after = in.frame().add_block();
+  builder.CreateCondBr(builder.CreateIsNull(builder.CreateAnd(row, 15)), after, misaligned);
+  in.frame().continue_in(*misaligned);
+  builder.CreateAlignedLoad(builder.getInt128Ty(), builder.CreateIntToPtr(row, builder.getPtrTy()),
+                            llvm::Align(16));
+  in.frame().continue_in(*after);
+}
+
+void sync_warp(Builder& builder) {
+  warp_operation(builder, WarpOp::sync, builder.getInt32(-1), builder.getInt32(0));
+}
 
 Value* warp_operation(Builder& builder, WarpOp op, Value* mask, Value* value, Value* source_lane) {
   const Lanes lanes = mask == nullptr ? Lanes::converged : Lanes::named;

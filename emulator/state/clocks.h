@@ -38,6 +38,8 @@ using ByPhase = std::array<T, 4>;
 struct ThreadClock {
   Knowledge knowledge;
   Time last_access = 0;
+  /// Kept only once a launch has asynchronous work.
+  Time last_write = 0;
   Time last_fence = 0;
   Time last_device_fence = 0;
   /// Its last `__syncwarp`, and its last shuffle or vote.

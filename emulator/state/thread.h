@@ -21,7 +21,14 @@ struct Block;
 struct Team;
 struct Warp;
 
-enum class Waiting : std::uint8_t { no, for_warp, for_block, for_cluster };
+enum class Waiting : std::uint8_t {
+  no,
+  for_warp,
+  for_block,
+  for_cluster,
+  for_mbarrier,
+  for_warpgroup
+};
 
 struct AsyncCopy {
   std::byte* to = nullptr;
@@ -69,6 +76,7 @@ struct alignas(64) Thread : ThreadState, ThreadRun {
   bool asleep = false;
   std::vector<AsyncCopy> copies;
   std::uint64_t copy_groups = 0;
+  std::uint64_t copies_landed = 0;
 
   std::uint32_t get(Register name) const { return registers[static_cast<std::size_t>(name)]; }
   LaneMask lane_bit() const { return LaneMask{1} << get(Register::lane); }
@@ -92,6 +100,8 @@ struct Warp : Task {
   LaneMask converging = 0;
   LaneMask at_block_barrier = 0;
   LaneMask at_cluster_barrier = 0;
+  /// Lanes that wait for an mbarrier or for `wgmma`.
+  LaneMask at_agent = 0;
   /// Those of `converging` that are at an access, and only keep in step.
   LaneMask stepping = 0;
   /// Those of all these that wait within a hook.

@@ -53,20 +53,29 @@ void bind_shared_arrays(Kernel& kernel) {
   Builder builder(&*entry.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   llvm::Value* window = load_constant(builder, builder.getPtrTy(), entry.getArg(1),
                                       offsetof(BlockState, block_window));
-  const std::uint64_t spacing =
-      llvm::alignDown(kDynamicSharedOffset / (variables.size() + 1), 4096);
+  const auto bind = [&](llvm::Constant* variable, std::uint64_t offset) {
+    variable->replaceUsesWithIf(
+        builder.CreateAddrSpaceCast(field(builder, window, offset), variable->getType()), in_entry);
+  };
+  // A matrix descriptor holds only 18 bits of an address, which leaves little room for gaps.
+  const bool is_compact = !calls_to(entry, "__kw_wgmma").empty();
+  const std::uint64_t gap =
+      is_compact ? 16 : llvm::alignDown(kDynamicSharedOffset / (variables.size() + 1), 4096) / 2;
+  std::uint64_t end = 0;
   for (llvm::Constant* constant : variables) {
-    auto& variable = *llvm::cast<llvm::GlobalVariable>(constant);
-    std::uint64_t offset = kDynamicSharedOffset;
-    if (!variable.isDeclaration()) {
-      const std::uint64_t after =
-          kernel.shared.empty() ? 0 : kernel.shared.back().offset + kernel.shared.back().bytes;
-      offset = llvm::alignTo(after + spacing / 2, 1024);
-      kernel.shared.push_back({array_name(variable), offset,
-                               entry.getDataLayout().getTypeAllocSize(variable.getValueType())});
+    const auto& variable = *llvm::cast<llvm::GlobalVariable>(constant);
+    if (variable.isDeclaration()) continue;
+    const std::uint64_t bytes = entry.getDataLayout().getTypeAllocSize(variable.getValueType());
+    const std::uint64_t offset = llvm::alignTo(end + gap, is_compact && bytes < 1024 ? 256 : 1024);
+    kernel.shared.push_back({array_name(variable), offset, bytes});
+    bind(constant, offset);
+    end = offset + bytes;
+  }
+  if (is_compact) kernel.dynamic_shared_offset = llvm::alignTo(end + gap, 1024);
+  for (llvm::Constant* constant : variables) {
+    if (llvm::cast<llvm::GlobalVariable>(constant)->isDeclaration()) {
+      bind(constant, kernel.dynamic_shared_offset);
     }
-    variable.replaceUsesWithIf(
-        builder.CreateAddrSpaceCast(field(builder, window, offset), variable.getType()), in_entry);
   }
 }
 

@@ -46,6 +46,7 @@ struct Kernel {
   std::uint64_t frame_bytes = 0;
   std::uint64_t cache_count = 0;
   bool has_global_signals = false;
+  std::uint64_t dynamic_shared_offset = kDynamicSharedOffset;
 };
 
 /// What becomes a MarkRecord.

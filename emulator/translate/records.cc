@@ -120,7 +120,8 @@ void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels, cons
                       number(module, probes.count),
                       number(module, probes.marks.size()),
                       marks,
-                      twins.contains(kernel.name) ? twins[kernel.name] : number(module, 0)});
+                      twins.contains(kernel.name) ? twins[kernel.name] : number(module, 0),
+                      number(module, kernel.dynamic_shared_offset)});
     if (kernel.is_twin) {
       twins[kernel.name] = record;
       continue;

@@ -159,6 +159,20 @@ void require_static_shared_fits(const Kernel& kernel) {
       llvm::demangle(kernel.name), bytes, kMostBytes));
 }
 
+/// The time that LLVM's quick register allocator takes for a block grows faster than its length.
+void split_long_blocks(llvm::Function& function) {
+  constexpr std::size_t kLongestBlock = 512;
+  std::vector<llvm::Instruction*> starts;
+  for (llvm::BasicBlock& block : llvm::drop_begin(function)) {
+    std::size_t length = 0;
+    for (llvm::Instruction& instruction : llvm::make_range(block.getFirstNonPHIIt(), block.end())) {
+      if (++length % kLongestBlock == 0) starts.push_back(&instruction);
+    }
+  }
+  // A split moves all that follows it.
+  for (llvm::Instruction* start : llvm::reverse(starts)) start->getParent()->splitBasicBlock(start);
+}
+
 /// From flat kernels to the object.
 std::string make_object(llvm::Module& module, std::vector<Kernel>& kernels, Optimizer& optimizer,
                         llvm::TargetMachine& machine, Probes* probes, std::optional<Origin> ptx) {
@@ -186,6 +200,7 @@ std::string make_object(llvm::Module& module, std::vector<Kernel>& kernels, Opti
     if (!is_long) cache_accesses(kernel);
     if (!is_long) unlock_atomics(*kernel.function);
     make_stops(kernel);
+    if (is_long) split_long_blocks(*kernel.function);
   }
   keep_only_entries(module, kernels);
   llvm::StripDebugInfo(module);
@@ -210,7 +225,7 @@ std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign
   });
 
   const std::vector<llvm::Function*> functions =
-      add_ptx_kernels(module, source, file, foreign::symbols_of(entries));
+      add_ptx_kernels(module, source, file, foreign::symbols_of(entries), origin != Origin::source);
   if (origin == Origin::program) import_variables(module, source);
   std::vector<Kernel> kernels;
   for (const auto& [entry, function] : llvm::zip(entries, functions)) {
@@ -224,7 +239,8 @@ std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign
   for (const auto& [name, symbol] : optimised.symbols) symbols.push_back(symbol);
   Flattener unprobed(optimizer, [](llvm::Function&) {});
   for (const auto& [names, function] :
-       llvm::zip(optimised.symbols, add_ptx_kernels(module, optimised.source, {}, symbols))) {
+       llvm::zip(optimised.symbols,
+                 add_ptx_kernels(module, optimised.source, {}, symbols, /*is_optimised=*/true))) {
     unprobed.flatten(*function);
     kernels.push_back({.name = names.first, .function = function, .is_twin = true});
   }

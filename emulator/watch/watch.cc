@@ -145,7 +145,7 @@ class Watch final : public RunChecker {
   }
 
   /// Only the optimiser joins the members of an aligned type into one access, so only its code
-  /// shows all the alignment that a kernel needs.
+  /// shows all the alignment that a kernel needs. And only there do accumulators stay in registers.
   void check_optimised(const Run& run, std::uint8_t poison, CheckReport& report) {
     std::vector<std::pair<void*, std::string>> results;
     for (const CheckedBuffer& buffer : buffers_) {
@@ -157,7 +157,8 @@ class Watch final : public RunChecker {
     std::optional<Finding> fault =
         make_run(run, poison, {.one_host_thread = has_signals_}, /*tries_garbage=*/true).fault;
     runs_optimised_ = false;
-    if (fault && fault->kind == kMisaligned) report.failures.push_back(std::move(*fault));
+    if (fault && (fault->kind == kMisaligned || fault->kind == kRace))
+      report.failures.push_back(std::move(*fault));
     for (const auto& [address, bytes] : results)
       bytes.copy(static_cast<char*>(address), bytes.size());
   }

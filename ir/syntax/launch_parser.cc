@@ -6,6 +6,7 @@
 #include <array>
 
 #include "ir/syntax/keys.h"
+#include "ir/syntax/tensor_map_parser.h"
 
 namespace kw::syntax {
 namespace {
@@ -65,6 +66,16 @@ class LaunchParser {
     return pointer;
   }
 
+  StructArgument tensor_map() {
+    const SourceLocation where = lexer_.take().location;
+    const Token open = lexer_.take();
+    const BufferArgument start = pointer();
+    const TensorMap map =
+        parse_tensor_map(lexer_, expressions_, buffers_[start.index], start.offset, where);
+    lexer_.close(open);
+    return tensor_map_argument(start, map);
+  }
+
   Argument argument(int nesting = 0) {
     const Token first = lexer_.peek();
     if (lexer_.at("{")) {
@@ -76,6 +87,7 @@ class LaunchParser {
       lexer_.read_list("{", [&] { structure.members.push_back(argument(nesting + 1)); });
       return structure;
     }
+    if (first.text == "tensor_map" && lexer_.peek(1).text == "(") return tensor_map();
     if (first.kind == TokenKind::name && lexer_.peek(1).text == "(") {
       const DType dtype = expressions_.dtype();
       const Token open = lexer_.take();

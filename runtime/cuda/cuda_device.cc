@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "ir/tensor_map.h"
 #include "kernwright/error.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/cuda/cuda_links.h"
@@ -164,6 +165,21 @@ class CudaDevice final : public DeviceBackend {
   void copy(void* to, void* from, std::size_t bytes, StreamHandle stream) override {
     call("copying on the device", driver_.copy, address(to), address(from), bytes,
          static_cast<CUstream>(stream));
+  }
+
+  void encode_tensor_map(void* map) override {
+    if (driver_.encode_tensor_map == nullptr) {
+      throw UnavailableError("this CUDA driver has no tensor maps");
+    }
+    const TensorMap ours = *static_cast<const TensorMap*>(map);
+    std::array<cuuint64_t, TensorMap::kMostAxes> extents = {};
+    std::ranges::copy(ours.extents, extents.begin());
+    call("encoding a tensor map", driver_.encode_tensor_map, static_cast<CUtensorMap*>(map),
+         static_cast<CUtensorMapDataType>(ours.driver_data_type()), ours.last_axis + 1,
+         std::bit_cast<void*>(ours.address), extents.data(), ours.strides.data(), ours.box.data(),
+         ours.steps.data(), static_cast<CUtensorMapInterleave>(ours.interleave),
+         static_cast<CUtensorMapSwizzle>(ours.swizzle), CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+         static_cast<CUtensorMapFloatOOBfill>(ours.fills_nan));
   }
 
   StreamHandle create_stream() override {

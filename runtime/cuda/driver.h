@@ -49,6 +49,7 @@ struct CudaDriver {
   CUresult (*function_parameter)(CUfunction, size_t index, size_t* offset,
                                  size_t* bytes) = library.find("cuFuncGetParamInfo");
   decltype(&cuLaunchKernelEx) launch = library.require("cuLaunchKernelEx");
+  decltype(&cuTensorMapEncodeTiled) encode_tensor_map = library.find("cuTensorMapEncodeTiled");
 
   decltype(&cuMemAlloc) allocate = library.require("cuMemAlloc_v2");
   decltype(&cuMemFree) release = library.require("cuMemFree_v2");

@@ -85,6 +85,9 @@ class DeviceBackend {
   virtual void launch(KernelHandle kernel, const LaunchShape& shape, void** arguments,
                       StreamHandle stream) = 0;
 
+  /// Turns the TensorMap at `map` into what this device's kernels take.
+  virtual void encode_tensor_map(void* /*map*/) {}
+
   /// Null on a device that cannot watch each access, as a GPU cannot.
   virtual std::unique_ptr<RunChecker> checker(const std::vector<CheckedBuffer>& /*buffers*/) {
     return nullptr;

@@ -13,6 +13,8 @@
 #include <algorithm>
 #include <span>
 
+#include "ir/argument_layout.h"
+#include "kernwright/error.h"
 #include "runtime/compile/host_codegen.h"
 #include "runtime/device/launch_checks.h"
 #include "runtime/launch/host_abi.h"
@@ -158,6 +160,12 @@ std::size_t handle_slots(const Program& program) {
 }
 
 std::string export_object(const Program& program, const Binary& code) {
+  for (const Launch& launch : program.launches) {
+    for (const Argument& argument : launch.arguments) {
+      if (lay_out(argument, program).tensor_maps.empty()) continue;
+      throw InputError("a launch with a tensor map cannot be exported");
+    }
+  }
   const bool cuda = program.target.dialect == Dialect::cuda;
   llvm::LLVMContext context;
   const auto module = parse(std::string(export_launchers()[cuda ? 0 : 1].text), context);

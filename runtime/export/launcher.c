@@ -140,7 +140,7 @@ static int fill(void* context, void* to, uint64_t bits, uint32_t width, uint64_t
   return status;
 }
 
-const struct HostTable kw_host_table = {NULL, launch, fill, copy};
+const struct HostTable kw_host_table = {NULL, launch, fill, copy, NULL};
 
 /* Returns what the wait returns: a kernel's fault shows there. */
 int handle_unload(void** handle) {

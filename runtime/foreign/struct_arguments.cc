@@ -44,6 +44,8 @@ bool aligns_members(const ArgumentLayout& layout, const Parameter& parameter) {
 }  // namespace
 
 std::vector<Parameter> declared_fields(const ArgumentLayout& layout, const Parameter& parameter) {
+  // The members of a CUtensorMap are opaque.
+  if (!layout.tensor_maps.empty()) return {};
   std::vector<Parameter> declared;
   for (const Parameter& member : parameter.members) {
     if (declared.size() == layout.fields.size()) return {};

@@ -59,10 +59,14 @@ int copy_bytes(void* device, void* to, const void* from, std::uint64_t bytes, vo
   });
 }
 
+int encode_map(void* device, void* map) {
+  return status_of([&] { static_cast<DeviceBackend*>(device)->encode_tensor_map(map); });
+}
+
 }  // namespace
 
 HostLauncher::HostLauncher(DeviceBackend& device, const Program& program)
-    : table_{&device, launch, fill, copy_bytes},
+    : table_{&device, launch, fill, copy_bytes, encode_map},
       names_(launched_kernels(program)),
       kernels_(names_.size()),
       object_(host_module_object(program), symbols()),

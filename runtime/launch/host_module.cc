@@ -9,6 +9,7 @@
 #include <llvm/Target/TargetMachine.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/argument_layout.h"
 #include "runtime/compile/disk_cache.h"
@@ -22,7 +23,7 @@ namespace {
 
 constexpr std::string_view kModule =
     R"(%shape = type {{ [3 x i32], [3 x i32], [3 x i32], i32, i32, i32 }}
-%table = type {{ ptr, ptr, ptr, ptr }}
+%table = type {{ ptr, ptr, ptr, ptr, ptr }}
 
 @{table} = external constant %table
 {globals}
@@ -103,21 +104,40 @@ class ModuleWriter {
                          step_, buffer.bytes()));
   }
 
+  /// Packs an argument that holds tensor maps, in a step for each of them.
+  void add_tensor_maps(const Argument& argument, const std::string& name) {
+    std::string setup = pack(argument, name);
+    for (const std::size_t offset : lay_out(argument, program_).tensor_maps) {
+      setup +=
+          fmt::format("  %encode{} = load ptr, ptr getelementptr (%table, ptr @{}, i32 0, i32 4)\n",
+                      step_, kHostTableSymbol);
+      add_step(std::exchange(setup, ""),
+               fmt::format("%encode{}(ptr %context, ptr {}.{}.at)", step_, name, offset));
+    }
+  }
+
   void add_launch(const Launch& launch) {
+    std::string setup;
+    std::vector<std::string> addresses;
+    for (const Argument& argument : launch.arguments) {
+      addresses.push_back(fmt::format("%argument{}.{}", step_, addresses.size()));
+      if (lay_out(argument, program_).tensor_maps.empty()) {
+        setup += pack(argument, addresses.back());
+      } else {
+        add_tensor_maps(argument, addresses.back());
+      }
+    }
     globals_ += fmt::format(
         "@shape{} = private constant %shape {{ {}, {}, {}, i32 {}, i32 {}, i32 {} }}\n", step_,
         extents(launch.grid), extents(launch.block), extents(launch.cluster),
         launch.dynamic_shared_bytes, launch.dependence == Dependence::overlapped ? 1 : 0,
         launch.cooperative ? 1 : 0);
     most_arguments_ = std::max(most_arguments_, launch.arguments.size());
-    std::string setup;
-    for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
-      const std::string address = fmt::format("%argument{}.{}", step_, index);
-      setup += pack(launch.arguments[index], address);
+    for (std::size_t index = 0; index < addresses.size(); ++index) {
       setup += fmt::format(
           "  %slot{0}.{1} = getelementptr ptr, ptr %packed, i64 {1}\n"
           "  store ptr {2}, ptr %slot{0}.{1}\n",
-          step_, index, address);
+          step_, index, addresses[index]);
     }
     setup += fmt::format("  %kernel{} = load ptr, ptr {}\n", step_, kernel_variable(launch.kernel));
     add_step(setup,

@@ -24,4 +24,6 @@ struct HostTable {
   int (*fill)(void* context, void* to, uint64_t bits, uint32_t element_bytes, uint64_t count,
               void* stream);
   int (*copy)(void* context, void* to, const void* from, uint64_t bytes, void* stream);
+  /// Encodes a TensorMap in place.
+  int (*tensor_map)(void* context, void* map);
 };

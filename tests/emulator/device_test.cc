@@ -77,7 +77,8 @@ TEST(Emulator, NamesWhatItCannotRun) {
   const auto names = [](const char* target, const std::string& source, const char* construct) {
     EXPECT_THAT(refusal_of(target, source), HasSubstr(construct));
   };
-  names("sm_90", kernel(R"(asm("wgmma.fence.sync.aligned;");)"), "wgmma.fence.sync.aligned");
+  names("sm_90", kernel(R"(asm("tcgen05.fence::before_thread_sync;");)"),
+        "tcgen05.fence::before_thread_sync");
   names("sm_90", kernel(R"(asm("prmt.b32.later %0, 1, 2, 3;" : "=r"(*x));)"), "prmt.b32.later");
   names("sm_90", kernel(R"(asm("mov.u32 %0, %%pm0;" : "=r"(*x));)"), "%pm0");
   names("sm_90", kernel("*x = *(unsigned*)malloc(4);"), "'malloc'");

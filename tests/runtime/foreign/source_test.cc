@@ -61,8 +61,9 @@ TEST_F(ForeignTest, MistakesInTheSourceAreBadInput) {
 }
 
 TEST_F(ForeignTest, WhatIsNotEmulatedIsNamedAndNeverPasses) {
-  write_twice("__global__ void k(const float*, float*) {\n asm(\"wgmma.fence.sync.aligned;\"); }");
-  EXPECT_THAT(verify(), Ends(3, "'wgmma.fence.sync.aligned', at k.cu:2"));
+  write_twice(
+      "__global__ void k(const float*, float*) {\n asm(\"tcgen05.fence::before_thread_sync;\"); }");
+  EXPECT_THAT(verify(), Ends(3, "'tcgen05.fence::before_thread_sync', at k.cu:2"));
   write_twice(
       "#include <rocrand/rocrand_kernel.h>\n__global__ void k(const float*, float*) { "
       "rocrand_state s; }",
@@ -75,8 +76,9 @@ TEST_F(ForeignTest, PtxRunsOnTheEmulator) {
 }
 
 TEST_F(ForeignTest, WhatOnlyOtherKernelsNeedMayBeLacking) {
-  write_twice(std::string("__global__ void other() { asm(\"wgmma.fence.sync.aligned;\"); }\n") +
-              kTwice);
+  write_twice(
+      std::string("__global__ void other() { asm(\"tcgen05.fence::before_thread_sync;\"); }\n") +
+      kTwice);
   EXPECT_THAT(verify(), Ends(0, "PASS twice"));
 }
 
