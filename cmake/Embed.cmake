@@ -1,12 +1,14 @@
-# kw_embed(TARGET FUNCTION FILE...) compiles text files into TARGET. It defines
+# kw_embed(TARGET FUNCTION FILE...) compiles files into TARGET. It defines
 # `std::span<const kw::EmbeddedFile> kw::FUNCTION()`, whose names are relative to the calling folder.
 if(CMAKE_SCRIPT_MODE_FILE)
   set(entries "")
   foreach(name IN LISTS FILES)
     cmake_path(ABSOLUTE_PATH name BASE_DIRECTORY "${BASE}" OUTPUT_VARIABLE path)
     cmake_path(RELATIVE_PATH path BASE_DIRECTORY "${BASE}" OUTPUT_VARIABLE name)
-    file(READ "${path}" text)
-    string(APPEND entries "      {\"${name}\", R\"kw_embedded(${text})kw_embedded\"},\n")
+    file(READ "${path}" digits HEX)
+    file(SIZE "${path}" size)
+    string(REGEX REPLACE ".." "\\\\x\\0" escaped "${digits}")
+    string(APPEND entries "      {\"${name}\", {\"${escaped}\", ${size}}},\n")
   endforeach()
   file(WRITE "${OUTPUT}"
        "#include <span>\n\n#include \"support/embedded_file.h\"\n\nnamespace kw {\n\n"

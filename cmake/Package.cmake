@@ -47,5 +47,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The emulator runs it.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS clang-19)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libamdhip64-dev)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, libgflags-dev, libgmock-dev, libgtest-dev")
 include(CPack)

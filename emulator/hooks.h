@@ -5,7 +5,7 @@
 
 #include "emulator/kernel_record.h"
 
-// Calls from translated code to the functions of execute/symbols.cc and headers/prelude.cuh.
+// Calls from translated code to the functions of execute/symbols.cc.
 namespace kw::emulator {
 
 using Builder = llvm::IRBuilder<>;

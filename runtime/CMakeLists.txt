@@ -2,9 +2,7 @@ option(KW_USE_CUDA_HEADERS "Support NVIDIA GPUs if CUDA's headers are found" ON)
 
 file(GLOB sources CONFIGURE_DEPENDS compile/*.cc device/*.cc device/counters/*.cc export/*.cc
      foreign/*.cc hip/*.cc launch/*.cc ptx/*.cc)
-file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" foreign/headers/*)
 kw_layer(runtime ${sources} cuda/activity_timer.cc)
-kw_embed(kw_runtime foreign_headers ${headers})
 # Unoptimised, so that no loop becomes a call of the C library.
 find_program(KW_BUILD_CLANG clang HINTS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH REQUIRED)
 foreach(vendor CUDA HIP)

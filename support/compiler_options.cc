@@ -20,6 +20,7 @@ struct PathOption {
 
 constexpr auto kPathOptions = std::to_array<PathOption>({{"-I", "--include-path"},
                                                          {"-isystem", "--system-include"},
+                                                         {"-iquote", "-iquote"},
                                                          {"-include", "--pre-include"},
                                                          {"-optf", "--options-file"}});
 

@@ -1,22 +1,18 @@
 #include "emulator/translate/compile.h"
 
-#include <llvm/ADT/SmallString.h>
-#include <llvm/Support/FileSystem.h>
-
 #include <algorithm>
 #include <future>
 
-#include "emulator/translate/clang.h"
 #include "emulator/translate/translate.h"
 #include "emulator/unsupported.h"
 #include "runtime/compile/compile_cuda.h"
+#include "runtime/compile/compile_hip.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/compile/disk_cache.h"
 #include "runtime/compile/host_codegen.h"
 #include "runtime/compile/module_image.h"
-#include "runtime/device/vendor_library.h"
+#include "runtime/compile/toolkit.h"
 #include "runtime/foreign/bind.h"
-#include "runtime/foreign/stand_ins.h"
 #include "runtime/ptx/parser.h"
 
 namespace kw::emulator {
@@ -27,14 +23,8 @@ using Entries = std::vector<foreign::Entry>;
 /// Without the toolkit's headers, whose code then has the line of the user's call.
 kw::ptx::Module parse_compiled_source(const Binary& code) {
   kw::ptx::Module module = kw::ptx::parse_module(code.bytes);
-  for (const std::string& root : vendor_roots(Dialect::cuda)) {
-    const std::string headers = root + "/include/";
-    llvm::SmallString<128> resolved;
-    if (llvm::sys::fs::real_path(headers, resolved)) continue;
-    std::erase_if(module.files, [&](const auto& file) {
-      return file.second.starts_with(headers) || file.second.starts_with((resolved + "/").str());
-    });
-  }
+  const std::vector<std::string> toolkit = cuda_header_folders();
+  std::erase_if(module.files, [&](const auto& file) { return is_under_any(file.second, toolkit); });
   return module;
 }
 
@@ -118,15 +108,25 @@ Binary compile_cuda_text(const Program& program, const Target& target) {
   return compile_both_builds(debug, debug_entries, shipped, symbols);
 }
 
-Binary compile_foreign_hip(const Program& program, const Clang& clang) {
-  const foreign::SourceTree tree(program);
-  std::vector<std::string_view> key = clang.identity();
-  for (const auto& parts : {tree.identity(), foreign::stand_ins_identity()})
-    key.insert(key.end(), parts.begin(), parts.end());
-  return cached_object(key, [&] {
-    return translate_bitcode(clang.compile(tree), [&](std::span<const std::string> symbols) {
+/// clang must assume nothing that a faulty kernel might break, and must leave `printf` a call.
+std::vector<std::string> clang_options() {
+  return {"-gline-tables-only", "-fno-finite-loops", "-fwrapv", "-fno-builtin-printf"};
+}
+
+Binary compile_foreign_hip(const Program& program, const Target& target) {
+  const std::string bitcode = foreign::hip_file_bitcode(program, clang_options());
+  return cached_object({bitcode}, [&] {
+    return translate_bitcode(bitcode, target, [&](std::span<const std::string> symbols) {
       return foreign::symbols_to_keep(program, symbols);
     });
+  });
+}
+
+Binary compile_hip_text(std::string_view source, const Target& target) {
+  std::vector<std::string> options = clang_options();
+  options.insert(options.end(), {"-std=c++17", "-ffp-contract=off"});
+  return cached_object({foreign::hip_text_compiler(), target.arch, source}, [&] {
+    return translate_bitcode(foreign::hip_text_bitcode(source, target, options), target);
   });
 }
 
@@ -146,11 +146,8 @@ Binary compile_for_host(const Program& program, const Target& target) {
     return program.foreign->is_compiled() ? compile_given_ptx(program)
                                           : compile_foreign_cuda(program);
   }
-  const Clang clang(target);
-  if (program.foreign) return compile_foreign_hip(program, clang);
-  std::vector<std::string_view> key = clang.identity();
-  key.emplace_back(program.source);
-  return cached_object(key, [&] { return translate_bitcode(clang.compile(program.source)); });
+  return program.foreign ? compile_foreign_hip(program, target)
+                         : compile_hip_text(program.source, target);
 }
 
 PtxObject compile_module_for_host(const Binary& code) {

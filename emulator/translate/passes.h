@@ -64,15 +64,11 @@ struct Probes {
 };
 
 // retarget.cc
-std::vector<Kernel> find_kernels(llvm::Module& module);
+std::vector<Kernel> find_kernels(llvm::Module& module, const Target& target);
 /// Drops all that belongs to the GPU, and every promise that a faulty kernel might break.
 void strip_device_attributes(llvm::Module& module);
 /// Where C++ leaves a result undefined and the host would trap or differ, does as the GPU does.
 void match_device_arithmetic(llvm::Function& function);
-
-// amd_library.cc
-/// Defines those functions of AMD's device libraries, `ockl` and `ocml`, that the source declares.
-void define_amd_library(llvm::Module& module);
 
 // instrument.cc
 /// Starts each local variable as a large number. Left undefined, the optimiser would give it
@@ -119,7 +115,7 @@ std::optional<std::uint64_t> narrow_stride(const llvm::CallInst& check);
 void order_blocks(llvm::Function& entry, bool optimised);
 
 // sites.cc
-/// False in the emulator's own headers and in those of toolkits and the standard library.
+/// False in the headers of toolkits and of the standard library.
 bool is_users(const llvm::DILocation& location);
 /// Such as "reduce.cu:12, called from line 40".
 std::string describe(const llvm::DILocation* location);

@@ -9,27 +9,6 @@
 namespace kw::emulator {
 namespace {
 
-template <class Access>
-void narrow_scope(llvm::Instruction& instruction) {
-  auto* access = llvm::dyn_cast<Access>(&instruction);
-  if (access != nullptr && instruction.isAtomic()) {
-    access->setSyncScopeID(instruction.getContext().getOrInsertSyncScopeID("block"));
-  }
-}
-
-/// C++'s atomic builtins have no scope, so the headers mark the functions that need one.
-void narrow_marked_atomics(llvm::Function& function) {
-  for (llvm::CallInst* mark : calls_to(function, "__kw_near_atomics")) {
-    mark->eraseFromParent();
-    for (llvm::Instruction& instruction : llvm::instructions(function)) {
-      narrow_scope<llvm::LoadInst>(instruction);
-      narrow_scope<llvm::StoreInst>(instruction);
-      narrow_scope<llvm::AtomicRMWInst>(instruction);
-      narrow_scope<llvm::AtomicCmpXchgInst>(instruction);
-    }
-  }
-}
-
 /// An empty asm statement only hides its operands from the optimiser: each result is the input that
 /// is tied to it.
 void remove_empty_asm(llvm::CallInst& call) {
@@ -129,11 +108,14 @@ void replace_intrinsic(llvm::IntrinsicInst& intrinsic) {
 
 }  // namespace
 
-std::vector<Kernel> find_kernels(llvm::Module& module) {
+std::vector<Kernel> find_kernels(llvm::Module& module, const Target& target) {
   std::vector<Kernel> kernels;
   for (llvm::Function& function : module) {
     if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::AMDGPU_KERNEL)
       continue;
+    const std::string waves = "+wavefrontsize" + std::to_string(target.warp_width);
+    if (!function.getFnAttribute("target-features").getValueAsString().contains(waves))
+      unsupported("options that give the waves of " + target.arch + " another width");
     Kernel& kernel = kernels.emplace_back(Kernel{function.getName().str(), &function});
     const llvm::Attribute range = function.getFnAttribute("amdgpu-flat-work-group-size");
     range.getValueAsString().split(',').second.getAsInteger(10, kernel.max_threads);
@@ -173,7 +155,6 @@ void strip_device_attributes(llvm::Module& module) {
 }
 
 void match_device_arithmetic(llvm::Function& function) {
-  narrow_marked_atomics(function);
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
     const unsigned opcode = instruction.getOpcode();
     if (instruction.isIntDivRem()) {

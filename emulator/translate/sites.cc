@@ -4,7 +4,6 @@
 #include <llvm/Support/Path.h>
 
 #include "emulator/hooks.h"
-#include "emulator/translate/clang.h"
 #include "emulator/translate/passes.h"
 
 namespace kw::emulator {
@@ -46,11 +45,12 @@ bool is_users(const llvm::DILocation& location) {
   if (location.getLine() == 0) return false;
   for (const char* library :
        {"/include/c++/", "/lib/clang/", "/usr/include/", "-linux/include/", "/local/cuda",
-        "/opt/cuda", "/bin/../", "/nvidia/cu", "/include/cccl/", "/triton/language/"}) {
+        "/opt/cuda", "/bin/../", "/nvidia/cu", "/include/cccl/", "/triton/language/",
+        "/hip/amd_detail/", "/include/rocprim/", "/include/hipcub/"}) {
     if (file.contains(library)) return false;
   }
-  return !file.starts_with(kOwnFolder) ||
-         llvm::sys::path::filename(file) == llvm::StringRef(kSourceName);
+  // As in "<hipRTC>".
+  return !llvm::sys::path::filename(file).starts_with('<');
 }
 
 std::string describe(const llvm::DILocation* location) {

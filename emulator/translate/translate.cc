@@ -12,6 +12,7 @@
 
 #include <algorithm>
 
+#include "emulator/amdgpu/amdgpu.h"
 #include "emulator/execute/symbols.h"
 #include "emulator/ptx/module.h"
 #include "emulator/translate/optimizer.h"
@@ -253,7 +254,8 @@ std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign
   return object;
 }
 
-std::string translate_bitcode(std::string_view bitcode, const KernelChoice& choose) {
+std::string translate_bitcode(std::string_view bitcode, const Target& target,
+                              const KernelChoice& choose) {
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   auto parsed = llvm::parseBitcodeFile({bitcode, "kernel"}, context);
@@ -271,12 +273,16 @@ std::string translate_bitcode(std::string_view bitcode, const KernelChoice& choo
     match_device_arithmetic(function);
   });
 
-  std::vector<Kernel> kernels = find_kernels(module);
+  std::vector<Kernel> kernels = find_kernels(module, target);
   if (choose) keep_chosen(kernels, choose);
+  amdgpu::rewrite_calls(module);
+  amdgpu::link_library(module, target.warp_width);
   retarget(module, *machine);
-  define_amd_library(module);
   strip_device_attributes(module);
-  for (const Kernel& kernel : kernels) flattener.flatten(*kernel.function);
+  for (const Kernel& kernel : kernels) {
+    flattener.flatten(*kernel.function);
+    amdgpu::read_coordinates(*kernel.function);
+  }
   return make_object(module, kernels, optimizer, *machine, is_foreign ? &probes : nullptr,
                      std::nullopt);
 }

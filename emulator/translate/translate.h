@@ -33,6 +33,7 @@ std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign
                           const OptimisedPtx& optimised = {});
 
 /// From clang's bitcode for HIP to a host object.
-std::string translate_bitcode(std::string_view bitcode, const KernelChoice& choose = {});
+std::string translate_bitcode(std::string_view bitcode, const Target& target,
+                              const KernelChoice& choose = {});
 
 }  // namespace kw::emulator

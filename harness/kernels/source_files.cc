@@ -1,7 +1,7 @@
 #include "harness/kernels/source_files.h"
 
 #include "ir/implementation.h"
-#include "runtime/foreign/source_tree.h"
+#include "runtime/compile/user_files.h"
 
 namespace kw {
 
@@ -9,10 +9,10 @@ std::vector<SourceFile> source_files(const Program& program) {
   if (!program.foreign) return {{"kernel.cu", program.source}};
   if (program.foreign->is_compiled()) return {};
   try {
-    return foreign::SourceTree(program).files();
-  } catch (const InputError&) {
-    // The stage meets this mistake too, and reports it.
-    return {};
+    return foreign::user_files(program);
+  } catch (const Error&) {
+    // A stage that compiles meets this too, and reports it.
+    return {{program.foreign->path, program.source}};
   }
 }
 
@@ -21,11 +21,11 @@ void claim_sources(const Graph& graph, FileClaims& claims) {
   claims.read(graph.implementation->source.path);
   Program program;
   try {
-    // Conditions are not evaluated, so any target finds the same headers.
     program = foreign_program(graph, find_target("sm_90"));
   } catch (const InputError&) {
     return;
   }
+  for (const std::string& path : program.foreign->more_paths) claims.read(path);
   for (const SourceFile& file : source_files(program)) claims.read(file.path);
 }
 

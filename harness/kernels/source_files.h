@@ -8,7 +8,8 @@
 
 namespace kw {
 
-/// The program's text, the main file first. Empty for compiled code, or if it cannot be read.
+/// The program's text, the main file first. Empty for compiled code. If the compiler cannot
+/// list the headers, only the main file.
 std::vector<SourceFile> source_files(const Program& program);
 
 /// Claims a foreign kernel's source and headers as read. Call it after the job's writes.

@@ -29,6 +29,19 @@ bool is_safe_for_nvcc(std::string_view word) {
       word, [](char c) { return llvm::isAlnum(c) || llvm::StringRef("/._-+=:@").contains(c); });
 }
 
+struct NvccRun {
+  RtcOutput operator()(const std::string& probes, const char* product) const {
+    Words all = words;
+    all.emplace_back(product);
+    return run_compiler(nvcc, all, folder->write("kernel.cu", source + probes), *folder);
+  }
+
+  std::string nvcc;
+  std::unique_ptr<CompilerFolder> folder = std::make_unique<CompilerFolder>();
+  Words words = {};
+  std::string source = {};
+};
+
 /// One of the user's files, on its way through a compiler.
 class CudaFile {
  public:
@@ -43,14 +56,14 @@ class CudaFile {
   }
 
   CachedBytes compile() const {
-    const std::string source = numbered_text();
+    const std::string source = prologue() + numbered_text(path_, text_);
     const std::optional<std::string> nvcc = find_cuda_tool("nvcc");
     if (program_.foreign->build) {
       if (nvcc) return with_nvcc(*nvcc);
       throw UnavailableError(fmt::format("a build needs nvcc; {}", kAdvice));
     }
     try {
-      return {with_nvrtc(source)};
+      return with_nvrtc(source);
     } catch (const Error& error) {
       if (nvcc) return with_nvcc(*nvcc);
       throw UnavailableError(
@@ -59,12 +72,19 @@ class CudaFile {
     }
   }
 
+  Words headers() const {
+    const std::optional<std::string> nvcc = find_cuda_tool("nvcc");
+    if (!nvcc)
+      throw UnavailableError(fmt::format("to list a file's headers needs nvcc; {}", kAdvice));
+    const NvccRun run = prepare_nvcc(*nvcc);
+    Words all = included_headers(run("", "-E").code);
+    const Words toolkit = cuda_header_folders();
+    std::erase_if(all, [&](const std::string& header) { return is_under_any(header, toolkit); });
+    return all;
+  }
+
  private:
   static constexpr std::string_view kAdvice = "install the CUDA toolkit, or set KW_CUDA_ROOT to it";
-
-  std::string numbered_text() const {
-    return fmt::format("#line 1 {}\n{}\n", quote(path_), as_clean_text(path_, text_));
-  }
 
   std::string prologue() const {
     // Debug PTX does not say where an inlined function was called, and findings need that.
@@ -89,19 +109,59 @@ class CudaFile {
     return words;
   }
 
-  /// NVRTC does not tell which files it has read, so what it makes is not cached.
-  std::string with_nvrtc(const std::string& source) const {
+  std::string beside(llvm::StringRef name) const {
+    return fmt::format("{}/{}", llvm::sys::path::parent_path(path_).str(), name.str());
+  }
+
+  /// Whether the file's own folder is the only way to a header of the user's, and one that could
+  /// not be missed in silence: no file there has the name of one of the toolkit's.
+  bool can_be_fenced_in(const Words& toolkit) const {
+    const std::string text =
+        text_ + macro_lines(*program_.foreign, Dialect::cuda) + join_words(options_.words);
+    const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
+    if (has("__has_include") || has("\"/") || has("</") ||
+        std::ranges::any_of(options_.words, takes_path))
+      return false;
+    std::error_code error;
+    for (const std::string& folder : toolkit) {
+      for (llvm::sys::fs::directory_iterator file(folder, error), end; !error && file != end;
+           file.increment(error)) {
+        if (llvm::sys::fs::exists(beside(llvm::sys::path::filename(file->path())))) return false;
+      }
+    }
+    return !error;
+  }
+
+  /// NVRTC does not tell which files it has read. So it is first kept from the user's headers, and
+  /// only what it makes without them is cached.
+  CachedBytes with_nvrtc(const std::string& source) const {
     const std::string library = find_nvrtc();
-    const Rtc& nvrtc = load_nvrtc(library);
-    nvrtc.require_architecture(program_.target.arch);
+    const Words toolkit = vendor_include_folders(library, "cuda_fp16.h");
+    const Words kernels = launched_kernels(program_);
     Words words = common_options();
     words.insert(words.end(), {"-default-device", "--device-int128"});
     words.insert(words.end(), options_.words.begin(), options_.words.end());
-    for (const std::string& folder : vendor_include_folders(library, "cuda_fp16.h"))
-      words.push_back("-I" + folder);
-    return compile_with_probes(
-        prologue() + source, launched_kernels(program_),
-        [&](const std::string& unit) { return cache_entry(nvrtc.compile(unit, words, path_)); });
+    for (const std::string& folder : toolkit) words.push_back("-I" + folder);
+    const auto run = [&] {
+      const Rtc& nvrtc = load_nvrtc(library);
+      nvrtc.require_architecture(program_.target.arch);
+      return compile_with_probes(source, kernels, [&](const std::string& unit) {
+        return cache_entry(nvrtc.compile(unit, words, path_));
+      });
+    };
+    if (!can_be_fenced_in(toolkit)) return {run()};
+    std::string installed = file_fingerprint(library);
+    for (const std::string& folder : toolkit) installed += file_fingerprint(folder);
+    words.emplace_back("--no-source-include");
+    try {
+      return cached({"nvrtc 1", installed, join_words(words), source, all_probes(kernels)}, run);
+    } catch (const InputError& error) {
+      const llvm::StringRef missing =
+          llvm::StringRef(error.what()).split(" open source file \"").second.split('"').first;
+      if (missing.empty() || !llvm::sys::fs::exists(beside(missing))) throw;
+    }
+    words.pop_back();
+    return {run()};
   }
 
   /// A name for `path` that nvcc can take.
@@ -140,34 +200,33 @@ class CudaFile {
     return words;
   }
 
-  /// The cache key is what the preprocessor makes of the source, which covers all that it reads.
-  CachedBytes with_nvcc(const std::string& nvcc) const {
-    const CompilerFolder folder;
-    std::string source;
-    Words words = nvcc_options(folder, source);
-    source += prologue();
+  NvccRun prepare_nvcc(const std::string& nvcc) const {
+    NvccRun run = {nvcc};
+    run.words = nvcc_options(*run.folder, run.source);
+    run.source += prologue();
     if (llvm::sys::fs::is_regular_file(path_) && path_.find('"') == std::string::npos &&
         read_file(path_) == text_) {
-      source += fmt::format("#include \"{}\"\n", path_);
+      run.source += fmt::format("#include \"{}\"\n", path_);
     } else {
-      source += numbered_text();
-      words.insert(words.begin(),
-                   {"-I", safe_path(llvm::sys::path::parent_path(path_).str(), folder, 0)});
+      run.source += numbered_text(path_, text_);
+      run.words.insert(
+          run.words.begin(),
+          {"-I", safe_path(llvm::sys::path::parent_path(path_).str(), *run.folder, 0)});
     }
-    const auto run = [&](const std::string& unit, const char* product) {
-      Words all = words;
-      all.emplace_back(product);
-      return run_cuda_tool(nvcc, all, folder.write("kernel.cu", unit), folder);
-    };
+    return run;
+  }
+
+  /// The cache key is what the preprocessor makes of the source, which covers all that it reads.
+  CachedBytes with_nvcc(const std::string& nvcc) const {
+    const NvccRun run = prepare_nvcc(nvcc);
     const Words kernels = launched_kernels(program_);
-    std::string probes;
-    for (const std::string& kernel : kernels)
-      probes += probe_text(&kernel - kernels.data(), kernel);
-    const std::string expanded = folder.without_path(run(source + probes, "-E").code);
+    const std::string expanded = run.folder->without_path(run(all_probes(kernels), "-E").code);
     return cached(
-        {"nvcc 1", file_fingerprint(nvcc), folder.without_path(join_words(words)), expanded}, [&] {
-          return compile_with_probes(source, kernels, [&](const std::string& unit) {
-            return cache_entry(run(unit, product_ == CudaProduct::cubin ? "-cubin" : "-ptx"));
+        {"nvcc 1", file_fingerprint(nvcc), run.folder->without_path(join_words(run.words)),
+         expanded},
+        [&] {
+          return compile_with_probes("", kernels, [&](const std::string& probes) {
+            return cache_entry(run(probes, product_ == CudaProduct::cubin ? "-cubin" : "-ptx"));
           });
         });
   }
@@ -215,6 +274,11 @@ CachedBytes compile_cuda_files(const Program& program, CudaProduct product) {
                                        : CachedBytes{'\0' + merged, hit};
 }
 
+std::vector<std::string> cuda_file_headers(const Program& program, const std::string& path,
+                                           const std::string& text) {
+  return CudaFile(program, path, text, CudaProduct::debug_ptx).headers();
+}
+
 CachedBytes assemble_ptx(const Program& program, std::string_view ptx) {
   const std::optional<std::string> ptxas = find_cuda_tool("ptxas");
   if (!ptxas) {
@@ -229,7 +293,7 @@ CachedBytes assemble_ptx(const Program& program, std::string_view ptx) {
     const CompilerFolder folder;
     const std::string name = llvm::sys::path::stem(program.foreign->path).str() + ".ptx";
     return cache_entry(
-        run_cuda_tool(*ptxas, {"-arch=" + arch, "-v"}, folder.write(name, ptx), folder));
+        run_compiler(*ptxas, {"-arch=" + arch, "-v"}, folder.write(name, ptx), folder));
   });
 }
 

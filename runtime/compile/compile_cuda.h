@@ -24,4 +24,8 @@ CachedBytes compile_cuda_files(const Program& program, CudaProduct product);
 /// The same for PTX, with ptxas.
 CachedBytes assemble_ptx(const Program& program, std::string_view ptx);
 
+/// The user's headers that one of the program's files includes.
+std::vector<std::string> cuda_file_headers(const Program& program, const std::string& path,
+                                           const std::string& text);
+
 }  // namespace kw::foreign

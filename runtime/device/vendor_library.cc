@@ -59,6 +59,8 @@ std::vector<std::string> vendor_roots(Dialect vendor) {
   return found;
 }
 
+std::string built_hip_headers() { return KW_HIP_HEADERS; }
+
 std::vector<std::string> vendor_include_folders(const std::string& library,
                                                 std::string_view header) {
   const std::string folder = library.substr(0, library.rfind('/'));

@@ -14,6 +14,9 @@ namespace kw {
 /// The installations that `find_vendor_library` looks under, in order.
 std::vector<std::string> vendor_roots(Dialect vendor);
 
+/// The build's KW_HIP_HEADERS: an installation that has only HIP's headers. May be empty.
+std::string built_hip_headers();
+
 /// The folders of the headers that came with `library`, of which `header` is one. May be empty.
 std::vector<std::string> vendor_include_folders(const std::string& library,
                                                 std::string_view header);

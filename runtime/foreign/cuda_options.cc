@@ -72,7 +72,8 @@ Arguments options_in_build(const std::string& build, const std::string& path) {
 
 bool chooses_architecture(std::string_view name) {
   return is_one_of(
-      name, {"-arch", "--gpu-architecture", "-code", "--gpu-code", "-gencode", "--generate-code"});
+      name, {"-arch", "--gpu-architecture", "-code", "--gpu-code", "-gencode", "--generate-code",
+             "--offload-arch", "--amdgpu-target", "--cuda-gpu-arch"});
 }
 
 bool chooses_product_by_value(std::string_view name) {
@@ -82,29 +83,18 @@ bool chooses_product_by_value(std::string_view name) {
 }
 
 bool chooses_product(std::string_view name) {
-  return is_one_of(name, {"-c",
-                          "--compile",
-                          "-dw",
-                          "--device-w",
-                          "-ptx",
-                          "--ptx",
-                          "-cubin",
-                          "--cubin",
-                          "-fatbin",
-                          "--fatbin",
-                          "-MD",
-                          "--generate-dependencies-with-compile",
-                          "-MMD",
-                          "--generate-nonsystem-dependencies-with-compile",
-                          "-MP",
-                          "-keep",
-                          "--keep",
-                          "-save-temps",
-                          "--save-temps",
-                          "-dlto",
-                          "--dlink-time-opt",
-                          "-lineinfo",
-                          "--generate-line-info"});
+  return is_one_of(name, {"-c",           "--compile",
+                          "-dw",          "--device-w",
+                          "-ptx",         "--ptx",
+                          "-cubin",       "--cubin",
+                          "-fatbin",      "--fatbin",
+                          "-MD",          "--generate-dependencies-with-compile",
+                          "-MMD",         "--generate-nonsystem-dependencies-with-compile",
+                          "-MP",          "-keep",
+                          "--keep",       "-save-temps",
+                          "--save-temps", "--hip-link",
+                          "-dlto",        "--dlink-time-opt",
+                          "-lineinfo",    "--generate-line-info"});
 }
 
 }  // namespace

@@ -3,10 +3,32 @@
 #include <fmt/core.h>
 #include <llvm/Support/FileSystem.h>
 
+#include "ir/implementation.h"
 #include "runtime/foreign/cpp_types.h"
 #include "runtime/foreign/probe.h"
+#include "support/files.h"
+#include "support/text_lines.h"
 
 namespace kw::foreign {
+namespace {
+
+/// A line marker has C's escapes, with three octal digits for a byte that is not plain.
+std::string unescaped(llvm::StringRef text) {
+  std::string plain;
+  while (!text.empty()) {
+    unsigned byte = 0;
+    if (text.size() > 1 && text.consume_front("\\") && !text.take_front(3).getAsInteger(8, byte)) {
+      plain += static_cast<char>(byte);
+      text = text.substr(3);
+    } else {
+      plain += text.front();
+      text = text.drop_front();
+    }
+  }
+  return plain;
+}
+
+}  // namespace
 
 void require_include_folders(const ForeignSource& source) {
   for (const std::string& folder : source.include_folders) {
@@ -27,6 +49,10 @@ std::string as_clean_text(const std::string& path, std::string text) {
   return text;
 }
 
+std::string numbered_text(const std::string& path, const std::string& text) {
+  return fmt::format("#line 1 {}\n{}\n", quote(path), as_clean_text(path, text));
+}
+
 std::string macro_lines(const ForeignSource& source, Dialect dialect) {
   std::string headers;
   std::string lines;
@@ -38,6 +64,23 @@ std::string macro_lines(const ForeignSource& source, Dialect dialect) {
                          dtype != nullptr ? type.name : std::get<std::string>(macro.value));
   }
   return headers + lines;
+}
+
+std::string all_probes(const std::vector<std::string>& kernels) {
+  std::string probes;
+  for (std::size_t index = 0; index < kernels.size(); ++index)
+    probes += probe_text(index, kernels[index]);
+  return probes;
+}
+
+std::vector<std::string> included_headers(std::string_view expanded) {
+  std::vector<std::string> headers;
+  for (llvm::StringRef line : lines_of(expanded)) {
+    // A system header has a further flag.
+    if (line.consume_front("# 1 \"") && line.consume_back("\" 1") && line.starts_with('/'))
+      headers.push_back(absolute_path(unescaped(line)));
+  }
+  return headers;
 }
 
 std::string compile_with_probes(const std::string& source, const std::vector<std::string>& kernels,

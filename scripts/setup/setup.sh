@@ -35,7 +35,7 @@ source "$root/scripts/setup/build.sh"
 tool_packages=(g++ cmake ninja-build ccache lld-19 clang-19 llvm-19-dev libzstd-dev zlib1g-dev
   libfmt-dev libgflags-dev nlohmann-json3-dev libboost-context-dev libdlpack-dev)
 test_packages=(libgtest-dev libgmock-dev locales python3 git openmpi-bin dpkg-dev file
-  llvm-14-dev librapidcheck-dev chromium)
+  llvm-14-dev librapidcheck-dev chromium librocprim-dev)
 
 python_packages=(numpy==2.4.6 ml_dtypes==0.7.0 safetensors==0.8.0)
 
@@ -72,6 +72,7 @@ prepare_build() {
   cuda_root=$(provide_cuda) || go_without NVRTC "$purpose"
   hip_root=$(provide_hip) || go_without hipRTC "$purpose"
   options+=("KW_CUDA_ROOT=$cuda_root" "KW_HIP_ROOT=$hip_root")
+  options+=("KW_HIP_HEADERS=$(provide_hip_headers "$hip_root")")
   if [[ $purpose != tool ]]; then
     python=$(provide_test_python) || go_without NumPy "$purpose"
     options+=("KW_TEST_PYTHON=$python")

@@ -75,3 +75,22 @@ provide_hip() {
   fi
   echo /usr
 }
+
+# Debian's headers are of HIP 5, which has no `__shfl_sync` and no hip_bf16.h, and conda-forge's
+# package has none. Triton's wheel carries those of HIP 6.2, and only they are kept.
+install_hip_headers() {
+  local folder=$1
+  install_packages python3-pip || return
+  python3 -m pip install --quiet --no-deps --no-compile --no-cache-dir --only-binary=:all: \
+    --root-user-action=ignore --target "$folder/wheel" triton==3.3.1 || return
+  mkdir -- "$folder/include" &&
+    mv -- "$folder/wheel/triton/backends/amd/include/hip" "$folder/include" &&
+    rm -rf -- "$folder/wheel"
+}
+
+# provide_hip_headers HIP_ROOT prints nothing if that is a ROCm with headers of its own.
+provide_hip_headers() {
+  [[ $1 == /usr || ! -f $1/include/hip/hip_runtime.h ]] || return 0
+  download hip-headers-6.2 install_hip_headers && echo "$downloads/hip-headers-6.2" && return
+  say "warning: using Debian's headers for HIP, which lack what HIP 6 added"
+}

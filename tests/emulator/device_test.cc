@@ -84,7 +84,7 @@ TEST(Emulator, NamesWhatItCannotRun) {
   names("sm_90", kernel("*x = *(unsigned*)malloc(4);"), "'malloc'");
   names("sm_90", "__device__ int f(int n) { return f(n); }" + kernel("*x = f(1);"), "recursion");
   names("gfx942", kernel(R"(asm("s_nop 0");)"), "s_nop 0");
-  names("gfx942", kernel("*x = __builtin_amdgcn_readfirstlane(t);"), "amdgcn.readfirstlane");
+  names("gfx942", kernel("*x = __builtin_amdgcn_s_getreg(0);"), "amdgcn.s.getreg");
 }
 
 TEST(Emulator, RefusesAnUnknownKernelAndGpuCode) {

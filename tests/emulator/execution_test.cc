@@ -32,7 +32,7 @@ TEST_P(EveryTarget, LastBlockFinishesAVectorisedSum) {
     template <class T, int N> struct alignas(sizeof(T) * N) Vec { T v[N]; };
     __device__ unsigned partial[16], tickets;
     extern "C" __global__ void __launch_bounds__(256, 2) k(unsigned* __restrict__ x) {
-      __shared__ alignas(16) unsigned warps[8];
+      alignas(16) __shared__ unsigned warps[8];
       __shared__ bool last;
       unsigned total = 0;
       auto add = [&](const Vec<unsigned, 4>& pack) {

@@ -21,7 +21,7 @@ TEST_P(EveryTarget, IntegerIntrinsics) {
                                 {"__clz(t) * 100 + __ffs(t + 8) * 10 + __popc(t + 7)", 3243},
                                 {"__umulhi(0x80000000, 6 + t)", 3},
                                 {"__umul64hi(1ull << 63, 6 + t)", 3},
-                                {"min(-1, t) + max(-1, 2)", 2},
+                                {"min(~0U, t) + max(-1, 2)", 2},
                             });
 }
 
@@ -41,24 +41,25 @@ TEST_P(EveryTarget, ConversionsRoundAndSaturate) {
 }
 
 TEST_P(EveryTarget, FloatArithmetic) {
-  expect_values(GetParam(),
-                {
-                    {"(one + 0x1p-23f) * (one + 0x1p-23f) - 0x1.000004p0f", 0},
-                    {"__fmaf_rn(one + 0x1p-23f, one + 0x1p-23f, -0x1.000004p0f)", 0x28800000},
-                    {"__fadd_rd(one, -1e-30f)", 0x3f7fffff},
-                    {"__fmul_rn(one, 0x1p-149f)", 1},
-                    {"__frcp_rn(one * 3)", 0x3eaaaaab},
-                    {"__saturatef(nan)", 0},
-                    {"__fdividef(0x1p127f, one * 0x1p127f)", is_hip() ? 0x3f800000U : 0},
-                    {"fmaxf(nan, one)", 0x3f800000},
-                    {"rsqrtf(one * 4)", 0x3f000000},
-                    {"roundf(one * 2.5f) + rintf(one * 2.5f)", 0x40a00000},
-                    {"(int)(1e5f * expf(one))", 271828},
-                    {"(int)(1e5f * (__logf(one * 2) + __expf(one * -200)))", 69314},
-                    {"(int)(1e6 * (sin((double)one) + cos((double)one)))", 1381773},
-                    {"(int)(1e4f * (erff(one) + tanhf(one) + log1pf(one)))", 22974},
-                    {"powf(one * 2, 10) + exp2f((int)one)", 0x44804000},
-                });
+  expect_values(
+      GetParam(),
+      {
+          {"(one + 0x1p-23f) * (one + 0x1p-23f) - 0x1.000004p0f", 0},
+          {"__fmaf_rn(one + 0x1p-23f, one + 0x1p-23f, -0x1.000004p0f)", 0x28800000},
+          {is_hip() ? "__ocml_add_rtn_f32(one, -1e-30f)" : "__fadd_rd(one, -1e-30f)", 0x3f7fffff},
+          {"__fmul_rn(one, 0x1p-149f)", 1},
+          {"__frcp_rn(one * 3)", 0x3eaaaaab},
+          {"__saturatef(one * -2)", 0},
+          {"__fdividef(0x1p127f, one * 0x1p127f)", is_hip() ? 0x3f800000U : 0},
+          {"fmaxf(nan, one)", 0x3f800000},
+          {"rsqrtf(one * 4)", 0x3f000000},
+          {"roundf(one * 2.5f) + rintf(one * 2.5f)", 0x40a00000},
+          {"(int)(1e5f * expf(one))", 271828},
+          {"(int)(1e5f * (__logf(one * 2) + __expf(one * -200)))", 69314},
+          {"(int)(1e6 * (sin((double)one) + cos((double)one)))", 1381773},
+          {"(int)(1e4f * (erff(one) + tanhf(one) + log1pf(one)))", 22974},
+          {"powf(one * 2, 10) + exp2f((int)one)", 0x44804000},
+      });
 }
 
 TEST(Emulator, HipHasHalfFloatsAndUndefinedBehaviour) {

@@ -7,10 +7,10 @@
 #include <filesystem>
 #include <set>
 
+#include "harness/correctness/golden/cpp_tokens.h"
 #include "ir/implementation.h"
-#include "runtime/foreign/cpp_tokens.h"
+#include "runtime/compile/user_files.h"
 #include "runtime/foreign/cuda_options.h"
-#include "runtime/foreign/source_tree.h"
 #include "support/check.h"
 #include "support/digest.h"
 #include "support/text_lines.h"
@@ -65,7 +65,7 @@ std::string header_text(const Program& program, const ForeignSource& source) {
 /// The first name of ours that no earlier helper has, since each uses only those before it.
 std::string_view helper_name(std::string_view helper, std::set<std::string_view>& seen) {
   std::string_view name = "helper";
-  for (const foreign::CppToken& token : foreign::split_cpp(helper)) {
+  for (const CppToken& token : split_cpp(helper)) {
     const bool is_new = token.text.starts_with("kw_") && seen.insert(token.text).second;
     if (is_new && name == "helper") name = token.text;
   }
@@ -132,8 +132,7 @@ Golden foreign_golden(const Program& program) {
                               : program.source);
     return golden;
   }
-  const foreign::SourceTree tree(program);
-  for (const SourceFile& file : tree.files()) add_file(file.path, file.text);
+  for (const SourceFile& file : foreign::user_files(program)) add_file(file.path, file.text);
   return golden;
 }
 

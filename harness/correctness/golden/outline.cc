@@ -5,15 +5,14 @@
 #include <ranges>
 #include <utility>
 
+#include "harness/correctness/golden/cpp_tokens.h"
 #include "harness/correctness/golden/vocabulary.h"
 #include "ir/rules.h"
-#include "runtime/foreign/cpp_tokens.h"
 #include "support/text.h"
 
 namespace kw::golden {
 namespace {
 
-using foreign::CppToken;
 using Names = std::map<std::string_view, int>;
 
 /// With the symbols joined whose meaning depends on their touching.
@@ -41,7 +40,7 @@ class Reader {
   explicit Reader(Language language) : language_(language) {}
 
   Outline read(std::string_view source) && {
-    const std::vector<CppToken> tokens = joined(foreign::split_cpp(source));
+    const std::vector<CppToken> tokens = joined(split_cpp(source));
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       if (tokens[i].kind == CppToken::Kind::directive) {
         directive(tokens[i]);
@@ -175,7 +174,7 @@ class Reader {
   void directive(const CppToken& token) {
     Statement interrupted = std::exchange(current_, {.words = {{token.text.substr(0, 1)}}});
     int macro = kUndeclared;
-    for (const CppToken& part : joined(foreign::split_directive(token))) {
+    for (const CppToken& part : joined(split_directive(token))) {
       if (last() == 1 && text_at(1) == "define") macro = declare(scopes_[0].names, {part.text});
       add(part.text, "");
     }

@@ -6,6 +6,7 @@
 #include "emulator/translate/translate.h"
 #include "harness/correctness/check_lines/comments.h"
 #include "harness/correctness/golden/change.h"
+#include "harness/correctness/golden/cpp_tokens.h"
 #include "harness/database/database.h"
 #include "harness/device/open_device.h"
 #include "harness/hardware/health/limits.h"
@@ -25,9 +26,7 @@
 #include "runtime/compile/module_image.h"
 #include "runtime/compile/nvrtc.h"
 #include "runtime/device/unsupported_error.h"
-#include "runtime/foreign/cpp_tokens.h"
 #include "runtime/foreign/entries.h"
-#include "runtime/foreign/host_code.h"
 #include "runtime/ptx/parser.h"
 #include "support/check.h"
 #include "support/text_lines.h"
@@ -116,16 +115,6 @@ void read_ptx(std::string_view bytes) {
   }
 }
 
-void read_cpp(std::string_view bytes) {
-  foreign::split_cpp(bytes);
-  for (const foreign::Keep keep : {foreign::Keep::device_code, foreign::Keep::launched_code}) {
-    SourceFile file{"k.cu", std::string(bytes)};
-    foreign::blank_host_code({&file, 1}, "k", keep);
-    check(std::ranges::count(file.text, '\n') == std::ranges::count(bytes, '\n'),
-          "every line keeps its number");
-  }
-}
-
 Seeds valid_examples() {
   Seeds seeds = files_below("examples", ".kw");
   std::erase_if(seeds, [](const std::string& text) {
@@ -183,7 +172,7 @@ const std::vector<ParserTarget>& parser_targets() {
       {"page", read_for_page, result_seeds},
       {"health_limits", read_health_limits, files("harness/hardware/health/limits", ".json")},
       {"ptx", read_ptx, ptx_seeds},
-      {"cpp", read_cpp, files("examples", ".cu")},
+      {"cpp", golden::split_cpp, files("examples", ".cu")},
       {"module",
        [](Bytes bytes) { foreign::read_entries(read_module_image(bytes, find_target("sm_90"))); },
        module_seeds},

@@ -111,7 +111,7 @@ TEST_F(Checkers, HipsMasksMustMatchTheActiveLanes) {
   };
   EXPECT_THAT(verify_with("0xffffull << (t & 16)"), Ends(0, "PASS"));
   EXPECT_THAT(verify_with("0xffffull"), Ends(1, "must be the active lanes"));
-  EXPECT_THAT(verify_with("0xffffffffu"), Ends(2, "has 64 bits"));
+  EXPECT_THAT(verify_with("0xffffffffu"), Ends(2, "must be a 64-bit integer"));
   EXPECT_THAT(verify_with("(__syncwarp(), __activemask())"), Ends(2, "__syncwarp"));
 }
 

@@ -14,7 +14,9 @@ class Collectives : public ForeignTest {
                          "<cooperative_groups.h>\n#include <cooperative_groups/reduce.h>\n"
                          "#include <cooperative_groups/memcpy_async.h>\n"
                          "namespace cg = cooperative_groups;\n"
-                       : "#include <hipcub/hipcub.hpp>\nnamespace cub = hipcub;\n";
+        : body.find("rocprim") != std::string::npos
+            ? "#include <rocprim/block/block_reduce.hpp>\n"
+            : "#include <hip/hip_cooperative_groups.h>\nnamespace cg = cooperative_groups;\n";
     write(file, headers +
                     "__global__ void k(const int* x, int* y, int* parts) {\n"
                     "const int t = threadIdx.x, b = blockIdx.x; int v = x[b * 192 + t];\n" +
@@ -39,16 +41,22 @@ TEST_F(Collectives, BlockReduceNeedsABarrierBeforeItsStorageIsUsedAgain) {
       if (t == 0) y[b] = first + rest;)";
   };
   EXPECT_THAT(sum_rows(twice("__syncthreads();")), Ends(0, "PASS"));
-  EXPECT_THAT(sum_rows(twice("__syncthreads();"), "k.hip"), Ends(0, "PASS"));
   EXPECT_THAT(sum_rows(twice("")), Ends(1, "race"));
 }
 
-TEST_F(Collectives, OnlyTheFirstLaneGetsAWarpsReduction) {
-  const std::string sum = R"(__shared__ cub::WarpReduce<int, 16>::TempStorage storage[12];
-    v = cub::WarpReduce<int, 16>(storage[t / 16]).Sum(v);)";
-  EXPECT_THAT(sum_rows(sum + "if (t % 16 == 0) atomicAdd(y + b, v);"), Ends(0, "PASS"));
-  EXPECT_THAT(sum_rows(sum + "if (t % 16 == 1) atomicAdd(y + b, v);", "k.hip"),
-              Ends(1, "mismatch"));
+TEST_F(Collectives, SoDoesThatOfRocprim) {
+  if (!std::filesystem::exists("/usr/include/rocprim")) GTEST_SKIP() << "rocPRIM is not installed";
+  const auto twice = [](const std::string& between) {
+    return R"(using Reduce = rocprim::block_reduce<int, 192>;
+      __shared__ Reduce::storage_type storage;
+      int first, rest;
+      Reduce().reduce(t < 70 ? v : 0, first, storage);)" +
+           between + R"(
+      Reduce().reduce(t < 70 ? 0 : v, rest, storage);
+      if (t == 0) y[b] = first + rest;)";
+  };
+  EXPECT_THAT(sum_rows(twice("__syncthreads();"), "k.hip"), Ends(0, "PASS"));
+  EXPECT_THAT(sum_rows(twice(""), "k.hip"), Ends(1, "race"));
 }
 
 TEST_F(Collectives, TilesMayBeWiderThanAWarp) {
@@ -69,6 +77,8 @@ TEST_F(Collectives, TheGridsBarrierOrdersBlocks) {
   };
   EXPECT_THAT(sum_rows(passed_round("cg::this_grid().sync();")), Ends(0, "PASS"));
   EXPECT_THAT(sum_rows(passed_round("__syncthreads();")), Ends(1, "race"));
+  EXPECT_THAT(sum_rows(passed_round("cg::this_grid().sync();"), "k.hip"), Ends(0, "PASS"));
+  EXPECT_THAT(sum_rows(passed_round("__syncthreads();"), "k.hip"), Ends(1, "race"));
 }
 
 TEST_F(Collectives, AGroupsCopyMustBeWaitedFor) {

@@ -1,5 +1,7 @@
 // What a GPU would be given, as far as the vendors' compilers can tell without one.
 
+#include "ir/implementation.h"
+#include "kernwright/kernwright.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/compile/toolkit.h"
 #include "tests/runtime/foreign/foreign_test.h"
@@ -48,6 +50,19 @@ TEST_F(CudaToolkitTest, ProductsAreFusedAndHeadersAreInTheKey) {
   EXPECT_THAT(tool("emit k.kw --stage asm --target sm_90"), Ends(0, "fma.rn.f32"));
   write("op.h", "#define OP x[0] / x[1]");
   EXPECT_THAT(tool("emit k.kw --stage asm --target sm_90"), Ends(0, "div.rn.f32"));
+}
+
+TEST_F(CudaToolkitTest, WhatNvrtcMakesFromTheToolkitsHeadersIsCached) {
+  const ForeignCode code = {
+      .path = folder_ / "k.cu",
+      .contents = std::string("#include <cuda_fp16.h>\n") + kTwice,
+      .launches = {{.kernel = "k", .arguments = {"x", "y"}, .grid = {1}, .block = {32}}}};
+  Builder builder("twice");
+  builder.output("y", builder.input("x", DType::f32, {32}) * 2);
+  const Program program =
+      foreign_program(implement(builder.build(), code).graph(), find_target("sm_90"));
+  EXPECT_FALSE(compile_program(program).binary.from_cache);
+  EXPECT_TRUE(compile_program(program).binary.from_cache);
 }
 
 TEST_F(CudaToolkitTest, LaunchesAreCheckedAgainstPtxAndCubins) {

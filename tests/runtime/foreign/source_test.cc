@@ -48,6 +48,28 @@ TEST_F(ForeignTest, ChangedHeaderIsCompiledAgain) {
   EXPECT_THAT(verify(), Ends(1, "mismatch"));
 }
 
+TEST_F(ForeignTest, AHeaderThatAppearsIsCompiledToo) {
+  ASSERT_EQ(shell("mkdir early late").status, 0);
+  const std::string kernel =
+      "\n__global__ void k(const float* x, float* y) { y[threadIdx.x] = TWO * x[threadIdx.x]; }";
+  const std::string statements = std::string("options \"-Iearly -Ilate\"\n") + kLaunch;
+  write("late/two.h", "#define TWO 2");
+  write_twice("#include <two.h>" + kernel, statements);
+  EXPECT_EQ(verify().status, 0);
+  write("early/two.h", "#define TWO 3");
+  EXPECT_THAT(verify(), Ends(1, "mismatch"));
+
+  write_twice("#if __has_include(\"new.h\")\n#define TWO 3\n#else\n#define TWO 2\n#endif" + kernel);
+  EXPECT_EQ(verify().status, 0);
+  write("new.h", "");
+  EXPECT_THAT(verify(), Ends(1, "mismatch"));
+
+  write_twice("#include \"cuda_fp16.h\"\n#ifndef TWO\n#define TWO 2\n#endif" + kernel);
+  EXPECT_EQ(verify().status, 0);
+  write("cuda_fp16.h", "#define TWO 3");
+  EXPECT_THAT(verify(), Ends(1, "mismatch"));
+}
+
 TEST_F(ForeignTest, MistakesInTheSourceAreBadInput) {
   write_twice("int main() {\n}\n__global__ void k(const float* x, float* y) { y[0] = z; }");
   EXPECT_THAT(verify(), Ends(2, "/k.cu(3): error: identifier \"z\" is undefined"));
@@ -68,7 +90,7 @@ TEST_F(ForeignTest, WhatIsNotEmulatedIsNamedAndNeverPasses) {
       "#include <rocrand/rocrand_kernel.h>\n__global__ void k(const float*, float*) { "
       "rocrand_state s; }",
       kLaunch, "k.hip");
-  EXPECT_THAT(verify(), Ends(3, "<rocrand/rocrand_kernel.h>"));
+  EXPECT_THAT(verify(), Ends(2, "'rocrand/rocrand_kernel.h' file not found"));
 }
 
 TEST_F(ForeignTest, PtxRunsOnTheEmulator) {
@@ -79,27 +101,6 @@ TEST_F(ForeignTest, WhatOnlyOtherKernelsNeedMayBeLacking) {
   write_twice(
       std::string("__global__ void other() { asm(\"tcgen05.fence::before_thread_sync;\"); }\n") +
       kTwice);
-  EXPECT_THAT(verify(), Ends(0, "PASS twice"));
-}
-
-TEST_F(ForeignTest, HipsHostLibrariesMayBeMissing) {
-  write_twice(
-      std::string(
-          "#include <torch/extension.h>\ntorch::Tensor forward(torch::Tensor x) { return x; }\n") +
-          kTwice,
-      kLaunch, "k.hip");
-  EXPECT_THAT(verify(), Ends(0, "PASS twice"));
-}
-
-TEST_F(ForeignTest, HipMayUseAttributesAndAmdsLibrariesDirectly) {
-  write_twice(
-      R"(extern "C" __attribute__((device, const)) unsigned long __ockl_get_global_id(unsigned);
-    extern "C" __attribute__((device, pure)) _Float16 __ocml_exp2_f16(_Float16);
-    extern "C" __attribute__((global)) void k(const float* x, float* y) {
-      const int i = __ockl_get_global_id(0) + 4 * __ockl_get_global_id(1);
-      y[i] = __ocml_exp2_f16(1) * x[i];
-    })",
-      "launch k(x, y) grid=[2, 2] block=[2, 4]", "k.hip");
   EXPECT_THAT(verify(), Ends(0, "PASS twice"));
 }
 

@@ -1,11 +1,11 @@
-#include "runtime/foreign/cpp_tokens.h"
+#include "harness/correctness/golden/cpp_tokens.h"
 
 #include <algorithm>
 #include <string>
 
 #include "ir/rules.h"
 
-namespace kw::foreign {
+namespace kw::golden {
 namespace {
 
 using Kind = CppToken::Kind;
@@ -89,4 +89,4 @@ std::vector<CppToken> split_cpp(std::string_view text) {
   return tokens;
 }
 
-}  // namespace kw::foreign
+}  // namespace kw::golden

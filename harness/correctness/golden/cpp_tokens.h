@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace kw::foreign {
+namespace kw::golden {
 
 /// A view into the text that it was read from.
 struct CppToken {
@@ -22,4 +22,4 @@ inline std::vector<CppToken> split_directive(const CppToken& directive) {
   return split_cpp(directive.text.substr(1));
 }
 
-}  // namespace kw::foreign
+}  // namespace kw::golden
