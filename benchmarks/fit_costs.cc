@@ -1,6 +1,6 @@
-// Fits the constants of codegen/schedule/cost.h to an NVIDIA GPU, in three steps:
+// Fits the constants of ir/cost_constants.h to an NVIDIA GPU, in three steps:
 //
-//     python3 benchmarks/random_models.py 300 1 > random.kw
+//     fit_costs draw 1 300 > random.kw                # a seed and a count
 //     fit_costs measure random.kw 24 > times.tsv      # up to 24 schedules of each kernel
 //     fit_costs fit random.kw times.tsv               # needs no GPU
 //
@@ -27,7 +27,10 @@
 #include "codegen/schedule/plan.h"
 #include "harness/timing/bench/bench_program.h"
 #include "harness/timing/bench/cold_timer.h"
+#include "harness/timing/speed/model_graph.h"
+#include "ir/cost_constants.h"
 #include "ir/syntax/parser.h"
+#include "ir/syntax/printer.h"
 #include "kernwright/device.h"
 #include "ops/expand.h"
 #include "ops/registry.h"
@@ -41,10 +44,11 @@ Plan plan_of(const Graph& graph, const std::string& schedule) {
   return plan_launches(expand_composites(graph), find_target("h100"), parse_overrides(schedule));
 }
 
-double predicted(std::span<const LaunchWork> launches, const CostConstants& constants = {}) {
-  static const Target& target = find_target("h100");
+double predicted(std::span<const LaunchWork> launches, const CostConstants& constants = kH100Costs) {
+  static thread_local Target target = find_target("h100");
+  target.costs = &constants;
   double us = 0;
-  for (const LaunchWork& work : launches) us += predict_us(work, target, constants);
+  for (const LaunchWork& work : launches) us += predict_us(work, target);
   return us;
 }
 
@@ -53,6 +57,14 @@ std::vector<LaunchWork> launches_of(const Plan& plan) {
   launches.reserve(plan.launches.size());
   for (const PlannedLaunch& launch : plan.launches) launches.push_back(launch.work);
   return launches;
+}
+
+/// One in three is small enough for latency to decide.
+void print_graphs(std::uint64_t seed, std::uint64_t count) {
+  for (std::uint64_t i = 0; i < count; ++i) {
+    const int bits = i % 3 == 0 ? 19 + static_cast<int>(i / 3 % 6) : 27;
+    fmt::print("{}\n", to_string(draw_model_graph(seed, i, std::int64_t{1} << bits)));
+  }
 }
 
 /// The default with its choices spelt out, the first choice, and random steps from either. None is
@@ -184,12 +196,12 @@ void fit(const std::vector<Graph>& graphs, const char* table) {
     samples[name].push_back({launches_of(plan_of(*graph, schedule)), std::stod(us)});
   }
   using Numbers = std::array<double, sizeof(CostConstants) / sizeof(double)>;
-  auto best = std::bit_cast<Numbers>(CostConstants());
-  double least = loss(samples, {});
+  auto best = std::bit_cast<Numbers>(kH100Costs);
+  double least = loss(samples, kH100Costs);
   fmt::print("loss before: {:.4f}\n", least);
   for (int round = 0; round < 17; ++round) {
     const double step = std::pow(1.5, std::pow(0.8, round));
-    for (std::size_t i = 0; i < 2 * best.size(); ++i) {
+    for (std::size_t i = 2; i < 2 * best.size(); ++i) {
       Numbers tried = best;
       tried[i / 2] *= i % 2 == 0 ? step : 1 / step;
       if (const double value = loss(samples, std::bit_cast<CostConstants>(tried)); value < least) {
@@ -208,9 +220,10 @@ void fit(const std::vector<Graph>& graphs, const char* table) {
 
 int main(int argc, char** argv) try {
   const std::string_view step = argc == 4 ? argv[1] : "";
+  if (step == "draw") return kw::print_graphs(std::stoul(argv[2]), std::stoul(argv[3])), 0;
   if (step != "measure" && step != "fit") {
     throw kw::InputError(
-        "usage: fit_costs measure FILE.kw SCHEDULES | fit_costs fit FILE.kw TABLE");
+        "usage: fit_costs draw SEED COUNT | measure FILE.kw SCHEDULES | fit FILE.kw TABLE");
   }
   const std::vector<kw::Graph> graphs = kw::parse_file(argv[2], kw::builtin_ops());
   step == "fit" ? kw::fit(graphs, argv[3]) : kw::time_schedules(graphs, std::stoul(argv[3]));

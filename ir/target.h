@@ -12,6 +12,9 @@ inline constexpr int kPortableClusterBlocks = 8;
 
 enum class Dialect : std::uint8_t { cuda, hip };
 
+struct CostConstants;
+extern const CostConstants kH100Costs;
+
 /// What code generation knows about a GPU model. AMD's compute units count as SMs.
 struct Target {
   /// The model, such as "h100".
@@ -36,6 +39,8 @@ struct Target {
   int memory_bandwidth = 0;
   /// AMD's Infinity Cache, between L2 and memory.
   std::int64_t l3_bytes = 0;
+  /// Only the H100's have been fitted.
+  const CostConstants* costs = &kH100Costs;
 
   /// Warps that the whole device holds at once.
   std::int64_t resident_warps() const {

@@ -11,6 +11,7 @@
 #include "harness/results/report.h"
 #include "tools/cases.h"
 #include "tools/flags.h"
+#include "tools/fuzz_speed.h"
 #include "tools/fuzz_worker.h"
 #include "tools/output.h"
 #include "tools/shard.h"
@@ -19,6 +20,7 @@ DEFINE_uint64(cases, 100, "how many cases to run");
 DEFINE_uint64(first, 0, "the number of the first case");
 DEFINE_uint64(max_elements, kw::FuzzOptions{}.most_elements, "the most elements of a tensor");
 DEFINE_bool(shrink, false, "shrink the failing kernels of FILE... in place of drawing cases");
+DEFINE_bool(speed, false, "time large graphs like models', and list the slowest against a floor");
 
 DECLARE_string(without);
 
@@ -110,18 +112,31 @@ Exit finish(const Json& device, std::span<const StageResult> results) {
   return exit_status(results);
 }
 
-Exit run_drawn_cases() {
+/// Those of this shard.
+std::vector<std::uint64_t> case_numbers() {
   refuse_flags({"kernel", "generated", "set", "schedule", "db"}, "is for --shrink");
   check_range("cases", FLAGS_cases, 1, kMostCases);
   check_range("first", FLAGS_first, 0, std::numeric_limits<std::int64_t>::max() - kMostCases);
   check_range("max-elements", FLAGS_max_elements, 1, kMostElements);
-
-  FuzzOptions options{FLAGS_seed, static_cast<std::int64_t>(FLAGS_max_elements)};
-  if (is_given("math")) options.math = math_flag();
   std::vector<std::uint64_t> numbers;
   for (std::uint64_t i = 0; i < FLAGS_cases; ++i) {
     if (this_shard().takes(i)) numbers.push_back(FLAGS_first + i);
   }
+  return numbers;
+}
+
+Exit run_speed_cases() {
+  refuse_flags({"shrink", "quick", "without", "jobs", "shard"}, "is not for --speed");
+  const std::vector<std::uint64_t> numbers = case_numbers();
+  if (!is_given("max_elements")) return fuzz_speed(numbers, {});
+  check_range("max-elements", FLAGS_max_elements, kLeastSpeedElements, kMostElements);
+  return fuzz_speed(numbers, FLAGS_max_elements);
+}
+
+Exit run_drawn_cases() {
+  std::vector<std::uint64_t> numbers = case_numbers();
+  FuzzOptions options{FLAGS_seed, static_cast<std::int64_t>(FLAGS_max_elements)};
+  if (is_given("math")) options.math = math_flag();
   const std::size_t jobs = std::min<std::size_t>(
       this_shard().count > 1 && FLAGS_jobs == 0 ? 1 : jobs_flag(), numbers.size());
   // Idle threads of the reference spin, on the cores that other workers need.
@@ -156,9 +171,9 @@ Exit shrink_kernels(Files files) {
 Exit fuzz(Files files) {
   timeout_flag();
   parse_family_names(FLAGS_without);
-  if (FLAGS_shrink) return shrink_kernels(files);
+  if (FLAGS_shrink && !FLAGS_speed) return shrink_kernels(files);
   if (!files.empty()) throw InputError("fuzz draws its own kernels; to shrink yours, add --shrink");
-  return run_drawn_cases();
+  return FLAGS_speed ? run_speed_cases() : run_drawn_cases();
 }
 
 }  // namespace
@@ -166,19 +181,21 @@ Exit fuzz(Files files) {
 Command fuzz_command() {
   return {
       .name = "fuzz",
-      .arguments = "[FLAGS] | --shrink FILE... [FLAGS]",
+      .arguments = "[--speed] [FLAGS] | --shrink FILE... [FLAGS]",
       .summary = "verify random kernels under random schedules, and shrink what fails",
       .description =
           R"(Verifies random graphs under random legal schedules: on the emulator for every target, on a GPU
 for its own. A failure is shrunk, and saved in fuzz-failures/ or the folder of --save. With --shrink
 it takes your own failing kernel, and looks for smaller params with which it fails the same way.
+With --speed it times large graphs under their default schedules, and lists the slowest.
 
   kernwright fuzz --cases 1000 --seed 1
   kernwright fuzz --seed 1 --first 417 --cases 1
+  kernwright fuzz --speed --cases 300 --save slow
   kernwright fuzz --shrink mine.kw --kernel softmax)",
       .flags = {"cases",  "first",  "seed",      "max-elements", "jobs",     "save",    "device",
                 "target", "math",   "quick",     "without",      "shard",    "timeout", "json",
-                "shrink", "kernel", "generated", "set",          "schedule", "db"},
+                "shrink", "kernel", "generated", "set",          "schedule", "db", "speed"},
       .run = fuzz,
       .flag_help = {
           {"target", "such as sm_90 or gfx942; by default the GPU's own, else every one"}}};

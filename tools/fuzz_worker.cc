@@ -64,6 +64,19 @@ Target target_of(const Json& device) {
                                             : FLAGS_target);
 }
 
+std::string save_kernels(const std::string& folder, const std::string& name,
+                         const std::function<std::string(const std::string& path)>& contents) {
+  make_folder(folder);
+  const std::string stem = (std::filesystem::path(folder) / name).string();
+  // A file of that name may be the user's own, or another target's.
+  std::string path = stem + ".kw";
+  for (int copy = 2; std::filesystem::exists(path) && read_file(path) != contents(path); ++copy) {
+    path = fmt::format("{}.{}.kw", stem, copy);
+  }
+  write_file_atomically(path, contents(path));
+  return path;
+}
+
 FuzzWorker::FuzzWorker() : session_(device_placement()) {}
 
 StageResult FuzzWorker::verify(const FuzzCase& tried) {
@@ -102,9 +115,6 @@ std::string FuzzWorker::repeat_command(const std::string& file, const FuzzCase& 
 
 std::string FuzzWorker::save(const Shrinker& shrinker, StageResult& result) const {
   const FuzzCase& smallest = shrinker.smallest();
-  const std::string folder = FLAGS_save.empty() ? kDefaultFolder : FLAGS_save;
-  const std::string stem =
-      fmt::format("{}{}{}", folder, folder.ends_with('/') ? "" : "/", smallest.graph.name);
   const Finding& finding = result.findings.at(0);
   const auto contents = [&](const std::string& path) {
     std::string comment = fmt::format("{}: {}", finding.kind, first_line(finding.message));
@@ -116,13 +126,8 @@ std::string FuzzWorker::save(const Shrinker& shrinker, StageResult& result) cons
     return fmt::format("# {}\n# {}\n{}", comment, command, to_string(smallest.graph));
   };
   try {
-    make_folder(folder);
-    // A file of that name may be the user's own, or another target's failure.
-    std::string path = stem + ".kw";
-    for (int copy = 2; std::filesystem::exists(path) && read_file(path) != contents(path); ++copy) {
-      path = fmt::format("{}.{}.kw", stem, copy);
-    }
-    write_file_atomically(path, contents(path));
+    const std::string path =
+        save_kernels(FLAGS_save.empty() ? kDefaultFolder : FLAGS_save, smallest.graph.name, contents);
     result.notes.push_back(fmt::format("saved in '{}'", path));
     result.details["saved"] = path;
     return repeat_command(path, smallest);

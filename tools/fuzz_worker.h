@@ -35,6 +35,10 @@ class FuzzWorker {
   Session session_;
 };
 
+/// Writes NAME.kw, or NAME.2.kw and so on if a different file has that name. Returns the path.
+std::string save_kernels(const std::string& folder, const std::string& name,
+                         const std::function<std::string(const std::string& path)>& contents);
+
 /// The known row for the device's architecture, or for --target.
 Target target_of(const Json& device);
 

@@ -7,11 +7,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/cost_constants.h"
 #include "support/arithmetic.h"
 
 namespace kw {
 
-double predict_us(const LaunchWork& work, const Target& target, const CostConstants& c) {
+double predict_us(const LaunchWork& work, const Target& target) {
+  const CostConstants& c = *target.costs;
   constexpr int kMostRegisters = 255;
   // The estimate of registers errs both ways, but only too few are dear.
   constexpr double kRegisterMargin = 1.15;
@@ -47,7 +49,7 @@ double predict_us(const LaunchWork& work, const Target& target, const CostConsta
 }
 
 double least_us(double bytes, const Target& target) {
-  const CostConstants c;
+  const CostConstants& c = *target.costs;
   return (c.launch + c.start + c.load + c.read_byte * bytes / target.memory_bandwidth) / 1e3;
 }
 

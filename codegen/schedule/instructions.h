@@ -8,6 +8,8 @@ namespace kw {
 /// A position's quotient and remainder by a constant, and its product with a stride.
 inline constexpr double kDivisionInstructions = 4;
 
+/// Of an elementwise op other than a cast, or for each term of a reduction.
+double instructions_of(OpCode op, DType operand);
 /// For one element. A load counts only what unpacks it.
 double instructions_of(const Group& group, const Value& value);
 

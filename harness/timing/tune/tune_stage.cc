@@ -12,10 +12,10 @@
 namespace kw {
 namespace {
 
-/// A structured binding, so that a new member cannot be forgotten here.
+/// A structured binding, so that a new member cannot be forgotten here. All targets have one set of costs.
 auto members_of(auto& target) {
   auto& [name, arch, dialect, warp, sms, threads, blocks, block_threads, registers, shared,
-         block_shared, cluster, l2, bandwidth, l3] = target;
+         block_shared, cluster, l2, bandwidth, l3, costs] = target;
   return std::tie(name, arch, dialect, warp, sms, threads, blocks, block_threads, registers, shared,
                   block_shared, cluster, l2, bandwidth, l3);
 }
