@@ -4,8 +4,8 @@
 //     fit_costs measure random.kw 24 > times.tsv      # up to 24 schedules of each kernel
 //     fit_costs fit random.kw times.tsv               # needs no GPU
 //
-// A line of the table is a kernel, a schedule and its time. The first of each kernel is the
-// default.
+// A line of the table is a kernel, a schedule, its time, and each launch's registers and spilled
+// bytes. The first of each kernel is the default.
 
 #include <fmt/core.h>
 
@@ -44,7 +44,8 @@ Plan plan_of(const Graph& graph, const std::string& schedule) {
   return plan_launches(expand_composites(graph), find_target("h100"), parse_overrides(schedule));
 }
 
-double predicted(std::span<const LaunchWork> launches, const CostConstants& constants = kH100Costs) {
+double predicted(std::span<const LaunchWork> launches,
+                 const CostConstants& constants = kH100Costs) {
   static thread_local Target target = find_target("h100");
   target.costs = &constants;
   double us = 0;
@@ -70,7 +71,7 @@ void print_graphs(std::uint64_t seed, std::uint64_t count) {
 /// The default with its choices spelt out, the first choice, and random steps from either. None is
 /// left to the search, so they mean the same whatever the constants.
 std::vector<std::string> draw_schedules(const Graph& graph, std::size_t count) {
-  constexpr double kSlowest = 3;
+  constexpr double kSlowest = 1.8;
   const Plan usual = plan_of(graph, "join=false");
   Settings pinned = {{"search", "false"}, {"fusion", to_string(usual.fusion)}};
   const auto numbered = [](std::size_t launch, const Settings& knobs) {
@@ -82,16 +83,20 @@ std::vector<std::string> draw_schedules(const Graph& graph, std::size_t count) {
   for (std::size_t i = 0; i < usual.launches.size(); ++i)
     chosen = merged(chosen, numbered(i, usual.launches[i].chosen));
   std::vector<Settings> drawn = {chosen, {{"search", "false"}}};
-  std::set<std::string> sources;
+  const auto source_of = [&](const Settings& knobs) {
+    return generate(graph, {find_target("h100"), MathMode::strict, to_string(knobs)}).source;
+  };
+  std::set<std::string> sources = {source_of(drawn[0]), source_of(drawn[1])};
   std::mt19937 random(1);
   for (std::size_t tries = 0; drawn.size() < count && tries < 20 * count; ++tries) {
-    Settings next = drawn[random() % drawn.size()];
+    Settings next = drawn[random() % 3 == 0 ? 0 : random() % drawn.size()];
     try {
       const Plan plan = plan_of(graph, to_string(next));
       const std::size_t at = random() % plan.launches.size();
       const PlannedLaunch& launch = plan.launches[at];
-      std::vector<Settings> steps = neighbours(launch.domain, launch.schedule);
-      if (random() % 2 == 0 && at < usual.launches.size() &&
+      std::vector<Settings> steps =
+          neighbours(launch.domain, launch.schedule, launch.work.wave(find_target("h100")));
+      if (random() % 3 == 0 && at < usual.launches.size() &&
           !usual.launches[at].alternatives.empty()) {
         steps = usual.launches[at].alternatives;
         std::erase_if(next, [&](const auto& knob) {
@@ -101,13 +106,11 @@ std::vector<std::string> draw_schedules(const Graph& graph, std::size_t count) {
       if (steps.empty() || launch.is_extra) continue;
       next = merged(next, numbered(at, steps[random() % steps.size()]));
       if (random() % 12 == 0)
-        next = {{"search", "false"}, {"fusion", to_string(static_cast<Fusion>(random() % 4))}};
+        next = {{"search", "false"},
+                {"fusion", to_string(kFusions[random() % std::size(kFusions)])}};
       if (predicted(launches_of(plan_of(graph, to_string(next)))) <
               kSlowest * predicted(launches_of(usual)) &&
-          sources
-              .insert(
-                  generate(graph, {find_target("h100"), MathMode::strict, to_string(next)}).source)
-              .second) {
+          sources.insert(source_of(next)).second) {
         drawn.push_back(next);
       }
     } catch (const InputError&) {
@@ -146,9 +149,11 @@ void time_schedules(const std::vector<Graph>& graphs, std::size_t count) {
   for (std::size_t i = 0; i < graphs.size(); ++i) {
     const BenchTensors tensors(graphs[i], backend, 0);
     for (const auto& [schedule, program] : compiled[i].get_future().get()) {
-      const double us =
-          timer.time(LoadedProgram(backend, program), tensors.pointers(), 3).kernel_us;
-      fmt::print("{}\t{}\t{:.2f}\n", graphs[i].name, schedule, us);
+      const Timing timing = timer.time(LoadedProgram(backend, program), tensors.pointers(), 3);
+      fmt::print("{}\t{}\t{:.2f}", graphs[i].name, schedule, timing.kernel_us);
+      for (const KernelResources& kernel : compile_program(program).kernels)
+        fmt::print("\t{}+{}", kernel.registers, kernel.spill_bytes);
+      fmt::print("\n");
     }
     std::fflush(stdout);
   }
@@ -190,7 +195,7 @@ double loss(const Samples& samples, const CostConstants& constants) {
 void fit(const std::vector<Graph>& graphs, const char* table) {
   Samples samples;
   std::ifstream lines(table);
-  for (std::string name, schedule, us; lines >> name >> schedule >> us;) {
+  for (std::string name, schedule, us; std::getline(lines >> name >> schedule, us);) {
     const auto graph = std::ranges::find(graphs, name, &Graph::name);
     if (graph == graphs.end()) throw InputError(fmt::format("there is no kernel '{}'", name));
     samples[name].push_back({launches_of(plan_of(*graph, schedule)), std::stod(us)});

@@ -15,8 +15,12 @@ struct CostConstants {
   double read_run = 0;
   double written_run = 0;
   double seam = 0;
+  /// More for each run in a cluster, whose blocks are not those of the neighbouring runs.
+  double cluster_run = 0;
   /// An SM's time for each.
   double block = 0;
+  double cluster_block = 0;
+  double cluster_warp = 0;
   double warp_instruction = 0;
   double wavefront = 0;
   double request = 0;
@@ -39,6 +43,10 @@ struct CostConstants {
   double cluster_loss = 0;
   /// The share of a block's life for which the device runs empty at the end.
   double tail = 0;
+  /// The registers that a kernel would like, over the estimate; and the power of its shortage that
+  /// slows it.
+  double register_margin = 0;
+  double spilling = 0;
   /// The limits combine as a norm of this order, since queues form before a unit is fully busy.
   double sharpness = 0;
 };

@@ -195,7 +195,7 @@ With --speed it times large graphs under their default schedules, and lists the 
   kernwright fuzz --shrink mine.kw --kernel softmax)",
       .flags = {"cases",  "first",  "seed",      "max-elements", "jobs",     "save",    "device",
                 "target", "math",   "quick",     "without",      "shard",    "timeout", "json",
-                "shrink", "kernel", "generated", "set",          "schedule", "db", "speed"},
+                "shrink", "kernel", "generated", "set",          "schedule", "db",      "speed"},
       .run = fuzz,
       .flag_help = {
           {"target", "such as sm_90 or gfx942; by default the GPU's own, else every one"}}};

@@ -44,7 +44,8 @@ void judge_speed(StageResult& result, const Graph& graph, const Target& target) 
     const double bytes = kSectorBytes * (counts.at("global_sectors_read").get<double>() +
                                          counts.at("global_sectors_written").get<double>());
     details["efficiency"] = least.all_bytes() / bytes;
-    result.summary = fmt::format("{:.0f} B of sectors for a floor of {:.0f}", bytes, least.all_bytes());
+    result.summary =
+        fmt::format("{:.0f} B of sectors for a floor of {:.0f}", bytes, least.all_bytes());
   }
 }
 
@@ -57,13 +58,15 @@ void list_slowest(std::vector<StageResult> results) {
   std::string kernels;
   for (const StageResult& result : results) {
     efficiencies.push_back(efficiency(result));
-    const std::string line = fmt::format("{:.2f}  {}  {} in {} launch(es)\n", efficiency(result),
-                                         result.kernel, result.summary, result.detail<int>("launches"));
+    const std::string line =
+        fmt::format("{:.2f}  {}  {} in {} launch(es)\n", efficiency(result), result.kernel,
+                    result.summary, result.detail<int>("launches"));
     if (efficiencies.size() <= kListed) say(line);
     kernels += fmt::format("# {}{}\n", line, result.detail<std::string>("text"));
   }
   say(fmt::format("Efficiency of {}: median {:.2f}, nine in ten at least {:.2f}, least {:.2f}\n",
-                  results.size(), median(efficiencies), quantile(efficiencies, 0.1), efficiencies[0]));
+                  results.size(), median(efficiencies), quantile(efficiencies, 0.1),
+                  efficiencies[0]));
   if (FLAGS_save.empty()) return;
   const std::string path = save_kernels(FLAGS_save, fmt::format("speed_{}", FLAGS_seed),
                                         [&](const std::string&) { return kernels; });

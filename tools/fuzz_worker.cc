@@ -126,8 +126,8 @@ std::string FuzzWorker::save(const Shrinker& shrinker, StageResult& result) cons
     return fmt::format("# {}\n# {}\n{}", comment, command, to_string(smallest.graph));
   };
   try {
-    const std::string path =
-        save_kernels(FLAGS_save.empty() ? kDefaultFolder : FLAGS_save, smallest.graph.name, contents);
+    const std::string path = save_kernels(FLAGS_save.empty() ? kDefaultFolder : FLAGS_save,
+                                          smallest.graph.name, contents);
     result.notes.push_back(fmt::format("saved in '{}'", path));
     result.details["saved"] = path;
     return repeat_command(path, smallest);

@@ -26,6 +26,11 @@ std::vector<Run> merge_runs(std::span<const Run> runs) {
   return merged;
 }
 
+std::vector<Dim> with_batches_as_columns(std::vector<Dim> dims) {
+  for (Dim& dim : dims) dim.is_column |= dim.is_batch;
+  return dims;
+}
+
 Extent axis_extent(std::span<const Dim> dims, bool columns) {
   Extent extent = 1;
   for (const Dim& dim : dims) {

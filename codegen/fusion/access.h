@@ -19,7 +19,12 @@ struct Dim {
   bool is_column = false;
   /// A row dimension that is reduced all the same, by the launch that merges partial states.
   bool is_factored = false;
+  /// A row dimension that the reductions across rows keep.
+  bool is_batch = false;
 };
+
+/// The same, where the columns are what the reductions across rows keep.
+std::vector<Dim> with_batches_as_columns(std::vector<Dim> dims);
 
 /// An element's position as `offset + Σ strides[d] * coordinate[d]` over a list of Dims.
 struct Access {

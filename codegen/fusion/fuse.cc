@@ -2,7 +2,9 @@
 //
 // Each output is a root, and is traced back to the inputs (trace.cc). Where that fails the graph is
 // cut: the node goes through scratch and becomes a root itself. The roots are then sorted into
-// levels by what they load, and those of one level are merged where that saves a load (merge.cc).
+// levels by what they load, and those of one level are merged where that saves a load (merge.cc). A
+// root may also join the one group of the level before that it waits for, as the sum of a softmax
+// joins its maximum.
 
 #include "codegen/fusion/fuse.h"
 
@@ -12,9 +14,11 @@
 #include <map>
 #include <optional>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include "codegen/fusion/formula.h"
+#include "codegen/fusion/factor.h"
 #include "codegen/fusion/merge.h"
 #include "codegen/fusion/reductions.h"
 #include "codegen/fusion/scratch.h"
@@ -33,6 +37,7 @@ constexpr int kMergeCandidates = 16;
 /// The most terms of a reduction that is written out: where it would be cut, and anywhere.
 constexpr std::int64_t kLongestNested = 64;
 constexpr std::int64_t kLongestUnrolled = 16;
+constexpr std::int64_t kMostRepeats = 8;
 
 class Fuser {
  public:
@@ -40,7 +45,11 @@ class Fuser {
       : source_(graph),
         buffers_(argument_buffers(graph)),
         candidates_(fusion == Fusion::separate ? 0 : kMergeCandidates) {
-    if (fusion >= Fusion::nested) source_.longest_nested = kLongestNested;
+    source_.may_reduce_across_rows = fusion >= Fusion::merged;
+    if (fusion >= Fusion::nested) {
+      source_.longest_nested = kLongestNested;
+      source_.most_repeats = kMostRepeats;
+    }
     if (fusion >= Fusion::unrolled) source_.longest_unrolled = kLongestUnrolled;
     for (BufferId buffer = 0; buffer < graph.inputs.size(); ++buffer) {
       const Input& input = graph.inputs[buffer];
@@ -85,15 +94,25 @@ class Fuser {
 
     // Groups of one level do not depend on each other, so merging them cannot make a cycle.
     std::vector<std::vector<FramedGroup>> levels;
-    std::map<BufferId, std::size_t> ready_at;
+    // The level of the group that stores each buffer, and its place there.
+    std::map<BufferId, std::pair<std::size_t, std::size_t>> stored_by;
     for (FramedGroup& single : std::views::reverse(singles)) {
-      std::size_t level = 0;
+      std::map<std::size_t, std::set<std::size_t>> producers;
       for (const Value::Load& load : single.group.all<Value::Load>()) {
-        level = std::max(level, ready_at[load.buffer]);
+        if (const auto found = stored_by.find(load.buffer); found != stored_by.end())
+          producers[found->second.first].insert(found->second.second);
       }
-      for (const Store& store : single.group.stores) ready_at[store.buffer] = level + 1;
-      levels.resize(std::max(levels.size(), level + 1));
-      join(levels[level], std::move(single));
+      const std::vector<Store> stores = single.group.stores;
+      std::size_t level = producers.empty() ? 0 : producers.rbegin()->first;
+      std::size_t place = 0;
+      if (!producers.empty() && join_producer(levels[level], single, producers[level])) {
+        place = *producers[level].begin();
+      } else {
+        if (!producers.empty()) ++level;
+        levels.resize(std::max(levels.size(), level + 1));
+        place = join(levels[level], std::move(single));
+      }
+      for (const Store& store : stores) stored_by[store.buffer] = {level, place};
     }
 
     FusedGraph fused{.buffers = std::move(buffers_), .overwrites = std::move(overwrites_)};
@@ -139,17 +158,29 @@ class Fuser {
     reasons_[cut.node] = fmt::format("cut after {}: {}", buffers_[buffer].name, cut.reason);
   }
 
-  void join(std::vector<FramedGroup>& level, FramedGroup single) const {
+  /// Merges it into the group of this level whose stores it loads, if there is just one.
+  bool join_producer(std::vector<FramedGroup>& level, const FramedGroup& single,
+                     const std::set<std::size_t>& producers) const {
+    if (candidates_ == 0 || producers.size() != 1) return false;
+    FramedGroup& producer = level[*producers.begin()];
+    std::optional<FramedGroup> merged = merge(source_, producer, single);
+    if (merged) producer = std::move(*merged);
+    return merged.has_value();
+  }
+
+  /// Returns its place in the level.
+  std::size_t join(std::vector<FramedGroup>& level, FramedGroup single) const {
     for (FramedGroup& other : level | std::views::reverse | std::views::take(candidates_)) {
       if (std::optional<FramedGroup> merged = merge(source_, other, single)) {
         other = std::move(*merged);
-        return;
+        return &other - level.data();
       }
     }
     if (!level.empty() && candidates_ > 0) {
       single.group.notes.emplace_back("it shares no input and space with an earlier launch");
     }
     level.push_back(std::move(single));
+    return level.size() - 1;
   }
 
   CutGraph source_;
@@ -164,20 +195,26 @@ class Fuser {
 
 }  // namespace
 
-FusedGraph fuse(const Graph& graph, Fusion fusion) { return Fuser(graph, fusion).run(); }
+FusedGraph fuse(const Graph& graph, Fusion fusion) {
+  if (fusion == Fusion::factored) return Fuser(factor_reductions(graph), fusion).run();
+  return Fuser(graph, fusion).run();
+}
 
 std::vector<Fusion> other_fusions(const Graph& graph, const FusedGraph& merged) {
-  const auto has_short_reduction = [&](std::int64_t longest) {
-    return std::ranges::any_of(graph.nodes,
-                               [&](const Node& node) { return can_unroll(graph, node, longest); });
-  };
   std::vector<Fusion> others;
   if (std::ranges::any_of(merged.groups, [](const Group& g) { return g.stores.size() > 1; })) {
     others.push_back(Fusion::separate);
   }
-  if (merged.groups.size() > 1 && has_short_reduction(kLongestNested))
-    others.push_back(Fusion::nested);
-  if (has_short_reduction(kLongestUnrolled)) others.push_back(Fusion::unrolled);
+  if (std::ranges::any_of(merged.groups, [](const Group& group) {
+        return std::ranges::any_of(group.all<Value::State>(), &Value::State::across_rows);
+      })) {
+    others.push_back(Fusion::rows);
+  }
+  if (merged.groups.size() > 1 && can_factor_reductions(graph)) others.push_back(Fusion::factored);
+  if (merged.groups.size() > 1) others.push_back(Fusion::nested);
+  if (std::ranges::any_of(
+          graph.nodes, [&](const Node& node) { return can_unroll(graph, node, kLongestUnrolled); }))
+    others.push_back(Fusion::unrolled);
   return others;
 }
 

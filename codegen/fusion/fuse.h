@@ -15,17 +15,25 @@ struct Overwrite {
   BufferId input = 0;
 };
 
-/// How far fusion goes. Each way does what the one before it does, and more.
+/// How far fusion goes. Each way from `merged` on does what that does, and more.
 enum class Fusion : std::uint8_t {
   /// A launch for each output and each cut.
   separate,
-  /// Those that read the same elements share a launch.
+  /// Those that read the same elements, and reduce along the same axes, share a launch.
+  rows,
+  /// So do those that reduce down the columns of the others' rows.
   merged,
-  /// A short reduction is written out, term by term, where it would be cut.
+  /// A reduction first goes along the axes of another, in its launch.
+  factored,
+  /// Where a reduction would be cut, it is written out if it is short, or else computed again for
+  /// each of a few rows that share it.
   nested,
-  /// Every short reduction is.
+  /// Every short reduction is written out.
   unrolled,
 };
+
+inline constexpr Fusion kFusions[] = {Fusion::separate, Fusion::rows,   Fusion::merged,
+                                      Fusion::factored, Fusion::nested, Fusion::unrolled};
 
 struct FusedGraph {
   /// The arguments, then the values that go through memory.

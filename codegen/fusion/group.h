@@ -78,6 +78,8 @@ struct Value {
     bool across_rows;
     /// Its operands are the fields of partial states.
     bool merges_partials;
+    /// Its two operands are the factors of each term.
+    bool adds_products = false;
     auto operator<=>(const State&) const = default;
   };
   /// Reads a member of the state that is its operand.

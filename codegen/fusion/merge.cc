@@ -1,5 +1,5 @@
 // Merging of sibling groups. Their dimensions are split until the extents agree, and the roots of
-// both are traced again in the one frame. If one reduces just the dimensions that the other keeps,
+// both are traced again in the one frame. If one reduces only dimensions that the other keeps,
 // its states become states of columns.
 
 #include "codegen/fusion/merge.h"
@@ -17,6 +17,7 @@ constexpr std::size_t kMaxRoots = 32;
 // partial states of all blocks to be small beside the input.
 constexpr std::int64_t kMaxColumnStateBytes = 64 * 1024;
 constexpr std::int64_t kMinRowsToReduceAcross = 2048;
+constexpr std::int64_t kMinRowsOfBatch = 32;
 
 /// The largest load of `group` from a buffer that `other` loads too.
 std::optional<Value::Load> shared_load(const Group& group, const Group& other) {
@@ -70,30 +71,55 @@ bool is_simple_reduction(const Group& group) {
   });
 }
 
+/// What neither the rows' reductions nor the rider's run along is a batch. False if both run along
+/// some dimension, or the rows are strided.
+bool mark_batches(std::vector<Dim>& dims, std::span<const Dim> rider) {
+  for (std::size_t d = 0; d < dims.size(); ++d) {
+    if (dims[d].is_column && rider[d].is_column) return false;
+    dims[d].is_batch = !dims[d].is_column && !rider[d].is_column;
+  }
+  return dims.back().is_column;
+}
+
 bool suits_column_states(const Group& group) {
   std::int64_t bytes = 0;
   for (const Value::State& state : group.all<Value::State>()) {
     if (state.across_rows) bytes += state.reducer.bytes();
   }
+  const Extent terms = axis_extent(with_batches_as_columns(group.dims), false);
+  const bool suits_batches =
+      terms == group.rows() || (group.rows().is_fixed() && terms.hint() >= kMinRowsOfBatch);
+  // What follows a state of columns waits for the launch that merges them, which has no rows.
+  const std::vector<ValuePlace> places = place_values(group);
+  const auto follows_columns = [&](const Value& value) {
+    return value.is<Value::State>() && places[value.operands[0]].after_rows;
+  };
+  const auto is_stored_per_row = [&](const Store& store) {
+    return places[store.value].after_rows &&
+           varies_along(store.access, with_batches_as_columns(group.dims), false);
+  };
   return bytes * group.columns().most() <= kMaxColumnStateBytes &&
-         group.rows().hint() >= kMinRowsToReduceAcross;
+         group.rows().hint() >= kMinRowsToReduceAcross && suits_batches &&
+         std::ranges::none_of(group.values, follows_columns) &&
+         std::ranges::none_of(group.stores, is_stored_per_row);
 }
 
 std::optional<FramedGroup> merge_frames(const CutGraph& source, const FramedGroup& first,
                                         const FramedGroup& second, Frame frame, Frame other) {
   if (!align(frame, other)) return {};
 
-  const auto same_roles = [&](auto relation) {
-    return std::ranges::equal(frame.dims, other.dims, relation, &Dim::is_column, &Dim::is_column);
-  };
   if (first.group.columns() == 1) {
     frame.dims = other.dims;
-  } else if (second.group.columns() != 1 && !same_roles(std::equal_to{})) {
-    if (!same_roles(std::not_equal_to{})) return {};
+  } else if (second.group.columns() != 1 &&
+             !std::ranges::equal(frame.dims, other.dims, {}, &Dim::is_column, &Dim::is_column)) {
     // Rows run along the innermost dimension, and the other group rides across them.
     const bool second_rides = frame.dims.back().is_column;
-    if (!is_simple_reduction(second_rides ? second.group : first.group)) return {};
-    if (!second_rides) frame.dims = other.dims;
+    if (!source.may_reduce_across_rows ||
+        !is_simple_reduction(second_rides ? second.group : first.group)) {
+      return {};
+    }
+    if (!second_rides) std::swap(frame.dims, other.dims);
+    if (!mark_batches(frame.dims, other.dims)) return {};
     frame.reduces_across_rows = true;
   }
   frame.roots.insert(frame.roots.end(), other.roots.begin(), other.roots.end());
@@ -102,7 +128,7 @@ std::optional<FramedGroup> merge_frames(const CutGraph& source, const FramedGrou
   auto* group = std::get_if<Group>(&outcome);
   if (group == nullptr || (frame.reduces_across_rows && !suits_column_states(*group))) return {};
   const auto loads = [](const Group& of) { return of.all<Value::Load>().size(); };
-  if (loads(*group) == loads(first.group) + loads(second.group)) return {};
+  if (loads(*group) >= loads(first.group) + loads(second.group)) return {};
   group->notes = first.group.notes;
   return FramedGroup{std::move(frame), std::move(*group)};
 }

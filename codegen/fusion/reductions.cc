@@ -39,6 +39,15 @@ ValueId over_degrees_of_freedom(ValueTable& table, const Node& node, ValueId squ
                      {squares, table.constant(table[squares].dtype, std::max(freedom, 0.0))});
 }
 
+ValueId fold_as_tree(ValueTable& table, OpCode op, std::vector<ValueId> terms) {
+  for (std::size_t step = 1; step < terms.size(); step *= 2) {
+    for (std::size_t i = 0; i + step < terms.size(); i += 2 * step) {
+      terms[i] = table.apply(op, {terms[i], terms[i + step]});
+    }
+  }
+  return terms[0];
+}
+
 ValueId reduce_in_working_type(ValueTable& table, const Node& node, ValueId terms,
                                const Extent& length, bool across_rows) {
   const DType ordered = ordered_type(table[terms].dtype);
@@ -93,7 +102,8 @@ bool reads_terms(const Graph& graph, const Node& node) {
 }
 
 bool can_unroll(const Graph& graph, const Node& node, std::int64_t longest) {
-  if (!node.is(OpCode::sum, OpCode::mean, OpCode::prod, OpCode::max, OpCode::min)) return false;
+  if (!node.is(OpCode::sum, OpCode::mean, OpCode::var, OpCode::prod, OpCode::max, OpCode::min))
+    return false;
   const Extent length = reduction_length(graph, node);
   return length.is_fixed() && length > 1 && length <= longest;
 }
@@ -104,16 +114,18 @@ ValueId reduce_unrolled(ValueTable& table, const Node& node, std::vector<ValueId
   const OpCode op = orders ? (node.is(OpCode::max) ? OpCode::maximum : OpCode::minimum)
                            : (node.is(OpCode::prod) ? OpCode::multiply : OpCode::add);
   for (ValueId& term : terms) term = table.cast(term, dtype);
-  for (std::size_t step = 1; step < terms.size(); step *= 2) {
-    for (std::size_t i = 0; i + step < terms.size(); i += 2 * step) {
-      terms[i] = table.apply(op, {terms[i], terms[i + step]});
+  ValueId result = fold_as_tree(table, op, terms);
+  const auto length = std::ssize(terms);
+  if (node.is(OpCode::mean, OpCode::var))
+    result = table.apply(OpCode::divide, {result, table.count(dtype, length)});
+  if (node.is(OpCode::var)) {
+    for (ValueId& term : terms) {
+      const ValueId deviation = table.apply(OpCode::subtract, {term, result});
+      term = table.apply(OpCode::multiply, {deviation, deviation});
     }
+    result = over_degrees_of_freedom(table, node, fold_as_tree(table, op, terms), length);
   }
-  if (node.is(OpCode::mean)) {
-    const ValueId length = table.constant(dtype, static_cast<double>(terms.size()));
-    terms[0] = table.apply(OpCode::divide, {terms[0], length});
-  }
-  return table.cast(terms[0], node.type.dtype);
+  return table.cast(result, node.type.dtype);
 }
 
 ValueId reduce_nothing(ValueTable& table, const Node& node) {

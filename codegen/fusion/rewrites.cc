@@ -1,6 +1,8 @@
 #include "codegen/fusion/rewrites.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <set>
 
 #include "ir/dtype.h"
@@ -39,6 +41,15 @@ ValueId range_scale(ValueTable& table, ValueId divisor) {
   const ValueId is_huge = table.compare(OpCode::greater, size, number(1 / format.smallest_normal));
   const ValueId unless_tiny = table.apply(OpCode::where, {is_huge, number(0.25), number(1)});
   return table.apply(OpCode::where, {is_tiny, number(1 / format.unit_roundoff), unless_tiny});
+}
+
+/// The significant bits of an f32, if it is a narrower type's value.
+std::optional<int> narrow_digits(const Group& group, ValueId id) {
+  const Value& value = group.values[id];
+  if (!value.applies(OpCode::cast)) return {};
+  const DType from = group.values[value.operands[0]].dtype;
+  if (size_of(from) > 2) return {};
+  return is_float(from) ? -std::ilogb(float_format(from).unit_roundoff) : 8 * size_of(from);
 }
 
 }  // namespace
@@ -89,6 +100,23 @@ Group reduce_exponentials_online(const Group& group) {
         if (const Value* shifted = shifted_terms(group, id))
           return read(shifted->operands[0], "total");
         return {};
+      });
+}
+
+Group fuse_exact_products(const Group& group) {
+  return rewrite_values(
+      group, [&](ValueId id, ValueTable& table, const auto& renamed) -> std::optional<ValueId> {
+        const Value& sum = group.values[id];
+        const Value::State plain{{ReducerKind::sum, DType::f32}, false, false};
+        if (!sum.is<Value::State>() || sum.state() != plain) return {};
+        const Value& product = group.values[sum.operands[0]];
+        if (!product.applies(OpCode::multiply)) return {};
+        const auto left = narrow_digits(group, product.operands[0]);
+        const auto right = narrow_digits(group, product.operands[1]);
+        if (!left || !right || *left + *right > std::numeric_limits<float>::digits) return {};
+        return table.add({Value::State{plain.reducer, false, false, true},
+                          sum.dtype,
+                          {renamed[product.operands[0]], renamed[product.operands[1]]}});
       });
 }
 

@@ -15,4 +15,8 @@ Group reduce_exponentials_online(const Group& group);
 /// same along a row.
 Group narrow_comparisons(const Group& group);
 
+/// A sum of products whose factors have so few digits that nothing is rounded takes the factors,
+/// for fused multiply-adds.
+Group fuse_exact_products(const Group& group);
+
 }  // namespace kw

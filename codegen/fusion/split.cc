@@ -19,10 +19,10 @@ Group take_stores(Group& group, Predicate moves) {
 
 /// Makes rows of the dimensions that the partial states are kept for, and columns of the parts
 /// and of what was factored out.
-void reshape_for_merging(Group& group, const PartialLayout& layout) {
+void reshape_for_merging(Group& group, std::span<const Dim> dims, const PartialLayout& layout) {
   std::vector<std::size_t> kept;
   for (std::size_t d = 0; d < group.dims.size(); ++d) {
-    if (group.dims[d].is_column == layout.across_rows) kept.push_back(d);
+    if (dims[d].is_column == layout.across_rows) kept.push_back(d);
   }
   group.dims = permuted(group.dims, kept);
   for (Dim& dim : group.dims) dim = {dim.extent, dim.is_factored};
@@ -72,13 +72,15 @@ std::pair<Group, Group> split_partials(const Group& group, const PartialLayout& 
     return layout.across_rows ? places[store.value].after_rows
                               : !varies_along(store.access, group.dims, true);
   });
-  reshape_for_merging(rest, layout);
+  const std::vector<Dim> dims =
+      layout.across_rows ? with_batches_as_columns(group.dims) : group.dims;
+  reshape_for_merging(rest, dims, layout);
 
-  const Extent results = axis_extent(group.dims, layout.across_rows);
-  Access written = axis_index(group.dims, layout.across_rows);
+  const Extent results = axis_extent(dims, layout.across_rows);
+  Access written = axis_index(dims, layout.across_rows);
   Access read;
   for (std::size_t d = 0; d < group.dims.size(); ++d) {
-    if (group.dims[d].is_column == layout.across_rows) read.strides.push_back(written.strides[d]);
+    if (dims[d].is_column == layout.across_rows) read.strides.push_back(written.strides[d]);
   }
   if (layout.parts_innermost) {
     for (Extent& stride : written.strides) stride *= layout.parts;

@@ -310,9 +310,9 @@ class Tracer {
   }
 
   /// Whether `flat` stays put along just the column dimensions, or just the row dimensions.
-  bool is_fixed_along(const Access& flat, bool columns) const {
-    for (std::size_t d = 0; d < frame_.dims.size(); ++d) {
-      if ((flat.strides[d] == 0) != (frame_.dims[d].is_column == columns)) return false;
+  static bool is_fixed_along(const Access& flat, std::span<const Dim> dims, bool columns) {
+    for (std::size_t d = 0; d < dims.size(); ++d) {
+      if ((flat.strides[d] == 0) != (dims[d].is_column == columns)) return false;
     }
     return true;
   }
@@ -353,13 +353,19 @@ class Tracer {
 
   Halt follow_along_frame(NodeId id, const Access& flat, const AxisSubset& reduced, Need& need) {
     const Extent length = product_of(reduced.shape);
-    need.across_rows = frame_.reduces_across_rows && is_fixed_along(flat, false);
+    const std::vector<Dim> across = with_batches_as_columns(frame_.dims);
+    need.across_rows = frame_.reduces_across_rows && is_fixed_along(flat, across, false);
     const bool columns = !need.across_rows;
-    if (!is_fixed_along(flat, columns) || axis_extent(frame_.dims, columns) != length) {
+    const std::vector<Dim>& dims = columns ? frame_.dims : across;
+    // Each of a few rows that share a result may compute it for itself.
+    const bool repeats = columns && !varies_along(flat, dims, true) &&
+                         surely_at_most(axis_extent(dims, false),
+                                        distinct_elements(flat, dims) * source_.most_repeats);
+    if (!(repeats || is_fixed_along(flat, dims, columns)) || axis_extent(dims, columns) != length) {
       return Cut{id, "the launch that uses it reduces along other axes"};
     }
     Access along;
-    Halt halt = locate(axis_index(frame_.dims, columns), reduced.shape, reduced.layout, id, along);
+    Halt halt = locate(axis_index(dims, columns), reduced.shape, reduced.layout, id, along);
     for (std::size_t d = 0; d < along.strides.size(); ++d) {
       need.operands[0].strides[d] += along.strides[d];
     }

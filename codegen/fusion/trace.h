@@ -49,6 +49,9 @@ struct CutGraph {
   /// The most terms of a reduction that is written out where it would be cut, and anywhere.
   std::int64_t longest_nested = 0;
   std::int64_t longest_unrolled = 0;
+  /// The most rows that may each compute the same reduction.
+  std::int64_t most_repeats = 0;
+  bool may_reduce_across_rows = false;
 };
 
 /// A node that cannot be computed where it is used, and must go through memory.

@@ -27,9 +27,10 @@ DType index_type(const PlannedLaunch& launch) {
   const Domain& domain = launch.domain;
   const Schedule& s = launch.schedule;
   const std::int64_t parts = std::max<std::int64_t>(s.split, s.blocks * std::int64_t{s.teams});
-  const std::int64_t partials = domain.stages == 0           ? 0
-                                : domain.reduces_across_rows ? parts * domain.columns.most()
-                                                             : parts * domain.rows.most();
+  const std::int64_t partials = domain.stages == 0 ? 0
+                                : domain.reduces_across_rows
+                                    ? parts * domain.batches * domain.columns.most()
+                                    : parts * domain.rows.most();
   const std::int64_t largest =
       std::max({domain.reach, partials, domain.columns.most() + 2 * s.tile_columns() * s.split,
                 domain.rows.most() + (s.blocks + 1) * s.tile_rows()});
@@ -179,12 +180,18 @@ void lower_launch(ThreadMap& map, const PlannedLaunch& launch) {
       const auto* state = launch.group.values[id].as<Value::State>();
       if (state != nullptr && state->across_rows) registers.start_state(id, columns);
     }
-    builder.loop("tile", map.first_tile, row_tiles(launch.domain, schedule), schedule.blocks,
-                 [&](const Expr& index) {
-                   map.enter_tile(index);
-                   tile.run(columns, builder.let("round", index / schedule.blocks % 2));
-                 });
-    registers.store_column_states(columns, map.first_tile * schedule.teams + map.team);
+    // Each batch has `blocks` of its own.
+    const bool has_batches = launch.domain.batches > 1;
+    const Extent tiles = batch_tiles(launch.domain, schedule);
+    const Expr first = has_batches ? map.first_tile % schedule.blocks : map.first_tile;
+    const Expr start =
+        has_batches ? builder.let("batch_start", map.first_tile / schedule.blocks * tiles) : 0;
+    builder.loop("tile", first, tiles, schedule.blocks, [&](const Expr& index) {
+      map.enter_tile(start + index);
+      tile.run(columns, builder.let("round", index / schedule.blocks % 2));
+    });
+    if (has_batches) map.enter_tile(start);
+    registers.store_column_states(columns, first * schedule.teams + map.team);
   }
 }
 

@@ -209,19 +209,24 @@ void Registers::pack(ValueId id, Segment& segment) {
   });
 }
 
-void Registers::update(ValueId state, const Array& terms, const Columns& columns,
+void Registers::update(ValueId state, std::span<const Array> operands, const Columns& columns,
                        const Expr& row_slot) {
-  if (selectors_.contains(state)) return selectors_.at(state).offer(terms.at({0}), columns);
+  if (selectors_.contains(state)) return selectors_.at(state).offer(operands[0].at({0}), columns);
   const Reducer& reducer = group_.values[state].state().reducer;
   builder_.unrolled("e", map_.schedule.row_vector(), [&](const Expr& e) {
-    std::vector<Expr> arguments = {terms.at({e}),
-                                   columns.valid ? columns.valid : call("kw_every", {})};
+    const Expr target = states_.at(state).at({row_slot, e});
+    std::vector<Expr> arguments;
+    for (const Array& terms : operands) arguments.push_back(terms.at({e}));
+    arguments.push_back(columns.valid ? columns.valid : call("kw_every", {}));
+    if (group_.values[state].state().adds_products) {
+      arguments.insert(arguments.begin(), target);
+      return builder_.evaluate(call("kw_add_products", {}, arguments, {columns.width}));
+    }
     if (reducer.tracks_index()) {
       arguments.push_back(convert(columns.first, reducer.index));
       arguments.push_back(convert(columns.step, reducer.index));
     }
-    builder_.evaluate(
-        method(states_.at(state).at({row_slot, e}), "update", {}, arguments, {columns.width}));
+    builder_.evaluate(method(target, "update", {}, arguments, {columns.width}));
   });
 }
 
@@ -238,13 +243,15 @@ void Registers::sweep(const Pass& pass, Segment& segment) {
   }
 
   builder_.unrolled("r", schedule.row_unroll, [&](const Expr& r) {
-    std::map<ValueId, Array> terms;
+    std::map<ValueId, std::vector<Array>> terms;
     for (const ValueId id : pass.states) {
       const Value::State& state = group_.values[id].state();
       if (state.across_rows || state.merges_partials) continue;
-      terms[id] = builder_.declare_lists(fmt::format("{}_terms", state.reducer.name()),
-                                         scalar(state.reducer.dtype), {schedule.row_vector()},
-                                         columns.slots * columns.width);
+      while (terms[id].size() < group_.values[id].operands.size()) {
+        terms[id].push_back(builder_.declare_lists(
+            fmt::format("{}_{}", state.reducer.name(), state.adds_products ? "factors" : "terms"),
+            scalar(state.reducer.dtype), {schedule.row_vector()}, columns.slots * columns.width));
+      }
     }
     builder_.unrolled("u", columns.slots, [&](const Expr& u) {
       std::vector<Expr> outputs;
@@ -267,9 +274,11 @@ void Registers::sweep(const Pass& pass, Segment& segment) {
         for (const ValueId id : pass.states) {
           const Value& value = group_.values[id];
           if (terms.contains(id)) {
-            const Expr list = terms[id].at({map_.row_element(point)});
-            builder_.assign(list[u * columns.width + map_.column_element(point)],
-                            value_of(value.operands[0]));
+            for (std::size_t i = 0; i < value.operands.size(); ++i) {
+              const Expr list = terms[id][i].at({map_.row_element(point)});
+              builder_.assign(list[u * columns.width + map_.column_element(point)],
+                              value_of(value.operands[i]));
+            }
             continue;
           }
           std::vector<Expr> fields;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 
 #include "codegen/lower/memory.h"
 #include "codegen/lower/scanner.h"
@@ -60,7 +61,8 @@ class Registers {
   void fetch(ValueId id, Segment& segment, bool reads_once);
   void scan(ValueId id, Segment& segment);
   void pack(ValueId id, Segment& segment);
-  void update(ValueId state, const Array& terms, const Columns& columns, const Expr& row_slot);
+  void update(ValueId state, std::span<const Array> operands, const Columns& columns,
+              const Expr& row_slot);
   void store_slot(const Store& store, const Columns& columns, const Point& slot, const Expr& part,
                   const std::function<Expr(Expr)>& value_of_element);
 

@@ -22,9 +22,13 @@ bool is_exact(const Group& group, const Value& value) {
                        OpCode::minimum, OpCode::clip);
 }
 
+bool is_unpacked(const Expr& value) {
+  return value.as<Call>() != nullptr && value.as<Call>()->function == "kw_get";
+}
+
 Expr rounded(const Group& group, const Value& value, const Expr& computed) {
-  const bool is_unpacked = computed.as<Call>() && computed.as<Call>()->function == "kw_get";
-  if (!is_narrow_float(value.dtype) || is_unpacked || is_exact(group, value)) return computed;
+  if (!is_narrow_float(value.dtype) || is_unpacked(computed) || is_exact(group, value))
+    return computed;
   return call("kw_round_to", scalar(value.dtype), {computed}, {element(value.dtype)});
 }
 
@@ -42,6 +46,8 @@ Expr cast(const Expr& operand, DType from, DType to) {
                        : call("kw_integer_to_odd", scalar(to), {operand});
   }
   if (is_integer(from) && size_of(from) < 4 && compute_type(to) == DType::f32) {
+    if (size_of(from) == 1 && is_unpacked(operand))
+      return call("kw_get_byte_as_float", scalar(to), operand->operands);
     return call("kw_narrow_to_float", scalar(to), {operand});
   }
   return convert(operand, to);

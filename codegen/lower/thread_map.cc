@@ -42,7 +42,8 @@ ThreadMap::ThreadMap(FunctionBuilder& builder, const PlannedLaunch& launch, cons
     std::tie(team, member) = split_coordinate(thread, schedule.teams, schedule.threads);
   }
   // Blocks that start together should touch neighbouring memory, but a cluster's must be adjacent.
-  const Extent tiles = schedule.blocks > 0 ? Extent(schedule.blocks) : row_tiles(domain, schedule);
+  const Extent tiles =
+      schedule.blocks > 0 ? grid_blocks(domain, schedule) : row_tiles(domain, schedule);
   const Extent parts = row_parts(domain, schedule);
   if (along_columns || finishes_by(Finish::cluster, domain, schedule)) {
     std::tie(part, first_tile) = split_coordinate(block, parts, tiles);

@@ -5,14 +5,14 @@
 #include "codegen/schedule/arrange.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <limits>
 #include <numeric>
-#include <optional>
 #include <ranges>
 #include <tuple>
 #include <utility>
+
+#include "codegen/schedule/domain.h"
 
 namespace kw {
 namespace {
@@ -52,6 +52,14 @@ void reorder(Group& group, const std::vector<std::size_t>& order) {
   for_each_access(group, [&](Access& access) { access.strides = permuted(access.strides, order); });
 }
 
+/// The order in which dimension `from` has moved inwards to `to`.
+std::vector<std::size_t> order_with(const Group& group, std::size_t from, std::size_t to) {
+  std::vector<std::size_t> order(group.dims.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::rotate(order.begin() + from, order.begin() + from + 1, order.begin() + to + 1);
+  return order;
+}
+
 /// The first of the innermost dimensions that every access walks through with one stride.
 std::size_t start_of_inner_run(Group& group) {
   std::size_t start = 0;
@@ -63,15 +71,21 @@ std::size_t start_of_inner_run(Group& group) {
   return start;
 }
 
-/// An outer dimension along which some access is contiguous, though not along the innermost.
-std::optional<std::size_t> transposed_dim(const Group& group, std::size_t inner_start) {
+/// Makes the row dimension innermost along which some access is then transposed, if there is one.
+bool bring_transposed_rows_in(Group& group) {
+  const auto rows = std::ranges::count(group.dims, false, &Dim::is_column);
   for (const auto& [access, bytes] : transfers_of(group)) {
-    if (std::abs(access->strides.back().hint()) <= 1) continue;
-    for (std::size_t d = 0; d < inner_start; ++d) {
-      if (access->strides[d] == 1) return d;
-    }
+    std::vector<std::size_t> closest = memory_order(*access);
+    std::erase_if(
+        closest, [&](std::size_t d) { return group.dims[d].is_column || access->strides[d] == 0; });
+    if (closest.empty()) continue;
+    const std::vector<std::size_t> order = order_with(group, closest.back(), rows - 1);
+    const Access moved{permuted(access->strides, order), access->offset};
+    if (!Footprint(moved, permuted(group.dims, order)).is_transposed()) continue;
+    reorder(group, order);
+    return true;
   }
-  return {};
+  return false;
 }
 
 bool has_column_operand(const Group& group) {
@@ -86,14 +100,9 @@ void divide_elementwise(Group& group) {
   const std::size_t start = start_of_inner_run(group);
   for (std::size_t d = 0; d < group.dims.size(); ++d) group.dims[d].is_column = d >= start;
 
-  const auto transposed = transposed_dim(group, start);
-  if (transposed && group.columns().hint() >= kMinTransposedRun) {
-    std::vector<std::size_t> order(group.dims.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::rotate(order.begin() + *transposed, order.begin() + *transposed + 1,
-                order.begin() + start);
-    reorder(group, order);
-  } else if (group.columns().hint() < kMinElementwiseRow && !has_column_operand(group)) {
+  const std::int64_t columns = group.columns().hint();
+  if (columns >= kMinTransposedRun && bring_transposed_rows_in(group)) return;
+  if (columns < kMinElementwiseRow && !has_column_operand(group)) {
     for (Dim& dim : group.dims) dim.is_column = true;
   }
 }
@@ -142,7 +151,7 @@ Group arrange(Group group) {
     const bool is_column = group.dims[d].is_column;
     const bool outermost = (strides[d] == 0 && !is_inner_repeat(d)) || (is_column && keeps_columns);
     return std::tuple(
-        is_column, outermost ? std::numeric_limits<std::int64_t>::min() : -std::abs(strides[d]), d);
+        is_column, !group.dims[d].is_batch, outermost ? std::numeric_limits<std::int64_t>::min() : -std::abs(strides[d]), d);
   });
   reorder(group, order);
   if (is_elementwise) divide_elementwise(group);
@@ -156,6 +165,7 @@ bool set_columns(Group& group, std::int64_t columns) {
     dim.is_column = inner < columns;
     if (dim.is_column) inner *= dim.extent.hint();
   }
+  bring_transposed_rows_in(group);
   return inner == columns;
 }
 
@@ -182,7 +192,7 @@ bool factor_reduction(Group& group, Factor factor) {
   return true;
 }
 
-std::optional<std::size_t> shared_dim(const Group& group) {
+std::vector<std::size_t> shared_dims(const Group& group) {
   std::vector<std::int64_t> bytes(group.dims.size());
   for (const Value& value : group.values) {
     if (!value.is<Value::Load>() || !varies_along(*value.access(), group.dims, true)) continue;
@@ -191,42 +201,61 @@ std::optional<std::size_t> shared_dim(const Group& group) {
       bytes[d] += distinct_elements(*value.access(), group.dims).hint() * size_of(value.dtype);
     }
   }
-  // Of equals the innermost, which needs no change of order.
-  const auto most = std::max_element(bytes.rbegin(), bytes.rend());
-  if (most == bytes.rend() || *most == 0) return {};
-  return bytes.rend() - most - 1;
+  std::vector<std::size_t> shared;
+  for (std::size_t d = bytes.size(); d-- > 0;) {
+    if (bytes[d] > 0) shared.push_back(d);
+  }
+  // Of equals the innermost first, which needs no change of order.
+  std::ranges::stable_sort(shared, std::greater(), [&](std::size_t d) { return bytes[d]; });
+  return shared;
 }
 
+// A thread's rows are the innermost of the space, so each dimension that they span is cut in two,
+// and its inner part moves there. A thread then holds a small matrix of states, and loads an
+// operand for each of its lines. Where lanes run along the rows, they and their vectors keep to the
+// dimension that was innermost.
 bool share_rows(Group& group, const Schedule& schedule) {
-  const std::optional<std::size_t> shared = shared_dim(group);
-  if (!shared || !is_multiple(group.dims[*shared].extent, schedule.share) ||
-      schedule.row_unroll % schedule.share != 0) {
+  const std::vector<std::size_t> shared = shared_dims(group);
+  if (shared.empty() || !is_multiple(group.dims[shared[0]].extent, schedule.share) ||
+      schedule.row_unroll % schedule.share != 0 || group.dims[0].is_batch) {
     return false;
   }
   const auto rows =
       static_cast<std::size_t>(std::ranges::count(group.dims, false, &Dim::is_column));
-  if (rows == 1 || (*shared == rows - 1 && group.dims[*shared].extent == schedule.share))
-    return true;
+  const std::size_t first = shared[0];
+  if (rows == 1 || (first == rows - 1 && group.dims[first].extent == schedule.share)) return true;
 
-  // The innermost row dimensions become `other` and `shared`, and each is cut in two.
-  std::vector<std::size_t> order(group.dims.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::rotate(order.begin() + *shared, order.begin() + *shared + 1, order.begin() + rows);
-  reorder(group, order);
-  const std::size_t other = rows - 2;
+  const std::size_t innermost = first == rows - 1 ? rows - 2 : rows - 1;
   const bool along_rows = schedule.lanes == Lanes::rows;
-  const std::int64_t wanted = along_rows ? schedule.vector : schedule.row_unroll / schedule.share;
-  for (const DimSplit& split :
-       {DimSplit{other + 1, schedule.share},
-        DimSplit{other, std::gcd(wanted, known_divisor(group.dims[other].extent))}}) {
+  const std::int64_t others = schedule.row_unroll / schedule.share;
+  const auto second = std::ranges::find_if(shared, [&](std::size_t d) {
+    return d != first && !(along_rows && d == innermost) && others > 1 &&
+           is_multiple(group.dims[d].extent, others);
+  });
+  std::vector<std::pair<std::size_t, std::int64_t>> parts = {{first, schedule.share}};
+  if (second != shared.end()) {
+    parts.insert(parts.begin(), {*second, others});
+  } else if (!along_rows) {
+    parts.insert(parts.begin(), {innermost, others});
+  }
+  if (along_rows) parts.emplace_back(innermost, schedule.vector);
+
+  // Ranks: the dimensions that stay whole, the outer parts, the inner parts, the columns.
+  const auto count = std::ssize(parts);
+  IntList ranks(group.dims.size(), 2 * count + 1);
+  std::fill_n(ranks.begin(), rows, 0);
+  for (std::size_t d = rows; d-- > 0;) {
+    const auto part = std::ranges::find(parts, d, [](const auto& entry) { return entry.first; });
+    if (part == parts.end()) continue;
+    const DimSplit split{d, std::gcd(part->second, known_divisor(group.dims[d].extent))};
     split_dim(group.dims, split);
     for_each_access(group, [&](Access& access) { split_dim(access, split); });
+    ranks[d] = 1 + (part - parts.begin());
+    ranks.insert(ranks.begin() + d + 1, ranks[d] + count);
   }
-  order.resize(group.dims.size());
+  std::vector<std::size_t> order(group.dims.size());
   std::iota(order.begin(), order.end(), 0);
-  // Where lanes run along the rows, they and their vectors keep to `other`.
-  const std::array inner = along_rows ? std::array{2, 0, 3, 1} : std::array{0, 2, 1, 3};
-  for (std::size_t i = 0; i < inner.size(); ++i) order[other + i] = other + inner[i];
+  std::ranges::stable_sort(order, {}, [&](std::size_t d) { return ranks[d]; });
   std::erase_if(order, [&](std::size_t d) { return group.dims[d].extent == 1; });
   reorder(group, order);
   return true;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <vector>
 
 #include "codegen/fusion/group.h"
 #include "codegen/schedule/schedule.h"
@@ -15,8 +15,8 @@ const Access& leading_access(const Group& group);
 /// into rows and columns.
 Group arrange(Group group);
 
-/// The row dimension along which the most bytes of loads stay the same.
-std::optional<std::size_t> shared_dim(const Group& group);
+/// The row dimensions along which some load stays the same, by their bytes, the most first.
+std::vector<std::size_t> shared_dims(const Group& group);
 
 // What the knobs `columns`, `rfactor` and `share` do to an arranged group. False if they do not
 // fit.

@@ -15,9 +15,9 @@ using Candidates = std::vector<Settings>;
 /// Runs of rows with an operand in common: the longest few that divide their dimension.
 std::vector<int> share_counts(const Group& group) {
   std::vector<int> counts;
-  const auto dim = shared_dim(group);
-  for (int count = 8; dim && count > 1 && counts.size() < 2; --count) {
-    if (is_multiple(group.dims[*dim].extent, count)) counts.push_back(count);
+  const std::vector<std::size_t> dims = shared_dims(group);
+  for (int count = 8; !dims.empty() && count > 1 && counts.size() < 2; --count) {
+    if (is_multiple(group.dims[dims[0]].extent, count)) counts.push_back(count);
   }
   return counts;
 }
@@ -32,6 +32,7 @@ void add_elementwise(const Group& group, const Schedule& first, Candidates& all)
     if (columns < kVectorBytes || columns > 1 << 30 || ++divisions > kMostDivisions) continue;
     const Settings division = {{"columns", std::to_string(columns)}};
     if (columns != group.columns().hint()) all.push_back(division);
+    all.push_back(merged(division, {{"row_unroll", "2"}, {"teams", "4"}, {"threads", "64"}}));
     all.push_back(merged(division, {{"row_unroll", "8"}}));
     Group divided = group;
     set_columns(divided, columns);
@@ -66,20 +67,37 @@ void add_single_pass(const Group& group, const Domain& domain, const Schedule& f
     all.push_back({{"split", std::to_string(std::min<std::int64_t>(split, kPortableClusterBlocks))},
                    {"finish", "cluster"}});
   }
+  // Many small blocks make the last wave short.
+  constexpr int kSmallBlock = 128;
+  constexpr std::int64_t kShortPartBytes = 16 * 1024;
+  if (const std::int64_t parts = domain.bytes() / domain.rows.hint() / kShortPartBytes; parts > 1)
+    all.push_back({{"threads", std::to_string(kSmallBlock)}, {"split", std::to_string(parts)}});
   for (const int count : share_counts(group)) {
-    for (const int others : {1, 2, 4}) {
-      Settings knobs = {{"share", std::to_string(count)},
-                        {"row_unroll", std::to_string(count * others)},
-                        {"unroll", "2"}};
-      if (first.lanes == Lanes::columns) {
-        knobs = merged(knobs,
-                       {{"vector", std::to_string(std::min(first.vector, 8))},
-                        {"threads", std::to_string(std::min(first.threads, target.warp_width))}});
-      }
-      all.push_back(knobs);
+    for (const int others : {1, 2, 3, 4}) {
+      const Settings sharing = {{"share", std::to_string(count)},
+                                {"row_unroll", std::to_string(count * others)}};
+      const std::string vector = std::to_string(std::min(first.vector, count * others > 8 ? 4 : 8));
+      all.push_back(sharing);
+      all.push_back(merged(sharing, {{"unroll", "2"}, {"vector", vector}}));
+      if (first.lanes == Lanes::rows) continue;
+      all.push_back(merged(
+          sharing, {{"unroll", "2"},
+                    {"vector", std::to_string(std::min(first.vector, 8))},
+                    {"threads", std::to_string(std::min(first.threads, target.warp_width))}}));
     }
   }
 }
+
+/// A count of a schedule, and the most that it can usefully be.
+struct Scalable {
+  const char* knob;
+  std::int64_t count;
+  std::int64_t most;
+
+  bool can_double() const { return 2 * count <= most; }
+  Settings::value_type doubled() const { return {knob, std::to_string(2 * count)}; }
+  Settings::value_type halved() const { return {knob, std::to_string((count + 1) / 2)}; }
+};
 
 }  // namespace
 
@@ -97,23 +115,46 @@ std::vector<Settings> other_strategies(const Group& group, const Domain& domain,
   return all;
 }
 
-std::vector<Settings> neighbours(const Domain& domain, const Schedule& s) {
-  Candidates all;
-  const auto scale = [&](const char* knob, std::int64_t count, std::int64_t most) {
-    if (2 * count <= most) all.push_back({{knob, std::to_string(2 * count)}});
-    if (count > 1) all.push_back({{knob, std::to_string((count + 1) / 2)}});
-  };
+std::vector<Settings> neighbours(const Domain& domain, const Schedule& s, std::int64_t wave) {
   constexpr std::int64_t kMost = 1024;
   const std::int64_t vectors = std::min(2 * domain.columns.hint() / s.column_vector() - 1, kMost);
   const std::int64_t rows = std::min(domain.rows.hint() / s.row_vector(), kMost);
-  scale("vector", s.vector, kVectorBytes / domain.widest_bytes);
-  scale("threads", s.threads, vectors);
-  scale("unroll", s.unroll, vectors / s.threads);
-  scale("teams", s.teams, rows);
-  scale("row_unroll", s.row_unroll, rows / s.teams);
+  const bool may_split = domain.stages > 0 && !s.tile && s.blocks == 0;
+  const Scalable vector{"vector", s.vector, kVectorBytes / domain.widest_bytes};
+  const Scalable threads{"threads", s.threads, vectors};
+  const Scalable unroll{"unroll", s.unroll, vectors / s.threads};
+  const Scalable teams{"teams", s.teams, rows};
+  const Scalable row_unroll{"row_unroll", s.row_unroll, rows / s.teams};
+  const Scalable split{"split", may_split ? s.split : 1,
+                       may_split ? std::min(domain.columns.hint() / s.threads, kMost * kMost) : 1};
+  Candidates all;
+  for (const Scalable& one : {vector, threads, unroll, teams, row_unroll, split}) {
+    if (one.can_double()) all.push_back({one.doubled()});
+    if (one.count > 1) all.push_back({one.halved()});
+  }
+  // Trades that keep a block's size, or a thread's registers, or a tile's shape.
+  for (const auto& [a, b] : {std::pair(threads, teams),
+                             {threads, unroll},
+                             {vector, unroll},
+                             {row_unroll, unroll},
+                             {row_unroll, teams},
+                             {vector, teams},
+                             {split, threads}}) {
+    if (a.can_double() && b.count > 1) all.push_back({a.doubled(), b.halved()});
+    if (b.can_double() && a.count > 1) all.push_back({a.halved(), b.doubled()});
+  }
+  if (s.split > 1 && teams.can_double()) all.push_back({teams.doubled(), split.doubled()});
+  if (s.split > 1 && s.teams > 1 && may_split) all.push_back({teams.halved(), split.halved()});
   if (domain.passes > 1) all.push_back({{"online", s.online ? "false" : "true"}});
-  if (domain.stages > 0 && !s.tile)
-    scale("split", s.split, std::min(domain.columns.hint() / s.threads, kMost * kMost));
+  // A grid of whole waves leaves no SM idle at the end.
+  const std::int64_t tiles = row_tiles(domain, s).hint();
+  if (s.blocks > 0)
+    all.push_back({{"blocks", std::to_string(std::max<std::int64_t>(
+                                  std::min(wave, tiles) / domain.batches, 1))}});
+  if (may_split && domain.passes == 1 && wave >= 2 * tiles) {
+    for (const char* finish : {"launch", "ticket"})
+      all.push_back({{"split", std::to_string(wave / tiles)}, {"finish", finish}});
+  }
   return all;
 }
 

@@ -13,7 +13,8 @@ namespace kw {
 std::vector<Settings> other_strategies(const Group& group, const Domain& domain,
                                        const Schedule& first, const Target& target);
 
-/// One knob changed: mostly a count, doubled or halved.
-std::vector<Settings> neighbours(const Domain& domain, const Schedule& schedule);
+/// One or two knobs changed: mostly counts, doubled or halved. The device holds `wave` of the
+/// schedule's blocks at once.
+std::vector<Settings> neighbours(const Domain& domain, const Schedule& schedule, std::int64_t wave);
 
 }  // namespace kw

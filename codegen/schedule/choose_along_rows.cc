@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "codegen/schedule/chooser.h"
 #include "codegen/schedule/legality.h"
 
@@ -6,24 +8,17 @@ namespace {
 
 using Count = Chooser::Count;
 
-/// Bytes of a row that a thread holds between passes: by choice, and at most.
-constexpr Count kHeldBytes = 64;
+/// Bytes of a row that a thread holds between passes, at most.
 constexpr Count kMostHeldBytes = 160;
 constexpr Count kTileBytes = 32 * 1024;
-constexpr Count kShortPartBytes = 16 * 1024;
 
 /// Rows too short to peel, which as a whole tile still move as full vectors.
 bool wants_tile(const Chooser& c) {
-  constexpr Count kLeastPeeledColumns = 128;
   const HintedDomain& domain = c.domain;
   const Count row_bytes = domain.columns * (domain.load_bytes + domain.store_bytes);
-  const Count width = c.column_vector();
-  // Each pass pays for the peeled ends, so with several a row must be longer to be worth it.
-  const bool peels_badly = domain.passes > 1 && c.is_large() && domain.columns % width != 0 &&
-                           domain.columns < kLeastPeeledColumns && c.is_left_open();
   return domain.lead.is_dense() && domain.lead.columns[0].extent.is_fixed() &&
-         !domain.reduces_across_rows &&
-         (width * domain.widest_bytes < kVectorBytes || peels_badly) && !is_pow2(domain.columns) &&
+         !domain.reduces_across_rows && c.schedule.share == 0 &&
+         c.column_vector() * domain.widest_bytes < kVectorBytes && !is_pow2(domain.columns) &&
          row_bytes * c.warp() <= kTileBytes && c.draft.map() == RowMap::automatic;
 }
 
@@ -102,38 +97,20 @@ Count threads_for_streaming(Chooser& c) {
   return std::clamp(threads, std::min(least_threads(c), c.warp()), c.warp());
 }
 
-/// A block that takes a long row of heavy states lives so long that the last wave leaves SMs idle.
-bool wants_short_parts(const Chooser& c) {
-  const HintedDomain& domain = c.domain;
-  return domain.has_heavy_state && c.is_large() && domain.rows >= 4 * c.target.sm_count &&
-         domain.bytes() / domain.rows >= 3 * kShortPartBytes && c.is_left_open();
-}
-
-void choose_short_parts(Chooser& c) {
-  const HintedDomain& domain = c.domain;
-  c.set_threads(Chooser::kBlockThreads / 2);
-  c.set(&Schedule::unroll, c.slots_in_flight());
-  c.fill_block(Chooser::kBlockThreads / 2);
-  const Count split =
-      c.set(&Schedule::split, std::min(ceil_div(domain.bytes() / domain.rows, kShortPartBytes),
-                                       ceil_div(domain.columns, c.schedule.tile_columns())));
-  c.because("{} small blocks share each row of {}, so that the last wave is short", split,
-            domain.columns);
-}
-
 /// Rows that pass through: a single pass, or passes that read them again.
 void choose_streaming(Chooser& c) {
   constexpr Count kPartBytes = 128 * 1024;
   const Count threads = c.set_threads(threads_for_streaming(c));
   const Count per_thread = ceil_div(c.vectors(), threads);
-  const Count slots = c.slots_in_flight();
+  // Rows that are set to be unrolled take their share of the loads in flight.
+  const Count slots = std::max<Count>(c.slots_in_flight() / c.schedule.row_unroll, 1);
   // Where the threads fill the device several times over, fewer registers are the better deal.
   const bool is_plentiful =
       c.domain.rows * threads >= 2 * c.resident_threads() && threads > c.warp();
   // With little data the time is the latency of a thread's iterations. Heavy states would spill.
-  const bool has_own_sm = !c.is_large() && c.domain.rows <= c.target.sm_count &&
-                          !c.domain.has_heavy_state && c.is_left_open();
-  const bool takes_one_iteration = per_thread <= (has_own_sm ? 2 * slots : slots + 1);
+  const bool has_own_sm =
+      !c.is_large() && c.domain.rows <= c.target.sm_count && !c.domain.has_heavy_state;
+  const bool takes_one_iteration = per_thread <= std::max(has_own_sm ? 2 * slots : 0, slots + 1);
   c.set(&Schedule::unroll, takes_one_iteration ? per_thread : is_plentiful ? slots / 2 : slots);
   unroll_rows(c, slots);
   c.fill_block(Chooser::kBlockThreads);
@@ -141,7 +118,7 @@ void choose_streaming(Chooser& c) {
   // Short-lived blocks keep the device on one stretch of memory, which is the faster. Heavy states
   // are too dear to merge for that, and their registers leave room for only half a wave.
   const Count blocks = std::clamp(c.domain.bytes() / kPartBytes, c.wave(), 16 * c.wave());
-  c.split_to_fill_device(c.domain.bytes() / c.domain.rows,
+  c.split_to_fill_device(c.domain.bytes() / c.domain.rows * c.schedule.tile_rows(),
                          c.domain.has_heavy_state ? c.wave() / 2 : blocks);
 }
 
@@ -163,7 +140,7 @@ Count team_covering(const Chooser& c, Count vectors, Count slots) {
 }
 
 void choose_registers(Chooser& c) {
-  const Count slots = slots_holding(c, kHeldBytes);
+  const Count slots = slots_holding(c, Chooser::kHeldBytes);
   const Count split = c.set(&Schedule::split, 1);
   const Count threads = c.set_threads(team_covering(c, ceil_div(c.vectors(), split), slots));
   c.set(&Schedule::unroll, ceil_div(c.vectors(), threads * split));
@@ -201,8 +178,7 @@ Residency residency_by_size(Chooser& c) {
   const bool spreads =
       domain.rows * blocks >= target.sm_count / 2 || bytes <= blocks * c.slab_bytes() / 2;
   // An SM needs two blocks at least, or it would stop loading whenever it computes.
-  const Count most_per_block = target.shared_bytes_per_block * 9 / 20;
-  if (bytes <= blocks * most_per_block && spreads) return Residency::shared;
+  if (bytes <= blocks * c.slab_bytes(2) && spreads) return Residency::shared;
   c.because("a row of {} fits in no registers or shared memory, so each pass reads it",
             domain.columns);
   return domain.rows >= 4 * target.sm_count || map == RowMap::block ? Residency::none
@@ -213,12 +189,17 @@ Residency residency_by_size(Chooser& c) {
 void choose_with_column_states(Chooser& c) {
   constexpr Count kColumnsPerThread = 8;
   const Count slots = std::max<Count>(kColumnsPerThread / c.schedule.vector, 1);
-  const Count threads = c.set_threads(team_covering(c, c.vectors(), slots));
+  // No tile may hold rows of two batches.
+  const Count batches = c.domain.batches;
+  const Count most_teams = batches == 1 ? Chooser::kBlockThreads
+                                        : std::gcd(c.domain.rows / batches, Chooser::kBlockThreads);
+  const Count threads =
+      c.set_threads(std::max(team_covering(c, c.vectors(), slots), c.warp() / most_teams));
   c.set(&Schedule::unroll, ceil_div(c.vectors(), threads));
-  c.fill_block(Chooser::kBlockThreads);
+  c.fill_block(std::min(Chooser::kBlockThreads, threads * most_teams));
   const Count per_sm = std::max<Count>(c.target.threads_per_sm / 2 / c.schedule.block_threads(), 1);
   c.set(&Schedule::blocks,
-        std::min(per_sm * c.target.sm_count, row_tiles(c.domain, c.schedule).hint()));
+        std::min(per_sm * c.target.sm_count / batches, batch_tiles(c.domain, c.schedule).hint()));
   c.draft.propose(&Schedule::residency, Residency::registers);
   c.because("columns are reduced too, so {} blocks loop over the rows and keep their states",
             c.schedule.blocks);
@@ -234,8 +215,8 @@ void choose_along_rows(Chooser& c) {
     return;
   }
   // Narrower vectors spread the states of columns over the threads more evenly.
-  const bool narrows = c.domain.reduces_across_rows && c.is_left_open();
-  const Count width = std::min<Count>(c.column_vector(), narrows ? 4 : kVectorBytes);
+  const Count width =
+      std::min<Count>(c.column_vector(), c.domain.reduces_across_rows ? 4 : kVectorBytes);
   // One thread cannot take all the columns at a row's ends.
   const bool can_peel = c.draft.map() != RowMap::thread;
   c.set(&Schedule::vector, can_peel ? width : c.aligned_vector(Lanes::columns, width));
@@ -244,7 +225,7 @@ void choose_along_rows(Chooser& c) {
     return;
   }
   if (c.domain.passes == 1) {
-    wants_short_parts(c) ? choose_short_parts(c) : choose_streaming(c);
+    choose_streaming(c);
     return;
   }
   const Residency residency = c.draft.propose(&Schedule::residency, residency_by_size(c));

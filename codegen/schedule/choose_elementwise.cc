@@ -47,18 +47,14 @@ void choose_elementwise(Chooser& c) {
   const Count wanted = std::max<Count>(2 * kVectorBytes / slot_bytes, shares_columns ? 4 : 1);
   const Count slots =
       floor_pow2(std::min({wanted, domain.rows * c.vectors() / c.resident_threads(), 64 / width}));
-  // Long rows that share an operand are fastest in squarer tiles: four teams, with two rows each.
-  const bool fills_tiles = round_up(c.vectors(), Chooser::kBlockThreads / 2) * 8 <= c.vectors() * 9;
-  const bool is_square = shares_columns && slots == 4 && width > 1 && domain.rows >= 8 &&
-                         fills_tiles && c.is_left_open();
   const Count most_rows = c.vectors() < 4 * Chooser::kBlockThreads ? 16 : 4;
-  const Count sharing = std::min<Count>(floor_pow2(domain.rows), is_square ? 2 : most_rows);
+  const Count sharing = std::min<Count>(floor_pow2(domain.rows), most_rows);
   const Count row_slots =
       c.set(&Schedule::row_unroll, shares_columns ? std::min(slots, sharing) : 1);
   const Count unroll = c.set(&Schedule::unroll, slots / row_slots);
 
   const Count block = Chooser::kBlockThreads * (c.is_large() && (slots == 1 || width == 1) ? 2 : 1);
-  const Count parts = ceil_div(c.vectors(), (is_square ? block / 4 : block) * unroll);
+  const Count parts = ceil_div(c.vectors(), block * unroll);
   const Count needed = ceil_div(c.vectors(), parts * unroll);
   // Nothing is shuffled, so teams that cover whole rows can follow each other within a warp.
   const bool packs_rows = parts == 1 && domain.rows > 1;

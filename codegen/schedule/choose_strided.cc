@@ -59,14 +59,6 @@ Count rows_of_streaming_tile(const Chooser& c) {
   return std::clamp(ceil_pow2(domain.rows / c.target.sm_count), shortest, longest);
 }
 
-Count widest_streaming_vector(const Chooser& c, Count tile_rows) {
-  const HintedDomain& domain = c.domain;
-  if (!c.is_large()) return tile_rows / kLeastTeams;
-  // Fewer heavy states leave a thread the registers for more loads, if its rows have that many.
-  const bool narrows = domain.has_heavy_state && domain.columns >= 2 * c.warp() && c.is_left_open();
-  return narrows ? std::min<Count>(tile_rows, std::max(4 / domain.widest_bytes, 2)) : tile_rows;
-}
-
 /// A thread takes several slots of rows if they are narrow, or short and plentiful.
 Count streaming_row_slots(const Chooser& c) {
   const HintedDomain& domain = c.domain;
@@ -108,7 +100,8 @@ void choose_strided_streaming(Chooser& c) {
   constexpr Count kMostBriefSlots = 16;
   const HintedDomain& domain = c.domain;
   const Count rows = rows_of_streaming_tile(c);
-  const Count width = c.set(&Schedule::vector, row_vector(c, widest_streaming_vector(c, rows)));
+  const Count width =
+      c.set(&Schedule::vector, row_vector(c, c.is_large() ? rows : rows / kLeastTeams));
   const Count row_slots =
       c.set(&Schedule::row_unroll, std::min(streaming_row_slots(c), floor_pow2(rows / width)));
   const Count slots = std::max<Count>(c.slots_in_flight() / row_slots, 1);
@@ -125,8 +118,7 @@ void choose_strided_streaming(Chooser& c) {
   set_teams(c, wanted == 1 && c.is_large() ? Chooser::kBlockThreads : teams, block);
   const Count threads = set_threads_in_block(c, wanted, block);
   const Count columns = ceil_div(domain.columns, threads);
-  const bool is_brief =
-      bulk == Bulk::light && !c.is_large() && !domain.has_heavy_state && c.is_left_open();
+  const bool is_brief = bulk == Bulk::light && !c.is_large() && !domain.has_heavy_state;
   const Count one_iteration = std::max(slots + 1, is_brief ? kMostBriefSlots / row_slots : 0);
   c.set(&Schedule::unroll, columns <= one_iteration ? columns : slots);
   c.because("the rows are strided, so lanes take neighbouring rows and {} share each", threads);
@@ -157,7 +149,9 @@ bool has_seams(const Chooser& c) {
 /// Elements that a thread keeps in registers: a little over a power of two, so that one more column
 /// does not halve the tile. Seams make a wide tile worth twice the registers.
 Count held_elements(const Chooser& c) {
-  return std::max((has_seams(c) ? 136 : 72) / std::max(c.domain.held_bytes, 4), 1);
+  constexpr Count kSpareBytes = 8;
+  const Count bytes = (has_seams(c) ? 2 : 1) * Chooser::kHeldBytes + kSpareBytes;
+  return std::max<Count>(bytes / std::max(c.domain.held_bytes, 4), 1);
 }
 
 /// The largest cluster that is better than a tile half as wide, or than reading the rows twice.

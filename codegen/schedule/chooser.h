@@ -21,6 +21,8 @@ class Chooser {
   /// Bytes of loads that a thread should have in flight. A full SM then has 128 KiB, and one that
   /// registers keep half empty still has enough to hide the latency of memory.
   static constexpr Count kBytesInFlight = 64;
+  /// Bytes of a row that a thread holds between passes, by choice.
+  static constexpr Count kHeldBytes = 64;
   static constexpr Count kBlockThreads = 256;
   /// A cache line: what the lanes of a team should cover at least.
   static constexpr Count kLineBytes = 128;
@@ -43,10 +45,6 @@ class Chooser {
   void because(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
     reasons.push_back(fmt::format(text, std::forward<Arguments>(arguments)...));
   }
-
-  /// Whether the user has left the shape of the work open. Refinements that a given knob could make
-  /// illegal apply only then.
-  bool is_left_open() const;
 
   Count warp() const { return target.warp_width; }
   Count resident_threads() const { return target.resident_warps() * warp(); }
@@ -83,9 +81,11 @@ class Chooser {
 
   /// Whether memory's bandwidth, more than its latency, decides the time.
   bool is_large() const { return domain.bytes() > 2 * resident_threads() * kBytesInFlight; }
-  /// What a block may keep in shared memory, so that three on an SM overlap each other's loads,
-  /// arithmetic and stores.
-  Count slab_bytes() const { return target.shared_bytes_per_sm * 3 / 10; }
+  /// What a block may keep in shared memory if an SM is to hold that many. Three overlap each
+  /// other's loads, arithmetic and stores. A tenth is left for the states.
+  Count slab_bytes(Count blocks = 3) const {
+    return (target.shared_bytes_per_sm - target.shared_bytes_per_sm / 10) / blocks;
+  }
   /// The largest cluster that is sure to spread over all SMs.
   Count portable_cluster() const {
     return std::min(target.max_cluster_blocks, kPortableClusterBlocks);

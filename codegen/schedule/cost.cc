@@ -15,13 +15,13 @@ namespace kw {
 double predict_us(const LaunchWork& work, const Target& target) {
   const CostConstants& c = *target.costs;
   constexpr int kMostRegisters = 255;
-  // The estimate of registers errs both ways, but only too few are dear.
-  constexpr double kRegisterMargin = 1.15;
   const double sms = target.sm_count * (1 - c.cluster_loss * (work.cluster_blocks - 1) / 15);
   const double per_sm = std::ceil(static_cast<double>(work.blocks) / sms);
   const auto warps = static_cast<double>(ceil_div(work.block_threads, target.warp_width));
   const double room = std::min(target.registers_per_sm / work.block_threads, kMostRegisters);
-  const double spilling = std::max(work.registers * kRegisterMargin / room, 1.0);
+  const double spilling =
+      std::pow(std::max(work.registers * c.register_margin / room, 1.0), c.spilling);
+  const bool in_cluster = work.cluster_blocks > 1;
 
   // For each block.
   const double issue = c.warp_instruction * warps * work.instructions;
@@ -31,8 +31,10 @@ double predict_us(const LaunchWork& work, const Target& target) {
                     c.partial_sector * work.partial_sectors;
   const double memory =
       (c.read_byte * work.read_bytes + c.written_byte * work.written_bytes +
-       c.read_run * work.read_runs + c.written_run * work.written_runs + c.seam * work.seams) /
+       c.read_run * work.read_runs + c.written_run * work.written_runs + c.seam * work.seams +
+       (in_cluster ? c.cluster_run * (work.read_runs + work.written_runs) : 0)) /
       target.memory_bandwidth / per_sm;
+  const double starting = c.block + (in_cluster ? c.cluster_block + c.cluster_warp * warps : 0);
   const double life = c.start + c.instruction * work.instructions + c.load * work.load_waits +
                       c.shuffle * work.shuffles + c.barrier * work.barriers +
                       c.cluster_barrier * work.cluster_barriers + c.ticket * work.tickets;
@@ -41,7 +43,7 @@ double predict_us(const LaunchWork& work, const Target& target) {
   const double latency = (life + exposed) * (std::max(waves, 1.0) + std::ceil(waves)) / 2 / per_sm;
 
   double sum = 0;
-  for (const double limit : {memory, issue, load_store, l2, c.block, latency})
+  for (const double limit : {memory, issue, load_store, l2, starting, latency})
     sum += std::pow(limit, c.sharpness);
   const double ends = (work.is_overlapped ? c.overlapped_launch : c.launch) + c.tail * life +
                       c.ticket_load * work.ticket_loads;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ranges>
 
 #include "codegen/schedule/arrange.h"
 #include "codegen/schedule/masks.h"
@@ -39,7 +40,16 @@ bool Footprint::is_dense() const {
 }
 
 bool Footprint::is_transposed() const {
-  return rows.back().stride == 1 && std::abs(columns.back().stride.hint()) > 1;
+  constexpr std::int64_t kFurthestRows = 8;
+  const std::int64_t step = std::abs(rows.back().stride.hint());
+  if (step == 0 || step > kFurthestRows || !rows.back().stride.is_fixed()) return false;
+  // A few columns may lie between two rows, as the channels of a pixel do.
+  std::int64_t between = 1;
+  for (const Run& run : std::views::reverse(columns)) {
+    if (std::abs(run.stride.hint()) > step) return between <= step;
+    between *= run.extent.hint();
+  }
+  return false;
 }
 
 bool Footprint::is_vector(Lanes lanes, int width) const {
@@ -63,6 +73,7 @@ Domain::Domain(const Group& group)
     bytes += size_of(dtype);
     widest_bytes = std::max(widest_bytes, size_of(dtype));
   };
+  for (const Dim& dim : group.dims) batches *= dim.is_batch ? dim.extent.hint() : 1;
   const std::vector<ValuePlace> places = place_values(group);
   for (ValueId id = 0; id < places.size(); ++id) {
     const Value& value = group.values[id];

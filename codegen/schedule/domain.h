@@ -28,7 +28,7 @@ struct Footprint {
   bool has_unit_columns() const;
   /// The rows also follow each other without gaps.
   bool is_dense() const;
-  /// Neighbouring rows are neighbours in memory, and neighbouring columns are not.
+  /// Neighbouring rows are close in memory, and columns are further apart, or soon will be.
   bool is_transposed() const;
   /// Every group of `width` along `lanes` is contiguous and aligned.
   bool is_vector(Lanes lanes, int width) const;
@@ -45,6 +45,8 @@ struct Domain {
   int passes = 0;
   int stages = 0;
   bool reduces_across_rows = false;
+  /// Runs of rows that are reduced across apart from each other.
+  std::int64_t batches = 1;
   /// Of the loads and stores that are transposed: their neighbouring rows, and their bytes per
   /// element.
   std::int64_t transposed_run = 0;

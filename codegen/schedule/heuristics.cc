@@ -18,21 +18,12 @@ bool has_strided_rows(const Domain& domain) {
 
 }  // namespace
 
-bool Chooser::is_left_open() const {
-  const auto knobs = {&Schedule::vector, &Schedule::threads,    &Schedule::teams,
-                      &Schedule::unroll, &Schedule::row_unroll, &Schedule::split,
-                      &Schedule::blocks, &Schedule::occupancy};
-  return std::ranges::none_of(knobs, [&](auto knob) { return draft.is_given(knob); }) &&
-         !draft.is_given(&Schedule::residency) && !draft.is_given(&Schedule::finish) &&
-         draft.map() == RowMap::automatic;
-}
-
 Chooser::Count Chooser::column_vector() const {
   const Footprint& lead = domain.lead;
   const Count widest =
       std::min<Count>(kVectorBytes / domain.widest_bytes, floor_pow2(domain.columns));
   // Peeling gives each row other columns, and then rows cannot share what they need per column.
-  const bool shares_columns = domain.reduces_across_rows ||
+  const bool shares_columns = domain.reduces_across_rows || schedule.share > 0 ||
                               (domain.stages == 0 && domain.has_column_operand && domain.rows > 1);
   if (lead.has_unit_columns() && domain.columns >= 8 * widest && !shares_columns) {
     return widest;
@@ -77,9 +68,9 @@ void Chooser::split_to_fill_device(Count tile_bytes, Count blocks_if_large) {
   // One SM reads this much in less time than a second step takes.
   constexpr Count kUnsplitBytes = 192 * 1024;
   const Count tiles = row_tiles(domain, schedule).hint();
-  // Half a wave is enough if each thread has its full share of loads in flight.
+  // Less than half a wave is enough only if each thread has its full share of loads in flight.
   const bool is_deep = slot_bytes() * schedule.unroll * schedule.row_unroll >= kBytesInFlight;
-  const Count enough = !is_large() ? target.sm_count / 2 : is_deep ? wave() * 9 / 20 : wave() / 2;
+  const Count enough = !is_large() ? target.sm_count / 2 : wave() / (is_deep ? 3 : 2);
   const bool pays =
       tile_bytes > kUnsplitBytes && tiles < enough && draft.map() == RowMap::automatic;
   const Count blocks = is_large() ? blocks_if_large : 2 * Count{target.sm_count};

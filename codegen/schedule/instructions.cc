@@ -28,6 +28,8 @@ double instructions_of(const Group& group, const Value& value) {
 
   const DType from = group.values[value.operands.back()].dtype;
   const double rounding = compute_type(value.dtype) != value.dtype ? 1 : 0;
+  // A byte's unpacking is half of its conversion.
+  if (value.applies(OpCode::cast) && size_of(from) == 1 && is_integer(from)) return rounding + 1;
   if (value.applies(OpCode::cast))
     return rounding + (compute_type(from) == compute_type(value.dtype) ? 0 : 2);
   return rounding + instructions_of(value.as<Value::Apply>()->op, from);

@@ -98,9 +98,13 @@ Fault residency_fault(const Schedule& s, const Domain& domain) {
       return "reducing across rows needs lanes=columns, split=1, tile=false, blocks above 0 and "
              "residency=registers";
     }
-    if (s.blocks > row_tiles(domain, s).most()) {
+    if (domain.batches > 1 && !is_multiple(domain.rows / domain.batches, s.tile_rows())) {
+      return fmt::format("teams x row_unroll does not divide the {} rows of a batch",
+                         domain.rows.hint() / domain.batches);
+    }
+    if (s.blocks > batch_tiles(domain, s).most()) {
       return fmt::format("blocks={} is more than the {} that the rows need", s.blocks,
-                         row_tiles(domain, s).most());
+                         batch_tiles(domain, s).most());
     }
   } else if (s.blocks != 0) {
     return "blocks is only for launches that also reduce across rows";
@@ -142,8 +146,12 @@ Extent row_tiles(const Domain& domain, const Schedule& schedule) {
   return ceil_quotient(domain.rows, std::max<std::int64_t>(schedule.tile_step(), 1));
 }
 
+Extent batch_tiles(const Domain& domain, const Schedule& schedule) {
+  return row_tiles(domain, schedule) / domain.batches;
+}
+
 Extent grid_blocks(const Domain& domain, const Schedule& schedule) {
-  return schedule.blocks > 0 ? Extent(schedule.blocks)
+  return schedule.blocks > 0 ? Extent(schedule.blocks * domain.batches)
                              : row_tiles(domain, schedule) * row_parts(domain, schedule);
 }
 

@@ -16,6 +16,8 @@ std::optional<std::string> find_fault(const Schedule& schedule, const Domain& do
                                       const Target& target);
 
 Extent row_tiles(const Domain& domain, const Schedule& schedule);
+/// Those of one batch, over which `blocks` loop.
+Extent batch_tiles(const Domain& domain, const Schedule& schedule);
 Extent grid_blocks(const Domain& domain, const Schedule& schedule);
 std::int64_t most_blocks(const Schedule& schedule, const Target& target);
 

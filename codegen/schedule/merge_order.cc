@@ -28,12 +28,16 @@ MergeOrder::MergeOrder(const Schedule& s, int blocks, int warp_width) {
 std::int64_t row_depth(const Group& group, const Domain& domain, const Schedule& s,
                        int warp_width) {
   if (domain.stages == 0) return 0;
-  // An iteration's terms are added as a tree, but partial states one by one. The edges come last.
+  // An iteration's terms are added as a tree, or as a chain if they are products. Partial states
+  // come one by one, and the edges last.
   const std::int64_t terms = s.unroll * s.column_vector();
   const std::int64_t iterations = iteration_count(domain, s);
   const bool in_turn =
       std::ranges::any_of(group.all<Value::State>(), &Value::State::merges_partials);
-  std::int64_t depth = in_turn ? terms * iterations : ceil_log2(terms) + iterations;
+  const bool is_chain =
+      std::ranges::any_of(group.all<Value::State>(), &Value::State::adds_products);
+  std::int64_t depth =
+      in_turn ? terms * iterations : (is_chain ? terms : ceil_log2(terms)) + iterations;
   depth += ceil_div(Peeling(domain, s).edge_columns, s.threads);
 
   const MergeOrder order(s, finishes_by(Finish::cluster, domain, s) ? s.split : 1, warp_width);
@@ -43,7 +47,7 @@ std::int64_t row_depth(const Group& group, const Domain& domain, const Schedule&
 }
 
 std::int64_t column_depth(const Domain& domain, const Schedule& s) {
-  return ceil_div(row_tiles(domain, s).most(), s.blocks) * s.row_unroll;
+  return ceil_div(batch_tiles(domain, s).most(), s.blocks) * s.row_unroll;
 }
 
 }  // namespace kw

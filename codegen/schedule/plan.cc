@@ -43,8 +43,11 @@ Attempt default_plan(const Graph& graph, const Target& target) {
   Attempt best = plan_fused(merged, Fusion::merged, target, {});
   double limit =
       std::min(total_us(best, target) / kLeastGain, total_us(best, target) - kLeastGainUs);
+  const auto value_count = [](const Group& group) { return group.values.size(); };
   for (const Fusion fusion : other_fusions(graph, merged)) {
-    Attempt other = plan_fused(fuse(graph, fusion), fusion, target, {});
+    FusedGraph fused = fuse(graph, fusion);
+    if (std::ranges::equal(fused.groups, merged.groups, {}, value_count, value_count)) continue;
+    Attempt other = plan_fused(std::move(fused), fusion, target, {});
     if (total_us(other, target) >= limit) continue;
     limit = total_us(other, target);
     best = std::move(other);
@@ -104,6 +107,9 @@ void find_depths(Plan& plan, const Target& target) {
     partial = launch.domain.reduces_across_rows ? column_depth(launch.domain, launch.schedule)
                                                 : launch.depth;
   }
+  if (plan.fusion != Fusion::factored) return;
+  // A term goes through two launches' reductions.
+  for (PlannedLaunch& launch : plan.launches) launch.depth *= 2;
 }
 
 }  // namespace

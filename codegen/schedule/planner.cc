@@ -1,6 +1,6 @@
 // From groups to launches. A strategy makes a first choice of knobs for each group. Unless that is
-// predicted to be near the limit of memory, the other strategies are tried, the best two are
-// improved one knob at a time, and the cost model picks. The user's knobs bind them all.
+// predicted to be near the limit of memory, the other strategies are tried, the best three are
+// improved step by step, and the cost model picks. The user's knobs bind them all.
 //
 // A schedule may ask for more launches, one for each pass or one that merges partial states. The
 // group is then split, each piece is planned in turn, and the candidate costs what they all do.
@@ -36,6 +36,9 @@ namespace {
 /// Why a schedule is illegal, if it is.
 using Refusal = std::optional<std::string>;
 
+/// The schedules that a group's search has tried. Many knobs lead to the same.
+using Seen = std::vector<Schedule>;
+
 /// An elementwise launch that is too large for a grid takes fewer blocks, which then loop.
 void keep_within_grid(const Domain& domain, const Target& target, ScheduleDraft& draft) {
   const Schedule& s = draft.get();
@@ -65,12 +68,13 @@ class Planner {
   /// `inherited` are knobs that the group has from the one that it is a piece of.
   Refusal add(Group unarranged, const Settings& inherited = {}) {
     const Group group = arrange(std::move(unarranged));
-    Outcome best = attempt(group, inherited);
+    Seen seen;
+    Outcome best = attempt(group, inherited, seen);
     const Policy policy = ScheduleDraft(overrides_of_next(group, {})).policy();
     const Domain domain(group);
     if (policy.search && policy.map == RowMap::automatic && !domain.is_lockstep() &&
         !domain.is_ragged && best.us > kLeastGain * floor_of(group) + kLeastGainUs) {
-      best = search(group, best);
+      best = search(group, best, seen);
     }
     for (const Buffer& buffer : best.buffers) {
       scratch_.add(buffer.name, buffer.dtype, buffer.extent(), buffer.role);
@@ -106,10 +110,10 @@ class Planner {
   }
 
   /// Leaves the plan as it was.
-  Outcome attempt(const Group& group, const Settings& knobs) {
+  Outcome attempt(const Group& group, const Settings& knobs, Seen& seen) {
     const std::size_t launches = plan_.launches.size();
     const std::size_t buffers = plan_.buffers.size();
-    Outcome outcome{knobs, place(group, knobs)};
+    Outcome outcome{knobs, place(group, knobs, false, &seen)};
     outcome.buffers = scratch_.take_after(buffers);
     const auto added = plan_.launches.begin() + launches;
     std::move(added, plan_.launches.end(), std::back_inserter(outcome.launches));
@@ -124,18 +128,19 @@ class Planner {
     return outcome;
   }
 
-  Outcome climb(const Group& group, Outcome best) {
-    constexpr int kMostSteps = 3;
-    constexpr double kLeastStep = 1.03;
+  Outcome climb(const Group& group, Outcome best, Seen& seen) {
+    const double floor = floor_of(group);
+    constexpr int kMostSteps = 5;
+    constexpr double kLeastStep = 1.02;
     for (int step = 0; step < kMostSteps && std::isfinite(best.us); ++step) {
       const PlannedLaunch& launch = best.launches[0];
+      if (best.us < kLeastStep * floor) break;
       // The launch of each pass has had a search of its own.
       if (launch.schedule.residency == Residency::launches && Domain(group).passes > 1) break;
-      // The model ranks blocks that loop over rows badly, since few random graphs have them.
-      if (launch.domain.reduces_across_rows) break;
       Outcome next;
-      for (const Settings& change : neighbours(launch.domain, launch.schedule)) {
-        Outcome tried = attempt(group, merged(best.knobs, change));
+      for (const Settings& change :
+           neighbours(launch.domain, launch.schedule, launch.work.wave(target_))) {
+        Outcome tried = attempt(group, merged(best.knobs, change), seen);
         if (tried.us < next.us) next = std::move(tried);
       }
       if (next.us * kLeastStep > best.us) break;
@@ -144,8 +149,9 @@ class Planner {
     return best;
   }
 
-  Outcome search(const Group& group, const Outcome& first) {
-    constexpr std::size_t kClimbers = 2;
+  Outcome search(const Group& group, const Outcome& first, Seen& seen) {
+    constexpr std::size_t kClimbers = 3;
+    constexpr double kHopeless = 1.4;
     const Domain domain(group);
     ScheduleDraft draft(overrides_of_next(group, first.knobs));
     choose_schedule(domain, target_, draft);
@@ -156,12 +162,14 @@ class Planner {
     };
     note(first);
     for (const Settings& knobs : other_strategies(group, domain, draft.get(), target_)) {
-      note(attempt(group, merged(first.knobs, knobs)));
+      note(attempt(group, merged(first.knobs, knobs), seen));
     }
     if (tried.empty()) return first;
     std::vector<Outcome> climbed;
-    for (const auto& entry : tried | std::views::take(kClimbers))
-      climbed.push_back(climb(group, entry.second));
+    for (const auto& entry : tried | std::views::take(kClimbers)) {
+      if (entry.first < kHopeless * tried.begin()->first)
+        climbed.push_back(climb(group, entry.second, seen));
+    }
     std::ranges::for_each(climbed, note);
 
     Outcome best = tried.begin()->first * kLeastGain < first.us ? tried.begin()->second : first;
@@ -181,7 +189,7 @@ class Planner {
   }
 
   /// Adds the launches of an arranged group, with these knobs beneath the user's.
-  Refusal place(Group group, const Settings& knobs, bool is_extra = false) {
+  Refusal place(Group group, const Settings& knobs, bool is_extra = false, Seen* seen = nullptr) {
     const std::vector<Override> overrides = overrides_of_next(group, knobs, is_extra);
     ScheduleDraft draft(overrides);
     const Schedule& schedule = draft.get();
@@ -202,6 +210,11 @@ class Planner {
     if (overwrites_input(group, overwrites_) || unscheduled.scatters)
       draft.propose(&Schedule::halo, 0);
     keep_within_grid(unscheduled, target_, draft);
+
+    if (seen != nullptr) {
+      if (std::ranges::count(*seen, schedule) != 0) return "it has been tried";
+      seen->push_back(schedule);
+    }
 
     if (schedule.online) group = reduce_exponentials_online(group);
     Domain domain = schedule.online ? Domain(group) : unscheduled;
@@ -323,7 +336,8 @@ std::variant<Plan, std::string> plan_groups(FusedGraph fused, const Target& targ
   put_readers_first(fused);
   Planner planner(fused, target, overrides);
   for (const Group& group : fused.groups) {
-    if (Refusal refusal = planner.add(narrow_comparisons(multiply_by_reciprocals(group))))
+    if (Refusal refusal =
+            planner.add(fuse_exact_products(narrow_comparisons(multiply_by_reciprocals(group)))))
       return *refusal;
   }
   return std::move(planner).finish();

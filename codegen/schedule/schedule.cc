@@ -26,7 +26,9 @@ Words words(Lanes /*type*/) { return {"columns", "rows"}; }
 Words words(Finish /*type*/) { return {"cluster", "ticket", "launch"}; }
 Words words(Residency /*type*/) { return {"none", "registers", "shared", "launches"}; }
 Words words(Factor /*type*/) { return {"none", "inner", "outer"}; }
-Words words(Fusion /*type*/) { return {"separate", "merged", "nested", "unrolled"}; }
+Words words(Fusion /*type*/) {
+  return {"separate", "rows", "merged", "factored", "nested", "unrolled"};
+}
 Words words(RowMap /*type*/) { return {"auto", "thread", "warp", "block"}; }
 Words words(bool /*type*/) { return {"false", "true"}; }
 

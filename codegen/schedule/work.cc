@@ -81,7 +81,7 @@ class WorkCounter {
         is_resident_(schedule.residency == Residency::registers && iterations_ == 1),
         passes_(plan_passes(group, is_resident_)),
         tiles_(schedule.blocks > 0
-                   ? static_cast<double>(ceil_div(row_tiles(domain, schedule), schedule.blocks))
+                   ? static_cast<double>(ceil_div(batch_tiles(domain, schedule), schedule.blocks))
                    : 1),
         slots_(static_cast<double>(slot_count(domain, schedule))),
         warps_(static_cast<double>(ceil_div(schedule.block_threads(), target.warp_width))),
@@ -98,6 +98,9 @@ class WorkCounter {
       count_merges(pass);
     }
     // The compiler computes some values again, where that saves registers.
+    work_.held_words = held_words_;
+    work_.position_words = positions_;
+    work_.passing_words = passing_words_;
     work_.registers =
         static_cast<int>(kBaseRegisters + (held_words_ + positions_) / 2 + passing_words_ * 7 / 8);
     work_.has_phases = passes_.passes.size() > 1 && work_.barriers > 0;
@@ -210,7 +213,11 @@ class WorkCounter {
       const double elements = slots * s_.vector * s_.row_unroll;
       const int width = footprint.is_transposed() ? transfers_.transposed_width(footprint, dtype)
                                                   : kVectorBytes / size;
-      count_shared_accesses(slots * accesses, transfer.width * size);
+      // A tile of rows has no padding, so its banks conflict as those of L1 would.
+      const int bytes = std::min(transfer.width * size, kVectorBytes);
+      const double conflicts =
+          footprint.is_transposed() ? 0 : warp_access(footprint, size, bytes).conflicts;
+      count_shared_accesses(slots * accesses, std::max(bytes, 4 * static_cast<int>(conflicts)));
       count_shared_accesses(2 * elements / width, width * size);
       if (stores && footprint.is_transposed()) count_shared_accesses(elements, size);
       work_.instructions +=
@@ -387,24 +394,28 @@ class WorkCounter {
   }
 
   /// How often a load comes from memory: again for each row that repeats it, if so much lies
-  /// between that L2 has lost it.
+  /// between that L2 has lost it. Blocks of one wave keep in step, and find each other's sectors.
   double readings(const Access& access, DType dtype) const {
     double between = size_of(dtype);
+    double blocks_between = static_cast<double>(s_.split) / static_cast<double>(s_.tile_rows());
     double times = 1;
     for (std::size_t d = group_.dims.size(); d-- > 0;) {
       const auto extent = static_cast<double>(group_.dims[d].extent);
-      if (access.strides[d] != 0)
-        between *= extent;
-      else if (between > l2_room_)
-        times *= extent;
+      if (group_.dims[d].is_column) {
+        if (access.strides[d] == 0 && between > l2_room_) times *= extent;
+      } else {
+        const double waves = blocks_between * extent / static_cast<double>(work_.wave(target_));
+        if (access.strides[d] == 0 && between > l2_room_) times *= std::clamp(waves, 1.0, extent);
+        blocks_between *= extent;
+      }
+      if (access.strides[d] != 0) between *= extent;
     }
     return times;
   }
 
   void count_memory(const std::set<BufferId>& warm) {
     const IntList all = corner(group_.dims, domain_.rows, domain_.columns);
-    const double at_once = std::min<double>(static_cast<double>(work_.blocks),
-                                            work_.resident_blocks(target_) * target_.sm_count);
+    const double at_once = static_cast<double>(std::min(work_.blocks, work_.wave(target_)));
     const double open_bytes = at_once * static_cast<double>(s_.tile_rows() * domain_.columns) /
                               s_.split *
                               std::max(domain_.reloaded_bytes + domain_.store_bytes / 2, 1);

@@ -19,6 +19,7 @@ struct LaunchWork {
   bool has_phases = false;
   /// Estimates, per thread and per block.
   int registers = 0;
+  double held_words = 0, position_words = 0, passing_words = 0;  // TEMP
   std::int64_t shared_bytes = 0;
 
   /// Between L2 and memory, for the whole launch: bytes, and the contiguous runs that they come in.
@@ -51,6 +52,9 @@ struct LaunchWork {
 
   /// Blocks that an SM holds at once; at least 1.
   int resident_blocks(const Target& target) const;
+  std::int64_t wave(const Target& target) const {
+    return std::int64_t{resident_blocks(target)} * target.sm_count;
+  }
 };
 
 /// `warm` are the buffers that the launches just before have used, which L2 may still hold.

@@ -142,7 +142,7 @@ class Mover {
       const Count blocks = per_sm * target_.sm_count;
       const std::string label = fmt::format("{} per SM", per_sm);
       if (schedule_.blocks != 0) {
-        add(label, {{"blocks", std::to_string(blocks)}});
+        add(label, {{"blocks", std::to_string(ceil_div(blocks, domain_.batches))}});
       } else if (const Count split = blocks / row_tiles(domain_, schedule_); split > 1) {
         add(label, {{"split", std::to_string(split)}});
       }
@@ -191,7 +191,7 @@ std::vector<Move> schedule_moves(const Settings& from, const Plan& plan, const T
       (Mover(from, plan.launches[i], i + 1, target, moves).*add)();
     }
   }
-  for (const Fusion fusion : {Fusion::separate, Fusion::merged, Fusion::nested, Fusion::unrolled}) {
+  for (const Fusion fusion : kFusions) {
     if (fusion != plan.fusion)
       moves.push_back({to_string(fusion), {{"fusion", to_string(fusion)}}});
   }

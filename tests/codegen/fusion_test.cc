@@ -125,6 +125,27 @@ TEST(Fusion, ReadsTheInputsOfLayerNormBackwardInOneLaunch) {
   EXPECT_EQ(std::ranges::count_if(program.launches, reads_an_input), 1);
 }
 
+TEST(Fusion, KeepsDependentReductionsTogetherBeforeACut) {
+  EXPECT_EQ(group_count("x: f32[9, 70, 50]", "y = var(softmax(x, axis=2), axis=1)"), 2);
+}
+
+TEST(Fusion, SumsNormalisedRowsDownTheColumnsOfEachBatch) {
+  EXPECT_EQ(group_count("x: f32[9, 700, 50]", "y = sum(softmax(x, axis=2), axis=1)"), 1);
+}
+
+TEST(Fusion, DoesNotBroadcastAStateOfColumnsInItsOwnLaunch) {
+  EXPECT_EQ(group_count("x: f32[4096, 50]", "p = softmax(x, axis=1); y = p - sum(p, axis=0)"), 2);
+}
+
+TEST(Fusion, AddsOnlyExactProductsUnrounded) {
+  const auto source = [](const std::string& inputs) {
+    return generated(kernel_text(inputs, "y = sum(cast(a, f32) * cast(b, f32))")).source;
+  };
+  EXPECT_THAT(source("a: f16[999], b: f16[999]"), HasSubstr("kw_add_products"));
+  EXPECT_THAT(source("a: f16[999], b: i16[999]"), Not(HasSubstr("kw_add_products")));
+  EXPECT_THAT(source("a: f32[999], b: i8[999]"), Not(HasSubstr("kw_add_products")));
+}
+
 TEST(Fusion, LaunchesNothingForAnEmptyOutput) {
   const Program program = generated(kernel_text("x: f32[0, 5]", "y = sum(x, axis=1)"));
   EXPECT_TRUE(program.launches.empty());

@@ -49,6 +49,13 @@ TEST(Search, WritesOutAShortInnerReduction) {
   EXPECT_EQ(plan.launches.size(), 1);
 }
 
+TEST(Search, FindsTheLargestOfANormalisedTensorInItsLaunch) {
+  const std::string text = kernel_text("x: bf16[30000, 3072], w: bf16[3072]",
+                                       "y = rms_norm(x, w); m = max(abs(y))", "y, m");
+  EXPECT_EQ(planned(text).fusion, Fusion::factored);
+  EXPECT_GT(slowdown(text, "fusion=merged"), 1.25 * slowdown(text));
+}
+
 TEST(Search, ShowsItsPredictionAndTheRunnerUp) {
   EXPECT_THAT(described(three_products()),
               AllOf(HasSubstr("predicted: "), HasSubstr("runner-up: ")));

@@ -58,6 +58,25 @@ void use_accumulator(const FloatFormat& accumulator, const FloatFormat& own, Fol
   model.underflow = std::max(model.underflow, accumulator.smallest_subnormal);
 }
 
+/// An f32 product of narrower values that a sum reads. Fused into the sum, it differs only where it
+/// would have overflowed or underflowed.
+bool is_summed_narrow_product(const Graph& graph, NodeId id) {
+  const auto is_narrow = [&](NodeId factor) {
+    while (size_of(graph.nodes[factor].type.dtype) > 2) {
+      const Node& node = graph.nodes[factor];
+      const bool passes_on = node.op->kind == OpKind::view || node.is(OpCode::cast) ||
+                             (node.op->kind == OpKind::reduction && term_count(graph, node) == 1);
+      if (!passes_on) return false;
+      factor = node.operands[0];
+    }
+    return true;
+  };
+  const Node& node = graph.nodes[id];
+  return node.is(OpCode::multiply) && node.type.dtype == DType::f32 &&
+         std::ranges::all_of(node.operands, is_narrow) &&
+         is_read_by(graph, id, {OpCode::sum, OpCode::mean});
+}
+
 }  // namespace
 
 ErrorModel::ErrorModel(const Graph& graph, const Numerics& numerics, Dialect dialect)
@@ -220,6 +239,9 @@ Slack ErrorModel::arithmetic_slack(NodeId id) const {
     slack = ulp_slack(0.5, dtype);
     slack.contraction = slack.may_stay_finite = true;
     if (is_16_bit(dtype)) slack.may_round_to = dtype;
+  } else if (is_summed_narrow_product(*graph_, id)) {
+    slack.underflow = compute_format(dtype).smallest_subnormal;
+    slack.contraction = slack.may_stay_finite = true;
   }
   return slack;
 }

@@ -40,7 +40,7 @@ struct Slack {
   std::optional<DType> may_round_to = {};
 
   bool keeps_sign() const { return absolute == 0 && per_operands == 0; }
-  bool has_error_terms() const { return relative > 0 || per_operands > 0; }
+  bool has_error_terms() const { return relative > 0 || per_operands > 0 || contraction; }
   bool any() const { return has_error_terms() || may_round_to.has_value() || reads_nan_bits; }
 };
 

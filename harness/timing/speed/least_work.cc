@@ -101,7 +101,8 @@ class InputFollower {
         return reduced;
       }
       if (from.axes.size() <= node.type.shape.size()) {
-        from.axes.insert(from.axes.begin(), node.type.shape.size() - from.axes.size(), std::nullopt);
+        from.axes.insert(from.axes.begin(), node.type.shape.size() - from.axes.size(),
+                         std::nullopt);
       }
       if (result && !from.is_direct) std::swap(from, *result);
       if (result && result->rounds.size() > from.rounds.size()) from.rounds = result->rounds;
@@ -117,8 +118,8 @@ class InputFollower {
       if (input_.strides[d] == 0) continue;
       const auto apart = static_cast<double>(input_.strides[d] * size_of(type_.dtype));
       // Elements that are skipped come along if they share a sector.
-      const double along = std::clamp(kSectorBytes / apart, 1.0,
-                                      static_cast<double>(type_.shape[d]) / extents[d]);
+      const double along =
+          std::clamp(kSectorBytes / apart, 1.0, static_cast<double>(type_.shape[d]) / extents[d]);
       bytes *= static_cast<double>(extents[d]) * along;
     }
     return std::min(bytes, static_cast<double>(needed_bytes(graph_, input_)));
@@ -160,8 +161,9 @@ double least_instructions(const Graph& graph) {
       // A quotient by a broadcast divisor can be a product, and a product can join the next sum.
       const bool is_product =
           node.is(OpCode::multiply) || (node.is(OpCode::divide) && last.shape != node.type.shape);
-      instructions += (is_product || node.is(OpCode::cast) ? 0.5 : instructions_of(node.op->code, last.dtype)) *
-                      element_count(node.type.shape);
+      instructions +=
+          (is_product || node.is(OpCode::cast) ? 0.5 : instructions_of(node.op->code, last.dtype)) *
+          element_count(node.type.shape);
     }
   }
   return instructions;

@@ -18,7 +18,9 @@ namespace {
 constexpr int kMostReductions = 3;
 constexpr std::size_t kMostOutputs = 3;
 
-std::string list_text(const IntList& numbers) { return fmt::format("[{}]", fmt::join(numbers, ", ")); }
+std::string list_text(const IntList& numbers) {
+  return fmt::format("[{}]", fmt::join(numbers, ", "));
+}
 
 /// A tensor that steps change, and the inputs and outputs that they add.
 class ModelDrawer {
@@ -64,7 +66,8 @@ class ModelDrawer {
 
   std::string input(const Shape& shape) {
     const std::string name = fmt::format("x{}", inputs_.size());
-    const auto* dtype = dice_.pick<const char*>({"f32", "f32", "bf16", "bf16", "bf16", "f16", "i8"});
+    const auto* dtype =
+        dice_.pick<const char*>({"f32", "f32", "bf16", "bf16", "bf16", "f16", "i8"});
     inputs_.push_back(fmt::format("{}: {}{}", name, dtype, list_text(shape)));
     return fmt::format("cast({}, f32)", name);
   }
@@ -159,7 +162,8 @@ class ModelDrawer {
     if (shape_.size() < 2 || !may_reduce()) return;
     const IntList axes = some_axes();
     value_ = reduced(axes);
-    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) shape_.erase(shape_.begin() + *axis);
+    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis)
+      shape_.erase(shape_.begin() + *axis);
   }
 
   void transpose() {

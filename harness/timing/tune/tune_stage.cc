@@ -12,7 +12,8 @@
 namespace kw {
 namespace {
 
-/// A structured binding, so that a new member cannot be forgotten here. All targets have one set of costs.
+/// A structured binding, so that a new member cannot be forgotten here. All targets have one set of
+/// costs.
 auto members_of(auto& target) {
   auto& [name, arch, dialect, warp, sms, threads, blocks, block_threads, registers, shared,
          block_shared, cluster, l2, bandwidth, l3, costs] = target;
