@@ -17,8 +17,8 @@
 #include <set>
 #include <utility>
 
-#include "codegen/fusion/formula.h"
 #include "codegen/fusion/factor.h"
+#include "codegen/fusion/formula.h"
 #include "codegen/fusion/merge.h"
 #include "codegen/fusion/reductions.h"
 #include "codegen/fusion/scratch.h"
@@ -117,6 +117,9 @@ class Fuser {
 
     FusedGraph fused{.buffers = std::move(buffers_), .overwrites = std::move(overwrites_)};
     fused.depth = ceil_log2(source_.longest_nested);
+    for (const auto& [node, storage] : source_.stored) {
+      if (source_.rounds[node] > 0) fused.reduced.insert(storage.buffer);
+    }
     for (auto& level : levels) {
       for (auto& [frame, group] : level) {
         for (const Root& root : frame.roots) {
@@ -164,8 +167,15 @@ class Fuser {
     if (candidates_ == 0 || producers.size() != 1) return false;
     FramedGroup& producer = level[*producers.begin()];
     std::optional<FramedGroup> merged = merge(source_, producer, single);
-    if (merged) producer = std::move(*merged);
-    return merged.has_value();
+    // What is gathered from memory cannot be computed in its place.
+    if (!merged ||
+        std::ranges::any_of(merged->group.all<Value::Load>(), [&](const Value::Load& load) {
+          return std::ranges::count(merged->group.stores, load.buffer, &Store::buffer) != 0;
+        })) {
+      return false;
+    }
+    producer = std::move(*merged);
+    return true;
   }
 
   /// Returns its place in the level.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <vector>
 
 #include "codegen/fusion/group.h"
@@ -43,6 +44,8 @@ struct FusedGraph {
   std::vector<Overwrite> overwrites;
   /// The most roundings of a term in a reduction that is written out.
   std::int64_t depth = 0;
+  /// The buffers whose values depend on a reduction.
+  std::set<BufferId> reduced = {};
 };
 
 /// Divides a graph of primitives (primitives.h) into groups.

@@ -54,16 +54,25 @@ std::optional<int> narrow_digits(const Group& group, ValueId id) {
 
 }  // namespace
 
-Group multiply_by_reciprocals(const Group& group) {
+Group multiply_by_reciprocals(const Group& group, const std::set<BufferId>& reduced) {
   const std::vector<ValuePlace> places = place_values(group);
-  const auto is_reduced = [&](ValueId id) {
-    return places[id].stage > 0 && !places[id].varies_by_column;
+  std::vector<bool> is_reduced;
+  for (const Value& value : group.values) {
+    is_reduced.push_back(value.is<Value::State>() ||
+                         (value.is<Value::Load>() && reduced.contains(value.load().buffer)) ||
+                         std::ranges::any_of(value.operands, [&](ValueId from) -> bool {
+                           return is_reduced[from];
+                         }));
+  }
+  const auto is_shared = [&](const ValuePlace& divisor, const ValuePlace& quotient) {
+    return quotient.varies_by_column && !quotient.after_rows &&
+           (!divisor.varies_by_column || (!divisor.varies_by_row && quotient.varies_by_row));
   };
   return rewrite_values(
       group, [&](ValueId id, ValueTable& table, const auto& renamed) -> std::optional<ValueId> {
         const Value& value = group.values[id];
-        if (!value.applies(OpCode::divide) || !places[id].varies_by_column ||
-            places[id].after_rows || !is_reduced(value.operands[1])) {
+        if (!value.applies(OpCode::divide) || !is_reduced[value.operands[1]] ||
+            !is_shared(places[value.operands[1]], places[id])) {
           return {};
         }
         // A 16-bit division rounds only its quotient, so the reciprocal must stay in f32.

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <set>
+
 #include "codegen/fusion/group.h"
 
 // Rewrites that save instructions. Strict math allows the two that change rounding.
 namespace kw {
 
-/// Divides by a row's reduced value once, and multiplies each element by the reciprocal.
-Group multiply_by_reciprocals(const Group& group);
+/// Divides once by a reduced value that a row or a column shares, and multiplies each element by
+/// the reciprocal. `reduced` are the buffers that hold earlier launches' results.
+Group multiply_by_reciprocals(const Group& group, const std::set<BufferId>& reduced);
 
 /// Finds `max(x)` and `sum(exp(x - max(x)))` in one round, by rescaling the running sum.
 Group reduce_exponentials_online(const Group& group);

@@ -24,7 +24,9 @@ std::size_t operand_count(const Value& value) {
                    return builtin_op(apply.op).operand_count;
                  },
                  [](const Value::State& state) -> std::size_t {
-                   return state.merges_partials ? state.reducer.fields().size() : state.adds_products ? 2 : 1;
+                   return state.merges_partials ? state.reducer.fields().size()
+                          : state.adds_products ? 2
+                                                : 1;
                  },
                  [](const Value::Result&) -> std::size_t { return 1; },
                  [](const Value::Load& load) -> std::size_t { return load.indirection ? 1 : 0; },

@@ -150,8 +150,9 @@ Group arrange(Group group) {
   std::ranges::sort(order, {}, [&](std::size_t d) {
     const bool is_column = group.dims[d].is_column;
     const bool outermost = (strides[d] == 0 && !is_inner_repeat(d)) || (is_column && keeps_columns);
-    return std::tuple(
-        is_column, !group.dims[d].is_batch, outermost ? std::numeric_limits<std::int64_t>::min() : -std::abs(strides[d]), d);
+    return std::tuple(is_column, !group.dims[d].is_batch,
+                      outermost ? std::numeric_limits<std::int64_t>::min() : -std::abs(strides[d]),
+                      d);
   });
   reorder(group, order);
   if (is_elementwise) divide_elementwise(group);

@@ -34,7 +34,7 @@ void choose_passes(Chooser& c) {
   const bool is_covered = c.schedule.tile_columns() >= most_columns(c);
   const bool is_long = c.domain.columns > 4 * c.schedule.tile_columns();
   const bool spreads = is_long && !fills_device(c) && c.domain.top_k == 0;
-  if (c.schedule.block_threads() == kLargeBlock && c.is_left_open() &&
+  if (c.schedule.block_threads() == kLargeBlock && 2 * kLargeBlock <= c.target.threads_per_sm &&
       c.target.dialect == Dialect::cuda) {
     c.set(&Schedule::occupancy, 2);
   }

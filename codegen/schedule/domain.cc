@@ -62,6 +62,7 @@ bool Footprint::is_vector(Lanes lanes, int width) const {
 Domain::Domain(const Group& group)
     : rows(group.rows()), columns(group.columns()), lead(leading_access(group), group.dims) {
   const Access& leading = leading_access(group);
+  most_elements = distinct_elements(leading, group.dims).hint();
   const auto add_access = [&](const Access& access, DType dtype, int& bytes, bool is_plain) {
     reach = std::max(reach, reach_of(access, group.dims));
     if (const Footprint footprint(access, group.dims); footprint.is_transposed() && is_plain) {
@@ -69,7 +70,7 @@ Domain::Domain(const Group& group)
       transposed_bytes += size_of(dtype);
     }
     if (&access == &leading) widest_bytes = std::max(widest_bytes, size_of(dtype));
-    if (2 * distinct_elements(access, group.dims).hint() <= rows.hint() * columns.hint()) return;
+    if (2 * distinct_elements(access, group.dims).hint() <= most_elements) return;
     bytes += size_of(dtype);
     widest_bytes = std::max(widest_bytes, size_of(dtype));
   };

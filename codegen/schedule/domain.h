@@ -41,6 +41,8 @@ struct Domain {
   Extent rows = 1;
   Extent columns = 1;
   Footprint lead;
+  /// Of the leading access. One that has at most half as many counts as broadcast.
+  std::int64_t most_elements = 1;
   /// Sweeps along a row, and the rounds of reductions among them.
   int passes = 0;
   int stages = 0;

@@ -14,7 +14,8 @@ double instructions_of(OpCode op, DType operand) {
       {OpCode::log2, 24},   {OpCode::log1p, 28},        {OpCode::sin, 24},
       {OpCode::cos, 24},    {OpCode::tanh, 16},         {OpCode::erf, 24},
       {OpCode::pow, 70},    {OpCode::clip, 2},          {OpCode::negative, 0},
-      {OpCode::abs, 0},     {OpCode::var, 3},           {OpCode::logsumexp, 8}, {OpCode::philox, 12}};
+      {OpCode::abs, 0},     {OpCode::var, 3},           {OpCode::logsumexp, 8},
+      {OpCode::philox, 12}};
   const auto found = unusual.find(op);
   if (found == unusual.end()) return size_of(operand) == 8 ? 2 : 1;
   return found->second * (size_of(operand) == 8 ? 4 : 1);

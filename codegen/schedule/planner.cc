@@ -336,8 +336,8 @@ std::variant<Plan, std::string> plan_groups(FusedGraph fused, const Target& targ
   put_readers_first(fused);
   Planner planner(fused, target, overrides);
   for (const Group& group : fused.groups) {
-    if (Refusal refusal =
-            planner.add(fuse_exact_products(narrow_comparisons(multiply_by_reciprocals(group)))))
+    const Group divided = multiply_by_reciprocals(arrange(group), fused.reduced);
+    if (Refusal refusal = planner.add(fuse_exact_products(narrow_comparisons(divided))))
       return *refusal;
   }
   return std::move(planner).finish();

@@ -27,7 +27,7 @@ namespace {
 constexpr std::int64_t kCacheSector = 32;
 constexpr std::int64_t kCacheLine = 128;
 /// For positions, counters and temporaries.
-constexpr double kBaseRegisters = 23;
+constexpr double kBaseRegisters = 18;
 
 /// The extents of the first `rows` by `columns` of the space.
 IntList corner(std::span<const Dim> dims, std::int64_t rows, std::int64_t columns) {
@@ -102,7 +102,7 @@ class WorkCounter {
     work_.position_words = positions_;
     work_.passing_words = passing_words_;
     work_.registers =
-        static_cast<int>(kBaseRegisters + (held_words_ + positions_) / 2 + passing_words_ * 7 / 8);
+        static_cast<int>(kBaseRegisters + (held_words_ + positions_) / 2 + passing_words_ * 5 / 8);
     work_.has_phases = passes_.passes.size() > 1 && work_.barriers > 0;
     count_memory(warm);
     for (double* count : {&work_.loaded_sectors, &work_.stored_sectors, &work_.partial_sectors,
@@ -246,7 +246,7 @@ class WorkCounter {
                               static_cast<double>(ceil_div(transfer.width * size, kVectorBytes));
       work_.wavefronts += requests * conflicts;
       work_.lines += requests * lines;
-      if (2 * distinct_elements(access, group_.dims) > domain_.rows * domain_.columns)
+      if (2 * distinct_elements(access, group_.dims) > domain_.most_elements)
         work_.requests += requests;
       if (stores) {
         const double filled = std::min(s_.block_threads(), target_.warp_width) * bytes /
@@ -446,7 +446,7 @@ class WorkCounter {
       }
       const Span tile = tile_extent(load->access, dtype);
       work_.read_bytes += bytes;
-      if (2 * distinct_elements(load->access, group_.dims) > domain_.rows * domain_.columns) {
+      if (2 * distinct_elements(load->access, group_.dims) > domain_.most_elements) {
         work_.read_runs += bytes / tile.bytes() * tile.runs;
       }
     }

@@ -84,7 +84,7 @@ ErrorModel::ErrorModel(const Graph& graph, const Numerics& numerics, Dialect dia
   for (const Node& node : graph.nodes) {
     follows_reduction_.push_back(node.op->kind == OpKind::reduction ||
                                  node.op->kind == OpKind::scan ||
-                                 node.is(OpCode::matmul, OpCode::top_k_values) ||
+                                 node.is(OpCode::matmul, OpCode::top_k_values, OpCode::index_add) ||
                                  std::ranges::any_of(node.operands, [&](NodeId id) -> bool {
                                    return follows_reduction_[id];
                                  }));
