@@ -9,7 +9,7 @@
 namespace kw {
 
 /// The cost model errs by about this much, so only a larger gain overrules a first choice.
-inline constexpr double kLeastGain = 1.08;
+inline constexpr double kLeastGain = 1.12;
 /// Nor is less than this worth a search.
 inline constexpr double kLeastGainUs = 1;
 

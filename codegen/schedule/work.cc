@@ -97,12 +97,9 @@ class WorkCounter {
       count_pass(pass);
       count_merges(pass);
     }
-    // The compiler computes some values again, where that saves registers.
-    work_.held_words = held_words_;
-    work_.position_words = positions_;
-    work_.passing_words = passing_words_;
-    work_.registers =
-        static_cast<int>(kBaseRegisters + (held_words_ + positions_) / 2 + passing_words_ * 5 / 8);
+    // The compiler computes some values again, where that saves registers, but never a state.
+    work_.registers = static_cast<int>(kBaseRegisters + state_words_ +
+                                       (held_words_ + positions_) / 2 + passing_words_ * 5 / 8);
     work_.has_phases = passes_.passes.size() > 1 && work_.barriers > 0;
     count_memory(warm);
     for (double* count : {&work_.loaded_sectors, &work_.stored_sectors, &work_.partial_sectors,
@@ -295,7 +292,7 @@ class WorkCounter {
       const Value& value = group_.values[id];
       if (places[id].varies_by_column) continue;
       if (value.is<Value::Load>()) held_words_ += count_load(id, 1, elements);
-      if (value.is<Value::State>()) held_words_ += copies_[id] * value.state().reducer.bytes() / 4;
+      if (value.is<Value::State>()) state_words_ += copies_[id] * value.state().reducer.bytes() / 4;
       work_.instructions += copies_[id] * instructions_of(group_, value);
     }
     for (const Store& store : group_.stores) {
@@ -344,7 +341,7 @@ class WorkCounter {
       const double rows = s_.row_vector() * s_.row_unroll;
       work_.instructions += slots_ * elements * (state.merges_partials ? each.merge : each.term) +
                             (iterations_ + (edges > 0 ? 1 : 0)) * rows * each.update;
-      if (state.across_rows) held_words_ += s_.vector * s_.unroll * state.reducer.bytes() / 4.0;
+      if (state.across_rows) state_words_ += s_.vector * s_.unroll * state.reducer.bytes() / 4.0;
       // A state of several fields sees its terms twice.
       if (state.reducer.fields().size() > 1) words += s_.unroll * s_.column_vector() / 2.0;
     }
@@ -485,6 +482,7 @@ class WorkCounter {
   std::set<ValueId> cached_;
   bool waits_for_memory_ = false;
   /// Registers: from pass to pass, and the most within one.
+  double state_words_ = 0;
   double held_words_ = 0;
   double passing_words_ = 0;
   double positions_ = 0;

@@ -19,7 +19,6 @@ struct LaunchWork {
   bool has_phases = false;
   /// Estimates, per thread and per block.
   int registers = 0;
-  double held_words = 0, position_words = 0, passing_words = 0;  // TEMP
   std::int64_t shared_bytes = 0;
 
   /// Between L2 and memory, for the whole launch: bytes, and the contiguous runs that they come in.
