@@ -36,7 +36,9 @@ struct BulkForm {
   /// `st.async` and `red.async`, whose source is the thread's own.
   bool from_registers : 1 = false;
   bool multicasts : 1 = false;
-  std::uint8_t unused : 4 = 0;
+  /// Set from the tensor map. An H100 keeps subnormals otherwise, though the ISA says not.
+  bool flushes : 1 = false;
+  std::uint8_t unused : 3 = 0;
 };
 static_assert(sizeof(BulkForm) == 4);
 

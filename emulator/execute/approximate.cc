@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 
 // The limits are those of NVIDIA's PTX ISA, and of AMD's guides to its instruction sets, which give
 // none for the sine and cosine.
@@ -34,9 +35,15 @@ bool is_exact(NumericOp op, double b, double exact) {
 double allowed_error(NumericOp op, double a, double b, double exact) {
   if (is_exact(op, b, exact)) return 0;
   if (op.arithmetic == Arithmetic::sin || op.arithmetic == Arithmetic::cos) {
-    // 2^-20.5 up to 2 pi, and 2^-14.7 at 100 pi.
-    return std::max(std::exp2(-20.5), std::abs(a) * 0x1p-23);
+    // The ISA promises 2^-20.5 up to 2 pi, 2^-14.7 up to 100 pi, and nothing beyond. What grows is
+    // the error of an f32 product with 1 / (2 pi).
+    const double growing = 1.5 * 0x1p-23 * std::abs(a);
+    if (std::abs(a) > 100 * std::numbers::pi) return growing;
+    if (std::abs(a) > 2 * std::numbers::pi) return std::min(growing, std::exp2(-14.7));
+    return std::exp2(-20.5);
   }
+  // The ISA gives no limit for the upper word of an f64. An H100 errs by less than its last bit.
+  if (op.result == Number::f64) return 0x1p-20 * power_below(exact);
   if ((op.flags & kOneUlp) != 0) return ulps(1, exact);
   const double size = std::abs(exact);
   switch (op.arithmetic) {
@@ -54,7 +61,10 @@ double allowed_error(NumericOp op, double a, double b, double exact) {
     case Arithmetic::lg2:
       return std::max(size, 1.0) * 0x1p-22;
     case Arithmetic::tanh:
-      return size * 0x1p-11;
+      if (op.result == Number::f32) return size * 0x1p-11;
+      // The ISA's limits are absolute. For small results this takes an ulp instead.
+      return op.result == Number::f16 ? std::min(std::exp2(-10.987), size * 0x1p-10)
+                                      : std::min(0x1p-8, size * 0x1p-7);
     default:
       return 0;
   }

@@ -28,7 +28,7 @@ Bits reduced_element(BulkForm form, Bits old, Bits given) {
     const Arithmetic arithmetic = op == CopyOp::add   ? Arithmetic::add
                                   : op == CopyOp::min ? Arithmetic::min
                                                       : Arithmetic::max;
-    const unsigned flags = form.type == Number::f32 ? kFlushSubnormals : 0;
+    const unsigned flags = form.flushes ? kFlushSubnormals : 0;
     return evaluate({arithmetic, form.type, form.type, Rounding::rn, flags}, old, given, 0);
   }
   using Signed = std::make_signed_t<Bits>;
@@ -252,6 +252,8 @@ void BulkCopies::cut_box(Thread& thread, const Request& request) {
     cluster.fault(thread, kOutOfBounds, [] { return "the box is larger than shared memory"; });
   }
   next_.form.type = number_of(map.element);
+  next_.form.flushes =
+      map.element == TensorElement::f32_ftz || map.element == TensorElement::tf32_ftz;
   next_.fill = map.fills_nan != 0 ? kNanFill : 0;
   next_.rounds_to_tf32 = !stores && map.element >= TensorElement::tf32;
   for_box_chunks(map, corner, tile, [&](const BoxChunk& chunk) {
@@ -259,7 +261,8 @@ void BulkCopies::cut_box(Thread& thread, const Request& request) {
       next_.pieces.push_back({memory_of(chunk.shared), memory_of(chunk.global), chunk.inside,
                               kChunkBytes - chunk.inside});
     } else if (chunk.inside != 0) {
-      next_.pieces.push_back({memory_of(chunk.global), memory_of(chunk.shared), chunk.inside});
+      // An H100 stores whole chunks, even where a row ends within one.
+      next_.pieces.push_back({memory_of(chunk.global), memory_of(chunk.shared), kChunkBytes});
     }
   });
 }

@@ -235,17 +235,21 @@ bool is_normal(Number type, double value) {
 }
 
 /// In f64 the hardware's instruction sees and sets only the upper word. Without .ftz it is refined.
-uint64_t approximate_wide(NumericOp op, double a) {
+uint64_t approximate_wide(NumericOp op, double a, bool outward) {
   constexpr uint64_t kUpperWord = ~uint64_t{0} << 32;
   if ((op.flags & kFlushSubnormals) == 0 || std::isnan(a)) return encode(op, compute(op, a, 0, 0));
   const auto upper = std::bit_cast<double>(std::bit_cast<uint64_t>(a) & kUpperWord);
-  return encode(op, compute(op, upper, 0, 0)) & kUpperWord;
+  const uint64_t code = encode(op, compute(op, upper, 0, 0));
+  const bool grows =
+      outward && (code & ~kUpperWord) != 0 && std::isnormal(std::bit_cast<double>(code));
+  return (code & kUpperWord) + (grows ? uint64_t{1} << 32 : 0);
 }
 
 /// The worst result that the vendor allows, above or below the true one as `hash` has it. A kernel
 /// that is right with these is right with any.
 uint64_t approximate(NumericOp op, double a, double b, uint64_t hash) {
-  if (op.result == Number::f64) return approximate_wide(op, a);
+  const bool above = (hash * 0x9e37'79b9'7f4a'7c15) >> 63 != 0;
+  if (op.result == Number::f64) return approximate_wide(op, a, above);
   // The reciprocal of so large a divisor is flushed.
   if (op.arithmetic == Arithmetic::div && (op.flags & kFullRange) == 0 && std::abs(b) > 0x1p126) {
     return encode(op, a * std::copysign(0.0, b));
@@ -255,14 +259,13 @@ uint64_t approximate(NumericOp op, double a, double b, uint64_t hash) {
   if (!is_normal(op.result, decode(op.result, nearest))) return nearest;
   const double error = allowed_error(op, a, b, exact);
   if (error == 0) return nearest;
-  const bool above = (hash * 0x9e37'79b9'7f4a'7c15) >> 63 != 0;
   double result = above ? exact + error : exact - error;
   const bool is_tanh = op.arithmetic == Arithmetic::tanh;
   if (is_tanh || op.arithmetic == Arithmetic::sin || op.arithmetic == Arithmetic::cos) {
     result = std::clamp(result, -1.0, 1.0);
   }
-  // Rounding back toward the true result keeps within the limit. A 16-bit tanh is a rounded f32.
-  if (!is_tanh || op.result == Number::f32) op.rounding = above ? Rounding::rm : Rounding::rp;
+  // Rounding back toward the true result keeps within the limit.
+  op.rounding = above ? Rounding::rm : Rounding::rp;
   const uint64_t code = encode(op, result);
   return is_normal(op.result, decode(op.result, code)) ? code : nearest;
 }

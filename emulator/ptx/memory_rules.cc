@@ -10,21 +10,25 @@ namespace {
 using llvm::AtomicOrdering;
 using llvm::Value;
 
+llvm::SmallVector<Ownership::Named> named_registers(const Instruction& in, std::size_t index) {
+  llvm::SmallVector<Ownership::Named> named;
+  for (const Operand& part : parts_of(in.operand(index))) {
+    if (Registers::Cell* cell = in.plain_register(part)) named.emplace_back(part.name, cell);
+  }
+  return named;
+}
+
 /// All sources are read before any is written.
 void move(Instruction& in) {
   const unsigned count = in.take_vector();
   const Type type = in.take_type();
-  Registers::Cell* to_cell = in.plain_register(in.operand(0));
-  Registers::Cell* from_cell = in.plain_register(in.operand(1));
-  if (to_cell != nullptr && from_cell != nullptr &&
-      in.frame().ownership().move(in.operand(0).name, *to_cell, in.operand(1).name, *from_cell)) {
-    return;
-  }
-  llvm::SmallVector<Value*> values;
-  for (const Operand& from : in.elements(in.operand(1), count))
-    values.push_back(in.read(from, type));
-  for (const auto& [to, value] : llvm::zip(in.elements(in.operand(0), count), values))
-    in.write(to, value);
+  in.frame().ownership().move(named_registers(in, 0), named_registers(in, 1), [&] {
+    llvm::SmallVector<Value*> values;
+    for (const Operand& from : in.elements(in.operand(1), count))
+      values.push_back(in.read(from, type));
+    for (const auto& [to, value] : llvm::zip(in.elements(in.operand(0), count), values))
+      in.write(to, value);
+  });
 }
 
 llvm::SyncScope::ID take_scope(Instruction& in) {

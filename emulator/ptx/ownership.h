@@ -9,6 +9,9 @@
 
 namespace kw::emulator::ptx {
 
+/// Those of `{a, b}`, or the operand itself.
+llvm::ArrayRef<kw::ptx::Operand> parts_of(const kw::ptx::Operand& operand);
+
 /// Follows which registers a `wgmma` owns until it is waited for. Each register that can be one has
 /// a hidden tag, which hooks make and judge: the group of that `wgmma`, or a note that an ordinary
 /// instruction wrote it. A `mov` passes the tag on and is no use of the value, since compilers copy
@@ -16,6 +19,7 @@ namespace kw::emulator::ptx {
 class Ownership {
  public:
   using Cell = Registers::Cell;
+  using Named = std::pair<std::string_view, Cell*>;
 
   Ownership(Builder& builder, Registers& registers) : builder_(builder), registers_(registers) {}
 
@@ -24,8 +28,8 @@ class Ownership {
 
   void read(std::string_view name, Cell& cell);
   void write(std::string_view name, Cell& cell);
-  /// Makes a `mov`, if `from` can be an accumulator. Returns whether it did.
-  bool move(std::string_view to_name, Cell& to, std::string_view from_name, Cell& from);
+  /// Calls `copy`, which makes a `mov` between those registers. It may pack or unpack halves.
+  void move(llvm::ArrayRef<Named> to, llvm::ArrayRef<Named> from, llvm::function_ref<void()> copy);
   /// Null if it has none.
   Cell* tag(std::string_view name, Cell& cell);
 
@@ -36,6 +40,7 @@ class Ownership {
   llvm::StringSet<> operands_;
   llvm::StringSet<> results_;
   llvm::DenseMap<Cell*, Cell*> tags_;
+  bool is_moving_ = false;
 };
 
 }  // namespace kw::emulator::ptx

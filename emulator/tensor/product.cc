@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "ir/float_formats.h"
 
@@ -118,6 +119,13 @@ std::uint32_t cut_to_f32(double value, int fraction_bits) {
       static_cast<float>(std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) & kept)));
 }
 
+std::uint32_t result_code(double sum, Element element, int fraction_bits) {
+  if (element != Element::f16)
+    return std::isnan(sum) ? 0x7fff'ffff : cut_to_f32(sum, fraction_bits);
+  const std::uint16_t code = std::isnan(sum) ? 0x7fff : to_f16(sum);
+  return code == 0x8000 ? 0 : code;
+}
+
 }  // namespace
 
 void TileProduct::Factors::split(std::span<const std::uint64_t> codes, Element element) {
@@ -212,18 +220,53 @@ void TileProduct::multiply(bool before_hopper) {
   if (form_.negates) {
     for (std::uint64_t& code : a_) code ^= std::uint64_t{1} << (bits_of(form_.a) - 1);
   }
-  split_a_.split(a_, form_.a);
-  split_b_.split(b_, form_.b);
   const bool is_fp8 = bits_of(form_.a) == 8;
-  const int kept_bits = is_fp8 && (before_hopper || form_.is_wgmma) ? 13 : before_hopper ? 24 : 25;
-  const unsigned block = std::min<unsigned>((before_hopper ? 4 : 8) * form_.operand_run(), form_.k);
-  for (unsigned first = 0; first < form_.k; first += block) {
-    add_block(first, block, kept_bits, first == 0 ? form_.c : form_.d, form_.d);
+  if (is_fp8 && !before_hopper && !form_.is_wgmma) return multiply_as_halves();
+  if (form_.c != form_.d && form_.d == Element::f32) {
+    for (std::uint64_t& code : c_) code = std::bit_cast<std::uint32_t>(f16_to_float(code));
+    form_.c = Element::f32;
+  }
+  // `wmma` takes tf32 in steps of four on every GPU.
+  const bool is_short =
+      before_hopper || (form_.a == Element::tf32 && form_.n > 8 && !form_.is_wgmma);
+  add_blocks(std::min<unsigned>((is_short ? 4 : 8) * form_.operand_run(), form_.k), is_fp8 ? 13
+                                                                                    : before_hopper
+                                                                                        ? 24
+                                                                                        : 25);
+}
+
+/// Hopper's `mma.sync` has no fp8. It widens the first two elements of each register for one
+/// product and the last two for another, starts them from zero, and adds C at the end.
+void TileProduct::multiply_as_halves() {
+  const std::size_t depth = form_.k;
+  const auto widen = [&](std::vector<std::uint64_t>& codes, Element element, std::size_t step) {
+    const std::vector<std::uint64_t> narrow = codes;
+    for (std::size_t at = 0; at < codes.size(); ++at) {
+      const std::size_t k = at / step % depth;
+      const std::size_t place = k / 2 % 2 * depth / 2 + k / 4 * 2 + k % 2;
+      codes[at - k * step + place * step] = to_f16(real_value(narrow[at], element));
+    }
+  };
+  widen(a_, form_.a, 1);
+  widen(b_, form_.b, form_.n);
+  form_.a = form_.b = Element::f16;
+  const std::vector<std::uint64_t> given = std::exchange(c_, std::vector<std::uint64_t>(c_.size()));
+  add_blocks(depth / 2, 25);
+  for (std::size_t at = 0; at < c_.size(); ++at) {
+    const double sum = real_value(c_[at], form_.d) + real_value(given[at], form_.c);
+    c_[at] = result_code(form_.d == Element::f16 ? sum : static_cast<float>(sum), form_.d, 23);
   }
 }
 
-void TileProduct::add_block(unsigned first, unsigned count, int kept_bits, Element from,
-                            Element to) {
+void TileProduct::add_blocks(unsigned length, int kept_bits) {
+  split_a_.split(a_, form_.a);
+  split_b_.split(b_, form_.b);
+  for (unsigned first = 0; first < form_.k; first += length) {
+    add_block(first, length, kept_bits, first == 0 ? form_.c : form_.d);
+  }
+}
+
+void TileProduct::add_block(unsigned first, unsigned count, int kept_bits, Element from) {
   const std::size_t n = form_.n;
   const auto terms = [](const Factors& factors, std::size_t at) {
     return Terms{&factors.significands[at], &factors.exponents[at]};
@@ -238,12 +281,7 @@ void TileProduct::add_block(unsigned first, unsigned count, int kept_bits, Eleme
     add_specials(first, count, from);
   }
   for (std::size_t at = 0; at < c_.size(); ++at) {
-    const double sum = sums_[at];
-    if (std::isnan(sum)) {
-      c_[at] = to == Element::f16 ? 0x7fff : 0x7fff'ffff;
-    } else {
-      c_[at] = to == Element::f16 ? to_f16(sum) : cut_to_f32(sum, std::min(kept_bits, 23));
-    }
+    c_[at] = result_code(sums_[at], form_.d, std::min(kept_bits, 23));
   }
 }
 

@@ -44,7 +44,9 @@ class TileProduct {
   void for_elements(const Fragment& fragment, bool by_lines, Visit visit) const;
   void multiply_integers();
   void multiply_doubles();
-  void add_block(unsigned first, unsigned count, int kept_bits, Element from, Element to);
+  void multiply_as_halves();
+  void add_blocks(unsigned length, int kept_bits);
+  void add_block(unsigned first, unsigned count, int kept_bits, Element from);
   void add_specials(unsigned first, unsigned count, Element from);
 
   MmaForm form_;

@@ -1,4 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 kw_test(emulator ${sources})
 set_property(TARGET emulator_test APPEND PROPERTY COMPILE_DEFINITIONS
-             KW_INSTRUCTIONS="${CMAKE_CURRENT_SOURCE_DIR}/instructions.txt")
+             KW_RECORDS="${CMAKE_CURRENT_SOURCE_DIR}")

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <fstream>
 #include <optional>
 
 #include "kernwright/error.h"
+#include "tests/emulator/hopper_forms.h"
 
 namespace kw::test {
 namespace {
@@ -20,31 +22,61 @@ std::uint64_t comparable_result(const std::string& instruction, std::uint64_t re
   return is_f64 && std::isnan(std::bit_cast<double>(result)) ? ~std::uint64_t{0} : result;
 }
 
-/// A failure prints the line as the device would have it, so a new one is recorded on a GPU.
-void expect_recorded_results(const Device& device) {
-  std::ifstream file(KW_INSTRUCTIONS);
-  std::vector<std::string> lines;
-  std::vector<std::string> instructions;
-  constexpr std::size_t kPatternStart = 9;
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with('#')) continue;
-    lines.push_back(line);
-    for (std::string& one : expand_choices(line.substr(kPatternStart)))
-      instructions.push_back(std::move(one));
-  }
-  ASSERT_FALSE(lines.empty());
-  const std::vector<std::uint64_t> results = run_instructions(device, instructions);
-  auto result = results.begin();
-  for (const std::string& line : lines) {
-    std::uint64_t digest = 0xcbf2'9ce4'8422'2325;
-    for (const std::string& instruction : expand_choices(line.substr(kPatternStart))) {
-      for (std::size_t set = 0; set < instruction_operands().size(); ++set) {
-        digest = (digest ^ comparable_result(instruction, *result++)) * 0x100'0000'01b3;
-        digest ^= digest >> 32;
-      }
+/// Each line of the file is a digest of results, and the pattern of the forms that give them. A
+/// failure prints the line as the device would have it, so a new one is recorded on a GPU.
+class Record {
+ public:
+  explicit Record(const std::string& path) {
+    std::ifstream file(path);
+    for (std::string line; std::getline(file, line);) {
+      if (!line.starts_with('#')) lines_.push_back(line);
     }
-    EXPECT_EQ(fmt::format("{:08x} {}", digest & 0xffff'ffff, line.substr(kPatternStart)), line);
   }
+
+  std::vector<std::string> forms() const {
+    std::vector<std::string> all;
+    for (const std::string& line : lines_) std::ranges::move(forms_of(line), back_inserter(all));
+    return all;
+  }
+
+  /// `results` is called with each form in turn.
+  template <class Results>
+  void expect(Results results) const {
+    ASSERT_FALSE(lines_.empty());
+    for (const std::string& line : lines_) {
+      std::uint64_t digest = 0xcbf2'9ce4'8422'2325;
+      for (const std::string& form : forms_of(line)) {
+        for (const std::uint64_t result : results(form)) {
+          digest = (digest ^ result) * 0x100'0000'01b3;
+          digest ^= digest >> 32;
+        }
+      }
+      EXPECT_EQ(fmt::format("{:08x} {}", digest & 0xffff'ffff, line.substr(kPatternStart)), line);
+    }
+  }
+
+ private:
+  static constexpr std::size_t kPatternStart = 9;
+
+  static std::vector<std::string> forms_of(const std::string& line) {
+    return expand_choices(line.substr(kPatternStart));
+  }
+
+  std::vector<std::string> lines_;
+};
+
+void expect_recorded_results(const Device& device) {
+  const Record record(KW_RECORDS "/instructions.txt");
+  const std::vector<std::uint64_t> results = run_instructions(device, record.forms());
+  auto next = results.begin();
+  record.expect([&](const std::string& instruction) {
+    std::vector<std::uint64_t> own(instruction_operands().size());
+    for (std::uint64_t& result : own) result = comparable_result(instruction, *next++);
+    return own;
+  });
+  Record(KW_RECORDS "/hopper_forms.txt").expect([&](const std::string& form) {
+    return run_hopper_form(device, form);
+  });
 }
 
 TEST(Instructions, GiveTheBitsOfAnH100) { expect_recorded_results(Device::open("emulator")); }

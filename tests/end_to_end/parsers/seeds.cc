@@ -29,7 +29,7 @@ struct ScratchFolder {
     fs::remove_all(path, ignored);
   }
 
-  std::string path = fs::temp_directory_path() / "kw-parsers-XXXXXX";
+  std::string path = fs::temp_directory_path() / "kw-parsers-XX";
 };
 
 template <class Write>
@@ -144,10 +144,19 @@ Seeds ptx_seeds() {
 ld.param.u64 w, [x]; a: ld.global.nc.v2.b32 {r0, r1}, [w + 0x10]; /* */ call (r2), f, (r0); // f
 shfl.sync.bfly.b32 r0|p, %tid.x, 1U << 0b1, 31, -1; @!p bra a; atom.shared.add.f32 r0, [s], r1; }
 )";
+  const std::string hopper = R"(.version 8.7 .target sm_90a
+.entry k(.param .align 64 .b8 m[128]) { .reg .pred p; .reg .b32 r<4>; .reg .b64 w; .shared .b8 s[8];
+cvta.param.u64 w, m; mbarrier.try_wait.parity.shared.b64 p, [s], 0;
+cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.bulk_group [w, {r0, 1}], [s];
+wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {r0, r1}, w, w, p, 1, -1, 0, 1; mov.b32 r2, r0;
+wmma.load.a.sync.aligned.row.m16n16k16.s8 {r2, r3}, [w], 32;
+mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {r0, r1}, {r2}, {r3}, {r0, r1}; }
+)";
   // A fatbin's header, then that of its one image.
   const std::array<std::uint64_t, 10> headers = {0x0010'0001'ba55'ed50, 64 + text.size(),
                                                  0x40'0101'0001, text.size()};
-  return {text, std::string(reinterpret_cast<const char*>(headers.data()), sizeof headers) + text};
+  return {text, hopper,
+          std::string(reinterpret_cast<const char*>(headers.data()), sizeof headers) + text};
 }
 
 Seeds module_seeds() {
