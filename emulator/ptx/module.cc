@@ -53,7 +53,7 @@ void for_cells(Frame& frame, const syntax::Variable& variable, llvm::Value* memo
 }
 
 void define(Linker& linker, Lines& lines, const syntax::Function& source, llvm::Function& function,
-            bool is_optimised) {
+            bool is_debug) {
   if (!source.body) return define_system_call(source, function);
   std::vector<syntax::Statement> statements = syntax::parse_body(*source.body);
   std::deque<std::string> local_names;
@@ -61,7 +61,8 @@ void define(Linker& linker, Lines& lines, const syntax::Function& source, llvm::
   llvm::BasicBlock* start = llvm::BasicBlock::Create(function.getContext(), "", &function);
   Frame frame(linker, *start, *llvm::BasicBlock::Create(function.getContext(), "", &function));
   Builder& builder = frame.builder();
-  if (is_optimised && source.is_kernel) frame.ownership().find_registers(statements);
+  // Debug code, and any function's caller, keeps accumulators in memory.
+  if (!is_debug && source.is_kernel) frame.ownership().find_registers(statements);
   llvm::Argument* memory = function.arg_begin();
   for (const syntax::Variable& result : source.results) frame.declare(result, memory++);
   for (const syntax::Variable& parameter : source.parameters) {
@@ -95,8 +96,7 @@ void define(Linker& linker, Lines& lines, const syntax::Function& source, llvm::
 
 std::vector<llvm::Function*> add_ptx_kernels(llvm::Module& module, const kw::ptx::Module& source,
                                              std::string_view file,
-                                             std::span<const std::string> kernels,
-                                             bool is_optimised) {
+                                             std::span<const std::string> kernels) {
   if (source.address_bits != 64) unsupported("PTX whose addresses do not have 64 bits");
   ptx::Linker linker(source, module);
   ptx::Lines lines(module, source, file);
@@ -109,7 +109,7 @@ std::vector<llvm::Function*> add_ptx_kernels(llvm::Module& module, const kw::ptx
     functions.push_back(&linker.function(*kernel));
   }
   linker.finish([&](const kw::ptx::Function& from, llvm::Function& to) {
-    ptx::define(linker, lines, from, to, is_optimised);
+    ptx::define(linker, lines, from, to, source.is_debug);
   });
   return functions;
 }

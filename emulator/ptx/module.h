@@ -18,12 +18,10 @@ namespace kw::emulator {
 
 /// Adds the kernels of those names to `module`, with the functions and variables that they need,
 /// and returns them in that order. `file` stands in findings where the PTX names no source line.
-/// Code that is not optimised keeps accumulators in memory, so `wgmma`'s registers are not
-/// followed. Throws InputError if what they need is not PTX, and UnsupportedError if it is not
+/// Throws InputError if what they need is not PTX, and UnsupportedError if it is not
 /// emulated.
 std::vector<llvm::Function*> add_ptx_kernels(llvm::Module& module, const kw::ptx::Module& source,
                                              std::string_view file,
-                                             std::span<const std::string> kernels,
-                                             bool is_optimised);
+                                             std::span<const std::string> kernels);
 
 }  // namespace kw::emulator

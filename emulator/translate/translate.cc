@@ -226,7 +226,7 @@ std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign
   });
 
   const std::vector<llvm::Function*> functions =
-      add_ptx_kernels(module, source, file, foreign::symbols_of(entries), origin != Origin::source);
+      add_ptx_kernels(module, source, file, foreign::symbols_of(entries));
   if (origin == Origin::program) import_variables(module, source);
   std::vector<Kernel> kernels;
   for (const auto& [entry, function] : llvm::zip(entries, functions)) {
@@ -240,8 +240,7 @@ std::string translate_ptx(const kw::ptx::Module& source, std::span<const foreign
   for (const auto& [name, symbol] : optimised.symbols) symbols.push_back(symbol);
   Flattener unprobed(optimizer, [](llvm::Function&) {});
   for (const auto& [names, function] :
-       llvm::zip(optimised.symbols,
-                 add_ptx_kernels(module, optimised.source, {}, symbols, /*is_optimised=*/true))) {
+       llvm::zip(optimised.symbols, add_ptx_kernels(module, optimised.source, {}, symbols))) {
     unprobed.flatten(*function);
     kernels.push_back({.name = names.first, .function = function, .is_twin = true});
   }

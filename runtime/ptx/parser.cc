@@ -201,7 +201,7 @@ Module parse_module(std::string_view text) {
       in.operand();
     } else if (word == "target") {
       module.target = in.name();
-      while (in.eat(",")) in.name();
+      while (in.eat(",")) module.is_debug |= in.name() == "debug";
     } else if (word == "address_size") {
       module.address_bits = in.integer();
     } else if (word == "file") {

@@ -130,6 +130,8 @@ struct Function {
 struct Module {
   /// Such as "sm_90a".
   std::string_view target;
+  /// It was compiled with `-G`.
+  bool is_debug = false;
   std::uint64_t address_bits = 64;
   std::map<std::uint64_t, std::string> files;
   std::vector<Variable> variables;
