@@ -7,6 +7,7 @@
 #include "emulator/execute/agents.h"
 #include "emulator/execute/cluster.h"
 #include "emulator/execute/numeric.h"
+#include "support/arithmetic.h"
 
 namespace kw::emulator {
 namespace {
@@ -244,9 +245,9 @@ void BulkCopies::cut_box(Thread& thread, const Request& request) {
   if (stores && std::ranges::min(corner) < 0) {
     cluster.fault(thread, [] { return "the box of a store cannot start before its tensor"; });
   }
-  double box_bytes = map.box[0] * map.element_bytes();
+  std::uint64_t box_bytes = std::uint64_t{map.box[0]} * map.element_bytes();
   for (std::size_t axis = 1; axis < corner.size(); ++axis) {
-    box_bytes *= (map.box[axis] + map.steps[axis] - 1) / map.steps[axis];
+    box_bytes *= ceil_div(map.box[axis], map.steps[axis]);
   }
   if (box_bytes > kDescribedBytes) {
     cluster.fault(thread, kOutOfBounds, [] { return "the box is larger than shared memory"; });

@@ -44,7 +44,8 @@ void for_box_chunks(const TensorMap& map, std::span<const std::int32_t> corner,
              static_cast<std::uint32_t>(std::clamp<std::int64_t>(left, 0, kChunkBytes))});
     }
     for (carried = 1; carried <= map.last_axis; within[carried++] = 0) {
-      if ((within[carried] += map.steps[carried]) < map.box[carried]) break;
+      within[carried] += map.steps[carried];
+      if (within[carried] < map.box[carried]) break;
     }
   }
 }

@@ -13,7 +13,8 @@ namespace {
 
 class TensorMapParser {
  public:
-  TensorMapParser(const Buffer& buffer, SourceLocation where) : buffer_(buffer), where_(where) {
+  TensorMapParser(const Buffer& buffer, const SourceLocation& where)
+      : buffer_(buffer), where_(where) {
     map_.element = tensor_element(buffer.dtype);
   }
 
@@ -94,7 +95,7 @@ class TensorMapParser {
 }  // namespace
 
 TensorMap parse_tensor_map(Lexer& lexer, ExpressionParser& expressions, const Buffer& buffer,
-                           std::int64_t offset, SourceLocation where) {
+                           std::int64_t offset, const SourceLocation& where) {
   TensorMapParser parser(buffer, where);
   parser.read(lexer, expressions);
   return parser.finish(offset);

@@ -9,6 +9,6 @@ namespace kw::syntax {
 
 /// Reads from after the pointer up to the closing bracket. `where` is the start of the whole.
 TensorMap parse_tensor_map(Lexer& lexer, ExpressionParser& expressions, const Buffer& buffer,
-                           std::int64_t offset, SourceLocation where);
+                           std::int64_t offset, const SourceLocation& where);
 
 }  // namespace kw::syntax

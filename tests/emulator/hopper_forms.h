@@ -21,6 +21,6 @@ namespace kw::test {
 inline constexpr std::size_t kOperandKinds = 5;
 
 /// The words that the blocks write, each a part of the same length.
-std::vector<std::uint32_t> run_hopper_form(const Device& device, const std::string& form);
+std::vector<std::uint32_t> run_hopper_form(const Device& device, const std::string& text);
 
 }  // namespace kw::test
