@@ -11,9 +11,9 @@ namespace {
 constexpr std::uint64_t kWidestCell = 16;
 constexpr PageLock::Holder kBudgetAsHolder = -1;
 
-template <class Cell>
-void repeat_each(std::vector<Cell>& cells, int doublings) {
-  std::vector<Cell> finer(cells.size() << doublings);
+template <class Cells>
+void repeat_each(Cells& cells, int doublings) {
+  Cells finer(cells.size() << doublings, cells.get_allocator());
   for (std::size_t index = 0; index < finer.size(); ++index) {
     finer[index] = cells[index >> doublings];
   }
@@ -66,7 +66,7 @@ void ShadowPage::append(SharerList& list, Stamp stamp) {
 void ShadowBudget::admit(PageEntry& entry, std::uint64_t key) {
   entry.ignored = is_focused() && !focus_->contains(key);
   if (entry.ignored) return;
-  entry.page = std::make_unique<ShadowPage>();
+  entry.page = std::make_unique<ShadowPage>(memory_);
   if (key == kSharedPages) return;
   const std::lock_guard lock(mutex_);
   if (entry.forgotten >= horizon_) noted_.insert(key);

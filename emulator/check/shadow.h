@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "emulator/check/history.h"
+#include "emulator/check/stamp_memory.h"
 
 namespace kw::emulator {
 
@@ -102,6 +103,8 @@ class ShadowPage {
  public:
   static constexpr std::uint64_t kBytes = 4096;
 
+  explicit ShadowPage(StampMemory& memory) : writes_(&memory), sharers_(&memory) {}
+
   /// Makes the cells narrow enough that a range with those bits in its ends is whole cells.
   void fit(std::uint64_t ends) {
     if (writes_.empty() || (ends & (cell_bytes() - 1)) != 0) [[unlikely]]
@@ -130,8 +133,8 @@ class ShadowPage {
 
   /// Until the first `fit`, no access is as large as a cell.
   int shift_ = 63;
-  std::vector<Stamp> writes_;
-  std::vector<Sharers> sharers_;
+  std::pmr::vector<Stamp> writes_;
+  std::pmr::vector<Sharers> sharers_;
   std::vector<SharerLists> lists_;
   /// The room in all lists.
   std::uint64_t listed_ = 0;
@@ -207,6 +210,7 @@ class ShadowBudget {
 
   [[gnu::noinline]] void drop_pages();
 
+  StampMemory memory_;
   std::uint64_t limit_;
   const PageSet* focus_;
   Time horizon_ = 1;

@@ -1,6 +1,7 @@
 #include "emulator/execute/global_memory.h"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +13,7 @@ namespace kw::emulator {
 namespace {
 
 constexpr std::size_t kGapBytes = std::size_t{16} << 20;
+constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
 
 }  // namespace
 
@@ -29,6 +31,8 @@ void* GlobalMemory::allocate(std::size_t bytes) {
   }
   Mapping mapping(bytes + kGapBytes);
   std::byte* memory = mapping.data();
+  // Only a hint: page faults otherwise cost more than the filling.
+  if (bytes >= kHugePageBytes) madvise(memory, bytes, MADV_HUGEPAGE);
   fill_pattern(memory, bytes);
   mappings_.emplace(memory, std::move(mapping));
   const Region region{reinterpret_cast<std::uint64_t>(memory), bytes};

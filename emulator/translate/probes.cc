@@ -1,9 +1,12 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include <array>
 #include <bit>
 #include <set>
 
@@ -156,6 +159,27 @@ const char* approximate_name(const llvm::CallInst& numeric) {
   return nullptr;
 }
 
+/// If each edge of the branch that ends the probe's block settles its condition, moves it to those
+/// edges, where it is one store of a constant.
+void move_to_edges(llvm::CallInst& probe) {
+  llvm::BasicBlock& block = *probe.getParent();
+  const llvm::BranchInst* branch = two_way_branch(block);
+  if (branch == nullptr || branch->getSuccessor(0) == branch->getSuccessor(1)) return;
+  const auto side_if = [&](bool taken) {
+    return llvm::isImpliedCondition(branch->getCondition(), probe.getArgOperand(1),
+                                    block.getDataLayout(), taken);
+  };
+  const std::array sides = {side_if(true), side_if(false)};
+  if (!sides[0] || !sides[1]) return;
+  for (const auto& [edge, side] : llvm::enumerate(sides)) {
+    llvm::BasicBlock* next = branch->getSuccessor(edge);
+    if (next->getSinglePredecessor() == nullptr) next = llvm::SplitEdge(&block, next);
+    Builder builder(&*next->getFirstInsertionPt());
+    builder.Insert(probe.clone())->setOperand(1, builder.getInt1(*side));
+  }
+  probe.eraseFromParent();
+}
+
 }  // namespace
 
 void probe_lines(llvm::Function& function, Probes& probes) {
@@ -181,6 +205,7 @@ void probe_hazards(llvm::Function& entry, Probes& probes) {
 }
 
 void bind_probes(llvm::Function& entry) {
+  for (llvm::CallInst* probe : calls_to(entry, "__kw_probe")) move_to_edges(*probe);
   const std::vector<llvm::CallInst*> calls = calls_to(entry, "__kw_probe");
   if (calls.empty()) return;
   Builder builder(&*entry.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
@@ -190,8 +215,9 @@ void bind_probes(llvm::Function& entry) {
   for (llvm::CallInst* probe : calls) {
     builder.SetInsertPoint(probe);
     // A condition on an undefined value must still pick one of the two.
-    llvm::Value* side =
-        builder.CreateZExt(builder.CreateFreeze(probe->getArgOperand(1)), builder.getInt32Ty());
+    llvm::Value* side = probe->getArgOperand(1);
+    if (!llvm::isa<llvm::ConstantInt>(side)) side = builder.CreateFreeze(side);
+    side = builder.CreateZExt(side, builder.getInt32Ty());
     builder.CreateStore(
         builder.getInt8(1),
         builder.CreateGEP(byte, bytes, builder.CreateAdd(probe->getArgOperand(0), side)));

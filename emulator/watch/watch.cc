@@ -147,11 +147,12 @@ class Watch final : public RunChecker {
   /// Only the optimiser joins the members of an aligned type into one access, so only its code
   /// shows all the alignment that a kernel needs. And only there do accumulators stay in registers.
   void check_optimised(const Run& run, std::uint8_t poison, CheckReport& report) {
-    std::vector<std::pair<void*, std::string>> results;
+    std::vector<std::pair<void*, std::pmr::string>> results;
     for (const CheckedBuffer& buffer : buffers_) {
       if (buffer.role == BufferRole::input || buffer.address == nullptr) continue;
       results.emplace_back(buffer.address,
-                           std::string(static_cast<const char*>(buffer.address), buffer.bytes));
+                           std::pmr::string(static_cast<const char*>(buffer.address), buffer.bytes,
+                                            &huge_page_memory()));
     }
     runs_optimised_ = true;
     std::optional<Finding> fault =

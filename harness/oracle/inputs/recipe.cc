@@ -11,7 +11,7 @@ namespace kw {
 namespace {
 
 /// SplitMix64's output at `index`: any element can be drawn without those before it.
-std::uint64_t random_bits(std::uint64_t seed, std::uint64_t index) {
+[[gnu::always_inline]] inline std::uint64_t random_bits(std::uint64_t seed, std::uint64_t index) {
   std::uint64_t bits = seed + (index + 1) * 0x9e37'79b9'7f4a'7c15;
   bits = (bits ^ (bits >> 30)) * 0xbf58'476d'1ce4'e5b9;
   bits = (bits ^ (bits >> 27)) * 0x94d0'49bb'1331'11eb;
