@@ -95,7 +95,7 @@ struct AccessCache {
   /// The trace takes the address plus the bias, by this factor. That is zero for read-only memory.
   std::uint64_t trace_bias = 0;
   std::uint64_t trace_factor = 0;
-  /// The rest is the executor's. So many addresses need only the race checker.
+  /// The rest is the executor's. So many addresses need only the race checker, or to give way.
   std::uint64_t watched = 0;
   const Region* region = nullptr;
   Shadow* shadow = nullptr;
@@ -235,6 +235,9 @@ struct KernelRecord {
   /// The same source as its compiler optimises it, or null.
   const KernelRecord* optimised;
   std::uint64_t dynamic_shared_offset;
+  /// Of those that its accesses need.
+  std::uint64_t least_alignment;
+  std::uint64_t greatest_alignment;
 };
 
 }  // namespace kw::emulator

@@ -33,6 +33,7 @@ ClusterMemory::ClusterMemory(Cluster& cluster, Mapping& windows)
     : cluster_(cluster),
       grid_(cluster.grid()),
       checker_(cluster.checker()),
+      is_reordered_(cluster.interleaving() != nullptr),
       windows_bytes_(cluster.team().blocks.size() * kSharedWindowBytes),
       caches_(cluster.team().blocks.size() * grid_.kernel.cache_count) {
   if (windows.size() < windows_bytes_) windows = Mapping(windows_bytes_);
@@ -93,22 +94,32 @@ void ClusterMemory::check_and_cache(Thread& thread, std::uint64_t address, std::
   cache.first = address - ((address - cache.region_begin) & -std::uint64_t{mode.alignment});
   const std::uint64_t last = cache.region_begin + region->bytes - bytes;
   const std::uint64_t count = ((last - cache.first) >> std::countr_zero(mode.alignment)) + 1;
-  if (writable && is_checked(*region)) {
-    cache.watched = count;
-    cache.shadow = &place_of(*region, address, bytes).shadow;
-  } else {
-    cache.unwatched = count;
-  }
+  cache.shadow =
+      writable && is_checked(*region) ? &place_of(*region, address, bytes).shadow : nullptr;
+  (cache.shadow != nullptr || (writable && gives_way(mode)) ? cache.watched : cache.unwatched) =
+      count;
 }
 
-/// Whether other such accesses to the region need nothing but their bounds and the race checker.
+void ClusterMemory::give_way_and_check(Thread& thread, std::uint64_t address, std::uint64_t bytes,
+                                       AccessMode mode, AccessCache& cache) {
+  const AccessCache own = cache;
+  cluster_.give_way(thread, mode.kind, own.region->is_shared);
+  // Another thread may have taken the cache to another region meanwhile.
+  if (cache.trace_bias != own.trace_bias || cache.trace_factor != own.trace_factor)
+    cache = {.trace_bias = own.trace_bias, .trace_factor = own.trace_factor};
+  if (own.shadow == nullptr) return;
+  checker_->access(thread, {*own.region, *own.shadow, address, address - own.region_begin, bytes},
+                   mode);
+}
+
+/// Whether other such accesses to the region need nothing but their bounds, their turn and the race
+/// checker.
 bool ClusterMemory::may_cache(const Thread& thread, const Region& region, std::uint64_t address,
                               AccessMode mode) const {
   if (cluster_.counter() != nullptr) return false;
   if (!region.writable) return true;
   if (region.is_shared && memory_at(thread, address) != Memory::shared) return false;
-  return !has_written_volatile_ && !needs_step(region, mode) && !mode.has(kObserves) &&
-         !(mode.has(kAtomic) && cluster_.interleaving() != nullptr);
+  return !has_written_volatile_ && !needs_step(region, mode) && !mode.has(kObserves);
 }
 
 const Region* ClusterMemory::locate(Thread& thread, std::uint64_t address, std::uint64_t bytes,
@@ -200,8 +211,7 @@ void ClusterMemory::watch(Thread& thread, const Region& region, std::uint64_t ad
                           std::uint64_t bytes, AccessMode mode) {
   if (mode.has(kSignals)) {
     (region.is_shared ? summary_.shared_signals : summary_.signals) = true;
-    if (cluster_.interleaving() != nullptr && mode.has(kAtomic | kVolatile))
-      cluster_.give_way(thread, mode.kind, region.is_shared);
+    if (gives_way(mode)) cluster_.give_way(thread, mode.kind, region.is_shared);
   }
   if (mode.has(kObserves)) poll(thread, region, address, bytes, mode);
   const bool writes_volatile = mode.has(kVolatile) && mode.kind == AccessKind::write;

@@ -36,6 +36,7 @@ class ClusterMemory {
                     AccessCache& cache) {
     if (std::rotr(address - cache.first, std::countr_zero(mode.alignment)) >= cache.watched)
       return check_and_cache(thread, address, bytes, mode, cache);
+    if (gives_way(mode)) return give_way_and_check(thread, address, bytes, mode, cache);
     checker_->access(
         thread, {*cache.region, *cache.shadow, address, address - cache.region_begin, bytes}, mode);
   }
@@ -74,6 +75,9 @@ class ClusterMemory {
   }
   void check_and_cache(Thread& thread, std::uint64_t address, std::uint64_t bytes, AccessMode mode,
                        AccessCache& cache);
+  bool gives_way(AccessMode mode) const { return is_reordered_ && mode.has(kAtomic | kVolatile); }
+  void give_way_and_check(Thread& thread, std::uint64_t address, std::uint64_t bytes,
+                          AccessMode mode, AccessCache& cache);
   void check_alignment(Thread& thread, std::uint64_t address, std::uint64_t bytes, AccessMode mode);
   void watch(Thread& thread, const Region& region, std::uint64_t address, std::uint64_t bytes,
              AccessMode mode);
@@ -87,6 +91,7 @@ class ClusterMemory {
   Cluster& cluster_;
   const Grid& grid_;
   Checker* checker_;
+  bool is_reordered_;
   std::byte* windows_ = nullptr;
   std::uint64_t windows_bytes_;
   /// By offset in a block's window.

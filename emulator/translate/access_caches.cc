@@ -20,12 +20,6 @@
 namespace kw::emulator {
 namespace {
 
-std::optional<AccessMode> mode_of(const llvm::CallInst& check) {
-  const auto* bits = llvm::dyn_cast<llvm::ConstantInt>(check.getArgOperand(3));
-  if (bits == nullptr) return std::nullopt;
-  return std::bit_cast<AccessMode>(static_cast<std::uint32_t>(bits->getZExtValue()));
-}
-
 /// Empty for one that may wait or watch a flag, and so needs the executor each time.
 std::optional<AccessMode> plain_mode(const llvm::CallInst& check) {
   const auto* bytes = llvm::dyn_cast<llvm::ConstantInt>(check.getArgOperand(2));
@@ -86,6 +80,12 @@ void add_quick_path(llvm::CallInst& check, AccessMode mode, llvm::Value* caches,
 }
 
 }  // namespace
+
+std::optional<AccessMode> mode_of(const llvm::CallInst& check) {
+  const auto* bits = llvm::dyn_cast<llvm::ConstantInt>(check.getArgOperand(3));
+  if (bits == nullptr) return std::nullopt;
+  return std::bit_cast<AccessMode>(static_cast<std::uint32_t>(bits->getZExtValue()));
+}
 
 bool has_global_signals(llvm::Function& entry) {
   return llvm::any_of(calls_to(entry, "__kw_access"), [&](const llvm::CallInst* check) {

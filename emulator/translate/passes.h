@@ -138,6 +138,8 @@ void unlock_atomics(llvm::Function& entry);
 void count_float_ops(llvm::Function& entry);
 
 // access_caches.cc
+/// Of a call that checks an access. Empty if the optimiser has merged calls that differ in it.
+std::optional<AccessMode> mode_of(const llvm::CallInst& check);
 bool has_global_signals(llvm::Function& entry);
 /// Puts a step before each write and each access to shared memory, for lanes in lockstep.
 void add_steps(llvm::Function& entry);

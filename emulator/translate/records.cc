@@ -47,6 +47,21 @@ std::uint64_t stack_bytes(const llvm::Function& entry) {
   return bytes;
 }
 
+/// The least and the greatest that the entry's accesses need.
+std::pair<std::uint64_t, std::uint64_t> alignments(llvm::Function& entry) {
+  constexpr std::uint64_t kWidest = 16;
+  std::uint64_t least = kWidest;
+  std::uint64_t greatest = calls_to(entry, "__kw_copy_start").empty() ? 1 : kWidest;
+  for (const char* hook : {"__kw_access", "__kw_cache_miss"}) {
+    for (const llvm::CallInst* check : calls_to(entry, hook)) {
+      const std::optional<AccessMode> mode = mode_of(*check);
+      least = std::min<std::uint64_t>(least, mode ? mode->alignment : 1);
+      greatest = std::max<std::uint64_t>(greatest, mode ? mode->alignment : kWidest);
+    }
+  }
+  return {least, greatest};
+}
+
 Fields global_records(llvm::Module& module) {
   std::vector<llvm::GlobalVariable*> variables;
   for (llvm::GlobalVariable& variable : module.globals()) {
@@ -99,6 +114,7 @@ void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels, cons
       if (source == nullptr) source = text(module, site.source);
       sites.insert(sites.end(), {source, number(module, site.loop_depth)});
     }
+    const auto [least_alignment, greatest_alignment] = alignments(*kernel.function);
     llvm::GlobalVariable* record =
         list(module, {text(module, llvm::demangle(kernel.name)),
                       kernel.function,
@@ -121,7 +137,9 @@ void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels, cons
                       number(module, probes.marks.size()),
                       marks,
                       twins.contains(kernel.name) ? twins[kernel.name] : number(module, 0),
-                      number(module, kernel.dynamic_shared_offset)});
+                      number(module, kernel.dynamic_shared_offset),
+                      number(module, least_alignment),
+                      number(module, greatest_alignment)});
     if (kernel.is_twin) {
       twins[kernel.name] = record;
       continue;
