@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/arithmetic.h"
+
 namespace kw::emulator {
 namespace {
 
@@ -41,7 +43,7 @@ int64_t bank_conflicts(std::span<const LaneAccess> request) {
     words.erase(std::unique(words.begin(), words.end()), words.end());
     std::array<uint64_t, kBanks> turns = {};
     for (const uint64_t word : words) ++turns[word % kBanks];
-    conflicts += std::ranges::max(turns) - (words.size() + kBanks - 1) / kBanks;
+    conflicts += std::ranges::max(turns) - ceil_div(std::ssize(words), kBanks);
   }
   return static_cast<int64_t>(conflicts);
 }

@@ -34,6 +34,32 @@ std::uint64_t common_result(Warp& warp, LaneMask lanes, WarpOp op) {
   return result;
 }
 
+bool are_together(const KernelRecord& kernel, const Warp& warp, LaneMask lanes) {
+  const Thread& first = warp.first_of(lanes);
+  std::uint64_t differences = 0;
+  for_lanes(warp, lanes, [&](const Thread& lane) { differences |= lane.site ^ first.site; });
+  for (std::uint64_t level = 0; level < kernel.sites[first.site].loop_depth; ++level) {
+    for_lanes(warp, lanes,
+              [&](const Thread& lane) { differences |= lane.loops[level] ^ first.loops[level]; });
+  }
+  return differences == 0;
+}
+
+LaneMask furthest_behind(const KernelRecord& kernel, const Warp& warp, LaneMask lanes) {
+  if (are_together(kernel, warp, lanes)) return lanes;
+  const Thread* last = &warp.first_of(lanes);
+  LaneMask behind = 0;
+  for_lanes(warp, lanes, [&](const Thread& lane) {
+    const auto [own, least] = parting(kernel, lane, *last);
+    if (own < least) {
+      last = &lane;
+      behind = 0;
+    }
+    if (own <= least) behind |= lane.lane_bit();
+  });
+  return behind;
+}
+
 void wait_in_hook(Thread& thread) {
   thread.waiting = Waiting::for_warp;
   thread.warp->in_hook |= thread.lane_bit();
@@ -116,17 +142,7 @@ void WarpOperations::release_converged(Warp& warp) {
   if (warp.converging == 0 || (warp.converging | warp.named | warp.at_block_barrier |
                                warp.at_cluster_barrier | warp.at_agent) != warp.live)
     return;
-  const KernelRecord& kernel = cluster_.grid().kernel;
-  const Thread* last = &warp.first_of(warp.converging);
-  LaneMask lanes = 0;
-  for_lanes(warp, warp.converging, [&](const Thread& lane) {
-    const auto [own, least] = parting(kernel, lane, *last);
-    if (own < least) {
-      last = &lane;
-      lanes = 0;
-    }
-    if (own <= least) lanes |= lane.lane_bit();
-  });
+  const LaneMask lanes = furthest_behind(cluster_.grid().kernel, warp, warp.converging);
   warp.converging &= ~lanes;
   if ((lanes & warp.stepping) == 0) return exchange(warp, lanes);
   warp.stepping &= ~lanes;

@@ -144,6 +144,9 @@ void fill_rows(HostTensor& tensor, const Rows& rows, const Carrier& carrier, con
   const std::int64_t length = rows.length();
   const std::int64_t pieces = ceil_div(length, kPiece);
   const std::uint64_t own_seed = derive_seed(seed, carrier.input + 1);
+  // Along the innermost axis a position needs no division.
+  const std::int64_t run = rows.column_shape.empty() ? 1 : rows.column_shape.back();
+  const std::int64_t step = rows.column_shape.empty() ? 0 : carrier.column_strides.back();
   // Overlapping rows would make the result depend on the threads' order.
   const bool in_parallel =
       tensor.size() >= 4 * kPiece && tensor.strides() == contiguous_strides(tensor.shape());
@@ -154,14 +157,20 @@ void fill_rows(HostTensor& tensor, const Rows& rows, const Carrier& carrier, con
                                         Chances(derive_seed(own_seed, row)));
     Chances chances(derive_seed(~own_seed, task));
     const std::int64_t start = rows.position(carrier, row, 0);
-    for (std::int64_t column = task % pieces * kPiece;
-         column < std::min(length, (task % pieces + 1) * kPiece); ++column) {
+    const std::int64_t end = std::min(length, (task % pieces + 1) * kPiece);
+    std::int64_t position = 0;
+    std::int64_t end_of_run = 0;
+    for (std::int64_t column = task % pieces * kPiece; column < end; ++column, position += step) {
+      if (column >= end_of_run) {
+        position = start + displacement(column, rows.column_shape, carrier.column_strides);
+        end_of_run = round_up(column + 1, run);
+      }
       const bool is_second = design.first <= column && column < design.end &&
                              ((column - design.first) & (design.stride - 1)) == 0 &&
                              (design.density == 1 || chances.share() < design.density);
       const auto [value, noise] = design.levels[is_second ? 1 : 0];
       tensor.store(
-          start + displacement(column, rows.column_shape, carrier.column_strides),
+          position,
           converted(carrier.dtype, noise == 0 ? value : value + noise * (2 * chances.share() - 1)));
     }
   }
