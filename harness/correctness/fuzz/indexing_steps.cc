@@ -26,8 +26,8 @@ class IndexingStep {
     if (kind < 3) return take_along_axis();
     if (kind < 5) return concat();
     if (kind < 7) return pad();
-    if (kind < 8) return masked_at_random();
     if (is_fp8(type_.dtype)) return x_;
+    if (kind < 8) return masked_at_random();
     if (kind < 11) return scan();
     if (type_.dtype == DType::boolean) return x_;
     return kind < 13 ? scatter() : kind < 15 ? top_k() : matmul();
