@@ -8,19 +8,22 @@
 template <int Bytes>
 struct kw_key {
   using type = unsigned;
+  using index = int;
 };
 template <>
 struct kw_key<8> {
   using type = unsigned long long;
+  using index = long long;
 };
 // Keys are ordered as their terms are, with the zeros equal and NaN the largest.
-template <class T, class Index>
+template <class T, class>
 struct __attribute__((aligned(2 * sizeof(T)))) kw_top {
   using Key = typename kw_key<sizeof(T)>::type;
   static constexpr bool is_float = (T)0.5 != 0;
   static constexpr Key sign = (T)-1 < (T)1 ? (Key)1 << (8 * sizeof(T) - 1) : 0;
   Key key;
-  Index index;
+  // As wide as the key, so that a copy reads no padding.
+  typename kw_key<sizeof(T)>::index index;
   __device__ static Key key_of(T term) {
     const Key bits = kw_bitcast<Key>(term);
     if (!is_float) return bits ^ sign;
