@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "codegen/lower/registers.h"
+#include "codegen/schedule/lockstep.h"
 
 namespace kw::kir {
 
@@ -118,6 +119,10 @@ void Registers::load(const Pass& pass, Segment& segment) {
       }
     }
     memory_.tiles().await_loads();
+  }
+  if (const std::int64_t ahead = columns_to_prefetch(map_.domain, map_.schedule)) {
+    for (const auto& entry : segment.loaded)
+      memory_.prefetch(entry.first, segment.columns, 0, ahead);
   }
   for (const ValueId id : pass.values) {
     if (is_at_hand(id, segment)) continue;

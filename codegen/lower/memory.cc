@@ -151,16 +151,20 @@ void Memory::cache_rows(const std::vector<ValueId>& loads) {
   row_cache_.fill(whole);
 }
 
-void Memory::prefetch(ValueId id, const Columns& columns, std::int64_t rows_ahead) const {
+void Memory::prefetch(ValueId id, const Columns& columns, std::int64_t rows_ahead,
+                      std::int64_t columns_ahead) const {
   const Value::Load& value = map_.group.values[id].load();
   const Footprint footprint(value.access, map_.group.dims);
-  if (!footprint.varies_by_row() || !value.is_plain()) return;
+  if (!value.is_plain() || (rows_ahead != 0 && !footprint.varies_by_row())) return;
   builder_.unrolled("r", map_.schedule.row_unroll, [&](const Expr& r) {
     const Expr row = map_.row(r) + rows_ahead;
     builder_.unrolled("u", columns.slots, [&](const Expr& u) {
+      const Expr column = columns.column(u) + columns_ahead;
       const Expr at = footprint.offset + offset_along(footprint.rows, row) +
-                      offset_along(footprint.columns, columns.column(u));
-      builder_.when(both(less(row, map_.domain.rows), columns.is_valid(u)), [&] {
+                      offset_along(footprint.columns, column);
+      const Expr is_in_row =
+          columns_ahead == 0 ? columns.is_valid(u) : less(column, map_.domain.columns);
+      builder_.when(both(less(row, map_.domain.rows), is_in_row), [&] {
         builder_.evaluate(call("kw_prefetch", {}, {builder_.read_from(value.buffer) + at}));
       });
     });

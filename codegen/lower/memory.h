@@ -48,8 +48,9 @@ class Memory {
 
   /// Copies the thread's vectors of these loads to shared memory, where `load` then finds them.
   void cache_rows(const std::vector<ValueId>& loads);
-  /// Asks for a load's vectors of the rows that come `rows_ahead` later.
-  void prefetch(ValueId id, const Columns& columns, std::int64_t rows_ahead) const;
+  /// Asks for the vectors of a load that come so many rows or columns later.
+  void prefetch(ValueId id, const Columns& columns, std::int64_t rows_ahead,
+                std::int64_t columns_ahead = 0) const;
 
   /// Elements in a slot.
   int width(const Columns& columns) const;

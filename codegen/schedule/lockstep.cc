@@ -57,6 +57,15 @@ Extent board_pitch(const Reducer& reducer, const Extent& parts) {
   return (parts + parts / 16) * (reducer.bytes() / 4);
 }
 
+std::int64_t columns_to_prefetch(const Domain& domain, const Schedule& schedule) {
+  constexpr std::int64_t kBytesAhead = 4 << 20;
+  if (domain.scan_bytes == 0 || schedule.split == 1 || domain.load_bytes == 0) return 0;
+  const std::int64_t part_bytes =
+      schedule.tile_rows() * schedule.tile_columns() * domain.load_bytes;
+  const std::int64_t ahead = kBytesAhead / part_bytes * schedule.tile_columns();
+  return ahead < domain.columns.hint() ? ahead : 0;
+}
+
 std::optional<Group> add_boards(Group& group, const Domain& domain, const Schedule& schedule,
                                 Scratch& scratch) {
   if (domain.scan_bytes == 0 || schedule.split == 1) return {};

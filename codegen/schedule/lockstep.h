@@ -25,6 +25,10 @@ std::int64_t scan_depth(const Domain& domain, const Schedule& schedule, int warp
 /// The words of a board for each row. Before them comes one that counts the blocks.
 Extent board_pitch(const Reducer& reducer, const Extent& parts);
 
+/// The blocks of a split scan wait for the slowest load among those before them. So each asks L2
+/// for the part this far ahead, which keeps memory busy meanwhile. 0 for none.
+std::int64_t columns_to_prefetch(const Domain& domain, const Schedule& schedule);
+
 /// Gives each scan whose rows are split a board. Returns the group that then clears them, if any.
 std::optional<Group> add_boards(Group& group, const Domain& domain, const Schedule& schedule,
                                 Scratch& scratch);
