@@ -2,6 +2,7 @@ find_path(KW_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS cpp/*.cc bench/*.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 kw_layer(api ${sources})
+target_link_libraries(kw_api PRIVATE kw_llvm)
 target_include_directories(kw_api SYSTEM PRIVATE "${KW_DLPACK_INCLUDE}")
 
 # The main function of a user's benchmark program.

@@ -1,11 +1,16 @@
 #include "benchmarks/launch_cost.h"
 
+#include <dlpack/dlpack.h>
+
+#include <algorithm>
 #include <chrono>
 #include <string>
 #include <vector>
 
 #include "api/cpp/program_for.h"
 #include "harness/timing/bench/statistics.h"
+#include "ir/dtype.h"
+#include "ir/sizes.h"
 #include "runtime/device/device_access.h"
 #include "runtime/device/vendor_library.h"
 
@@ -29,6 +34,22 @@ struct BareLaunch {
 
 void require(int status) {
   if (status != 0) throw ExecutionError("the driver returned " + std::to_string(status));
+}
+
+/// For the integers and floats of 16 bits and more.
+DLTensor describe(TensorSpec& spec, void* data) {
+  const DType dtype = spec.type.dtype;
+  const DLDataTypeCode integer = is_signed_integer(dtype) ? kDLInt : kDLUInt;
+  const DLDataTypeCode code = dtype == DType::bf16 ? kDLBfloat
+                              : is_float(dtype)    ? kDLFloat
+                                                   : integer;
+  return {data,
+          {kDLCUDA, 0},
+          static_cast<int>(spec.strides.size()),
+          {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(dtype)), 1},
+          spec.type.shape.data(),
+          spec.strides.data(),
+          0};
 }
 
 /// Few enough calls that the queue never fills.
@@ -55,7 +76,14 @@ LaunchCost measure_launch_cost(const Kernel& kernel, const Device& device,
     pointers.push_back(memory.emplace_back(device.allocate(buffer.bytes())).data());
     backend.fill(pointers.back(), {DType::u8, 0}, buffer.bytes(), nullptr);
   }
-  const auto tensors = std::span(pointers).first(kernel.inputs().size() + kernel.outputs().size());
+  std::vector<TensorSpec> specs = kernel.inputs();
+  std::ranges::move(kernel.outputs(), std::back_inserter(specs));
+  std::vector<void*> tensors(pointers.begin(), pointers.begin() + std::ssize(specs));
+  IntList sizes = values_of(kernel.sizes());
+  for (std::int64_t& size : sizes) tensors.push_back(&size);
+  std::vector<LaunchArgument> described;
+  described.reserve(specs.size());
+  for (TensorSpec& spec : specs) described.emplace_back(describe(spec, pointers[described.size()]));
 
   const BareDriver driver;
   void* module = nullptr;
@@ -77,9 +105,11 @@ LaunchCost measure_launch_cost(const Kernel& kernel, const Device& device,
   const DeviceStream stream = device.create_stream();
   void* const handle = stream.handle();
   std::vector<double> ours;
+  std::vector<double> with_shapes;
   std::vector<double> theirs;
   for (int round = 0; round < 200; ++round) {
     ours.push_back(host_us(stream, [&] { executable.launch(tensors, handle); }));
+    with_shapes.push_back(host_us(stream, [&] { executable.launch(described, handle); }));
     theirs.push_back(host_us(stream, [&] {
       for (auto& [launch, function, arguments] : bare) {
         require(driver.launch(function, launch->grid.x, launch->grid.y, launch->grid.z,
@@ -89,7 +119,7 @@ LaunchCost measure_launch_cost(const Kernel& kernel, const Device& device,
     }));
   }
   stream.synchronize();
-  return {bare.size(), median(ours), median(theirs)};
+  return {bare.size(), median(ours), median(theirs), median(with_shapes)};
 }
 
 }  // namespace kw

@@ -12,6 +12,8 @@ struct LaunchCost {
   double executable_us = 0;
   /// The same launches by cuLaunchKernel, with their arguments packed beforehand.
   double bare_us = 0;
+  /// As `executable_us`, with DLPack tensors.
+  double described_us = 0;
 };
 
 /// On a CUDA device, for a schedule with no clusters, fills or overlap.

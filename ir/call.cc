@@ -8,6 +8,7 @@
 #include "ir/dtype.h"
 #include "ir/fold.h"
 #include "ir/rules.h"
+#include "ir/sized_call.h"
 
 namespace kw::syntax {
 namespace {
@@ -72,7 +73,8 @@ std::optional<DType> value_dtype(const GraphBuilder& builder, const OpDef& op, c
 void check_operands(const OpDef& op, const Call& call) {
   check_operand_count(op, call.operands.size());
   for (const Term& operand : call.operands) {
-    if (std::holds_alternative<IntList>(operand) || std::holds_alternative<DType>(operand)) {
+    if (std::holds_alternative<IntList>(operand) || std::holds_alternative<Extents>(operand) ||
+        std::holds_alternative<DType>(operand)) {
       throw InputError(fmt::format("an operand of '{}' must be a tensor or a number, but is {}",
                                    op.symbol.empty() ? op.name : op.symbol, describe(operand)));
     }
@@ -104,6 +106,7 @@ std::vector<NodeId> type_operands(GraphBuilder& builder, const OpDef& op, const 
 
 Term apply_call(GraphBuilder& builder, const OpDef& op, const Call& call) {
   builder.located([&] { check_operands(op, call); });
+  if (depends_on_sizes(call)) return apply_sized_call(builder, op, call);
   Attributes attributes =
       builder.located([&] { return convert_attributes(op, call, value_dtype(builder, op, call)); });
   if (op.code == OpCode::cast && std::holds_alternative<Literal>(call.operands[0])) {
@@ -112,7 +115,8 @@ Term apply_call(GraphBuilder& builder, const OpDef& op, const Call& call) {
     return builder.constant(cast_literal(std::get<Literal>(call.operands[0]), *dtype));
   }
   if (const auto folded = builder.located([&] { return fold_call(op, call); })) return *folded;
-  return builder.apply(op.name, type_operands(builder, op, call), std::move(attributes));
+  return builder.apply(op.name, type_operands(builder, op, call), std::move(attributes),
+                       call.formulas);
 }
 
 std::string describe(const Term& term) {
@@ -121,11 +125,18 @@ std::string describe(const Term& term) {
   if (const auto* dtype = std::get_if<DType>(&term)) {
     return fmt::format("the dtype {}", to_string(*dtype));
   }
-  return "a tensor";
+  if (const auto* extent = std::get_if<Extent>(&term)) {
+    return to_string(*extent) + ", which is known only at run time";
+  }
+  if (const auto* list = std::get_if<Extents>(&term)) return "the list " + format_extents(*list);
+  return std::holds_alternative<SizedReal>(term) ? "a float that depends on a size" : "a tensor";
 }
 
 NodeId to_node(GraphBuilder& builder, const Term& term) {
   if (const auto* node = std::get_if<NodeId>(&term)) return *node;
+  if (std::holds_alternative<Extent>(term) || std::holds_alternative<SizedReal>(term)) {
+    builder.fail("a number that depends on a size has no tensor to take its type from; cast it");
+  }
   const auto* literal = std::get_if<Literal>(&term);
   if (literal == nullptr)
     builder.fail(fmt::format("expected a tensor, but got {}", describe(term)));

@@ -13,12 +13,18 @@
 // current location.
 namespace kw::syntax {
 
+/// A float that depends on sizes and has no dtype yet. The node has it in f64.
+struct SizedReal {
+  NodeId node = 0;
+};
+
 /// What an expression stands for: a tensor, or something known before the kernel runs.
-using Term = std::variant<NodeId, Literal, IntList, DType>;
+using Term = std::variant<NodeId, Literal, IntList, DType, Extent, Extents, SizedReal>;
 
 struct Call {
   std::vector<Term> operands;
   std::map<std::string, Term> attributes = {};
+  Formulas formulas = {};
 };
 
 /// A literal if the call folds; otherwise the new node.

@@ -13,6 +13,7 @@
 #include "ir/attribute.h"
 #include "ir/diagnostic.h"
 #include "ir/op_def.h"
+#include "support/settings.h"
 
 namespace kw {
 
@@ -97,6 +98,8 @@ struct Input {
   /// The strides and the offset, if they were written and sizes bear on the input.
   std::optional<Extents> sized_strides = {};
   Extent sized_offset = 0;
+  /// The two ends of `range=`, if a size bears on them.
+  Extents sized_range = {};
 };
 
 /// Outputs are contiguous. Two may name one node, and that node may be an input.
@@ -119,6 +122,8 @@ class SizedImplementation {
                                                    std::span<const Size> sizes) const = 0;
   /// As `.kw` text, to follow the kernel.
   virtual std::string text() const = 0;
+  /// The values that its file was read with.
+  virtual Assignments params() const = 0;
 };
 
 /// A kernel's specification. Every node comes after its operands.
@@ -133,6 +138,8 @@ struct Graph {
   std::vector<Size> sizes = {};
   /// Set if it has both sizes and an implementation.
   std::shared_ptr<const SizedImplementation> reimplement = {};
+  /// A row's bits depend only on its own values, its length and the target.
+  bool batch_invariant = false;
 };
 
 IntList contiguous_strides(const Shape& shape);

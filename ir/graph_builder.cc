@@ -33,13 +33,16 @@ NodeId GraphBuilder::input(std::string name, TensorType type, std::optional<IntL
 }
 
 NodeId GraphBuilder::sized_input(std::string name, DType dtype, Extents shape,
-                                 std::optional<Extents> strides, Extent offset, Contract contract) {
+                                 std::optional<Extents> strides, Extent offset, Contract contract,
+                                 Extents range) {
   adopt(shape);
   if (strides) adopt(*strides);
   adopt({&offset, 1});
+  adopt_range(range, dtype, contract);
   const NodeId id = input(std::move(name), {dtype, hints_of(shape)},
                           strides ? std::optional(hints_of(*strides)) : std::nullopt, offset.hint(),
                           std::move(contract));
+  graph_.inputs.back().sized_range = std::move(range);
   if (are_fixed(shape) && (!strides || are_fixed(*strides)) && offset.is_fixed()) return id;
   graph_.nodes[id].sized = std::make_shared<const SizedNode>(SizedNode{std::move(shape)});
   graph_.inputs.back().sized_strides = std::move(strides);
@@ -47,22 +50,50 @@ NodeId GraphBuilder::sized_input(std::string name, DType dtype, Extents shape,
   return id;
 }
 
+NodeId GraphBuilder::sized_scalar(std::string name, DType dtype, Contract contract, Extents range) {
+  adopt_range(range, dtype, contract);
+  const NodeId id = scalar(std::move(name), dtype, std::move(contract));
+  graph_.inputs.back().sized_range = std::move(range);
+  return id;
+}
+
+void GraphBuilder::adopt_range(Extents& range, DType dtype, Contract& contract) {
+  if (range.empty()) return;
+  adopt(range);
+  contract.range = located([&] {
+    return half_open_range(syntax::WideInt{range[0].hint()}, syntax::WideInt{range[1].hint()},
+                           dtype);
+  });
+  if (are_fixed(range)) range.clear();
+}
+
 void GraphBuilder::adopt(std::span<Extent> extents) {
   for (Extent& extent : extents) {
     if (!replacements_.empty()) extent = located([&] { return substitute(extent, replacements_); });
-    collect_sizes(extent, graph_.sizes);
+    std::vector<Size> used;
+    collect_sizes(extent, used);
+    for (Size& size : used) {
+      const auto known = std::ranges::find(graph_.sizes, size.name, &Size::name);
+      if (known == graph_.sizes.end()) {
+        graph_.sizes.push_back(std::move(size));
+      } else if (*known != size) {
+        fail(fmt::format("there are two different sizes named '{}'", size.name));
+      }
+    }
   }
 }
 
 NodeId GraphBuilder::copy_input(const Graph& from, const Input& original) {
   const Node& node = from.nodes[original.node];
   set_location(node.location);
-  if (original.by_value) return scalar(node.name, node.type.dtype, original.contract);
+  if (original.by_value)
+    return sized_scalar(node.name, node.type.dtype, original.contract, original.sized_range);
   if (!node.sized) {
-    return input(node.name, node.type, original.strides, original.offset, original.contract);
+    return sized_input(node.name, node.type.dtype, node.extents(), to_extents(original.strides),
+                       original.offset, original.contract, original.sized_range);
   }
   return sized_input(node.name, node.type.dtype, node.extents(), original.sized_strides,
-                     original.sized_offset, original.contract);
+                     original.sized_offset, original.contract, original.sized_range);
 }
 
 NodeId GraphBuilder::copy(const Node& node, std::vector<NodeId> operands) {
@@ -190,7 +221,14 @@ const OpDef& GraphBuilder::find_op(std::string_view name) const {
 
 void GraphBuilder::fail(std::string_view message) const { fail_at(location_, message); }
 
-Graph GraphBuilder::finish() && { return std::move(graph_); }
+Graph GraphBuilder::finish() && {
+  for (const Size& size : graph_.sizes) {
+    if (inputs_by_name_.contains(size.name) || output_names_.contains(size.name)) {
+      fail(fmt::format("'{}' names both a size and an input or output", size.name));
+    }
+  }
+  return std::move(graph_);
+}
 
 NodeId GraphBuilder::append(Node node) {
   if (graph_.nodes.size() == kMaxKernelOps) {

@@ -25,7 +25,8 @@ class GraphBuilder {
   NodeId input(std::string name, TensorType type, std::optional<IntList> strides = {},
                std::int64_t offset = 0, Contract contract = {});
   NodeId sized_input(std::string name, DType dtype, Extents shape, std::optional<Extents> strides,
-                     Extent offset, Contract contract = {});
+                     Extent offset, Contract contract = {}, Extents range = {});
+  NodeId sized_scalar(std::string name, DType dtype, Contract contract, Extents range);
   NodeId scalar(std::string name, DType dtype, Contract contract = {});
   NodeId apply(std::string_view op, std::vector<NodeId> operands, Attributes attributes = {},
                Formulas formulas = {});
@@ -64,6 +65,8 @@ class GraphBuilder {
   NodeId append_input(std::string name, TensorType type, Input input);
   /// Applies `replace_sizes`, and adds the sizes that remain to the graph's.
   void adopt(std::span<Extent> extents);
+  /// Sets the contract's range, and empties `range` unless sizes bear on it.
+  void adopt_range(Extents& range, DType dtype, Contract& contract);
   std::size_t input_index(const std::string& name) const;
 
   const OpRegistry* registry_;

@@ -3,12 +3,33 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 #include "ir/graph_builder.h"
+#include "ir/rules.h"
+#include "support/arithmetic.h"
 #include "support/check.h"
 
 namespace kw {
+
+Size make_size(std::string name, std::int64_t typical, std::int64_t low, std::int64_t high,
+               std::int64_t multiple) {
+  check_name(name);
+  if (low < 0 || high <= low || high > kMaxElements) {
+    throw InputError(
+        fmt::format("the range of the size '{}' is [{}, {}], but needs 0 <= low < high "
+                    "<= 2^56; high itself is outside it",
+                    name, low, high));
+  }
+  if (multiple < 1 || multiple > kMaxElements) {
+    throw InputError(fmt::format("the size '{}' cannot be a multiple of {}", name, multiple));
+  }
+  Size size{std::move(name), typical, low, high - 1, multiple};
+  check_size(size, typical);
+  size.lowest = round_up(low, multiple);
+  size.highest -= size.highest % multiple;
+  return size;
+}
 
 void check_size(const Size& size, std::int64_t value) {
   if (size.admits(value)) return;
@@ -18,6 +39,16 @@ void check_size(const Size& size, std::int64_t value) {
   }
   throw InputError(fmt::format("the size '{}' is {}, but its range is from {} to {}", size.name,
                                value, size.lowest, size.highest));
+}
+
+void check_values(const Graph& graph, std::span<const std::int64_t> values) {
+  if (values.size() != graph.sizes.size()) {
+    std::string names;
+    for (const Size& size : graph.sizes) names += (names.empty() ? ": " : ", ") + size.name;
+    throw InputError(fmt::format("'{}' was given {} size(s), but has {}{}", graph.name,
+                                 values.size(), graph.sizes.size(), names));
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) check_size(graph.sizes[i], values[i]);
 }
 
 IntList values_of(std::span<const Size> sizes) {
@@ -45,7 +76,8 @@ Graph with_sizes(const Graph& graph, std::span<const Size> sizes, const OpRegist
   }
   for (const Output& output : graph.outputs) builder.copy_output(graph, output, output.node);
   Graph result = std::move(builder).finish();
-  if (graph.reimplement) {
+  result.batch_invariant = graph.batch_invariant;
+  if (graph.implementation && graph.reimplement) {
     result.implementation = graph.reimplement->at(result, sizes);
     if (!result.sizes.empty()) result.reimplement = graph.reimplement;
   }
@@ -69,6 +101,17 @@ Graph bind_sizes(const Graph& graph, std::span<const std::int64_t> values,
     sizes.push_back(pinned(size, values[sizes.size()]));
   }
   return with_sizes(graph, sizes, registry);
+}
+
+void check_smallest(const Graph& graph, const OpRegistry& registry) {
+  IntList smallest(graph.sizes.size());
+  std::ranges::transform(graph.sizes, smallest.begin(), &Size::lowest);
+  try {
+    bind_sizes(graph, smallest, registry);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}\nthat is with {}, which the range allows", error.what(),
+                                 format_sizes(graph.sizes, smallest)));
+  }
 }
 
 Program bind_sizes(Program program, std::span<const std::int64_t> values) {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "ir/contract.h"
+#include "ir/sizes.h"
 #include "ops/builder_state.h"
 #include "ops/registry.h"
 
@@ -17,19 +18,38 @@ BuilderState& live(const std::shared_ptr<BuilderState>& state) {
   return *state;
 }
 
-struct ToLiteral {
-  syntax::Literal operator()(bool value) const { return value; }
-  syntax::Literal operator()(std::int64_t value) const { return syntax::WideInt{value}; }
-  syntax::Literal operator()(std::uint64_t value) const { return syntax::WideInt{value}; }
-  syntax::Literal operator()(double value) const { return Real{value}; }
+struct ToTerm {
+  syntax::Term operator()(const Extent& value) const { return syntax::to_term(value); }
+  syntax::Term operator()(bool value) const { return syntax::Literal(value); }
+  syntax::Term operator()(std::int64_t value) const {
+    return syntax::Literal(syntax::WideInt{value});
+  }
+  syntax::Term operator()(std::uint64_t value) const {
+    return syntax::Literal(syntax::WideInt{value});
+  }
+  syntax::Term operator()(double value) const { return syntax::Literal(Real{value}); }
 };
+
+/// Empty unless a size bears on it.
+Extents sized_range(const InputContract& given) {
+  if (!given.range) return {};
+  const syntax::Term low = BuilderState::term(given.range->first);
+  const syntax::Term high = BuilderState::term(given.range->second);
+  if (!std::holds_alternative<Extent>(low) && !std::holds_alternative<Extent>(high)) return {};
+  const auto first = syntax::as_extent(low);
+  const auto second = syntax::as_extent(high);
+  if (!first || !second) throw InputError("the ends of a range with a size must be integers");
+  return {*first, *second};
+}
 
 Contract typed(const InputContract& given, DType dtype) {
   const auto literal = [](const Number& number) {
-    return std::get<syntax::Literal>(BuilderState::term(number));
+    const syntax::Term term = BuilderState::term(number);
+    if (const auto* constant = std::get_if<syntax::Literal>(&term)) return *constant;
+    throw InputError("expected a constant, but got " + syntax::describe(term));
   };
   Contract contract{.finite = given.finite, .unique = given.unique, .sorted = given.sorted};
-  if (const auto& range = given.range) {
+  if (const auto& range = given.range; range && sized_range(given).empty()) {
     contract.range = half_open_range(literal(range->first), literal(range->second), dtype);
   }
   for (const Number& value : given.also)
@@ -72,7 +92,7 @@ Tensor BuilderState::tensor(std::shared_ptr<BuilderState> state, NodeId node) {
 }
 
 syntax::Term BuilderState::term(const Number& number) {
-  return std::visit(ToLiteral{}, number.value_);
+  return std::visit(ToTerm{}, number.value_);
 }
 
 IntList BuilderState::list(const Axes& axes, const Tensor& of) {
@@ -89,6 +109,8 @@ NodeId BuilderState::node(const Tensor& tensor) const {
 
 TensorType Tensor::type() const { return live(state_).graph.node(node_).type; }
 
+Extents Tensor::extents() const { return live(state_).graph.node(node_).extents(); }
+
 Tensor Tensor::named(std::string name) const {
   live(state_).graph.set_name(node_, std::move(name));
   return *this;
@@ -104,17 +126,23 @@ Builder::Builder(std::string kernel_name)
     : state_(std::make_shared<BuilderState>(
           BuilderState{GraphBuilder(std::move(kernel_name), builtin_ops())})) {}
 
-Tensor Builder::input(std::string name, DType dtype, Shape shape, Layout layout,
+Extent Builder::size(std::string name, std::int64_t typical, SizeRange range) {
+  return Extent(make_size(std::move(name), typical, range.low, range.high, range.multiple));
+}
+
+Tensor Builder::input(std::string name, DType dtype, const ExtentList& shape, Layout layout,
                       const InputContract& contract) {
-  const NodeId node =
-      live(state_).graph.input(std::move(name), {dtype, std::move(shape)},
-                               std::move(layout.strides), layout.offset, typed(contract, dtype));
+  const NodeId node = live(state_).graph.sized_input(
+      std::move(name), dtype, shape.get(),
+      layout.strides ? std::optional(layout.strides->get()) : std::nullopt,
+      std::move(layout.offset), typed(contract, dtype), sized_range(contract));
   return BuilderState::tensor(state_, node);
 }
 
 Tensor Builder::scalar(std::string name, DType dtype, const InputContract& contract) {
   return BuilderState::tensor(
-      state_, live(state_).graph.scalar(std::move(name), dtype, typed(contract, dtype)));
+      state_, live(state_).graph.sized_scalar(std::move(name), dtype, typed(contract, dtype),
+                                              sized_range(contract)));
 }
 
 void Builder::output(std::string name, const Tensor& value, const Tensor& into) {
@@ -135,24 +163,29 @@ void Builder::output(std::string name, const Tensor& value) {
   if (state.graph.node(node).name.empty()) state.graph.set_name(node, std::move(name));
 }
 
-Tensor Builder::full(Shape shape, Number value, DType dtype) {
-  return BuilderState::call_in(
-      state_, "full",
-      {{}, {{"shape", std::move(shape)}, {"value", BuilderState::term(value)}, {"dtype", dtype}}});
+Tensor Builder::full(const ExtentList& shape, Number value, DType dtype) {
+  return BuilderState::call_in(state_, "full",
+                               {{},
+                                {{"shape", syntax::to_term(shape.get())},
+                                 {"value", BuilderState::term(value)},
+                                 {"dtype", dtype}}});
 }
 
-Tensor Builder::iota(Shape shape, std::int64_t axis, DType dtype) {
-  return BuilderState::call_in(
-      state_, "iota",
-      {{}, {{"shape", std::move(shape)}, {"axis", BuilderState::term(axis)}, {"dtype", dtype}}});
+Tensor Builder::iota(const ExtentList& shape, std::int64_t axis, DType dtype) {
+  return BuilderState::call_in(state_, "iota",
+                               {{},
+                                {{"shape", syntax::to_term(shape.get())},
+                                 {"axis", BuilderState::term(axis)},
+                                 {"dtype", dtype}}});
 }
 
 Tensor Builder::cast(Number value, DType dtype) {
   return BuilderState::call_in(state_, "cast", {{BuilderState::term(value)}, {{"dtype", dtype}}});
 }
 
-Tensor Builder::random_bits(Shape shape, const Operand& seed, const Operand& offset) {
-  return BuilderState::call("random_bits", {seed, offset}, {{"shape", std::move(shape)}}, state_);
+Tensor Builder::random_bits(const ExtentList& shape, const Operand& seed, const Operand& offset) {
+  return BuilderState::call("random_bits", {seed, offset},
+                            {{"shape", syntax::to_term(shape.get())}}, state_);
 }
 
 Kernel Builder::build() const {
@@ -160,6 +193,7 @@ Kernel Builder::build() const {
   if (graph->outputs.empty()) {
     throw InputError(fmt::format("the kernel '{}' has no output", graph->name));
   }
+  if (!graph->sizes.empty()) check_smallest(*graph, builtin_ops());
   return Kernel(std::move(graph));
 }
 

@@ -117,6 +117,12 @@ Kernel with_implementation(const Kernel& kernel,
 }  // namespace
 
 Kernel implement(const Kernel& specification, const ForeignCode& code) {
+  if (!specification.graph().sizes.empty()) {
+    throw InputError(
+        fmt::format("'{}' has sizes, on which a ForeignCode's launches cannot depend; "
+                    "give its 'implement' block as text, to parse_kernels",
+                    specification.name()));
+  }
   syntax::Lexer lexer(
       std::make_shared<const SourceFile>(SourceFile{"<implement>", block_text(code)}));
   auto implementation = std::make_shared<Implementation>(

@@ -125,15 +125,15 @@ Tensor var(const Tensor& x, const Axes& axis, KeepDims keep, double correction) 
   return reduce("var", x, axis, keep, {{"correction", BuilderState::term(correction)}});
 }
 
-Tensor reshape(const Tensor& x, Shape shape) {
-  return call("reshape", {x}, {{"shape", std::move(shape)}});
+Tensor reshape(const Tensor& x, const ExtentList& shape) {
+  return call("reshape", {x}, {{"shape", syntax::to_term(shape.get())}});
 }
 Tensor transpose(const Tensor& x) { return call("transpose", {x}); }
 Tensor transpose(const Tensor& x, std::vector<std::int64_t> axes) {
   return call("transpose", {x}, {{"axes", std::move(axes)}});
 }
-Tensor broadcast_to(const Tensor& x, Shape shape) {
-  return call("broadcast_to", {x}, {{"shape", std::move(shape)}});
+Tensor broadcast_to(const Tensor& x, const ExtentList& shape) {
+  return call("broadcast_to", {x}, {{"shape", syntax::to_term(shape.get())}});
 }
 Tensor slice(const Tensor& x, std::int64_t axis, const SliceRange& range) {
   Arguments attributes{{"axis", BuilderState::term(axis)},

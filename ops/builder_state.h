@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-#include "ir/call.h"
+#include "ir/sized_call.h"
 #include "kernwright/builder.h"
 
 namespace kw {

@@ -61,6 +61,7 @@ Graph rewrite_nodes(const Graph& graph, const NodeRewriter& rewriter, const OpRe
     builder.copy_output(graph, output, renumbered[output.node]);
   }
   Graph expanded = std::move(builder).finish();
+  expanded.batch_invariant = graph.batch_invariant;
   // A composite of an empty tensor ignores its other operands, which may leave them unneeded.
   std::vector<bool> kept = needed_nodes(expanded);
   for (const Input& input : expanded.inputs) kept[input.node] = true;

@@ -34,7 +34,7 @@ endif()
 if(cuda_version GREATER_EQUAL 12000)
   target_include_directories(kw_cuda_headers SYSTEM INTERFACE "${cuda_include}")
   target_sources(kw_runtime PRIVATE cuda/cuda_device.cc cuda/cuda_module.cc cuda/driver.cc)
-  target_sources(kw_runtime PRIVATE cuda/cuda_links.cc)
+  target_sources(kw_runtime PRIVATE cuda/capture.cc cuda/cuda_links.cc)
   find_path(cupti_include cupti_activity.h NO_DEFAULT_PATH NO_CACHE
             PATHS "${cuda_include}" "${cuda_include}/../extras/CUPTI/include")
 else()

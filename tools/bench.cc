@@ -57,8 +57,8 @@ taken. Timing needs a GPU; --counts does not.
   kernwright bench benchmarks/workloads.kw --kernel 'sum_*' --json sums.json
   kernwright bench examples/bench/sums.kw --axis 'cols[pow2]=[6:14:4]' --axis 'T=[f16,f32]')",
       .flags = with_timing_flags({"kernel", "generated", "set", "axis", "device", "target",
-                                  "schedule", "db", "math", "seed", "timeout", "shard", "json",
-                                  "markdown", "csv", "nvbench-json"}),
+                                  "schedule", "db", "math", "batch-invariant", "seed", "timeout",
+                                  "shard", "json", "markdown", "csv", "nvbench-json"}),
       .run = bench};
 }
 

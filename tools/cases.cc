@@ -20,15 +20,21 @@
 namespace kw::cli {
 namespace {
 
-std::string repeat_command(const Job& job, const SelectedKernel& kernel, const Json& device) {
+std::string repeat_command(const Job& job, const SelectedKernel& kernel, const Json& device,
+                           const StageResult& result) {
+  std::string settings = kernel.settings;
+  for (const auto& [name, value] : object_or_empty(result.details, "sizes").items()) {
+    if (!parse_settings(kernel.settings).contains(name))
+      settings = joined_lists(settings, fmt::format("{}={}", name, value.get<std::int64_t>()));
+  }
   std::string command = fmt::format("kernwright {} {}", job.stage, file_argument(kernel.file));
-  command += flag_argument("kernel", job.kernel) + flag_argument("set", kernel.settings);
+  command += flag_argument("kernel", job.kernel) + flag_argument("set", settings);
   // A foreign kernel may have gone to another device than the session's.
   if (!kernel.graph.implementation || FLAGS_device != "auto")
     command += flag_argument("device", text_or_empty(device, "id"));
   return command + flag_argument("target", FLAGS_target) +
          flag_argument("schedule", joined_lists(FLAGS_schedule, kernel.schedule)) +
-         as_arguments(given_flags({"db", "math", "generated"}));
+         as_arguments(given_flags({"db", "math", "batch-invariant", "generated"}));
 }
 
 std::string specification(Graph graph) {
@@ -121,7 +127,7 @@ CaseResults run_cases(std::span<const SelectedKernel> kernels, const Placement& 
       result.notes.emplace_back("--timeout sets the limit");
     }
     if (result.status == Status::fail) {
-      const std::string repeat = repeat_command(job, kernel, session.device()) + arguments;
+      const std::string repeat = repeat_command(job, kernel, session.device(), result) + arguments;
       result.notes.push_back("repeat with: " + repeat);
       result.details["repeat"] = repeat;
       result.details["specification"] = specification(kernel.graph);

@@ -39,8 +39,11 @@ class KernelFinder {
     for (Graph graph : place->second) {
       if (entry.key.is_generated()) graph.implementation.reset();
       has_namesake |= graph.name == entry.kernel;
-      if (code_name(graph) == entry.key.code && graph_digest(graph) == entry.key.graph)
-        return graph;
+      if (code_name(graph) != entry.key.code) continue;
+      if (graph_digest(graph) == entry.key.graph) return graph;
+      // It may have been tuned with --batch-invariant.
+      graph.batch_invariant = true;
+      if (graph_digest(graph) == entry.key.graph) return graph;
     }
     throw InputError(has_namesake ? "the kernel has changed since it was tuned"
                                   : "the files have no such kernel");

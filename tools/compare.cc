@@ -37,8 +37,9 @@ using Names = std::vector<std::string_view>;
 const Names kStageFlags = {"threshold", "metric", "samples", "max-time",
                            "throttle",  "timer",  "block",   "no-verify"};
 const Names kNewSideFlags = {"new-schedule", "new-set", "new-db", "new-generated"};
-const Names kKernelFlags = {"kernel",   "generated", "set",  "axis", "device", "target",
-                            "schedule", "db",        "math", "seed", "timeout"};
+const Names kKernelFlags = {"kernel", "generated",       "set",      "axis",
+                            "device", "target",          "schedule", "db",
+                            "math",   "batch-invariant", "seed",     "timeout"};
 
 Names concatenated(std::initializer_list<Names> lists) {
   Names all;

@@ -1,7 +1,10 @@
-
+#include <algorithm>
 
 #include "harness/artifacts/compile/compile_stage.h"
 #include "harness/artifacts/export/save_export.h"
+#include "ir/rules.h"
+#include "ir/sizes.h"
+#include "ops/registry.h"
 #include "tools/cases.h"
 #include "tools/claims.h"
 #include "tools/flags.h"
@@ -11,8 +14,34 @@
 DEFINE_string(output, "",
               "a folder for each kernel's object file, C header, source and device code");
 
+DEFINE_string(name, "",
+              "what the exported symbols and files are called; by default the kernel's name");
+
 namespace kw::cli {
 namespace {
+
+/// An export takes the sizes that --set leaves open.
+void prepare_export(SelectedKernel& state) {
+  const Settings set = parse_settings(state.settings);
+  std::vector<Size> sizes = state.graph.sizes;
+  for (Size& size : sizes) {
+    if (set.contains(size.name)) size = pinned(size, size.value);
+  }
+  if (sizes != state.graph.sizes) state.graph = with_sizes(state.graph, sizes, builtin_ops());
+  // A foreign kernel that still has sizes is read again by its name, and then refused.
+  if (!FLAGS_name.empty() && !(state.graph.implementation && state.graph.reimplement))
+    state.graph.name = FLAGS_name;
+}
+
+void check_export_name(const std::vector<SelectedKernel>& states) {
+  if (FLAGS_output.empty()) throw InputError("--name names an export, so it needs --output");
+  check_name(FLAGS_name);
+  if (std::ranges::any_of(states, [&](const SelectedKernel& state) {
+        return state.graph.name != states[0].graph.name || state.file != states[0].file;
+      })) {
+    throw InputError("--name takes one kernel; pick it, as in --kernel " + states[0].graph.name);
+  }
+}
 
 Dialect likely_dialect() {
   if (!FLAGS_target.empty()) return find_target(FLAGS_target).dialect;
@@ -20,8 +49,10 @@ Dialect likely_dialect() {
 }
 
 Exit compile(Files files) {
-  const std::vector<SelectedKernel> states = select_states(files);
+  std::vector<SelectedKernel> states = select_states(files);
+  if (!FLAGS_name.empty()) check_export_name(states);
   if (!FLAGS_output.empty()) {
+    std::ranges::for_each(states, prepare_export);
     claim_kernel_files(states, [](const SelectedKernel& state) {
       return export_files(state.graph, likely_dialect(), state.folder_in(FLAGS_output));
     });
@@ -49,7 +80,7 @@ and runs nothing. --output saves NAME.o and NAME.h, which link with nothing but 
   kernwright compile examples/reduce.kw --target gfx942
   kernwright compile examples/reduce.kw --target sm_90 --output exported)",
       .flags = {"kernel", "generated", "set", "axis", "device", "target", "schedule", "math",
-                "output", "db", "timeout", "json"},
+                "batch-invariant", "output", "name", "db", "timeout", "json"},
       .run = compile};
 }
 

@@ -8,6 +8,7 @@
 #include "harness/database/lookup.h"
 #include "harness/device/open_device.h"
 #include "harness/kernels/make_program.h"
+#include "harness/oracle/tensor_files/tensor_files.h"
 #include "harness/results/report.h"
 #include "tools/flags.h"
 #include "tools/kernels.h"
@@ -21,7 +22,9 @@ namespace {
 
 std::string text_of(const Graph& graph, const CodegenOptions& options) {
   if (!FLAGS_standalone) return stage_text(FLAGS_stage, graph, options);
-  return standalone_source(graph, make_program(graph, options), {FLAGS_seed, FLAGS_inputs});
+  const Graph sized = sized_by_files(graph, FLAGS_inputs);
+  return standalone_source(without_sizes(sized), make_program(sized, options),
+                           {FLAGS_seed, FLAGS_inputs});
 }
 
 Target choose_target() {
@@ -96,7 +99,7 @@ nvcc or hipcc. The inputs are random, or those of --inputs.
   kernwright emit examples/reduce.kw --kernel row_sums --stage schedule --target sm_90
   kernwright emit examples/reduce.kw --kernel row_sums --standalone >row_sums.cu)",
       .flags = {"stage", "standalone", "inputs", "seed", "kernel", "generated", "set", "device",
-                "target", "schedule", "math", "db", "json"},
+                "target", "schedule", "math", "batch-invariant", "db", "json"},
       .run = emit};
 }
 

@@ -12,9 +12,11 @@ DEFINE_string(device, "auto", "cuda[:N], hip[:N], emulator, or auto: a GPU, else
 DEFINE_string(target, "", "such as sm_90, h100 or gfx942; by default the GPU's own, else sm_90");
 DEFINE_string(kernel, "", "the kernels to use, as names or globs: a,sum_*; by default all");
 DEFINE_bool(generated, false, "use generated code also for a kernel that has an implement block");
-DEFINE_string(set, "", "values for the file's params: rows=64,T=bf16");
+DEFINE_string(set, "", "values for the file's params and sizes: rows=64,T=bf16");
 DEFINE_string(schedule, "", "knobs to override: key=value,...; 2.key=value for the second launch");
 DEFINE_string(math, "strict", "strict (IEEE) or fast");
+DEFINE_bool(batch_invariant, false,
+            "a row's bits must not depend on the batch, its place or the schedule");
 DEFINE_string(inputs, "", "a folder with NAME.npy for each input, or a .safetensors file");
 DEFINE_uint64(seed, 0, "chooses the generated inputs");
 DEFINE_double(timeout, 600, "seconds after which a kernel fails; 0 for no limit");

@@ -17,6 +17,7 @@ DECLARE_bool(generated);
 DECLARE_string(set);
 DECLARE_string(schedule);
 DECLARE_string(math);
+DECLARE_bool(batch_invariant);
 DECLARE_string(inputs);
 DECLARE_uint64(seed);
 DECLARE_double(timeout);

@@ -19,6 +19,7 @@
 DEFINE_uint64(cases, 100, "how many cases to run");
 DEFINE_uint64(first, 0, "the number of the first case");
 DEFINE_uint64(max_elements, kw::FuzzOptions{}.most_elements, "the most elements of a tensor");
+DEFINE_bool(sizes, false, "make some extents of each case sizes");
 DEFINE_bool(shrink, false, "shrink the failing kernels of FILE... in place of drawing cases");
 DEFINE_bool(speed, false, "time large graphs like models', and list the slowest against a floor");
 
@@ -136,6 +137,7 @@ Exit run_speed_cases() {
 Exit run_drawn_cases() {
   std::vector<std::uint64_t> numbers = case_numbers();
   FuzzOptions options{FLAGS_seed, static_cast<std::int64_t>(FLAGS_max_elements)};
+  options.sizes = FLAGS_sizes;
   if (is_given("math")) options.math = math_flag();
   const std::size_t jobs = std::min<std::size_t>(
       this_shard().count > 1 && FLAGS_jobs == 0 ? 1 : jobs_flag(), numbers.size());
@@ -193,9 +195,10 @@ With --speed it times large graphs under their default schedules, and lists the 
   kernwright fuzz --seed 1 --first 417 --cases 1
   kernwright fuzz --speed --cases 300 --save slow
   kernwright fuzz --shrink mine.kw --kernel softmax)",
-      .flags = {"cases",  "first",  "seed",      "max-elements", "jobs",     "save",    "device",
-                "target", "math",   "quick",     "without",      "shard",    "timeout", "json",
-                "shrink", "kernel", "generated", "set",          "schedule", "db",      "speed"},
+      .flags = {"cases",    "first",  "seed",   "max-elements", "jobs",      "save",
+                "device",   "target", "math",   "quick",        "without",   "shard",
+                "timeout",  "json",   "shrink", "kernel",       "generated", "set",
+                "schedule", "db",     "speed",  "sizes"},
       .run = fuzz,
       .flag_help = {
           {"target", "such as sm_90 or gfx942; by default the GPU's own, else every one"}}};

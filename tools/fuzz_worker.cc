@@ -83,7 +83,10 @@ StageResult FuzzWorker::verify(const FuzzCase& tried) {
   // A user's kernel keeps the target that `verify` gave it, which may be the GPU's own.
   if (!FLAGS_shrink) session_.set_target(tried.target.name);
   VerifyRequest request{request_for(tried.graph, {tried.math, to_string(tried.schedule)}),
-                        {.seed = tried.seed, .quick = FLAGS_quick, .without = FLAGS_without}};
+                        {.seed = tried.seed,
+                         .quick = FLAGS_quick,
+                         .without = FLAGS_without,
+                         .one_variant = !FLAGS_shrink}};
   request.kernel.any_device = FLAGS_device == "auto";
   StageResult result = session_.run(request, timeout_flag());
   result.stage = "fuzz";

@@ -106,8 +106,8 @@ same change are shown together. --target takes a list, is sm_90 by default, and 
   kernwright golden examples/reduce.kw --dir goldens --target sm_90,gfx942
   kernwright golden examples/reduce.kw --dir goldens --update --kernel 'row_*')",
       .flags = {"dir", "update", "remove-orphans", "kernel", "generated", "set", "axis", "target",
-                "schedule", "math", "db", "no-resources", "verify-limit", "seed", "timeout",
-                "json"},
+                "schedule", "math", "batch-invariant", "db", "no-resources", "verify-limit", "seed",
+                "timeout", "json"},
       .run = run_golden,
       .flag_help = {{"target", "such as sm_90, h100 or gfx942; by default sm_90"}}};
 }

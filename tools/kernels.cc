@@ -56,6 +56,7 @@ std::vector<SelectedKernel> read_kernels(Files files, const Params& params, bool
     if (file.kernels.empty()) throw InputError(fmt::format("'{}' has no kernel", file.path));
     for (Graph& graph : file.kernels) {
       if (generated) graph.implementation.reset();
+      graph.batch_invariant |= FLAGS_batch_invariant;
       kernels.push_back({file.path, std::move(graph), settings_for(file, params)});
     }
   }

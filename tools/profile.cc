@@ -105,9 +105,11 @@ likely limit. It does not check the results. The emulator gives the counts that 
   kernwright profile examples/reduce.kw --expect 'limit!=bank_conflicts'
   kernwright profile examples/reduce.kw --sample --interval 20 --trace trace.json
   kernwright profile --list dram bytes)",
-      .flags = {"kernel", "generated", "set",        "device", "target", "schedule", "db",
-                "math",   "metrics",   "whole-call", "expect", "sample", "interval", "buffer",
-                "calls",  "trace",     "list",       "passes", "seed",   "timeout",  "json"},
+      .flags = {"kernel",     "generated", "set",    "device",          "target",
+                "schedule",   "db",        "math",   "batch-invariant", "metrics",
+                "whole-call", "expect",    "sample", "interval",        "buffer",
+                "calls",      "trace",     "list",   "passes",          "seed",
+                "timeout",    "json"},
       .run = profile};
 }
 

@@ -49,7 +49,7 @@ input is given by its logical values. With --device reference the CPU reference 
   kernwright run examples/reduce.kw --kernel row_sums --inputs in --outputs out
   kernwright run model.kw --inputs in.safetensors --outputs out.safetensors --device reference)",
       .flags = {"inputs", "outputs", "kernel", "generated", "set", "device", "target", "schedule",
-                "math", "db", "timeout", "json"},
+                "math", "batch-invariant", "db", "timeout", "json"},
       .run = run};
 }
 

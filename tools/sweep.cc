@@ -138,6 +138,7 @@ class StateMaker {
       std::vector<Graph>& graphs = parsed_[{kernel.file, params}];
       if (graphs.empty()) graphs = parse_file(kernel.file, builtin_ops(), {params});
       state.graph = *std::ranges::find(graphs, kernel.graph.name, &Graph::name);
+      state.graph.batch_invariant = kernel.graph.batch_invariant;
       if (!kernel.graph.implementation) state.graph.implementation.reset();
     } catch (const InputError& error) {
       state.skip_reason = error.what();

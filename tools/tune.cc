@@ -138,9 +138,9 @@ was killed. It needs a GPU.
 
   kernwright tune benchmarks/workloads.kw --budget 5 --db tuning.kwdb
   kernwright tune mine.kw --axis 'block=[64,128,256]' --axis 'unroll[pow2]=[0:3]' --db tuning.kwdb)",
-      .flags = {"db", "budget", "strategy", "axis", "same-bits", "jobs", "kernel", "generated",
-                "set", "device", "target", "schedule", "math", "seed", "quick", "without", "shard",
-                "timeout", "json"},
+      .flags = {"db",        "budget", "strategy", "axis",   "same-bits", "jobs", "kernel",
+                "generated", "set",    "device",   "target", "schedule",  "math", "batch-invariant",
+                "seed",      "quick",  "without",  "shard",  "timeout",   "json"},
       .run = tune,
       .flag_help = {{"db", "the tuning database to store the winners in; it is made if need be"}},
       .updates_database = true};

@@ -70,8 +70,8 @@ that a second run gives the same bits.
   kernwright verify mine.kw --save failed
   kernwright verify mine.kw --kernel softmax --inputs failed/softmax)",
       .flags = {"kernel", "generated", "set", "axis", "device", "target", "schedule", "math",
-                "seed", "quick", "thorough", "without", "inputs", "save", "db", "shard", "timeout",
-                "json"},
+                "batch-invariant", "seed", "quick", "thorough", "without", "inputs", "save", "db",
+                "shard", "timeout", "json"},
       .run = verify};
 }
 

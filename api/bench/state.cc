@@ -6,6 +6,7 @@
 
 #include "api/bench/benchmark.h"
 #include "api/cpp/program_for.h"
+#include "harness/kernels/make_program.h"
 #include "harness/results/errors.h"
 #include "ir/dtype.h"
 #include "support/number_text.h"
@@ -97,7 +98,7 @@ void State::time(const Kernel& kernel, const KernelOptions& options) {
   if (run_.work.elements != 0) work.elements = run_.work.elements;
   if (run_.work.bytes() != 0) work = {work.elements, run_.work.bytes_read, run_.work.bytes_written};
   const LoadedProgram loaded(bench.device, program_for(kernel, bench.device, options));
-  run_.result = bench_program(kernel.graph(), loaded, bench, work);
+  run_.result = bench_program(without_sizes(kernel.graph()), loaded, bench, work);
 }
 
 StageResult run_state(const Benchmark::Definition& benchmark, const Point& point,

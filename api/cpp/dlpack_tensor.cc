@@ -3,6 +3,9 @@
 #include <dlpack/dlpack.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <span>
+
 #include "ir/dtype.h"
 #include "ir/graph.h"
 #include "ir/rules.h"
@@ -67,14 +70,13 @@ void check_place(const Described& tensor, const DeviceInfo& device) {
 
 void check_strides(const Described& tensor, const TensorSpec& spec) {
   const Shape& shape = spec.type.shape;
-  const IntList strides = tensor.strides != nullptr
-                              ? IntList(tensor.strides, tensor.strides + tensor.rank)
-                              : contiguous_strides(shape);
+  const IntList dense = tensor.strides == nullptr ? contiguous_strides(shape) : IntList{};
+  const std::span strides(tensor.strides != nullptr ? tensor.strides : dense.data(), shape.size());
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     // Frameworks give an axis of one element any stride.
     if (shape[axis] == 1 || strides[axis] == spec.strides[axis]) continue;
     throw InputError(fmt::format("its strides must be {}, but are {}", format_list(spec.strides),
-                                 format_list(strides)));
+                                 format_list({strides.begin(), strides.end()})));
   }
 }
 
@@ -91,8 +93,9 @@ void* dlpack_storage(const Described& tensor, const TensorSpec& spec, const Devi
     throw InputError(fmt::format("it must be {}, but has rank {}{}", to_string(spec.type),
                                  tensor.rank, tensor.shape == nullptr ? " and no shape" : ""));
   }
-  const TensorType type{dtype_of(tensor), Shape(tensor.shape, tensor.shape + tensor.rank)};
-  if (type != spec.type) {
+  const std::span shape(tensor.shape, tensor.rank);
+  if (dtype_of(tensor) != spec.type.dtype || !std::ranges::equal(shape, spec.type.shape)) {
+    const TensorType type{dtype_of(tensor), {shape.begin(), shape.end()}};
     throw InputError(
         fmt::format("it must be {}, but is {}", to_string(spec.type), to_string(type)));
   }
@@ -101,7 +104,7 @@ void* dlpack_storage(const Described& tensor, const TensorSpec& spec, const Devi
   check_strides(tensor, spec);
   if (tensor.data == nullptr) return nullptr;
   return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(tensor.data) +
-                                 tensor.byte_offset - spec.offset * size_of(type.dtype));
+                                 tensor.byte_offset - spec.offset * size_of(spec.type.dtype));
 }
 
 }  // namespace kw

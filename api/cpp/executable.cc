@@ -1,58 +1,95 @@
 #include "kernwright/executable.h"
 
+#include <llvm/ADT/SmallVector.h>
+
 #include <utility>
 
 #include "api/cpp/call_checker.h"
-#include "api/cpp/program_for.h"
-#include "harness/database/lookup.h"
-#include "harness/kernels/make_program.h"
+#include "api/cpp/variants.h"
+#include "ir/sizes.h"
 #include "runtime/device/device_access.h"
-#include "runtime/launch/loaded_program.h"
 
 namespace kw {
 
 struct Executable::State {
+  State(Kernel of, Device on, const KernelOptions& options)
+      : kernel(std::move(of)),
+        device(std::move(on)),
+        variants(kernel, *DeviceAccess::backend(device), options),
+        first(variants.serving(values_of(kernel.sizes()))),
+        checker(kernel, DeviceAccess::backend(device)->info()) {}
+
+  const LoadedProgram& serving(std::span<const std::int64_t> sizes) const {
+    return sizes.empty() ? first : variants.serving(sizes);
+  }
+
+  void launch(std::span<const LaunchArgument> arguments, void* stream, CallOptions options) const {
+    PackedCall call;
+    checker.pack(arguments, call);
+    options.sizes = call.sizes;
+    serving(call.sizes).launch(call.pointers, stream, options);
+  }
+
+  void launch(std::span<void* const> pointers, void* stream, CallOptions options) const {
+    llvm::SmallVector<std::int64_t> sizes;
+    pointers = checker.take_sizes(pointers, sizes);
+    options.sizes = sizes;
+    serving(sizes).launch(pointers, stream, options);
+  }
+
   Kernel kernel;
-  /// Before `loaded`, which it must outlive.
+  /// Before `variants`, which it must outlive.
   Device device;
-  LoadedProgram loaded;
+  mutable Variants variants;
+  const LoadedProgram& first;
   CallChecker checker;
 };
 
-Executable::Executable(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+namespace {
 
-Program program_for(const Kernel& kernel, const DeviceBackend& device,
-                    const KernelOptions& options) {
-  const TunedKernel tuned = look_up(options.database, kernel.graph(),
-                                    {device.info().target, options.math, options.schedule});
-  Program program = make_program(tuned.graph, tuned.options);
-  if (const Target* other = other_target(program)) {
-    throw InputError("the source of '" + kernel.name() + "' is not for " + program.target.arch +
-                     "; open a device with a target such as " + other->arch);
-  }
-  return program;
+CallOptions in(Workspace workspace) {
+  return {.workspace = std::span(static_cast<std::byte*>(workspace.data), workspace.bytes)};
 }
+
+}  // namespace
+
+Executable::Executable(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 Executable Executable::compile(const Kernel& kernel, const Device& device,
                                const KernelOptions& options) {
-  DeviceBackend& backend = *DeviceAccess::backend(device);
-  return Executable(std::make_shared<const State>(
-      State{kernel, device, LoadedProgram(backend, program_for(kernel, backend, options)),
-            CallChecker(kernel, backend.info())}));
+  return Executable(std::make_shared<const State>(kernel, device, options));
 }
 
 const Kernel& Executable::kernel() const { return state_->kernel; }
 
 const Device& Executable::device() const { return state_->device; }
 
-const std::string& Executable::source() const { return state_->loaded.program().source; }
+const std::string& Executable::source() const { return state_->first.program().source; }
+
+void Executable::compile_all() const { state_->variants.load_all(); }
+
+std::size_t Executable::variant_count() const { return state_->variants.count(); }
+
+std::size_t Executable::workspace_bytes(const std::vector<std::int64_t>& sizes) const {
+  check_values(kernel().graph(), sizes);
+  return state_->serving(sizes).workspace_bytes(sizes);
+}
 
 void Executable::launch(std::span<const LaunchArgument> arguments, void* stream) const {
-  state_->loaded.launch(state_->checker.pack(arguments).pointers, stream);
+  state_->launch(arguments, stream, {});
 }
 
 void Executable::launch(std::span<void* const> pointers, void* stream) const {
-  state_->loaded.launch(pointers, stream);
+  state_->launch(pointers, stream, {});
+}
+
+void Executable::launch(std::span<const LaunchArgument> arguments, Workspace workspace,
+                        void* stream) const {
+  state_->launch(arguments, stream, in(workspace));
+}
+
+void Executable::launch(std::span<void* const> pointers, Workspace workspace, void* stream) const {
+  state_->launch(pointers, stream, in(workspace));
 }
 
 }  // namespace kw

@@ -1,6 +1,8 @@
 #include "kernwright/kernel.h"
 
+#include "ir/sizes.h"
 #include "ir/syntax/printer.h"
+#include "ops/registry.h"
 #include "support/check.h"
 
 namespace kw {
@@ -29,6 +31,13 @@ std::vector<TensorSpec> Kernel::outputs() const {
                      element_count(type.shape), false, output.into});
   }
   return specs;
+}
+
+const std::vector<Size>& Kernel::sizes() const { return graph_->sizes; }
+
+Kernel Kernel::at(const std::vector<std::int64_t>& sizes) const {
+  check_values(*graph_, sizes);
+  return Kernel(std::make_shared<const Graph>(at_values(*graph_, sizes, builtin_ops())));
 }
 
 std::string to_string(const Kernel& kernel) { return to_string(kernel.graph()); }

@@ -60,9 +60,9 @@ Result verify(const Kernel& kernel, const VerifyOptions& options) {
 }
 
 std::string emit_stage(const Kernel& kernel, std::string_view stage, const TargetOptions& options) {
-  const auto& [math, schedule, database] = options.codegen;
-  const TunedKernel tuned =
-      look_up(database, kernel.graph(), {find_target(options.target), math, schedule});
+  const KernelOptions& codegen = options.codegen;
+  const TunedKernel tuned = look_up(codegen.database, under(kernel.graph(), codegen),
+                                    {find_target(options.target), codegen.math, codegen.schedule});
   return stage_text(stage, tuned.graph, tuned.options);
 }
 

@@ -45,7 +45,7 @@ class Fuser {
       : source_(graph),
         buffers_(argument_buffers(graph)),
         candidates_(fusion == Fusion::separate ? 0 : kMergeCandidates) {
-    source_.may_reduce_across_rows = fusion >= Fusion::merged;
+    source_.may_reduce_across_rows = fusion >= Fusion::merged && !graph.batch_invariant;
     if (fusion >= Fusion::nested) {
       source_.longest_nested = kLongestNested;
       source_.most_repeats = kMostRepeats;
@@ -120,6 +120,7 @@ class Fuser {
     for (const auto& [node, storage] : source_.stored) {
       if (source_.rounds[node] > 0) fused.reduced.insert(storage.buffer);
     }
+    fused.is_batch_invariant = source_.graph.batch_invariant;
     for (auto& level : levels) {
       for (auto& [frame, group] : level) {
         for (const Root& root : frame.roots) {
@@ -212,6 +213,7 @@ FusedGraph fuse(const Graph& graph, Fusion fusion) {
 
 std::vector<Fusion> other_fusions(const Graph& graph, const FusedGraph& merged) {
   std::vector<Fusion> others;
+  if (graph.batch_invariant) return others;
   if (std::ranges::any_of(merged.groups, [](const Group& g) { return g.stores.size() > 1; })) {
     others.push_back(Fusion::separate);
   }

@@ -46,6 +46,7 @@ struct FusedGraph {
   std::int64_t depth = 0;
   /// The buffers whose values depend on a reduction.
   std::set<BufferId> reduced = {};
+  bool is_batch_invariant = false;
 };
 
 /// Divides a graph of primitives (primitives.h) into groups.

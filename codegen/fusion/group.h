@@ -133,6 +133,8 @@ struct Group {
   std::vector<Store> stores;
   /// Why it is a launch of its own, for people.
   std::vector<std::string> notes;
+  /// Its columns keep their logical order and grouping. The planner sets it.
+  bool is_batch_invariant = false;
 
   Extent rows() const { return axis_extent(dims, false); }
   Extent columns() const { return axis_extent(dims, true); }

@@ -135,7 +135,7 @@ Group arrange(Group group) {
   if (is_elementwise) {
     for (Dim& dim : group.dims) dim.is_column = false;
   }
-  const bool keeps_columns = counts_columns(group);
+  const bool keeps_columns = group.is_batch_invariant || counts_columns(group);
   const IntList strides = hints_of(leading_access(group).strides);
   // Columns that repeat the leading access go inside it, as the nibbles of a byte do, unless
   // another access has them outside.

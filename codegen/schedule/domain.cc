@@ -61,6 +61,7 @@ bool Footprint::is_vector(Lanes lanes, int width) const {
 
 Domain::Domain(const Group& group)
     : rows(group.rows()), columns(group.columns()), lead(leading_access(group), group.dims) {
+  may_peel = !group.is_batch_invariant;
   const Access& leading = leading_access(group);
   most_elements = distinct_elements(leading, group.dims).hint();
   const auto add_access = [&](const Access& access, DType dtype, int& bytes, bool is_plain) {
@@ -120,7 +121,7 @@ Domain at_hints(Domain domain) {
 Peeling::Peeling(const Domain& domain, const Schedule& schedule) {
   const int width = schedule.column_vector();
   const Footprint& lead = domain.lead;
-  has_head = lead.has_unit_columns() && domain.columns.least() >= 2 * width &&
+  has_head = domain.may_peel && lead.has_unit_columns() && domain.columns.least() >= 2 * width &&
              (!is_multiple(lead.offset, width) || !are_multiples(lead.rows, width));
   const bool is_whole = is_multiple(domain.columns, width);
   const Extent rest = is_whole ? Extent(0) : domain.columns % width;

@@ -49,6 +49,8 @@ struct Domain {
   bool reduces_across_rows = false;
   /// Runs of rows that are reduced across apart from each other.
   std::int64_t batches = 1;
+  /// Whether vectors may start where a row's address suits them.
+  bool may_peel = true;
   /// Of the loads and stores that are transposed: their neighbouring rows, and their bytes per
   /// element.
   std::int64_t transposed_run = 0;

@@ -170,7 +170,8 @@ class Joiner {
     std::optional<PlannedLaunch> best;
     for (const Schedule& schedule : resized(launch, block)) {
       if (schedule == launch.schedule) return launch;
-      if (!may_resize_ || find_fault(schedule, launch.domain, target_)) continue;
+      if (!may_resize_ || !launch.domain.may_peel || find_fault(schedule, launch.domain, target_))
+        continue;
       PlannedLaunch other = launch;
       other.schedule = schedule;
       other.work = count_work(other.group, other.domain, schedule, target_, plan_.buffers, {});

@@ -79,6 +79,9 @@ Attempt plan_as_told(const Graph& graph, const Target& target, std::vector<Overr
   const auto is_given = [&](const char* knob) {
     return std::ranges::count(overrides, knob, &Override::knob) != 0;
   };
+  if (graph.batch_invariant && policy.fusion != Fusion::merged) {
+    return "illegal schedule: it is batch-invariant, which takes fusion=merged";
+  }
   if (is_given("fusion") || !policy.search || policy.map != RowMap::automatic)
     return with(policy.fusion);
 
@@ -118,7 +121,9 @@ Plan plan_launches(const Graph& graph, const Target& target, std::vector<Overrid
   Attempt attempt = plan_as_told(to_primitives(graph, target), target, overrides);
   if (const auto* refusal = std::get_if<std::string>(&attempt)) {
     // A tensor can be too large for any grid; no other fault of a default schedule is the user's.
-    check(!overrides.empty() || refusal->find(kGridLimit) != std::string::npos, *refusal);
+    check(!overrides.empty() || !graph.sizes.empty() ||
+              refusal->find(kGridLimit) != std::string::npos,
+          *refusal);
     throw InputError(*refusal);
   }
   Plan plan = std::get<Plan>(std::move(attempt));

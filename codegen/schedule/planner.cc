@@ -27,6 +27,7 @@
 #include "codegen/schedule/cost.h"
 #include "codegen/schedule/heuristics.h"
 #include "codegen/schedule/in_place.h"
+#include "codegen/schedule/invariant.h"
 #include "codegen/schedule/legality.h"
 #include "codegen/schedule/lockstep.h"
 
@@ -62,18 +63,20 @@ class Planner {
       : plan_{std::move(fused.buffers)},
         overwrites_(std::move(fused.overwrites)),
         least_depth_(fused.depth),
+        is_batch_invariant_(fused.is_batch_invariant),
         target_(target),
         overrides_(overrides) {}
 
   /// `inherited` are knobs that the group has from the one that it is a piece of.
   Refusal add(Group unarranged, const Settings& inherited = {}) {
-    const Group group = arrange(std::move(unarranged));
+    const Group group = arranged(std::move(unarranged));
     Seen seen;
     Outcome best = attempt(group, inherited, seen);
     const Policy policy = ScheduleDraft(overrides_of_next(group, {})).policy();
     const Domain domain(group);
     if (policy.search && policy.map == RowMap::automatic && !domain.is_lockstep() &&
-        !domain.is_ragged && best.us > kLeastGain * floor_of(group) + kLeastGainUs) {
+        !domain.is_ragged && !group.is_batch_invariant &&
+        best.us > kLeastGain * floor_of(group) + kLeastGainUs) {
       best = search(group, best, seen);
     }
     for (const Buffer& buffer : best.buffers) {
@@ -96,6 +99,27 @@ class Planner {
   }
 
  private:
+  Group arranged(Group group) const {
+    group.is_batch_invariant =
+        is_batch_invariant_ &&
+        std::ranges::any_of(group.values, &Value::is<Value::State, Value::Scan>);
+    return arrange(std::move(group));
+  }
+
+  /// Adds the knobs that fix the order of its reductions, unless the user has set one otherwise.
+  Refusal fix_order(const Group& group, std::vector<Override>& overrides) const {
+    const Settings given = every_knob(ScheduleDraft(overrides).get());
+    for (const auto& [knob, value] : order_knobs(group, target_)) {
+      if (std::ranges::count(overrides, knob, &Override::knob) != 0 && given.at(knob) != value) {
+        return fmt::format(
+            "illegal schedule for launch {}: it is batch-invariant, which takes {}={}",
+            plan_.launches.size() + 1, knob, value);
+      }
+      overrides.push_back({0, knob, value});
+    }
+    return {};
+  }
+
   double floor_of(const Group& group) const {
     std::map<BufferId, double> bytes;
     const auto note = [&](BufferId buffer, const Access& access) {
@@ -190,7 +214,11 @@ class Planner {
 
   /// Adds the launches of an arranged group, with these knobs beneath the user's.
   Refusal place(Group group, const Settings& knobs, bool is_extra = false, Seen* seen = nullptr) {
-    const std::vector<Override> overrides = overrides_of_next(group, knobs, is_extra);
+    std::vector<Override> overrides = overrides_of_next(group, knobs, is_extra);
+    const bool has_users_knobs = overrides.size() > knobs.size();
+    if (group.is_batch_invariant) {
+      if (Refusal refusal = fix_order(group, overrides)) return refusal;
+    }
     ScheduleDraft draft(overrides);
     const Schedule& schedule = draft.get();
     const auto refuse = [&](const std::string& fault) {
@@ -228,7 +256,7 @@ class Planner {
       first.notes.insert(first.notes.end(), reasons.begin(), reasons.end());
       if (Refusal refusal = add(std::move(first), piece)) return refusal;
       // A search of its own for the rest would double the work with each pass.
-      rest = arrange(std::move(rest));
+      rest = arranged(std::move(rest));
       return Domain(rest).passes > 1 ? place(std::move(rest), {{"residency", "launches"}})
                                      : add(std::move(rest));
     }
@@ -246,7 +274,9 @@ class Planner {
     draft.propose(&Schedule::reverse, reads_again(group, warm) && schedule.blocks == 0 &&
                                           (domain.scan_bytes == 0 || schedule.split == 1));
     if (const auto fault = find_fault(schedule, domain, target_)) return refuse(*fault);
-    if (overrides.size() > knobs.size()) reasons.emplace_back("--schedule sets some of the knobs");
+    if (group.is_batch_invariant)
+      reasons = {"it is batch-invariant, so its order follows from the length of a row"};
+    if (has_users_knobs) reasons.emplace_back("--schedule sets some of the knobs");
 
     std::optional<Group> merging;
     if (domain.reduces_across_rows) {
@@ -264,7 +294,7 @@ class Planner {
                               work, is_extra, knobs});
     for (std::optional<Group>* extra : {&merging, &clearing}) {
       if (!*extra) continue;
-      if (Refusal refusal = place(arrange(std::move(**extra)), {}, true)) return refusal;
+      if (Refusal refusal = place(arranged(std::move(**extra)), {}, true)) return refusal;
     }
     return {};
   }
@@ -325,6 +355,7 @@ class Planner {
   Scratch scratch_{plan_.buffers};
   std::vector<Overwrite> overwrites_;
   std::int64_t least_depth_;
+  bool is_batch_invariant_;
   const Target& target_;
   const std::vector<Override>& overrides_;
 };
@@ -336,7 +367,10 @@ std::variant<Plan, std::string> plan_groups(FusedGraph fused, const Target& targ
   put_readers_first(fused);
   Planner planner(fused, target, overrides);
   for (const Group& group : fused.groups) {
-    const Group divided = multiply_by_reciprocals(arrange(group), fused.reduced);
+    // Which values are a row's, in a launch that reduces nothing, depends on the batch.
+    const Group divided = fused.is_batch_invariant
+                              ? multiply_by_reciprocals(group, {})
+                              : multiply_by_reciprocals(arrange(group), fused.reduced);
     if (Refusal refusal = planner.add(fuse_exact_products(narrow_comparisons(divided))))
       return *refusal;
   }

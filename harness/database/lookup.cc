@@ -11,7 +11,9 @@ namespace {
 Graph read_again(const TuningEntry& entry, const Graph& graph, const Settings& params) {
   const auto file = source_of(graph);
   if (!file) throw InputError("the kernel was built in C++, and has no params");
-  return with_params(file, graph.name, merged(parse_settings(entry.set), params));
+  Graph read = with_params(file, graph.name, merged(parse_settings(entry.set), params));
+  read.batch_invariant |= graph.batch_invariant;
+  return read;
 }
 
 bool is_overridden(const TuningEntry& entry, const Graph& graph, const CodegenOptions& options,

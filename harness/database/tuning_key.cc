@@ -4,7 +4,11 @@
 
 #include <algorithm>
 
+#include "codegen/guards.h"
 #include "ir/implementation.h"
+#include "ir/sizes.h"
+#include "ir/syntax/size_parser.h"
+#include "ops/registry.h"
 #include "support/digest.h"
 
 namespace kw {
@@ -19,6 +23,22 @@ std::string describe_node(const Node& node, const std::vector<std::string>& dige
     text += fmt::format(" {}={}", name, format_attribute(value));
   }
   return text;
+}
+
+/// An entry is for one variant: the kernel at its typical sizes, where those appear, and the guard.
+std::string variant_digest(const Graph& graph) {
+  IntList typical(graph.sizes.size());
+  std::ranges::transform(graph.sizes, typical.begin(), &Size::typical);
+  std::string text = graph_digest(bind_sizes(graph, typical, builtin_ops()));
+  for (const Input& input : graph.inputs) {
+    const auto [strides, offset] = layout_of(graph, input);
+    text += format_extents(graph.nodes[input.node].extents()) + format_extents(strides) +
+            to_string(offset);
+  }
+  for (const Size& size : SizeClasses(graph).guard_for(values_of(graph.sizes))) {
+    text += syntax::size_text(size);
+  }
+  return short_digest({text});
 }
 
 std::string target_name(const Target& target) {
@@ -41,8 +61,9 @@ std::string plain_text(const Program& program) {
 bool TuningKey::is_generated() const { return code == kGenerated; }
 
 std::string graph_digest(const Graph& graph) {
+  if (!graph.sizes.empty() && !graph.implementation) return variant_digest(graph);
   std::vector<std::string> digests(graph.nodes.size());
-  std::string signature;
+  std::string signature = graph.batch_invariant ? "batch-invariant " : "";
   for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
     const Input& input = graph.inputs[i];
     digests[input.node] =

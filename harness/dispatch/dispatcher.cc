@@ -13,6 +13,7 @@
 #include "harness/hardware/health/health_stage.h"
 #include "harness/hardware/profile/profile_stage.h"
 #include "harness/kernels/make_program.h"
+#include "harness/oracle/tensor_files/tensor_files.h"
 #include "harness/results/report.h"
 #include "harness/run/own_gpu.h"
 #include "harness/run/run_stage.h"
@@ -34,6 +35,14 @@ StageResult or_rejection(const Graph& graph, Action action) {
     if (graph.implementation) throw;
     throw Rejection(error.what());
   }
+}
+
+/// The tensor files that a request names, if any.
+template <class Request>
+std::string inputs_of(const Request& request) {
+  if constexpr (requires { request.inputs; }) return request.inputs;
+  if constexpr (requires { request.settings.inputs; }) return request.settings.inputs;
+  return "";
 }
 
 /// For a kernel in the other vendor's dialect than `current`'s.
@@ -111,22 +120,25 @@ StageResult Dispatcher::run(const Request& request) {
   if constexpr (std::is_same_v<Request, TuneRequest>) {
     return tuning_.run(request, device_.get());
   } else if constexpr (requires { request.kernel; }) {
-    return run_on_kernel(request.kernel,
+    return run_on_kernel(request.kernel, inputs_of(request),
                          [&](const KernelContext& context) { return run_stage(request, context); });
   } else {
     return run_stage(request);
   }
 }
 
-StageResult Dispatcher::run_on_kernel(const KernelRequest& kernel, const KernelStage& stage) {
+StageResult Dispatcher::run_on_kernel(const KernelRequest& kernel, const std::string& inputs,
+                                      const KernelStage& stage) {
   const auto start = std::chrono::steady_clock::now();
   tuning_.release();
-  const Graph given = read_kernel(kernel);
+  const Graph given = sized_by_files(read_kernel(kernel), inputs);
   // The reference has no target, and no schedule.
-  if (target_.arch.empty()) return stage({given, Program{}, nullptr, start});
+  if (target_.arch.empty()) return stage({without_sizes(given), Program{}, nullptr, start, given});
 
-  const TunedKernel tuned =
-      look_up(kernel.database, given, {target_, kernel.math, kernel.schedule}, kernel.set);
+  const auto tune = [&](const Graph& graph) {
+    return look_up(kernel.database, graph, {target_, kernel.math, kernel.schedule}, kernel.set);
+  };
+  const TunedKernel tuned = tune(given);
   Program& program = program_.emplace(make_program(tuned.graph, tuned.options));
   const Target* other = other_target(program);
   if (other != nullptr) program.target = *other;
@@ -137,8 +149,9 @@ StageResult Dispatcher::run_on_kernel(const KernelRequest& kernel, const KernelS
     if (!other_device) other_device = open_other(*other, kernel.any_device, device_->info());
     return *other_device;
   };
-  StageResult result =
-      or_rejection(given, [&] { return stage({tuned.graph, program, device, start}); });
+  StageResult result = or_rejection(given, [&] {
+    return stage({without_sizes(tuned.graph), program, device, start, given, tune});
+  });
   if (other != nullptr) {
     result.details["target"] = other->arch;
     result.notes.push_back(

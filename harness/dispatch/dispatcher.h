@@ -29,7 +29,8 @@ class Dispatcher {
   StageResult dispatch(const Job& job);
   template <class Request>
   StageResult run(const Request& request);
-  StageResult run_on_kernel(const KernelRequest& kernel, const KernelStage& stage);
+  StageResult run_on_kernel(const KernelRequest& kernel, const std::string& inputs,
+                            const KernelStage& stage);
 
   std::optional<Placement> placement_;
   /// Null where the placement names no device.

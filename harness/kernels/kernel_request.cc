@@ -1,5 +1,6 @@
 #include "harness/kernels/kernel_request.h"
 
+#include "harness/kernels/params.h"
 #include "ir/implementation.h"
 #include "ir/syntax/parser.h"
 #include "ir/syntax/printer.h"
@@ -10,6 +11,10 @@ namespace kw {
 KernelRequest request_for(const Graph& graph, const KernelOptions& options) {
   KernelRequest request{graph.name, to_string(graph), options.math, options.schedule,
                         options.database};
+  request.batch_invariant = graph.batch_invariant || options.batch_invariant;
+  if (graph.implementation && graph.reimplement) request.params = graph.reimplement->params();
+  for (const Size& size : graph.sizes)
+    request.params.emplace_back(size.name, std::to_string(size.value));
   if (!graph.implementation) return request;
   const ForeignSource& source = graph.implementation->source;
   request.contents = source.contents;
@@ -23,8 +28,16 @@ KernelRequest request_for(const Graph& graph, const KernelOptions& options) {
 }
 
 Graph read_kernel(const KernelRequest& request) {
-  Graph graph = std::move(parse_text(request.text, builtin_ops()).at(0));
-  if (!graph.implementation) return graph;
+  // A block with sizes is read for each value, and its mistakes and paths are of its own file.
+  const bool has_sized_block = request.file && !request.params.empty();
+  Settings params;
+  for (const auto& [name, value] : request.params) params[name] = value;
+  Graph graph =
+      has_sized_block
+          ? with_params(std::make_shared<const SourceFile>(*request.file), request.name, params)
+          : std::move(parse_text(request.text, builtin_ops(), {request.params}).at(0));
+  graph.batch_invariant |= request.batch_invariant;
+  if (!graph.implementation || has_sized_block) return graph;
 
   const auto file = request.file ? std::make_shared<const SourceFile>(*request.file) : nullptr;
   const auto place = [&](std::size_t index) -> SourceLocation {

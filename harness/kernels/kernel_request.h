@@ -24,6 +24,9 @@ struct KernelRequest {
   std::string set = {};
   /// Whether a foreign kernel that the device cannot run may go to another, or to the emulator.
   bool any_device = false;
+  bool batch_invariant = false;
+  /// The values of its sizes and, if it is foreign too, the params that `file` is read again with.
+  Assignments params = {};
 
   // What printing loses of an `implement` block: source that is in no file, and the line and column
   // in `file` of the block and then of each launch.
@@ -32,8 +35,8 @@ struct KernelRequest {
   std::vector<std::pair<int, int>> places = {};
 };
 KW_JSON_FIELDS(SourceFile, path, text)
-KW_JSON_FIELDS(KernelRequest, name, text, math, schedule, database, set, any_device, contents, file,
-               places)
+KW_JSON_FIELDS(KernelRequest, name, text, math, schedule, database, set, any_device,
+               batch_invariant, params, contents, file, places)
 
 KernelRequest request_for(const Graph& graph, const KernelOptions& options = {});
 

@@ -143,7 +143,7 @@ class Mover {
       const std::string label = fmt::format("{} per SM", per_sm);
       if (schedule_.blocks != 0) {
         add(label, {{"blocks", std::to_string(ceil_div(blocks, domain_.batches))}});
-      } else if (const Count split = blocks / row_tiles(domain_, schedule_); split > 1) {
+      } else if (const Count split = blocks / row_tiles(domain_, schedule_).hint(); split > 1) {
         add(label, {{"split", std::to_string(split)}});
       }
     }
@@ -210,10 +210,10 @@ std::vector<SearchAxis> schedule_axes(const Plan& plan, const Target& target) {
     const auto up_to = [](Count most, Count extent) {
       return powers_of_two(std::min(most, ceil_pow2(extent)));
     };
-    add("threads", up_to(target.max_block_threads, domain.columns));
-    add("unroll", up_to(16, domain.columns));
-    add("teams", up_to(target.max_block_threads / 2, domain.rows));
-    add("row_unroll", up_to(8, domain.rows));
+    add("threads", up_to(target.max_block_threads, domain.columns.hint()));
+    add("unroll", up_to(16, domain.columns.hint()));
+    add("teams", up_to(target.max_block_threads / 2, domain.rows.hint()));
+    add("row_unroll", up_to(8, domain.rows.hint()));
     add("vector", powers_of_two(kVectorBytes / domain.widest_bytes));
     add("streaming", {flag(!usual.streaming)});
     add("tile", {flag(!usual.tile)});
@@ -222,8 +222,8 @@ std::vector<SearchAxis> schedule_axes(const Plan& plan, const Target& target) {
     if (usual.halo != 0) add("halo", {"0"});
     if (usual.blocks != 0) add("blocks", whole_waves(target, 1));
     if (domain.stages == 0 || usual.blocks != 0) continue;
-    std::vector<std::string> splits = up_to(16, domain.columns);
-    std::ranges::copy(whole_waves(target, std::max<Count>(row_tiles(domain, usual), 1)),
+    std::vector<std::string> splits = up_to(16, domain.columns.hint());
+    std::ranges::copy(whole_waves(target, std::max<Count>(row_tiles(domain, usual).hint(), 1)),
                       std::back_inserter(splits));
     add("split", std::move(splits));
     add("finish", {"cluster", "ticket", "launch"});

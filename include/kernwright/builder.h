@@ -24,6 +24,20 @@ inline namespace dsl {
 
 struct BuilderState;
 
+/// A shape or strides: `{64, 1000}`, `{tokens, 1000}` with a size, or a Shape.
+class ExtentList {
+ public:
+  ExtentList() = default;
+  ExtentList(std::initializer_list<Extent> extents) : list_(extents) {}
+  ExtentList(Extents extents) : list_(std::move(extents)) {}
+  ExtentList(const Shape& extents) : list_(extents.begin(), extents.end()) {}
+
+  const Extents& get() const { return list_; }
+
+ private:
+  Extents list_;
+};
+
 /// A value in a kernel that is being built: a cheap handle, with a type but no data.
 class Tensor {
  public:
@@ -32,7 +46,9 @@ class Tensor {
 
   TensorType type() const;
   DType dtype() const { return type().dtype; }
+  /// With each size at its typical value.
   Shape shape() const { return type().shape; }
+  Extents extents() const;
 
   /// Names the value in printed text and generated source. An input keeps its own name.
   Tensor named(std::string name) const;
@@ -44,7 +60,7 @@ class Tensor {
   std::uint32_t node_ = 0;
 };
 
-/// A literal, which takes the type of the tensor beside it.
+/// A literal or an extent, which takes the type of the tensor beside it.
 class Number {
  public:
   template <std::same_as<bool> T>
@@ -58,11 +74,13 @@ class Number {
   template <std::floating_point T>
     requires(sizeof(T) <= sizeof(double))
   Number(T value) : value_(double{value}) {}
+  template <std::same_as<Extent> T>
+  Number(T value) : value_(std::move(value)) {}
 
  private:
   friend struct BuilderState;
 
-  std::variant<bool, std::int64_t, std::uint64_t, double> value_;
+  std::variant<bool, std::int64_t, std::uint64_t, double, Extent> value_;
 };
 
 /// A tensor or a literal. One operand of each op must be a tensor.
@@ -98,8 +116,8 @@ enum class KeepDims : std::uint8_t { no, yes };
 
 /// Where an input's elements lie in its buffer, counted in elements. Contiguous by default.
 struct Layout {
-  std::optional<std::vector<std::int64_t>> strides = {};
-  std::int64_t offset = 0;
+  std::optional<ExtentList> strides = {};
+  Extent offset = 0;
 };
 
 /// What every caller promises of an input.
@@ -118,9 +136,16 @@ struct InputContract {
 
 /// Python's `start:stop:step`.
 struct SliceRange {
-  std::optional<std::int64_t> start = {};
-  std::optional<std::int64_t> stop = {};
+  std::optional<Extent> start = {};
+  std::optional<Extent> stop = {};
   std::int64_t step = 1;
+};
+
+/// The values of a size: the multiples of `multiple` with low <= value < high.
+struct SizeRange {
+  std::int64_t low = 1;
+  std::int64_t high = std::int64_t{1} << 31;
+  std::int64_t multiple = 1;
 };
 
 /// Builds one kernel. A builder and its tensors are for one thread at a time.
@@ -130,7 +155,10 @@ class Builder {
   Builder(Builder&&) noexcept = default;
   Builder& operator=(Builder&&) noexcept = default;
 
-  Tensor input(std::string name, DType dtype, Shape shape, Layout layout = {},
+  /// An extent that is known only at run time. Code is tuned for `typical`.
+  static Extent size(std::string name, std::int64_t typical, SizeRange range = {});
+
+  Tensor input(std::string name, DType dtype, const ExtentList& shape, Layout layout = {},
                const InputContract& contract = {});
   /// An input that is passed by value, such as a learning rate. It has rank 0.
   Tensor scalar(std::string name, DType dtype, const InputContract& contract = {});
@@ -138,11 +166,11 @@ class Builder {
   /// Writes `value` over the input `into`.
   void output(std::string name, const Tensor& value, const Tensor& into);
 
-  Tensor full(Shape shape, Number value, DType dtype);
-  Tensor iota(Shape shape, std::int64_t axis, DType dtype = DType::i64);
+  Tensor full(const ExtentList& shape, Number value, DType dtype);
+  Tensor iota(const ExtentList& shape, std::int64_t axis, DType dtype = DType::i64);
   /// The language's `cast(literal, dtype)`: a tensor of rank 0.
   Tensor cast(Number value, DType dtype);
-  Tensor random_bits(Shape shape, const Operand& seed, const Operand& offset);
+  Tensor random_bits(const ExtentList& shape, const Operand& seed, const Operand& offset);
 
   /// The kernel so far, which needs an output. Later calls on the builder do not change it.
   Kernel build() const;
@@ -216,11 +244,11 @@ Tensor logsumexp(const Tensor& x, const Axes& axis = Axes::all(), KeepDims keep 
 Tensor var(const Tensor& x, const Axes& axis = Axes::all(), KeepDims keep = KeepDims::no,
            double correction = 0);
 
-Tensor reshape(const Tensor& x, Shape shape);
+Tensor reshape(const Tensor& x, const ExtentList& shape);
 /// Reverses the axes.
 Tensor transpose(const Tensor& x);
 Tensor transpose(const Tensor& x, std::vector<std::int64_t> axes);
-Tensor broadcast_to(const Tensor& x, Shape shape);
+Tensor broadcast_to(const Tensor& x, const ExtentList& shape);
 Tensor slice(const Tensor& x, std::int64_t axis, const SliceRange& range);
 Tensor windows(const Tensor& x, std::int64_t axis, std::int64_t size, std::int64_t step = 1);
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernwright/error.h"
+#include "kernwright/extent.h"
 #include "kernwright/types.h"
 
 namespace kw {
@@ -40,8 +41,15 @@ class Kernel {
   explicit Kernel(std::shared_ptr<const Graph> graph);
 
   const std::string& name() const;
+  /// With each size at its `value`.
   std::vector<TensorSpec> inputs() const;
   std::vector<TensorSpec> outputs() const;
+
+  /// Those that it depends on, in the order that they first appear.
+  const std::vector<Size>& sizes() const;
+  /// The same kernel with another `value` for each size, as for the shapes of a call's outputs.
+  /// Throws InputError for a value outside its range.
+  Kernel at(const std::vector<std::int64_t>& sizes) const;
 
   /// Internal: Graph is not part of the public interface.
   const Graph& graph() const { return *graph_; }
@@ -53,7 +61,7 @@ class Kernel {
 /// `.kw` text that parses back to the same kernel.
 std::string to_string(const Kernel& kernel);
 
-/// Values for `param` statements, such as {{"rows", "64"}, {"T", "bf16"}}.
+/// Values for `param` and `size` statements, such as {{"rows", "64"}, {"T", "bf16"}}.
 using Params = std::vector<std::pair<std::string, std::string>>;
 
 /// The kernels of `.kw` text, in order. A mistake, or a param that the text does not declare,

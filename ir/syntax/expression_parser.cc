@@ -8,6 +8,8 @@
 
 #include "ir/dtype.h"
 #include "ir/rules.h"
+#include "ir/sized_call.h"
+#include "ir/syntax/function_parser.h"
 #include "support/check.h"
 #include "support/suggest.h"
 
@@ -55,10 +57,28 @@ Term ExpressionParser::expression() { return binary(kComparison); }
 
 std::int64_t ExpressionParser::integer(std::string_view role) {
   const SourceLocation start = lexer_.peek().location;
+  return integer_of(expression(), start, role);
+}
+
+Extent ExpressionParser::extent(std::string_view role) {
+  const SourceLocation start = lexer_.peek().location;
   const Term term = expression();
+  const auto* sized = std::get_if<Extent>(&term);
+  return sized != nullptr ? *sized : Extent(integer_of(term, start, role));
+}
+
+Extents ExpressionParser::extents(std::string_view role) {
+  Extents items;
+  lexer_.read_list("[", [&] { items.push_back(extent(role)); });
+  return items;
+}
+
+std::int64_t ExpressionParser::integer_of(const Term& term, const SourceLocation& start,
+                                          std::string_view role) {
   const auto* literal = std::get_if<Literal>(&term);
   if (literal == nullptr || !std::holds_alternative<WideInt>(*literal)) {
-    const bool is_real = literal != nullptr && std::holds_alternative<Real>(*literal);
+    const bool is_real = literal != nullptr ? std::holds_alternative<Real>(*literal)
+                                            : std::holds_alternative<SizedReal>(term);
     fail_at(start, fmt::format("{} must be an integer, but is {}{}", role, describe(term),
                                is_real ? "; '//' divides integers" : ""));
   }
@@ -154,7 +174,7 @@ Term ExpressionParser::unary() {
 }
 
 Term ExpressionParser::primary() {
-  if (lexer_.at("[")) return list("an item of a list");
+  if (lexer_.at("[")) return to_term(extents("an item of a list"));
   if (lexer_.at("(")) {
     const Token open = lexer_.take();
     Term inner = expression();
@@ -184,7 +204,24 @@ Term ExpressionParser::named(const Token& name) {
   return look_up(scope_, name);
 }
 
+ExpressionParser ExpressionParser::nested(Lexer& lexer, const Scope& scope) const {
+  ExpressionParser inner(lexer, scope, builder_, functions_);
+  inner.nesting_ = nesting_;
+  return inner;
+}
+
+std::vector<Term> ExpressionParser::call_function(const Token& name, std::size_t count) {
+  std::vector<Term> results = functions_->call(name, lexer_, *this, builder_);
+  if (results.size() != count) {
+    fail_at(name.location,
+            fmt::format("'{}' returns {} value(s), but {} wanted here", name.text, results.size(),
+                        count == 1 ? "one is" : fmt::format("{} are", count)));
+  }
+  return results;
+}
+
 Term ExpressionParser::call(const Token& name) {
+  if (functions_ != nullptr && functions_->contains(name.text)) return call_function(name, 1)[0];
   if (parse_dtype(name.text)) {
     fail_at(name.location, fmt::format("a dtype is not an op; write cast(x, {})", name.text));
   }
@@ -193,9 +230,13 @@ Term ExpressionParser::call(const Token& name) {
   return apply_call(builder_, op, arguments(name, op));
 }
 
-std::array<Term, 2> ExpressionParser::two_results() {
+std::vector<Term> ExpressionParser::results(std::size_t count) {
   const Token name = lexer_.peek();
-  if (!lexer_.accept("top_k")) lexer_.fail_expecting("'top_k', the one op that has two results");
+  if (functions_ != nullptr && functions_->contains(name.text))
+    return call_function(lexer_.take(), count);
+  if (count != 2 || !lexer_.accept("top_k")) {
+    lexer_.fail_expecting("a function, or 'top_k', the one op that has two results");
+  }
   const OpDef& values = builder_.find_op("top_k_values");
   const Call call = arguments(name, values);
   return {apply_call(builder_, values, call),

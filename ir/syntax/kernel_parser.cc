@@ -2,37 +2,47 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <utility>
 
 #include "ir/contract.h"
 #include "ir/rules.h"
+#include "ir/sized_call.h"
+#include "ir/sizes.h"
+#include "ir/syntax/function_parser.h"
 #include "ir/syntax/keys.h"
-#include "support/suggest.h"
 
 namespace kw::syntax {
 namespace {
 
 class KernelParser {
  public:
-  KernelParser(Lexer& lexer, const Token& name, const Scope& params, const OpRegistry& registry)
+  KernelParser(Lexer& lexer, const Token& name, const Scope& params, Functions& functions,
+               const OpRegistry& registry)
       : lexer_(lexer),
         name_(name),
         scope_(params),
         builder_(std::string(name.text), registry),
-        signature_(lexer, params, builder_),
-        body_(lexer, scope_, builder_) {}
+        signature_(lexer, params, builder_, &functions),
+        body_(lexer, scope_, builder_, &functions) {}
 
   Graph parse() && {
     lexer_.read_list("(", [&] { input(); });
+    const bool is_invariant = lexer_.accept("batch_invariant");
     skip_line_ends(lexer_);
     lexer_.expect("{");
     for (skip_line_ends(lexer_); !lexer_.accept("return"); skip_line_ends(lexer_)) assignment();
     outputs();
     skip_line_ends(lexer_);
     if (!lexer_.accept("}")) lexer_.fail_expecting("'}', since 'return' ends a kernel");
-    return std::move(builder_).finish();
+    const OpRegistry& registry = builder_.registry();
+    builder_.set_location(name_.location);
+    Graph graph = std::move(builder_).finish();
+    graph.batch_invariant = is_invariant;
+    if (!graph.sizes.empty()) check_smallest(graph, registry);
+    return graph;
   }
 
  private:
@@ -42,37 +52,39 @@ class KernelParser {
     const Token dtype = lexer_.peek();
     TensorType type{signature_.dtype()};
     const bool by_value = lexer_.at(",") || lexer_.at(")") || lexer_.peek().kind == TokenKind::name;
-    if (!by_value) type.shape = signature_.list("an extent");
+    const Extents shape = by_value ? Extents{} : signature_.extents("an extent");
+    type.shape = hints_of(shape);
     located_at(dtype.location, [&] { check_type(type); });
 
     constexpr auto kKeys = std::to_array<std::string_view>(
         {"strides", "offset", "range", "also", "finite", "unique", "sorted", "align"});
     std::set<std::string_view> seen;
-    std::optional<IntList> strides;
-    std::int64_t offset = 0;
+    std::optional<Extents> strides;
+    Extent offset;
+    Extents range;
     Contract contract;
     // A name before ':' is the next input, after a missing comma.
     while (lexer_.peek().kind == TokenKind::name && lexer_.peek(1).text != ":") {
       const Token key = take_key(lexer_, kKeys, seen);
       if (key.text != "strides" && key.text != "offset") {
-        contract_item(key, type.dtype, contract);
+        contract_item(key, type.dtype, contract, range);
         continue;
       }
       if (by_value) {
         fail_at(key.location, fmt::format("an input passed by value has no {}", key.text));
       }
       lexer_.expect("=");
-      if (key.text == "strides") strides = signature_.list("a stride");
-      if (key.text == "offset") offset = signature_.integer("the offset");
+      if (key.text == "strides") strides = signature_.extents("a stride");
+      if (key.text == "offset") offset = signature_.extent("the offset");
     }
     builder_.set_location(name.location);
     const std::string text(name.text);
-    scope_[text] = by_value ? builder_.scalar(text, type.dtype, std::move(contract))
-                            : builder_.input(text, std::move(type), std::move(strides), offset,
-                                             std::move(contract));
+    scope_[text] = by_value ? builder_.sized_scalar(text, type.dtype, std::move(contract), range)
+                            : builder_.sized_input(text, type.dtype, shape, std::move(strides),
+                                                   offset, std::move(contract), range);
   }
 
-  void contract_item(const Token& key, DType dtype, Contract& contract) {
+  void contract_item(const Token& key, DType dtype, Contract& contract, Extents& sized_range) {
     if (key.text == "finite" || key.text == "unique" || key.text == "sorted") {
       if (lexer_.at("=")) fail_at(key.location, fmt::format("'{}' takes no value", key.text));
       contract.finite |= key.text == "finite";
@@ -87,6 +99,7 @@ class KernelParser {
       contract.align = located_at(where, [&] { return checked_alignment(bytes, dtype); });
       return;
     }
+    if (key.text == "range" && read_sized_range(sized_range)) return;
     std::vector<Literal> numbers;
     lexer_.read_list("[", [&] { numbers.push_back(signature_.number()); });
     located_at(where, [&] {
@@ -100,38 +113,24 @@ class KernelParser {
     });
   }
 
+  /// False, with nothing taken, unless the ends are integers and a size bears on them.
+  bool read_sized_range(Extents& range) {
+    const Lexer start = lexer_;
+    std::vector<Term> ends;
+    lexer_.read_list("[", [&] { ends.push_back(signature_.expression()); });
+    const auto is_sized = [](const Term& end) { return std::holds_alternative<Extent>(end); };
+    lexer_ = start;
+    if (ends.size() != 2 || std::ranges::none_of(ends, is_sized)) return false;
+    range = signature_.extents("an end of a range with a size");
+    return true;
+  }
+
   void assignment() {
     if (lexer_.at("}") || lexer_.peek().kind == TokenKind::file_end) {
       fail_at(lexer_.peek().location,
               fmt::format("the kernel '{}' ends without a 'return'", name_.text));
     }
-    const Token name = lexer_.expect_name("a statement, such as y = sum(x)");
-    std::optional<Token> second;
-    if (lexer_.accept(",")) second = lexer_.expect_name("a name for the second result");
-    if (!lexer_.accept("=")) {
-      constexpr std::string_view kReturn[] = {"return"};
-      if (nearest_name(name.text, kReturn)) {
-        fail_at(name.location,
-                fmt::format("unknown statement '{}'; did you mean 'return'?", name.text));
-      }
-      lexer_.fail_expecting(fmt::format("'=' after '{}'", name.text));
-    }
-    std::array<Term, 2> terms =
-        second ? body_.two_results() : std::array{body_.expression(), Term()};
-    if (lexer_.peek().kind != TokenKind::line_end && !lexer_.at("}") &&
-        lexer_.peek().kind != TokenKind::file_end) {
-      lexer_.fail_expecting("the end of the line");
-    }
-    bind(name, std::move(terms[0]));
-    if (second) bind(*second, std::move(terms[1]));
-  }
-
-  void bind(const Token& name, Term term) {
-    const auto* node = std::get_if<NodeId>(&term);
-    if (node != nullptr && builder_.node(*node).name.empty()) {
-      builder_.set_name(*node, std::string(name.text));
-    }
-    scope_[std::string(name.text)] = std::move(term);
+    parse_assignment(lexer_, scope_, body_, builder_);
   }
 
   void outputs() {
@@ -175,9 +174,9 @@ class KernelParser {
 
 }  // namespace
 
-Graph parse_kernel(Lexer& lexer, const Token& name, const Scope& params,
+Graph parse_kernel(Lexer& lexer, const Token& name, const Scope& params, Functions& functions,
                    const OpRegistry& registry) {
-  return KernelParser(lexer, name, params, registry).parse();
+  return KernelParser(lexer, name, params, functions, registry).parse();
 }
 
 void skip_line_ends(Lexer& lexer) {

@@ -5,7 +5,7 @@
 namespace kw::syntax {
 
 /// Reads what follows a kernel's name: its inputs and its body, up to the closing brace.
-Graph parse_kernel(Lexer& lexer, const Token& name, const Scope& params,
+Graph parse_kernel(Lexer& lexer, const Token& name, const Scope& params, Functions& functions,
                    const OpRegistry& registry);
 
 /// Skips empty lines.

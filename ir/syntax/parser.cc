@@ -7,8 +7,11 @@
 #include <map>
 
 #include "ir/dtype.h"
-#include "ir/syntax/implement_parser.h"
+#include "ir/sized_call.h"
+#include "ir/sizes.h"
+#include "ir/syntax/function_parser.h"
 #include "ir/syntax/kernel_parser.h"
+#include "ir/syntax/size_parser.h"
 #include "support/limits.h"
 #include "support/suggest.h"
 
@@ -22,18 +25,24 @@ constexpr std::int64_t kLanguageVersion = 1;
 Term parse_override(const Token& name, const Term& default_value, const std::string& text,
                     GraphBuilder& constants) {
   const bool is_dtype = std::holds_alternative<DType>(default_value);
+  const bool is_real = std::get_if<Real>(std::get_if<Literal>(&default_value)) != nullptr;
   try {
     Lexer lexer(std::make_shared<const SourceFile>(SourceFile{"", text}));
     const Scope no_names;
     ExpressionParser parser(lexer, no_names, constants);
-    Term value = is_dtype ? Term(parser.dtype()) : Literal(WideInt{parser.integer("a param")});
+    Term value = is_dtype  ? Term(parser.dtype())
+                 : is_real ? Literal(to_real(parser.number()))
+                           : Literal(WideInt{parser.integer("a param")});
     if (lexer.peek().kind != TokenKind::file_end) lexer.fail_expecting("the end of the value");
     return value;
   } catch (const InputError&) {
     // The text is in no file, so the place to show is the param's.
-    fail_at(name.location, fmt::format("cannot set the param '{}' to '{}', which is not {}{}",
-                                       name.text, text, is_dtype ? "a dtype" : "a 64-bit integer",
-                                       is_dtype ? did_you_mean(text, dtype_spellings()) : ""));
+    fail_at(name.location,
+            fmt::format("cannot set the param '{}' to '{}', which is not {}{}", name.text, text,
+                        is_dtype  ? "a dtype"
+                        : is_real ? "a number"
+                                  : "a 64-bit integer",
+                        is_dtype ? did_you_mean(text, dtype_spellings()) : ""));
   }
 }
 
@@ -45,7 +54,7 @@ class FileParser {
       : lexer_(std::move(file)),
         options_(options),
         constants_("constants", registry),
-        expressions_(lexer_, params_, constants_),
+        expressions_(lexer_, params_, constants_, &functions_),
         result_{.path = lexer_.peek().location.file->path} {}
 
   ParsedFile parse() && {
@@ -68,11 +77,14 @@ class FileParser {
     const Token keyword = lexer_.take();
     if (keyword.text == "kernel") return kernel();
     if (keyword.text == "param") return param();
+    if (keyword.text == "function")
+      return functions_.define(lexer_, declare("function", function_lines_), params_, expressions_);
+    if (keyword.text == "size") return size();
     if (keyword.text == "version")
       fail_at(keyword.location, "'version' must be the first statement");
     if (keyword.text == "implement") return implement();
-    constexpr auto kKeywords =
-        std::to_array<std::string_view>({"kernel", "param", "implement", "version"});
+    constexpr auto kKeywords = std::to_array<std::string_view>(
+        {"kernel", "param", "size", "function", "implement", "version"});
     fail_at(keyword.location, fmt::format("expected 'kernel' or 'param', but found '{}'{}",
                                           keyword.text, did_you_mean(keyword.text, kKeywords)));
   }
@@ -104,13 +116,33 @@ class FileParser {
     }
     lexer_.expect("=");
     Term value = param_default();
+    params_.emplace(name.text, as_set(name, std::move(value)));
+    result_.params.emplace_back(name.text);
+  }
+
+  Term as_set(const Token& name, Term default_value) {
     const std::string* text = nullptr;
     for (const auto& [given, given_text] : options_.params) {
       if (given == name.text) text = &given_text;
     }
-    if (text != nullptr) value = parse_override(name, value, *text, constants_);
-    params_.emplace(name.text, std::move(value));
+    return text == nullptr ? default_value : parse_override(name, default_value, *text, constants_);
+  }
+
+  void size() {
+    const Token name = lexer_.expect_name("the size's name");
+    if (parse_dtype(name.text)) {
+      fail_at(name.location, fmt::format("'{}' is a dtype and cannot name a size", name.text));
+    }
+    lexer_.expect("=");
+    Size size = parse_size(lexer_, expressions_, name);
+    size.value = as_extent(as_set(name, to_term(Extent(size.typical))))->hint();
+    located_at(name.location, [&] { check_size(size, size.value); });
+    // Kernels that are printed one after another each declare their sizes.
+    if (std::ranges::count(sizes_, size) != 0) return;
+    note_declared(name, "param or size", param_lines_);
+    params_.emplace(name.text, to_term(Extent(size)));
     result_.params.emplace_back(name.text);
+    sizes_.push_back(std::move(size));
   }
 
   Term param_default() {
@@ -121,17 +153,21 @@ class FileParser {
     }
     Term value = expressions_.expression();
     const auto* literal = std::get_if<Literal>(&value);
-    if (!std::holds_alternative<DType>(value) &&
-        (literal == nullptr || !std::holds_alternative<WideInt>(*literal))) {
+    if (std::holds_alternative<SizedReal>(value)) {
+      fail_at(first.location, "a float param cannot depend on a size; compute it in the kernel");
+    }
+    if (!std::holds_alternative<DType>(value) && !std::holds_alternative<Extent>(value) &&
+        (literal == nullptr || std::holds_alternative<bool>(*literal))) {
       fail_at(first.location,
-              fmt::format("a param must be an integer or a dtype, but is {}", describe(value)));
+              fmt::format("a param must be a number or a dtype, but is {}", describe(value)));
     }
     return value;
   }
 
   void kernel() {
     const Token name = declare("kernel", kernel_lines_);
-    result_.kernels.push_back(parse_kernel(lexer_, name, params_, constants_.registry()));
+    result_.kernels.push_back(
+        parse_kernel(lexer_, name, params_, functions_, constants_.registry()));
     ops_ += result_.kernels.back().nodes.size();
     if (ops_ > kMaxFileOps) {
       fail_at(name.location,
@@ -149,28 +185,35 @@ class FileParser {
       fail_at(name.location, fmt::format("there is no kernel '{}' above this line to implement{}",
                                          name.text, did_you_mean(name.text, names)));
     }
-    graph->implementation = parse_implementation(lexer_, *graph, params_, constants_.registry());
+    implement_graph(lexer_, *graph, params_, constants_.registry(), options_);
   }
 
   using Lines = std::map<std::string_view, int>;
 
   Token declare(std::string_view what, Lines& declared) {
     Token name = lexer_.expect_name(fmt::format("the {}'s name", what));
+    note_declared(name, what, declared);
+    return name;
+  }
+
+  static void note_declared(const Token& name, std::string_view what, Lines& declared) {
     const auto [earlier, is_new] = declared.emplace(name.text, name.location.line);
     if (!is_new) {
       fail_at(name.location, fmt::format("the {} '{}' is already defined on line {}", what,
                                          name.text, earlier->second));
     }
-    return name;
   }
 
   Lexer lexer_;
   const ParseOptions& options_;
   Scope params_;
+  Functions functions_;
   /// For expressions outside kernels. Its graph is never used, since they must fold.
   GraphBuilder constants_;
   ExpressionParser expressions_;
+  std::vector<Size> sizes_;
   Lines param_lines_;
+  Lines function_lines_;
   Lines kernel_lines_;
   Lines implementation_lines_;
   std::size_t ops_ = 0;

@@ -12,7 +12,7 @@
 namespace kw {
 
 struct ParseOptions {
-  /// Values, integers or dtypes, that replace those of `param` statements. The last one for a name
+  /// Values that replace those of `param` statements, or that sizes take. The last one for a name
   /// wins. A name that no statement declares is an error.
   std::vector<std::pair<std::string, std::string>> params = {};
 };
@@ -28,7 +28,7 @@ std::vector<Graph> parse_file(const std::string& path, const OpRegistry& registr
 struct ParsedFile {
   std::string path;
   std::vector<Graph> kernels;
-  /// The names that its `param` statements declare, in order.
+  /// The names that its `param` and `size` statements declare, in order.
   std::vector<std::string> params;
 };
 

@@ -8,12 +8,13 @@
 
 #include "ir/contract.h"
 #include "ir/implementation.h"
+#include "ir/syntax/size_parser.h"
 
 namespace kw {
 namespace {
 
 bool is_unnamed_constant(const Node& node) {
-  return node.is(OpCode::full) && node.type.shape.empty() && node.name.empty();
+  return node.is(OpCode::full) && node.type.shape.empty() && node.name.empty() && !node.sized;
 }
 
 /// The constants that can be written as bare literals: each use has a tensor beside it to give the
@@ -55,6 +56,7 @@ bool hides_input(const Graph& graph, const Output& output) {
 std::vector<std::string> choose_spellings(const Graph& graph, const std::vector<bool>& is_literal) {
   std::vector<std::string> spellings(graph.nodes.size());
   std::unordered_set<std::string> taken;
+  for (const Size& size : graph.sizes) taken.insert(size.name);
   for (const Input& input : graph.inputs) {
     taken.insert(spellings[input.node] = graph.nodes[input.node].name);
   }
@@ -88,6 +90,17 @@ void append_item(std::string& list, std::string_view item) {
   list += item;
 }
 
+/// Empty if it is left out.
+std::string attribute_text(const Node& node, const AttributeDef& def) {
+  if (node.sized && node.sized->formulas.contains(def.name)) {
+    const Extents formula = node.written(def.name);
+    return def.kind == AttributeKind::int_list ? format_extents(formula) : to_string(formula[0]);
+  }
+  const Attributes& attributes = node.sized ? node.sized->written : node.attributes;
+  const auto found = attributes.find(def.name);
+  return found == attributes.end() ? "" : format_attribute(found->second);
+}
+
 std::string format_op(const Node& node, const std::vector<std::string>& spellings) {
   const OpDef& op = *node.op;
   if (!op.symbol.empty()) {
@@ -101,10 +114,9 @@ std::string format_op(const Node& node, const std::vector<std::string>& spelling
   std::string arguments = op.late_operands.empty() ? operands : "";
   bool by_position = true;
   for (const AttributeDef& def : op.attributes) {
-    const auto found = node.attributes.find(def.name);
-    by_position = by_position && def.positional && found != node.attributes.end();
-    if (found == node.attributes.end()) continue;
-    const std::string value = format_attribute(found->second);
+    const std::string value = attribute_text(node, def);
+    by_position = by_position && def.positional && !value.empty();
+    if (value.empty()) continue;
     append_item(arguments, by_position ? value : fmt::format("{}={}", def.name, value));
   }
   if (!op.late_operands.empty()) append_item(arguments, operands);
@@ -134,13 +146,21 @@ std::string format_output_names(const Graph& graph, const std::vector<std::strin
 }  // namespace
 
 std::string format_input(const Node& node, const Input& input) {
-  std::string text = node.name + ": ";
-  text += input.by_value ? std::string(to_string(node.type.dtype)) : to_string(node.type);
-  if (input.strides != contiguous_strides(node.type.shape)) {
-    text += " strides=" + format_list(input.strides);
+  std::string text = fmt::format("{}: {}", node.name, to_string(node.type.dtype));
+  const Extents shape = node.extents();
+  if (!input.by_value) text += format_extents(shape);
+  const std::optional<Extents> strides =
+      node.sized ? input.sized_strides : to_extents(input.strides);
+  if (strides && *strides != row_major_strides(shape))
+    text += " strides=" + format_extents(*strides);
+  const Extent offset = node.sized ? input.sized_offset : Extent(input.offset);
+  if (offset != 0) text += " offset=" + to_string(offset);
+  Contract contract = input.contract;
+  if (!input.sized_range.empty()) {
+    text += " range=" + format_extents(input.sized_range);
+    contract.range.reset();
   }
-  if (input.offset != 0) text += fmt::format(" offset={}", input.offset);
-  return text + contract_text(input.contract);
+  return text + contract_text(contract);
 }
 
 std::string to_string(const Graph& graph) {
@@ -163,8 +183,14 @@ std::string to_string(const Graph& graph) {
     append_item(outputs, output.name);
     if (output.into) outputs += " into " + spellings[graph.inputs[*output.into].node];
   }
-  return fmt::format("kernel {}({}) {{\n{}  return {}\n}}\n{}", graph.name, inputs, body, outputs,
-                     graph.implementation ? '\n' + implementation_text(graph) : "");
+  std::string sizes;
+  for (const Size& size : graph.sizes) sizes += syntax::size_text(size);
+  std::string block;
+  if (graph.implementation) {
+    block = '\n' + (graph.reimplement ? graph.reimplement->text() : implementation_text(graph));
+  }
+  return fmt::format("{}kernel {}({}){} {{\n{}  return {}\n}}\n{}", sizes, graph.name, inputs,
+                     graph.batch_invariant ? " batch_invariant" : "", body, outputs, block);
 }
 
 }  // namespace kw

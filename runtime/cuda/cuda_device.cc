@@ -7,6 +7,7 @@
 #include "ir/tensor_map.h"
 #include "kernwright/error.h"
 #include "runtime/compile/compiler.h"
+#include "runtime/cuda/capture.h"
 #include "runtime/cuda/cuda_links.h"
 #include "runtime/cuda/cuda_module.h"
 #include "runtime/cuda/cupti_counters.h"
@@ -82,6 +83,8 @@ class CudaDevice final : public DeviceBackend {
     links_ = make_cuda_links(driver_, handle, context_);
   }
 
+  ~CudaDevice() override { free_leftovers(driver_); }
+
   const DeviceInfo& info() const override { return info_; }
 
   Binary compile(const Program& program) override {
@@ -96,6 +99,8 @@ class CudaDevice final : public DeviceBackend {
   }
 
   std::unique_ptr<Module> load(const Binary& binary) override {
+    free_leftovers(driver_);
+    const RelaxedCapture relaxed(driver_);
     return std::make_unique<CudaModule>(driver_, context_, binary);
   }
 
@@ -113,10 +118,30 @@ class CudaDevice final : public DeviceBackend {
   Links* links() override { return links_.get(); }
 
   void* allocate(std::size_t bytes) override {
-    CUdeviceptr memory = 0;
-    call(fmt::format("allocating {} bytes on {}", bytes, info_.name), driver_.allocate, &memory,
-         bytes);
-    return reinterpret_cast<void*>(memory);
+    free_leftovers(driver_);
+    return allocate_beside_captures(bytes);
+  }
+
+  void release_later(void* memory) noexcept override { free_later(context_, address(memory)); }
+
+  std::uint64_t capture_of(StreamHandle stream) override {
+    if (stream == nullptr) return 0;
+    const ContextScope scope(driver_, context_);
+    return capture_id(driver_, static_cast<CUstream>(stream));
+  }
+
+  void* allocate_for_graph(std::size_t bytes, StreamHandle stream) override {
+    const std::shared_ptr<void> memory(
+        allocate_beside_captures(bytes),
+        [context = context_](void* at) { free_later(context, address(at)); });
+    const ContextScope scope(driver_, context_);
+    retain_in_graph(driver_, static_cast<CUstream>(stream), memory);
+    return memory.get();
+  }
+
+  void keep_for_graph(const std::shared_ptr<Module>& module, StreamHandle stream) override {
+    const ContextScope scope(driver_, context_);
+    retain_in_graph(driver_, static_cast<CUstream>(stream), module);
   }
 
   void release(void* memory) noexcept override {
@@ -226,6 +251,14 @@ class CudaDevice final : public DeviceBackend {
   }
 
  private:
+  void* allocate_beside_captures(std::size_t bytes) const {
+    const RelaxedCapture relaxed(driver_);
+    CUdeviceptr memory = 0;
+    call(fmt::format("allocating {} bytes on {}", bytes, info_.name), driver_.allocate, &memory,
+         bytes);
+    return reinterpret_cast<void*>(memory);
+  }
+
   template <class Function, class... Arguments>
   void call(std::string_view action, Function function, Arguments... arguments) const {
     const ContextScope scope(driver_, context_);

@@ -7,6 +7,7 @@
 
 #include "kernwright/error.h"
 #include "runtime/compile/compiler.h"
+#include "runtime/cuda/capture.h"
 #include "runtime/device/launch_checks.h"
 
 namespace kw {
@@ -133,17 +134,14 @@ CudaModule::CudaModule(const CudaDriver& driver, CUcontext context, const Binary
   }
 }
 
-CudaModule::~CudaModule() {
-  const ContextScope scope(driver_, context_);
-  // Its kernels may still be in a queue.
-  driver_.context_synchronize();
-  driver_.module_unload(module_);
-}
+CudaModule::~CudaModule() { free_later(context_, module_); }
 
 KernelHandle CudaModule::kernel(const std::string& name) {
   const std::lock_guard lock(mutex_);
   if (const auto found = kernels_.find(name); found != kernels_.end()) return &found->second;
   const ContextScope scope(driver_, context_);
+  // The driver may load the kernel only now.
+  const RelaxedCapture relaxed(driver_);
   CUfunction function = nullptr;
   const CUresult result = driver_.module_function(&function, module_, name.c_str());
   if (result == CUDA_ERROR_NOT_FOUND) throw InputError("the module has no kernel '" + name + "'");

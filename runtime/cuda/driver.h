@@ -65,6 +65,13 @@ struct CudaDriver {
   decltype(&cuStreamCreate) stream_create = library.require("cuStreamCreate");
   decltype(&cuStreamDestroy) stream_destroy = library.require("cuStreamDestroy_v2");
   decltype(&cuStreamSynchronize) stream_synchronize = library.require("cuStreamSynchronize");
+  CUresult (*capture_info)(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
+                           const CUgraphNode**,
+                           size_t*) = library.require("cuStreamGetCaptureInfo_v2");
+  decltype(&cuThreadExchangeStreamCaptureMode) exchange_capture_mode =
+      library.require("cuThreadExchangeStreamCaptureMode");
+  decltype(&cuUserObjectCreate) user_object_create = library.require("cuUserObjectCreate");
+  decltype(&cuGraphRetainUserObject) graph_retain = library.require("cuGraphRetainUserObject");
   decltype(&cuEventCreate) event_create = library.require("cuEventCreate");
   decltype(&cuEventDestroy) event_destroy = library.require("cuEventDestroy_v2");
   decltype(&cuEventRecord) event_record = library.require("cuEventRecord");

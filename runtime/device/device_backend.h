@@ -100,6 +100,15 @@ class DeviceBackend {
   /// Aligned to 256 bytes; `bytes` is not zero. Throws UnavailableError when memory runs out.
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory) noexcept = 0;
+  /// As `release`, but it neither waits nor disturbs a capture, and so may put that off.
+  virtual void release_later(void* memory) noexcept { release(memory); }
+  /// Not zero while the stream is being captured into a graph, and never the same for two captures.
+  virtual std::uint64_t capture_of(StreamHandle /*stream*/) { return 0; }
+  /// For such a stream: memory, and a module, that last as long as the graph.
+  virtual void* allocate_for_graph(std::size_t /*bytes*/, StreamHandle /*stream*/) {
+    return nullptr;
+  }
+  virtual void keep_for_graph(const std::shared_ptr<Module>& /*module*/, StreamHandle /*stream*/) {}
   /// Host memory that running kernels reach at the same address. Null if the device has none.
   virtual void* allocate_pinned(std::size_t /*bytes*/) { return nullptr; }
   virtual void release_pinned(void* /*memory*/) noexcept {}

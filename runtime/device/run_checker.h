@@ -8,6 +8,7 @@
 
 #include "ir/program.h"
 #include "kernwright/result.h"
+#include "runtime/device/source_coverage.h"
 
 namespace kw {
 
@@ -45,17 +46,6 @@ struct RunOrder {
   std::uint64_t seed = 0;
   /// Random orders with successive numbers switch in different ways.
   std::uint32_t number = 0;
-};
-
-/// What all runs so far have shown of foreign source.
-struct SourceCoverage {
-  /// Such as "k.cu:7-9, 12", one for each file.
-  std::vector<std::string> lines_not_reached;
-  std::vector<std::string> loops_not_repeated;
-  /// Those that ran, such as "tanh at k.cu:4".
-  std::vector<std::string> approximate_instructions;
-  /// Where an address was computed in 32 bits from an index and a stride. Empty if nowhere.
-  std::string narrow_address;
 };
 
 /// Watches the runs of one program on one set of buffers, access by access.

@@ -4,6 +4,7 @@
 
 #include "ir/dtype.h"
 #include "runtime/export/export_object.h"
+#include "runtime/export/interface.h"
 
 namespace kw {
 namespace {
@@ -16,7 +17,7 @@ constexpr std::string_view kHeader = R"({mark} for {arch}. Link {name}.o and {li
 extern "C" {{
 #endif
 
-/* Each function returns zero, or a {status}. */
+/* Each `int` function returns zero, or a {status}. */
 
 /* The code on one GPU, with {scratch} bytes of scratch memory.{sharing} */
 typedef struct {name}_handle {{
@@ -26,11 +27,18 @@ typedef struct {name}_handle {{
 /* Loads it {where}. */
 int {name}_load({name}_handle* handle);
 
+/* The scratch memory that a call needs. */
+unsigned long long {name}_workspace_bytes({sizes});
+
 /* Enqueues the work and returns. Each pointer is to the start of a tensor's storage on the device,
    aligned to 16 bytes. What is written overlaps no other tensor. */
-int {name}_launch(
+int {name}_launch_in(
     const {name}_handle* handle,
-{parameters}    void* stream /* a {stream}, or null */);
+{parameters}    void* workspace /* on the device, with any contents */,
+    unsigned long long workspace_bytes,
+    void* stream /* a {stream}, or null */);
+
+{launch}
 
 /* Waits for the device, and frees what the handle holds. */
 int {name}_unload({name}_handle* handle);
@@ -41,6 +49,11 @@ int {name}_unload({name}_handle* handle);
 
 #endif
 )";
+
+constexpr std::string_view kOwnLaunch = R"(/* The same in the handle's scratch memory. */
+int {name}_launch(
+    const {name}_handle* handle,
+{parameters}    void* stream /* a {stream}, or null */);)";
 
 /// For a type that C lacks, that of its bits.
 std::string c_type(DType dtype) {
@@ -71,22 +84,34 @@ std::string parameter(const Buffer& buffer, const std::string& description) {
   return fmt::format("    {} /* {}: {} */,\n", type, buffer.name, description);
 }
 
+std::string type_text(const Node& node) {
+  return std::string(to_string(node.type.dtype)) + format_extents(node.extents());
+}
+
+std::string size_parameter(const Size& size) {
+  return fmt::format("    long long /* {}: from {} to {}{} */", size.name, size.lowest,
+                     size.highest,
+                     size.multiple == 1 ? "" : fmt::format(", a multiple of {}", size.multiple));
+}
+
 std::string describe(const Graph& graph, const Input& input, const Buffer& buffer) {
   const TensorType& type = graph.nodes[input.node].type;
   if (input.by_value) {
     return fmt::format("{}{}", to_string(type.dtype),
                        type.dtype == compute_type(type.dtype) ? "" : ", as bits");
   }
-  std::string text = to_string(type);
-  if (input.strides != contiguous_strides(type.shape))
-    text += " strides=" + format_list(input.strides);
-  if (input.offset != 0) text += fmt::format(" offset={}", input.offset);
+  std::string text = type_text(graph.nodes[input.node]);
+  const auto [strides, offset] = layout_of(graph, input);
+  if (strides != row_major_strides(graph.nodes[input.node].extents()))
+    text += " strides=" + format_extents(strides);
+  if (offset != 0) text += " offset=" + to_string(offset);
   return buffer.role == BufferRole::in_place ? text + ", updated in place" : text;
 }
 
 }  // namespace
 
-std::string c_header(const Graph& graph, const Program& program) {
+std::string c_header(const Graph& graph, std::span<const Program> variants) {
+  const Program& program = variants[0];
   std::string parameters;
   auto buffer = program.buffers.begin();
   for (const Input& input : graph.inputs) {
@@ -95,21 +120,34 @@ std::string c_header(const Graph& graph, const Program& program) {
   }
   for (const Output& output : graph.outputs) {
     if (output.into) continue;
-    parameters += parameter(*buffer++, to_string(graph.nodes[output.node].type) + ", written");
+    parameters += parameter(*buffer++, type_text(graph.nodes[output.node]) + ", written");
   }
-  std::int64_t scratch = 0;
-  for (; buffer != program.buffers.end(); ++buffer) scratch += buffer->bytes();
+  std::string sizes;
+  for (const Size& size : graph.sizes) {
+    parameters += size_parameter(size) + ",\n";
+    sizes += (sizes.empty() ? "\n" : ",\n") + size_parameter(size);
+  }
+  const std::optional<std::size_t> own = own_workspace_bytes(variants);
+  const std::size_t scratch = own.value_or(0);
   const bool cuda = program.target.dialect == Dialect::cuda;
+  const char* const stream = cuda ? "CUstream" : "hipStream_t";
+  const std::string launch =
+      own ? fmt::format(kOwnLaunch, fmt::arg("name", program.name),
+                        fmt::arg("parameters", parameters), fmt::arg("stream", stream))
+          : "/* The largest sizes need too much scratch memory for a handle to hold it. */";
   return fmt::format(
       kHeader, fmt::arg("mark", kCHeaderMark), fmt::arg("arch", program.target.arch),
       fmt::arg("name", program.name), fmt::arg("library", cuda ? "-lcuda" : "-lamdhip64"),
       fmt::arg("status", cuda ? "CUresult" : "hipError_t"), fmt::arg("scratch", scratch),
       fmt::arg("sharing",
-               scratch == 0 ? "" : " Calls that may run at the same\n   time need a handle each."),
-      fmt::arg("slots", handle_slots(program)),
+               scratch == 0
+                   ? ""
+                   : " Calls that may run at the same\n   time need a handle or a workspace each."),
+      fmt::arg("slots", handle_slots(variants)),
       fmt::arg("where", cuda ? "into the current context, which the other calls need too"
                              : "on the current device, which the other calls need too"),
-      fmt::arg("parameters", parameters), fmt::arg("stream", cuda ? "CUstream" : "hipStream_t"));
+      fmt::arg("parameters", parameters), fmt::arg("stream", stream), fmt::arg("launch", launch),
+      fmt::arg("sizes", sizes.empty() ? "void" : sizes));
 }
 
 }  // namespace kw

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,7 +12,7 @@ namespace kw {
 /// How every such header starts.
 inline constexpr std::string_view kCHeaderMark = "/* Exported by Kernwright";
 
-/// Declares NAME_load, NAME_launch and NAME_unload for C and C++, and includes nothing.
-std::string c_header(const Graph& graph, const Program& program);
+/// Declares NAME_load, NAME_launch and the rest for C and C++, and includes nothing.
+std::string c_header(const Graph& graph, std::span<const Program> variants);
 
 }  // namespace kw

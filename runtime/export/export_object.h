@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 
 #include "ir/program.h"
@@ -8,11 +9,12 @@
 
 namespace kw {
 
-/// A relocatable object with the program's host module and `code`, which calls only the GPU's
-/// driver. It defines the three functions of `c_header`. The launches must name symbols of `code`.
-std::string export_object(const Program& program, const Binary& code);
+/// A relocatable object with the host modules of a kernel's variants and `code`, which calls only
+/// the GPU's driver. It defines the functions of `c_header`. The launches must name symbols of
+/// `code`.
+std::string export_object(std::span<const Program> variants, const Binary& code);
 
 /// The pointers in the handle that those functions take.
-std::size_t handle_slots(const Program& program);
+std::size_t handle_slots(std::span<const Program> variants);
 
 }  // namespace kw

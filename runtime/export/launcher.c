@@ -1,7 +1,7 @@
 /* What an exported object adds to a program's host module. The build compiles it to LLVM IR for
    each driver, and export_object.cc links that with the `program_` constants. It keeps no state and
    calls nothing but the driver, not even memset. The caller's handle holds the module, then the
-   kernels, then the scratch buffers. Each function returns a CUresult or a hipError_t. */
+   kernels, then a workspace. Each function returns a CUresult or a hipError_t. */
 
 #include <stddef.h>
 
@@ -13,10 +13,21 @@ struct Kernel {
   uint32_t has_large_clusters;
 };
 
-/* A tensor has an alignment, and scratch has bytes. */
+enum Role { kArgument, kCounters, kScratch };
+
 struct Buffer {
+  /* Zero for an argument that is not checked. */
   uint64_t alignment;
-  uint64_t scratch_bytes;
+  uint64_t role;
+};
+
+struct Variant {
+  /* Its host module. */
+  int (*run)(void* const* buffers, uint64_t count, void* call);
+  /* Puts the bytes of each scratch buffer in that buffer's place. */
+  void (*measure)(const int64_t* sizes, void** buffers);
+  const struct Buffer* buffers;
+  uint64_t buffer_count;
 };
 
 /* The host module passes it on as if it were the stream. */
@@ -27,11 +38,11 @@ struct Call {
 
 extern const char program_image[];
 extern const struct Kernel program_kernels[];
-extern const struct Buffer program_buffers[];
-extern const uint64_t program_kernel_count, program_buffer_count, program_slot_count;
-int kw_run(void* const* buffers, uint64_t count, void* call);
+extern const uint64_t program_kernel_count, program_size_count, program_own_bytes;
+/* Null for sizes outside their ranges. */
+const struct Variant* program_pick(const int64_t* sizes);
 
-enum { kInvalidValue = 1, kNotSupported = 801 };
+enum { kInvalidValue = 1, kNotSupported = 801, kWorkspaceAlignment = 256 };
 
 #ifdef KW_FOR_CUDA
 #define DRIVER(cuda, hip) __asm__(#cuda)
@@ -145,42 +156,83 @@ const struct HostTable kw_host_table = {NULL, launch, fill, copy, NULL};
 /* Returns what the wait returns: a kernel's fault shows there. */
 int handle_unload(void** handle) {
   const int status = synchronize();
-  for (uint64_t slot = program_slot_count; slot-- > 0; handle[slot] = NULL) {
-    if (handle[slot] && slot > program_kernel_count) release(handle[slot]);
-    if (handle[slot] && slot == 0) unload_module(handle[0]);
-  }
+  if (handle[1 + program_kernel_count]) release(handle[1 + program_kernel_count]);
+  if (handle[0]) unload_module(handle[0]);
+  for (uint64_t slot = 0; slot < 2 + program_kernel_count; ++slot) handle[slot] = NULL;
   return status;
 }
 
 int handle_load(void** handle) {
-  for (uint64_t slot = 0; slot < program_slot_count; ++slot) handle[slot] = NULL;
+  for (uint64_t slot = 0; slot < 2 + program_kernel_count; ++slot) handle[slot] = NULL;
   int status = program_kernel_count ? load(handle) : 0;
   void** slot = handle + 1;
   for (uint64_t i = 0; !status && i < program_kernel_count; ++i, ++slot) {
     status = find_kernel(slot, handle[0], program_kernels[i].symbol);
     if (!status) status = prepare(*slot, &program_kernels[i]);
   }
-  for (uint64_t i = 0; !status && i < program_buffer_count; ++i) {
-    const uint64_t bytes = program_buffers[i].scratch_bytes;
-    if (!bytes) continue;
+  if (!status && program_own_bytes) {
     /* Counters must start at zero, and the caller's stream may not wait for the default one. */
-    status = allocate(slot, bytes);
-    if (!status) status = set8(*slot++, 0, bytes, NULL);
+    status = allocate(slot, program_own_bytes);
+    if (!status) status = set8(*slot, 0, program_own_bytes, NULL);
     if (!status) status = synchronize();
   }
   if (status) handle_unload(handle);
   return status;
 }
 
-/* `buffers` has the caller's arguments in their places, and gaps for the scratch. */
-int launch_with(void** handle, void** buffers, void* stream) {
-  if (program_kernel_count && !handle[0]) return kInvalidValue;
-  void** scratch = handle + 1 + program_kernel_count;
-  for (uint64_t i = 0; i < program_buffer_count; ++i) {
-    const uint64_t alignment = program_buffers[i].alignment;
-    if (program_buffers[i].scratch_bytes) buffers[i] = *scratch++;
+static uintptr_t padded(uintptr_t bytes) {
+  return (bytes + kWorkspaceAlignment - 1) / kWorkspaceAlignment * kWorkspaceAlignment;
+}
+
+/* Turns the measured buffers of one role into addresses from `next` on, and returns their end. */
+static uintptr_t place(const struct Variant* variant, enum Role role, void** buffers,
+                       uintptr_t next) {
+  for (uint64_t i = 0; i < variant->buffer_count; ++i) {
+    if (variant->buffers[i].role != role) continue;
+    const uintptr_t bytes = (uintptr_t)buffers[i];
+    buffers[i] = (void*)next;
+    next += padded(bytes);
+  }
+  return next;
+}
+
+/* `buffers` is only room to work in. */
+uint64_t workspace_with(void** buffers, const int64_t* sizes) {
+  const struct Variant* variant = program_pick(sizes);
+  if (!variant) return 0;
+  variant->measure(sizes, buffers);
+  const uint64_t bytes = place(variant, kScratch, buffers, place(variant, kCounters, buffers, 0));
+  return bytes ? bytes + kWorkspaceAlignment : 0;
+}
+
+/* `buffers` has the caller's arguments in their places, and room for the rest. */
+static int launch_at(void** handle, void** buffers, const int64_t* sizes, void* workspace,
+                     uint64_t bytes, int is_clear, void* stream) {
+  const struct Variant* variant = program_pick(sizes);
+  if (!variant || (program_kernel_count && !handle[0])) return kInvalidValue;
+  if (workspace_with(buffers, sizes) > (workspace ? bytes : 0)) return kInvalidValue;
+  for (uint64_t i = 0; i < variant->buffer_count; ++i) {
+    const uint64_t alignment = variant->buffers[i].alignment;
     if (alignment && (!buffers[i] || (uintptr_t)buffers[i] % alignment)) return kInvalidValue;
   }
+  variant->measure(sizes, buffers);
+  const uintptr_t start = padded((uintptr_t)workspace);
+  const uintptr_t end = place(variant, kCounters, buffers, start);
+  place(variant, kScratch, buffers, end);
+  const int status = is_clear || end == start ? 0 : set8((void*)start, 0, end - start, stream);
+  if (status) return status;
+  buffers[variant->buffer_count] = (void*)sizes;
   struct Call call = {handle, stream};
-  return kw_run(buffers, program_buffer_count, &call);
+  return variant->run(buffers, variant->buffer_count + (program_size_count ? 1 : 0), &call);
+}
+
+int launch_in_with(void** handle, void** buffers, const int64_t* sizes, void* workspace,
+                   uint64_t bytes, void* stream) {
+  return launch_at(handle, buffers, sizes, workspace, bytes, 0, stream);
+}
+
+/* Kernels leave their counters zero, but with sizes the next call may keep its own elsewhere. */
+int launch_with(void** handle, void** buffers, const int64_t* sizes, void* stream) {
+  return launch_at(handle, buffers, sizes, handle[1 + program_kernel_count], program_own_bytes,
+                   !program_size_count, stream);
 }

@@ -10,7 +10,7 @@
 namespace kw {
 
 /// `arguments` holds a pointer for each of the program's buffers: to the host for a scalar, and
-/// otherwise to the device.
+/// otherwise to the device. If the program has sizes, one more points to their values, as int64_t.
 using HostEntry = int(void* const* arguments, std::uint64_t count, void* stream);
 /// What the entry point returns, having done nothing, for a wrong `count`.
 inline constexpr int kHostWrongCount = -1;

@@ -15,6 +15,7 @@
 #include "runtime/compile/disk_cache.h"
 #include "runtime/compile/host_codegen.h"
 #include "runtime/device/launch_checks.h"
+#include "runtime/launch/extent_writer.h"
 #include "runtime/launch/host_abi.h"
 #include "support/check.h"
 
@@ -34,8 +35,8 @@ entry:
   %launch = load ptr, ptr getelementptr (%table, ptr @{table}, i32 0, i32 1)
   %fill = load ptr, ptr getelementptr (%table, ptr @{table}, i32 0, i32 2)
 {slots}  %count.ok = icmp eq i64 %count, {count}
-  br i1 %count.ok, label %step0, label %failed
-{steps}
+  br i1 %count.ok, label %{first}, label %failed
+{sized}{steps}
 step{last}:
   ret i32 0
 
@@ -60,7 +61,7 @@ std::string extents(const Dim3& dim) {
 /// Each fill, launch or copy is a step: a block that makes one call and goes on if that succeeds.
 class ModuleWriter {
  public:
-  explicit ModuleWriter(const Program& program) : program_(program) {
+  explicit ModuleWriter(const Program& program) : program_(program), sized_(program.sizes) {
     for (const std::string& kernel : launched_kernels(program)) {
       globals_ += kernel_variable(kernel) + " = external global ptr\n";
     }
@@ -77,15 +78,54 @@ class ModuleWriter {
   }
 
   std::string text() const {
-    return fmt::format(kModule, fmt::arg("table", kHostTableSymbol),
-                       fmt::arg("entry", kHostEntrySymbol), fmt::arg("globals", globals_),
-                       fmt::arg("most_arguments", most_arguments_), fmt::arg("slots", slots_),
-                       fmt::arg("count", program_.buffers.size()), fmt::arg("steps", steps_),
-                       fmt::arg("last", step_), fmt::arg("wrong_count", kHostWrongCount),
-                       fmt::arg("statuses", statuses_));
+    return fmt::format(
+        kModule, fmt::arg("table", kHostTableSymbol), fmt::arg("entry", kHostEntrySymbol),
+        fmt::arg("globals", globals_), fmt::arg("most_arguments", most_arguments_),
+        fmt::arg("slots", slots_),
+        fmt::arg("count", program_.buffers.size() + (program_.sizes.empty() ? 0 : 1)),
+        fmt::arg("first", program_.sizes.empty() ? "step0" : "measure"),
+        fmt::arg("sized", sized_block()), fmt::arg("steps", steps_), fmt::arg("last", step_),
+        fmt::arg("wrong_count", kHostWrongCount), fmt::arg("statuses", statuses_));
   }
 
  private:
+  /// Works out the grids and arguments that depend on sizes.
+  std::string sized_block() const {
+    if (program_.sizes.empty()) return "";
+    return fmt::format(
+        "\nmeasure:\n  %sizes.at = getelementptr ptr, ptr %arguments, i64 {}\n"
+        "  %sizes = load ptr, ptr %sizes.at\n{}  br label %step0\n",
+        program_.buffers.size(), sized_.instructions());
+  }
+
+  std::string narrowed(const Extent& extent, DType dtype) {
+    const std::string value = sized_.value_of(extent);
+    return size_of(dtype) == 8 ? "i64 " + value
+                               : "i32 " + sized_.define("trunc i64 " + value + " to i32");
+  }
+
+  /// Instructions that give a launch the arguments and the grid that depend on sizes.
+  std::string pack_sized(const Launch& launch) {
+    std::string text;
+    std::size_t index = launch.arguments.size();
+    for (const auto& [dtype, extent] : launch.extents) {
+      slots_ += fmt::format("  %extent{}.{} = alloca i64\n", step_, index);
+      text += fmt::format(
+          "  store {2}, ptr %extent{0}.{1}\n"
+          "  %slot{0}.{1} = getelementptr ptr, ptr %packed, i64 {1}\n"
+          "  store ptr %extent{0}.{1}, ptr %slot{0}.{1}\n",
+          step_, index++, narrowed(extent, dtype));
+    }
+    most_arguments_ = std::max(most_arguments_, index);
+    if (!launch.blocks) return text;
+    slots_ += fmt::format("  %shape{} = alloca %shape\n", step_);
+    return text + fmt::format(
+                      "  %fixed{0} = load %shape, ptr @shape{0}\n"
+                      "  %whole{0} = insertvalue %shape %fixed{0}, {1}, 0, 0\n"
+                      "  store %shape %whole{0}, ptr %shape{0}\n",
+                      step_, narrowed(*launch.blocks, DType::u32));
+  }
+
   void add_fill(std::size_t index, const Buffer& buffer) {
     check(buffer.fill->dtype == buffer.dtype, "a fill has its buffer's type");
     add_step(fmt::format("  %to{} = load ptr, ptr %buffer{}\n", step_, index),
@@ -139,11 +179,12 @@ class ModuleWriter {
           "  store ptr {2}, ptr %slot{0}.{1}\n",
           step_, index, addresses[index]);
     }
+    setup += pack_sized(launch);
     setup += fmt::format("  %kernel{} = load ptr, ptr {}\n", step_, kernel_variable(launch.kernel));
     add_step(setup,
              fmt::format(
-                 "%launch(ptr %context, ptr %kernel{0}, ptr @shape{0}, ptr %packed, ptr %stream)",
-                 step_));
+                 "%launch(ptr %context, ptr %kernel{0}, ptr {1}shape{0}, ptr %packed, ptr %stream)",
+                 step_, launch.blocks ? '%' : '@'));
   }
 
   /// Instructions that define `name` as the address.
@@ -196,6 +237,7 @@ class ModuleWriter {
   }
 
   const Program& program_;
+  ExtentWriter sized_;
   std::string globals_;
   std::string slots_;
   std::string steps_;

@@ -1,35 +1,22 @@
 #include "runtime/launch/loaded_program.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/SmallVector.h>
 
 #include <algorithm>
 #include <future>
-#include <map>
 #include <mutex>
-#include <thread>
 
 #include "ir/argument_layout.h"
 #include "kernwright/error.h"
-#include "runtime/device/handles.h"
 #include "runtime/device/launch_checks.h"
 #include "runtime/foreign/bind.h"
 #include "runtime/launch/host_launcher.h"
+#include "support/check.h"
 
 namespace kw {
 
-/// The scratch of the calls on one stream, which run one after the other.
-struct StreamWorkspace {
-  /// Held while a call is enqueued, so that the launches of two threads do not interleave.
-  std::mutex mutex;
-  std::vector<DeviceMemory> memory;
-  std::vector<void*> buffers;
-  bool zeroed = false;
-};
-
 namespace {
-
-/// CU_STREAM_PER_THREAD and hipStreamPerThread: one handle, but another stream in each thread.
-constexpr std::uintptr_t kPerThreadStream = 2;
 
 void check_runnable(const Program& program, const DeviceInfo& device) {
   const Target& target = device.target;
@@ -51,6 +38,7 @@ void check_signature(const Launch& launch, const Program& program, Module& modul
   for (const Argument& argument : launch.arguments) {
     sizes.push_back(lay_out(argument, program).bytes);
   }
+  for (const auto& entry : launch.extents) sizes.push_back(size_of(entry.first));
   check_argument_sizes(launch.kernel, sizes, *parameters);
 }
 
@@ -77,26 +65,22 @@ void check_pointers(const Program& program, std::span<void* const> pointers, std
 }  // namespace
 
 struct LoadedProgram::State {
-  StreamWorkspace& workspace_of(StreamHandle stream) {
-    const bool per_thread = reinterpret_cast<std::uintptr_t>(stream) == kPerThreadStream;
-    const std::lock_guard lock(mutex);
-    return workspaces[{stream, per_thread ? std::this_thread::get_id() : std::thread::id()}];
+  llvm::SmallVector<std::size_t> scratch_bytes(std::span<const std::int64_t> sizes) const {
+    llvm::SmallVector<std::size_t> bytes;
+    for (const Buffer& buffer : scratch()) {
+      bytes.push_back(evaluate(buffer.extent(), program.sizes, sizes) * size_of(buffer.dtype));
+    }
+    return bytes;
   }
 
-  void prepare(StreamWorkspace& workspace, StreamHandle stream) {
-    workspace.buffers.resize(program.buffers.size());
-    workspace.memory.resize(program.buffers.size());
-    for (std::size_t index = tensor_count; index < program.buffers.size(); ++index) {
-      const Buffer& buffer = program.buffers[index];
-      if (buffer.elements == 0) continue;
-      if (workspace.buffers[index] == nullptr) {
-        workspace.memory[index] = DeviceMemory(device, buffer.bytes());
-        workspace.buffers[index] = workspace.memory[index].get();
-      }
-      if (buffer.role == BufferRole::zeroed) {
-        device.fill(workspace.buffers[index], {buffer.dtype, 0}, buffer.elements, stream);
-      }
-    }
+  std::span<const Buffer> scratch() const {
+    return std::span(program.buffers).subspan(tensor_count);
+  }
+
+  template <class Load>
+  void share_module(const std::string& key, Load load) {
+    const auto found = shared->modules.find(key);
+    module = found != shared->modules.end() ? found->second : shared->modules[key] = load();
   }
 
   /// Only the compiled code tells which symbols the launches mean, so the launcher waits for it.
@@ -105,7 +89,9 @@ struct LoadedProgram::State {
     from_cache = binary.from_cache;
     std::vector<foreign::Entry> entries =
         located_at(program.foreign->location, [&] { return foreign::read_entries(binary); });
-    module = located_at(program.foreign->location, [&] { return device.load(binary); });
+    share_module(binary.bytes, [&] {
+      return located_at(program.foreign->location, [&] { return device.load(binary); });
+    });
     for (foreign::Entry& entry : entries) {
       if (const auto limits = module->limits(entry.symbol)) entry.limits = *limits;
     }
@@ -122,33 +108,54 @@ struct LoadedProgram::State {
     without_copies->bind(*module);
   }
 
-  void run(const HostLauncher& chosen, std::span<void* const> tensors, StreamHandle stream) {
+  void run(const HostLauncher& chosen, std::span<void* const> tensors, StreamHandle stream,
+           const CallOptions& options) {
     check_pointers(program, tensors, tensor_count);
-    if (tensor_count == program.buffers.size()) return chosen.run(tensors, stream);
-    StreamWorkspace& workspace = workspace_of(stream);
-    const std::lock_guard lock(workspace.mutex);
-    if (!workspace.zeroed) prepare(workspace, stream);
-    std::ranges::copy(tensors, workspace.buffers.begin());
-    // A call that fails half-way may leave its counters set.
-    workspace.zeroed = false;
-    chosen.run(workspace.buffers, stream);
-    workspace.zeroed = true;
+    check(options.sizes.size() == program.sizes.size(), "a call gives each size");
+    llvm::SmallVector<void*, 32> pointers(tensors.begin(), tensors.end());
+    pointers.resize(program.buffers.size());
+    if (!program.sizes.empty()) pointers.push_back(const_cast<std::int64_t*>(options.sizes.data()));
+    const std::uint64_t capture = module ? device.capture_of(stream) : 0;
+    if (capture != 0) device.keep_for_graph(module, stream);
+    if (scratch().empty()) return chosen.run(pointers, stream);
+
+    const auto bytes = scratch_bytes(options.sizes);
+    const ScratchNeeds needs{scratch(), bytes};
+    const auto places = std::span(pointers).subspan(tensor_count, bytes.size());
+    if (const auto& workspace = options.workspace) {
+      const std::size_t given = workspace->data() == nullptr ? 0 : workspace->size();
+      if (given < needs.workspace_bytes()) {
+        throw InputError(fmt::format("'{}' needs a workspace of {} bytes, but was given {}",
+                                     program.name, needs.workspace_bytes(), given));
+      }
+      needs.carve(workspace->data(), places, device, stream);
+      return chosen.run(pointers, stream);
+    }
+    StreamScratch& own = shared->scratch_of(stream);
+    const std::lock_guard lock(own.mutex);
+    if (capture != 0) {
+      own.provide_to_graph(needs, places, device, stream, capture);
+      return chosen.run(pointers, stream);
+    }
+    own.provide(needs, places, device, stream);
+    chosen.run(pointers, stream);
+    own.is_clean = true;
   }
 
   DeviceBackend& device;
   Program program;
+  std::shared_ptr<SharedResources> shared;
   std::size_t tensor_count = 0;
   bool from_cache = false;
-  std::unique_ptr<Module> module;
+  std::shared_ptr<Module> module;
   std::unique_ptr<HostLauncher> launcher;
   /// Null if no result is copied.
   std::unique_ptr<HostLauncher> without_copies;
-  std::mutex mutex;
-  std::map<std::pair<StreamHandle, std::thread::id>, StreamWorkspace> workspaces;
 };
 
-LoadedProgram::LoadedProgram(DeviceBackend& device, Program program)
-    : state_(new State{device, std::move(program)}) {
+LoadedProgram::LoadedProgram(DeviceBackend& device, Program program,
+                             std::shared_ptr<SharedResources> shared)
+    : state_(new State{device, std::move(program), std::move(shared)}) {
   State& state = *state_;
   check_runnable(state.program, device.info());
   state.tensor_count = std::ranges::count_if(state.program.buffers, &Buffer::is_argument);
@@ -160,9 +167,11 @@ LoadedProgram::LoadedProgram(DeviceBackend& device, Program program)
   auto launcher = std::async(std::launch::async,
                              [&] { return std::make_unique<HostLauncher>(device, state.program); });
   if (!state.program.launches.empty()) {
-    const Binary binary = device.compile(state.program);
-    state.from_cache = binary.from_cache;
-    state.module = device.load(binary);
+    state.share_module(state.program.source, [&] {
+      const Binary binary = device.compile(state.program);
+      state.from_cache = binary.from_cache;
+      return device.load(binary);
+    });
   }
   state.launcher = launcher.get();
   if (!state.module) return;
@@ -182,13 +191,19 @@ const Program& LoadedProgram::program() const { return state_->program; }
 DeviceBackend& LoadedProgram::device() const { return state_->device; }
 bool LoadedProgram::from_cache() const { return state_->from_cache; }
 
-void LoadedProgram::launch(std::span<void* const> tensors, StreamHandle stream) const {
-  state_->run(*state_->launcher, tensors, stream);
+void LoadedProgram::launch(std::span<void* const> tensors, StreamHandle stream,
+                           const CallOptions& options) const {
+  state_->run(*state_->launcher, tensors, stream, options);
+}
+
+std::size_t LoadedProgram::workspace_bytes(std::span<const std::int64_t> sizes) const {
+  const auto bytes = state_->scratch_bytes(sizes);
+  return ScratchNeeds{state_->scratch(), bytes}.workspace_bytes();
 }
 
 void LoadedProgram::launch_as_timed(std::span<void* const> tensors, StreamHandle stream) const {
   const State& state = *state_;
-  state_->run(state.without_copies ? *state.without_copies : *state.launcher, tensors, stream);
+  state_->run(state.without_copies ? *state.without_copies : *state.launcher, tensors, stream, {});
 }
 
 void LoadedProgram::launch_with_buffers(std::span<void* const> buffers, StreamHandle stream) const {

@@ -62,7 +62,7 @@ TEST(Diagnostics, OfFiles) {
       {"implement `k from \"k.cu\" {}", "there is no kernel 'k' above this line"},
       {"param n = 1\nparam `n = 2", "already defined on line 1"},
       {"param `f32 = 1", "is a dtype"},
-      {"param e = `1e-5", "an integer or a dtype"},
+      {"param e = `true", "a number or a dtype"},
       {"param T = `flaot32", "did you mean 'float32'?"},
       {"param rows = 1\nparam n = `row", "did you mean 'rows'?"},
       {"param n = 4 `// 0", "division by zero"},

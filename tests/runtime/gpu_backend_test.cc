@@ -70,6 +70,44 @@ TEST_P(StandIn, EachStreamAllocatesItsScratchOnce) {
   EXPECT_EQ(gpu().live_handles - before, 2);
 }
 
+TEST_P(CudaStandIn, AGraphKeepsWhatItNeedsAndItsCaptureIsLeftAlone) {
+  const DeviceMemory taken(*device, 4);
+  const Stream stream(*device);
+  const int before = gpu().live_handles;
+  const auto handles_after_tidying = [&] {
+    std::ignore = DeviceMemory(*device, 4);
+    return gpu().live_handles - before;
+  };
+  std::optional<LoadedProgram> loaded(std::in_place, *device, ticket_program(target()));
+  loaded->launch(std::array{taken.get()});
+  gpu().capture.stream = stream.get();
+  for (int call = 0; call < 2; ++call) loaded->launch(std::array{taken.get()}, stream.get());
+  const int during = gpu().live_handles;
+  loaded.reset();
+  EXPECT_EQ(gpu().live_handles, during) << "a drop frees nothing";
+  EXPECT_EQ(gpu().capture.forbidden_calls, 0);
+
+  gpu().capture.stream = nullptr;
+  EXPECT_EQ(handles_after_tidying(), 2) << "the module, and one scratch for both calls";
+  gpu().capture = {};
+  EXPECT_EQ(handles_after_tidying(), 0);
+}
+
+TEST_P(StandIn, ACallInAWorkspaceAllocatesNothing) {
+  const LoadedProgram loaded(*device, ticket_program(target()));
+  const DeviceMemory taken(*device, 4);
+  const DeviceMemory workspace = upload(std::vector<char>(loaded.workspace_bytes(), 0x5a));
+  const int before = gpu().live_handles;
+  const auto count_after = [&](const CallOptions& options) {
+    loaded.launch(std::array{taken.get()}, nullptr, options);
+    return *static_cast<const int*>(taken.get());
+  };
+  const int count = count_after(
+      {.workspace = std::span(static_cast<std::byte*>(workspace.get()), workspace.bytes())});
+  EXPECT_EQ(gpu().live_handles, before);
+  EXPECT_EQ(count, count_after({}));
+}
+
 TEST_P(StandIn, ACallThatFailsHalfWayLeavesNoCounterSet) {
   const LoadedProgram loaded(*device, ticket_program(target()));
   const DeviceMemory taken(*device, 4);

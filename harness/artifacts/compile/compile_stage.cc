@@ -20,13 +20,28 @@ void keep_launched(const std::vector<Launch>& launches, Compilation& compilation
     kernel.kernel = foreign::source_name(kernel.kernel);
 }
 
+std::vector<Program> every_variant(const KernelContext& context) {
+  if (context.sized.implementation) {
+    throw SettingsError(
+        "a foreign kernel is exported for one value of each size; give them with --set");
+  }
+  return blaming_settings([&] {
+    return generate_variants(context.sized,
+                             [&](const Graph& graph) { return context.tuned(graph).options; });
+  });
+}
+
 }  // namespace
 
 StageResult run_stage(const CompileRequest& request, const KernelContext& context) {
-  Program program = context.program;
+  const bool takes_sizes = !request.folder.empty() && !context.sized.sizes.empty();
+  std::vector<Program> variants =
+      takes_sizes ? every_variant(context) : std::vector{context.program};
+  Program& program = variants[0];
   if (request.stored_source) program.source = *request.stored_source;
   StageResult result = begin_result(program.name, "compile", RanOn::none);
   Compilation compilation = compile_program(program);
+  if (takes_sizes) result.notes.push_back(fmt::format("{} variants", variants.size()));
 
   if (program.foreign) {
     program.launches = foreign::bind_launches(program, foreign::read_entries(compilation.binary));
@@ -51,8 +66,10 @@ StageResult run_stage(const CompileRequest& request, const KernelContext& contex
   result.details = {{"from_cache", compilation.binary.from_cache}, {"kernels", std::move(kernels)}};
 
   if (!request.folder.empty()) {
-    blaming_settings(
-        [&] { save_export(context.graph, program, compilation.binary, request.folder); });
+    blaming_settings([&] {
+      save_export(takes_sizes ? context.sized : context.graph, variants, compilation.binary,
+                  request.folder);
+    });
   }
   return result;
 }

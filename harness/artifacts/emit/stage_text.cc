@@ -20,7 +20,8 @@ struct Printer {
 };
 
 Program program_of(const Graph& graph, Options options) {
-  Program program = make_program(graph, options);
+  Program program =
+      graph.implementation ? make_program(graph, options) : generate_variant(graph, options);
   if (const Target* other = other_target(program)) program.target = *other;
   return program;
 }

@@ -34,15 +34,16 @@ std::vector<Destination> export_files(const Graph& graph, Dialect dialect,
   return files;
 }
 
-void save_export(const Graph& graph, const Program& program, const Binary& code,
+void save_export(const Graph& graph, std::span<const Program> variants, const Binary& code,
                  const std::string& folder) {
+  const Program& program = variants[0];
   const std::vector<Destination> files = export_files(graph, program.target.dialect, folder);
   // Only here is the dialect certain.
   FileClaims claims;
   claims.write(files);
   claim_sources(graph, claims);
-  const std::string contents[] = {c_header(graph, program), code.bytes,
-                                  export_object(program, code), program.source};
+  const std::string contents[] = {c_header(graph, variants), code.bytes,
+                                  export_object(variants, code), program.source};
   make_folder(folder);
   for (std::size_t i = 0; i < files.size(); ++i) write_file_atomically(files[i].path, contents[i]);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,9 +15,9 @@ namespace kw {
 std::vector<Destination> export_files(const Graph& graph, Dialect dialect,
                                       const std::string& folder);
 
-/// Saves the source, the device code, an object and its C header in `folder`, under the program's
+/// Saves the source, the device code, an object and its C header in `folder`, under the graph's
 /// name. The launches must name symbols of `code`.
-void save_export(const Graph& graph, const Program& program, const Binary& code,
+void save_export(const Graph& graph, std::span<const Program> variants, const Binary& code,
                  const std::string& folder);
 
 }  // namespace kw

@@ -8,6 +8,7 @@
 #include "harness/correctness/fuzz/live_outputs.h"
 #include "harness/correctness/fuzz/random_graph.h"
 #include "harness/correctness/fuzz/random_schedule.h"
+#include "harness/correctness/fuzz/random_sizes.h"
 
 namespace kw {
 
@@ -21,6 +22,9 @@ FuzzCase draw_case(const FuzzOptions& options, std::uint64_t number) {
   while (!graph) {
     graph = with_live_outputs(
         random_graph(dice, elements, steps, fmt::format("fuzz_{}_{}", options.seed, number)));
+    if (!graph || !options.sizes) continue;
+    graph = with_random_sizes(dice, *graph);
+    if (graph->sizes.empty()) graph.reset();
   }
   FuzzCase drawn{.graph = std::move(*graph),
                  .target = options.target.value_or(random_target(dice)),

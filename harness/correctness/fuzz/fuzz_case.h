@@ -30,6 +30,8 @@ struct FuzzOptions {
   /// Each case draws what is not given. Its graph is the same either way.
   std::optional<Target> target = {};
   std::optional<MathMode> math = {};
+  /// Whether some extents of each case are sizes.
+  bool sizes = false;
 };
 
 /// A function of its arguments alone. The graph is named "fuzz_SEED_NUMBER".

@@ -55,7 +55,7 @@ class ScheduleWalk {
   ScheduleWalk(Dice& dice, const Graph& graph, const Target& target, Settings& settings)
       : dice_(dice),
         graph_(graph),
-        expanded_(expand_composites(graph)),
+        expanded_(expand_composites(variant_graph(graph, {target}))),
         target_(target),
         settings_(settings),
         // Blocks that are nearly all idle cost the emulator much and show little.

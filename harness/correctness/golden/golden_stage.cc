@@ -87,7 +87,7 @@ bool verify_for_update(const TunedKernel& kernel, const GoldenOptions& options,
     return true;
   }
   const VerifyRequest job{request_for(kernel.graph, {kernel.options.math, kernel.options.schedule}),
-                          {.seed = options.seed}};
+                          {.seed = options.seed, .one_variant = true}};
   const StageResult checked =
       run_in_shared_session({"emulator", kernel.options.target.name}, job, options.timeout_seconds);
   result.ran_on = checked.ran_on;
@@ -109,9 +109,10 @@ StageResult check_one(const Subject& subject, const Target& target, const Folder
                       const GoldenOptions& options) {
   const std::string name = subject.name();
   StageResult result = begin(name, folder);
-  const auto& [math, schedule, database] = options.codegen;
+  const KernelOptions& codegen = options.codegen;
   const TunedKernel kernel =
-      look_up(database, *subject.graph, {target, math, joined_lists(schedule, subject.schedule)});
+      look_up(codegen.database, under(*subject.graph, codegen),
+              {target, codegen.math, joined_lists(codegen.schedule, subject.schedule)});
   if (!kernel.state.empty()) result.details["tuning"] = kernel.state;
   if (kernel.state == "stale") result.notes.push_back(kernel.note);
   const Golden current = make_golden(make_program(kernel.graph, kernel.options));

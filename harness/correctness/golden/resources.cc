@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "harness/artifacts/compile/compile_stage.h"
+#include "harness/kernels/make_program.h"
 #include "harness/worker/shared_session.h"
 #include "ir/implementation.h"
 #include "ir/syntax/parser.h"
@@ -35,7 +36,7 @@ Graph restore_foreign(const Golden& stored, Graph graph, const CompilerFolder& f
   }
   graph.implementation.reset();
   const SourceFile text{folder.path((main_folder / "stored.kw").string()),
-                        to_string(graph) + implement_block(stored, graph.name)};
+                        to_string(without_sizes(graph)) + implement_block(stored, graph.name)};
   Graph restored = parse(std::make_shared<const SourceFile>(text), builtin_ops()).at(0);
   // An include folder from which nothing is included has no stored file to make it.
   for (const std::string& include : restored.implementation->source.include_folders) {

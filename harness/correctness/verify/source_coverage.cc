@@ -10,10 +10,10 @@ namespace kw {
 
 void state_source_coverage(const SourceCoverage& coverage, std::vector<std::string>& left_out,
                            StageResult& result) {
-  for (const std::string& lines : coverage.lines_not_reached) {
+  for (const std::string& lines : coverage.lines_not_reached()) {
     left_out.push_back("lines that no thread reached: " + lines);
   }
-  for (const std::string& lines : coverage.loops_not_repeated) {
+  for (const std::string& lines : coverage.loops_not_repeated()) {
     left_out.push_back("loops that never took a second trip: " + lines);
   }
   if (coverage.narrow_address.empty()) return;

@@ -108,10 +108,16 @@ void give_verdict(const Graph& graph, const std::vector<OutputComparison>& total
 }
 
 /// For a kernel that went through every round.
-void state_coverage(const Attempt& attempt, const Verification& verification, StageResult& result) {
+void state_coverage(const Attempt& attempt, const Verification& verification,
+                    const VerifySettings& settings, StageResult& result) {
   const bool runs_differ = attempt.runs_differ;
   std::vector<std::string> left_out = attempt.left_out;
-  state_source_coverage(verification.source_coverage(), left_out, result);
+  SourceCoverage coverage = verification.source_coverage();
+  if (settings.coverage != nullptr) {
+    settings.coverage->add(coverage);
+    coverage = *settings.coverage;
+  }
+  state_source_coverage(coverage, left_out, result);
   for (const std::string& gap : left_out) result.notes.push_back("not checked: " + gap);
   std::vector<std::string> checked{"every output element is written, and within its bound",
                                    "inputs, guard zones and counters are as they must be"};
@@ -170,7 +176,7 @@ StageResult verify_program(const Graph& graph, const Program& program, DeviceBac
       if (!remedies.empty()) result.findings.front().message += '\n' + remedies;
     }
   } else {
-    state_coverage(attempt, verification, result);
+    state_coverage(attempt, verification, settings, result);
     give_verdict(graph, attempt.totals, result);
     name_tolerances(numerics, result);
     if (!settings.quick) doubt_unchanged_outputs(graph, given, attempt, result);

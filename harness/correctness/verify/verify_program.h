@@ -27,6 +27,10 @@ struct VerifySettings {
   std::string save = {};
   /// Told what is about to happen, so that a hang or a crash can be placed.
   std::function<void(const std::string& step)> on_step = {};
+  /// What runs at other sizes have reached, to which these add.
+  SourceCoverage* coverage = nullptr;
+  /// Of a kernel with sizes, only the variant that serves their values is checked.
+  bool one_variant = false;
 };
 
 /// Runs `program` on each input family that suits `graph`, in this process, and checks it against

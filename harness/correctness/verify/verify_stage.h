@@ -11,7 +11,7 @@ struct VerifyRequest {
   KernelRequest kernel;
   VerifySettings settings = {};
 };
-KW_JSON_FIELDS(VerifySettings, seed, quick, thorough, without, inputs, save)
+KW_JSON_FIELDS(VerifySettings, seed, quick, thorough, without, inputs, save, one_variant)
 KW_JSON_FIELDS(VerifyRequest, kernel, settings)
 
 StageResult run_stage(const VerifyRequest& request, const KernelContext& context);

@@ -60,7 +60,9 @@ std::vector<ProfileRange> count_call(const ProfiledCall& call,
 
 std::optional<double> most_spilled_bytes(const ProfiledCall& call) {
   try {
-    const StageResult compiled = run_stage(CompileRequest{}, {call.graph, call.loaded.program()});
+    const StageResult compiled =
+        run_stage(CompileRequest{},
+                  {.graph = call.graph, .program = call.loaded.program(), .sized = call.graph});
     std::optional<double> most;
     for (const Json& kernel : compiled.details.at("kernels")) {
       most = std::max(most, find_number(kernel, "spill_bytes"));

@@ -10,6 +10,9 @@
 #include "harness/device/memory_needs.h"
 #include "harness/oracle/tensor_files/npy.h"
 #include "harness/oracle/tensor_files/safetensors.h"
+#include "ir/size_solver.h"
+#include "ir/sizes.h"
+#include "ops/registry.h"
 #include "runtime/device/system_memory.h"
 #include "support/files.h"
 #include "support/folders.h"
@@ -139,6 +142,29 @@ std::vector<HostTensor> read_inputs(const Graph& graph, const std::string& path)
     });
   }
   return inputs;
+}
+
+Graph sized_by_files(const Graph& graph, const std::string& path) {
+  if (graph.sizes.empty() || path.empty()) return graph;
+  std::vector<Shape> shapes(graph.inputs.size());
+  std::vector<SeenTensor> seen(shapes.size());
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    const Node& node = graph.nodes[graph.inputs[i].node];
+    const std::string file = is_safetensors(path) ? path : npy_path(path, node.name);
+    if (!llvm::sys::fs::is_regular_file(file)) continue;
+    with_contents(file, [&](std::string_view contents) {
+      if (!is_safetensors(path)) {
+        seen[i].shape = shapes[i] = parse_npy(contents, node.type.dtype).type.shape;
+      } else if (std::ranges::count(safetensors_names(contents), node.name) != 0) {
+        seen[i].shape = shapes[i] = parse_safetensors(contents, {&node.name, 1})[0].type.shape;
+      }
+    });
+  }
+  const SizeSolver solver(graph, /*by_strides=*/false);
+  IntList values = values_of(graph.sizes);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = solver.solve(i, seen).value_or(values[i]);
+  return at_values(graph, values, builtin_ops());
 }
 
 std::vector<std::optional<HostTensor>> read_some_inputs(const Graph& graph,

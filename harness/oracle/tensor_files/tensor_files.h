@@ -15,7 +15,10 @@ namespace kw {
 /// damaged or of another type throws InputError.
 std::vector<HostTensor> read_inputs(const Graph& graph, const std::string& path);
 
-/// The same where some may be missing, but not all.
+/// The graph with its sizes at the values that the shapes of the inputs at `path` give, if any.
+Graph sized_by_files(const Graph& graph, const std::string& path);
+
+/// As `read_inputs`, where some may be missing, but not all.
 std::vector<std::optional<HostTensor>> read_some_inputs(const Graph& graph,
                                                         const std::string& path);
 

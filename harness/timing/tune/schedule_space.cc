@@ -32,10 +32,11 @@ double serial_work(const Plan& plan, const Target& target) {
   const auto resident = static_cast<double>(target.sm_count) * target.threads_per_sm;
   double work = 0;
   for (const PlannedLaunch& launch : plan.launches) {
-    const double threads = static_cast<double>(grid_blocks(launch.domain, launch.schedule)) *
+    const double threads = static_cast<double>(grid_blocks(launch.domain, launch.schedule).hint()) *
                            launch.schedule.block_threads();
     // Threads past the end of the space fill the device too, and do nothing.
-    work += std::max(static_cast<double>(launch.domain.rows) * launch.domain.columns, threads) /
+    work += std::max(static_cast<double>(launch.domain.rows.hint() * launch.domain.columns.hint()),
+                     threads) /
             std::clamp(threads, 1.0, resident);
   }
   return work;
@@ -47,7 +48,8 @@ class ScheduleSpace final : public SearchSpace {
       : graph_(std::make_shared<const Graph>(graph)),
         options_(options),
         fixed_(parse_settings(options.codegen.schedule)),
-        expanded_(expand_composites(graph)),
+        expanded_(expand_composites(
+            variant_graph(graph, {options.codegen.target, options.codegen.math}))),
         usual_(plan_of({})),
         axes_(options.axes.empty() ? schedule_axes(usual_, target()) : options.axes) {
     parse_overrides(options.codegen.schedule);

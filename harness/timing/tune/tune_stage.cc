@@ -59,8 +59,8 @@ StageResult TuneStage::run(const TuneRequest& request, DeviceBackend* device) {
     fill_cache(program, device);
   } else if (step == TuneStep::prepare) {
     release();
-    measurer_ =
-        std::make_unique<TrialMeasurer>(graph, program, *device, make_timer_(*device), seed);
+    measurer_ = std::make_unique<TrialMeasurer>(without_sizes(graph), program, *device,
+                                                make_timer_(*device), seed);
   } else {
     check(measurer_ != nullptr, "a worker is prepared before it measures");
     result.details = measurer_->measure(std::move(program), cutoff_us);

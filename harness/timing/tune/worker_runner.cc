@@ -22,7 +22,9 @@ WorkerRunner::WorkerRunner(const Placement& placement, MathMode math, VerifySett
       timeout_seconds_(timeout_seconds),
       worker_path_(std::move(worker_path)),
       session_(placement, worker_path_),
-      compilers_(compilers) {}
+      compilers_(compilers) {
+  verification_.one_variant = true;
+}
 
 RanOn WorkerRunner::ran_on() const {
   return device().at("kind").get<std::string>() == "emulator" ? RanOn::emulator : RanOn::gpu;

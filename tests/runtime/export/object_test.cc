@@ -39,11 +39,13 @@ class ExportedObject : public ToolTest, public testing::WithParamInterface<std::
   }
 
   /// With no library but the driver, not even C's.
-  void link(Program program) {
+  void link(Program program, const std::vector<Program>& more_variants = {}) {
     program.name = "k";
     program.target = find_target(GetParam());
-    ASSERT_LE(handle_slots(program), Handle().size());
-    write("k.o", export_object(program, {.bytes = "\177ELF"}));
+    std::vector<Program> variants = {std::move(program)};
+    variants.insert(variants.end(), more_variants.begin(), more_variants.end());
+    ASSERT_LE(handle_slots(variants), Handle().size());
+    write("k.o", export_object(variants, {.bytes = "\177ELF"}));
     const Outcome linked = shell("cc -shared -nostdlib -Wl,--no-undefined,--fatal-warnings k.o '" +
                                  driver() + "' -o k.so");
     ASSERT_EQ(linked.status, 0) << linked.err;
@@ -94,7 +96,8 @@ TEST_P(ExportedObject, PassesNumbersAndKeepsItsScratch) {
   }
   EXPECT_EQ(call("unload"), 0);
   EXPECT_EQ(gpu().live_handles, 0);
-  EXPECT_THAT(shell("nm -g --defined-only -j k.o").out, "k_launch\nk_load\nk_unload\n");
+  EXPECT_THAT(shell("nm -g --defined-only -j k.o").out,
+              "k_launch\nk_launch_in\nk_load\nk_unload\nk_workspace_bytes\n");
 }
 
 TEST_P(ExportedObject, GivesTheDriverEachLaunchShape) {
@@ -124,6 +127,37 @@ TEST_P(ExportedObject, GivesTheDriverEachLaunchShape) {
   }
   gpu().faulted = true;
   EXPECT_NE(call("launch", &out, stream), 0);
+}
+
+TEST_P(ExportedObject, PicksAVariantAndWorksOutItsLaunches) {
+  const auto variant = [](const Size& size, std::int64_t scale) {
+    const Extent n(size);
+    Program program{
+        .buffers = {{"out", BufferRole::output, DType::i32, 1}, {"work", BufferRole::scratch}},
+        .launches = {{"through_shared", {BufferArgument{0}}}},
+        .sizes = {size}};
+    program.buffers[1].resize(n * scale);
+    program.launches[0].blocks = ceil_quotient(n, 8);
+    program.launches[0].extents = {{DType::i32, n * scale}};
+    return program;
+  };
+  ASSERT_NO_FATAL_FAILURE(link(variant({"n", 96, 4, 96, 4}, 64), {variant({"n", 99, 1, 99}, 1)}));
+  ASSERT_EQ(call("load"), 0);
+  alignas(16) int out = 0;
+  for (const std::int64_t n : {1, 20, 99}) {
+    ASSERT_EQ(call("launch", &out, n, nullptr), 0);
+    EXPECT_EQ(out, n == 20 ? 64 * n : n);
+    EXPECT_EQ(gpu().launches.back().grid[0], (n + 7) / 8);
+  }
+  for (const std::int64_t n : {-4, 0, 100}) EXPECT_EQ(call("launch", &out, n, nullptr), 1);
+
+  const auto bytes =
+      reinterpret_cast<std::size_t (*)(std::int64_t)>(dlsym(library_, "k_workspace_bytes"))(8);
+  EXPECT_EQ(bytes, 8 * 64 * sizeof(float) + 256);
+  std::vector<char> workspace(bytes);
+  EXPECT_EQ(call("launch_in", &out, std::int64_t{8}, workspace.data(), bytes - 1, nullptr), 1);
+  EXPECT_EQ(call("launch_in", &out, std::int64_t{8}, workspace.data(), bytes, nullptr), 0);
+  EXPECT_EQ(out, 8 * 64);
 }
 
 TEST_P(ExportedObject, LaunchesCooperativelyAndCopiesAResult) {

@@ -137,7 +137,10 @@ CUresult cuCtxSetCurrent(CUcontext context) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuCtxSynchronize() { return check_context(); }
+CUresult cuCtxSynchronize() {
+  if (gpu().capture.stream != nullptr) ++gpu().capture.forbidden_calls;
+  return check_context();
+}
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count,
                             CUjit_option* options, void** values) {

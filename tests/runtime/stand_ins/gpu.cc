@@ -56,6 +56,7 @@ Gpu::Gpu()
 }
 
 void* Gpu::allocate(std::size_t bytes) {
+  if (capture.stream != nullptr && !is_relaxed()) ++capture.forbidden_calls;
   if (bytes > kMemoryBytes) return nullptr;
   ++live_handles;
   const std::size_t rounded = (bytes + 255) / 256 * 256;
@@ -65,6 +66,7 @@ void* Gpu::allocate(std::size_t bytes) {
 }
 
 void Gpu::release(void* memory) {
+  if (capture.stream != nullptr && !is_relaxed()) ++capture.forbidden_calls;
   --live_handles;
   std::free(memory);
 }
@@ -89,6 +91,11 @@ void Gpu::launch(const Kernel& kernel, LaunchRecord record, void** arguments) {
 Gpu& gpu() {
   static Gpu instance;
   return instance;
+}
+
+bool& is_relaxed() {
+  thread_local bool relaxed = false;
+  return relaxed;
 }
 
 int& current_device() {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,16 @@ struct AmdModel {
   bool integrated = false;
 };
 
+/// A stream that is being captured into a CUDA graph, if any.
+struct Capture {
+  void* stream = nullptr;
+  std::uint64_t id = 0;
+  /// What the graph keeps alive.
+  std::vector<std::shared_ptr<void>> retained;
+  /// Calls that would have ended it.
+  int forbidden_calls = 0;
+};
+
 /// The two GPUs behind every stand-in library, which a test can inspect. Work is done at once.
 struct Gpu {
   static constexpr std::size_t kMemoryBytes = std::size_t{1} << 30;
@@ -71,6 +82,7 @@ struct Gpu {
   std::string last_image;
   int live_handles = 0;
   bool faulted = false;
+  Capture capture;
   AmdModel amd;
   std::uint64_t clock_ns = 1000;
 };
@@ -79,5 +91,7 @@ Gpu& gpu();
 
 /// The calling thread's device: for CUDA, its context. -1 at first.
 int& current_device();
+/// Whether the calling thread may allocate and free during a capture.
+bool& is_relaxed();
 
 }  // namespace kw::stand_in
