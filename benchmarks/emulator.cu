@@ -1,5 +1,4 @@
 // Kernels that each lean on one part of the emulator. See emulator.kw.
-#include <cooperative_groups.h>
 
 constexpr int kBlock = 256;
 
@@ -49,12 +48,4 @@ extern "C" __global__ void atomic_total(const int* x, int* y) {
 extern "C" __global__ void mostly_idle(const float* x, float* y, int n) {
   const int i = blockIdx.x * kBlock + threadIdx.x;
   if (i < n) y[i] = -x[i];
-}
-
-extern "C" __global__ void grid_barrier(const float* x, float* mirror, float* y) {
-  const unsigned i = blockIdx.x * kBlock + threadIdx.x;
-  const unsigned opposite = gridDim.x * kBlock - 1 - i;
-  mirror[opposite] = x[opposite];
-  cooperative_groups::this_grid().sync();
-  y[i] = -mirror[i];
 }

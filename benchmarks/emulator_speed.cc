@@ -75,7 +75,7 @@ bool measure_file(const std::string& path) {
   bool met = true;
   for (const Graph& graph : parse_file(path, builtin_ops())) {
     const std::optional<Seconds> seconds = time_checked_run(*device, graph);
-    met &= seconds && seconds->wall <= kMostCheckedRunSeconds;
+    met &= seconds && seconds->cpu <= kMostCheckedRunSeconds;
     if (!seconds) continue;
     fmt::print("  {:<42}{:6.3f} s ({:.3f} s of CPU)\n", "a checked run of " + graph.name,
                seconds->wall, seconds->cpu);

@@ -35,7 +35,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("other", type=Path, help="the other build's tool")
     parser.add_argument("file", type=Path)
-    parser.add_argument("--tool", type=Path, default=Path(__file__).parents[1] / "build/bin/kernwright")
+    default_tool = Path(__file__).resolve().parents[1] / "build/bin/kernwright"
+    parser.add_argument("--tool", type=Path, default=default_tool)
     parser.add_argument("--cold", action="store_true", help="include compiling")
     parser.add_argument("--repeats", type=int, default=3, help="the best of so many counts")
     arguments, flags = parser.parse_known_args()
