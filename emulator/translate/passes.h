@@ -125,6 +125,9 @@ void mark_sites(Kernel& kernel);
 // signals.cc
 /// Sets kObserves on the loads that watch a flag, and clears it on atomics whose result is unused.
 void mark_signals(llvm::Function& entry);
+/// An optimiser loads three aligned values as four, even at the end of a shared array. This keeps
+/// the check to the three.
+void narrow_widened_loads(llvm::Function& entry);
 
 // atomics.cc
 /// Leaves atomics on floats to a hook that computes as NVIDIA's GPUs do. LLVM's own loop for a

@@ -133,7 +133,33 @@ class Signals {
   llvm::SmallPtrSet<const llvm::Loop*, 4> waits_;
 };
 
+/// Whether it is a vector of four, of which the last is never used.
+bool is_widened(const llvm::LoadInst& load) {
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(load.getType());
+  return vector != nullptr && vector->getNumElements() == 4 &&
+         llvm::all_of(load.users(), [](const llvm::User* user) {
+           if (!llvm::isa<llvm::ExtractElementInst>(user)) return false;
+           const auto* index = llvm::dyn_cast<llvm::ConstantInt>(user->getOperand(1));
+           return index != nullptr && index->getZExtValue() < 3;
+         });
+}
+
 }  // namespace
+
+void narrow_widened_loads(llvm::Function& entry) {
+  for (llvm::CallInst* check : calls_to(entry, "__kw_access")) {
+    const std::optional<AccessMode> mode = mode_of(*check);
+    if (!mode || mode->kind != AccessKind::read || mode->space != Space::shared) continue;
+    const auto* load = llvm::dyn_cast_or_null<llvm::LoadInst>(guarded_by(*check));
+    const auto* bytes = llvm::dyn_cast<llvm::ConstantInt>(check->getArgOperand(2));
+    if (load == nullptr || bytes == nullptr || !is_widened(*load) ||
+        !same_address(load->getPointerOperand(), check->getArgOperand(1))) {
+      continue;
+    }
+    check->setArgOperand(2,
+                         llvm::ConstantInt::get(bytes->getType(), bytes->getZExtValue() / 4 * 3));
+  }
+}
 
 void mark_signals(llvm::Function& entry) {
   const Signals signals(entry);

@@ -187,6 +187,7 @@ std::string make_object(llvm::Module& module, std::vector<Kernel>& kernels, Opti
     mark_sites(kernel);
     optimizer.run(*kernel.function, kPipeline);
     mark_signals(*kernel.function);
+    if (ptx && (ptx != Origin::source || kernel.is_twin)) narrow_widened_loads(*kernel.function);
     kernel.has_global_signals = has_global_signals(*kernel.function);
     // This also removes the casts to bfloat, in which the host may flush subnormals.
     if (ptx && call_float_atomics(*kernel.function))

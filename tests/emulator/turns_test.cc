@@ -34,6 +34,28 @@ TEST_P(EveryTarget, AnAccessIsStillCheckedAfterManyThatWereRight) {
   EXPECT_THAT(fault("250"), HasSubstr("misaligned"));
 }
 
+TEST(WidenedLoads, MayPassTheEndOfASharedArrayOnlyWithAValueThatIsNotUsed) {
+  const auto sum_with = [](const std::string& last) {
+    return Emulated("sm_90", R"(.version 8.0
+      .target sm_90
+      .address_size 64
+      .visible .entry k(.param .u64 x) {
+        .shared .align 16 .u32 s[3];
+        .reg .u32 %r<4>; .reg .u64 %x;
+        st.shared.v2.u32 [s], {1, 2}; st.shared.u32 [s + 8], 4;
+        ld.shared.v4.u32 {%r0, %r1, %r2, %r3}, [s];
+        add.u32 %r0, %r0, %r1; add.u32 %r0, %r0, )" +
+                                 last + R"(;
+        ld.param.u64 %x, [x]; st.global.u32 [%x], %r0;
+        ret;
+      })")
+        .run(shape(1, 1), {0});
+  };
+  EXPECT_EQ(sum_with("%r2"), Words{7});
+  EXPECT_THAT([&] { sum_with("%r3"); },
+              testing::ThrowsMessage<ExecutionError>(HasSubstr("out of bounds")));
+}
+
 TEST(HostThreads, ReportTheLowestBlockThatFaults) {
   Emulated emulated("sm_90", kernel("if (blockIdx.x >= 127) x[64 + t] = 1;"));
   for (int repeat = 0; repeat < 5; ++repeat) {
