@@ -25,7 +25,7 @@ set_target_properties(kw_emulator PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 # Cached objects are valid only for the code that made them.
 file(GLOB translator CONFIGURE_DEPENDS translate/* ptx/* amdgpu/*.cc amdgpu/library/* abi.h
      *hooks.h kernel_record.h tensor/*.h ../ir/tensor_map.h
-     ../runtime/ptx/*)
+     math_functions.h ../runtime/foreign/entries.* ../runtime/ptx/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${translator})
 set(revision "")
 foreach(path IN LISTS translator)

@@ -235,9 +235,8 @@ struct KernelRecord {
   /// The same source as its compiler optimises it, or null.
   const KernelRecord* optimised;
   std::uint64_t dynamic_shared_offset;
-  /// Of those that its accesses need.
-  std::uint64_t least_alignment;
-  std::uint64_t greatest_alignment;
+  /// Whether a run of `optimised` can find anything that this kernel's runs cannot.
+  std::uint64_t optimised_shows_more;
 };
 
 }  // namespace kw::emulator

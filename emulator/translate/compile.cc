@@ -115,7 +115,9 @@ std::vector<std::string> clang_options() {
 
 Binary compile_foreign_hip(const Program& program, const Target& target) {
   const std::string bitcode = foreign::hip_file_bitcode(program, clang_options());
-  return cached_object({bitcode}, [&] {
+  std::vector<std::string_view> key = {bitcode, target.arch};
+  for (const Launch& launch : program.launches) key.emplace_back(launch.kernel);
+  return cached_object(key, [&] {
     return translate_bitcode(bitcode, target, [&](std::span<const std::string> symbols) {
       return foreign::symbols_to_keep(program, symbols);
     });

@@ -62,6 +62,12 @@ std::pair<std::uint64_t, std::uint64_t> alignments(llvm::Function& entry) {
   return {least, greatest};
 }
 
+/// Only optimised code joins accesses into wider ones, and keeps wgmma's accumulators in registers.
+bool shows_more(const Kernel& twin, const Kernel& kernel) {
+  return alignments(*twin.function).second > alignments(*kernel.function).first ||
+         !calls_to(*twin.function, "__kw_wgmma").empty();
+}
+
 Fields global_records(llvm::Module& module) {
   std::vector<llvm::GlobalVariable*> variables;
   for (llvm::GlobalVariable& variable : module.globals()) {
@@ -114,7 +120,10 @@ void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels, cons
       if (source == nullptr) source = text(module, site.source);
       sites.insert(sites.end(), {source, number(module, site.loop_depth)});
     }
-    const auto [least_alignment, greatest_alignment] = alignments(*kernel.function);
+    const bool twin_shows_more = llvm::any_of(kernels, [&](const Kernel& twin) {
+      return twin.is_twin && !kernel.is_twin && twin.name == kernel.name &&
+             shows_more(twin, kernel);
+    });
     llvm::GlobalVariable* record =
         list(module, {text(module, llvm::demangle(kernel.name)),
                       kernel.function,
@@ -138,8 +147,7 @@ void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels, cons
                       marks,
                       twins.contains(kernel.name) ? twins[kernel.name] : number(module, 0),
                       number(module, kernel.dynamic_shared_offset),
-                      number(module, least_alignment),
-                      number(module, greatest_alignment)});
+                      number(module, twin_shows_more ? 1 : 0)});
     if (kernel.is_twin) {
       twins[kernel.name] = record;
       continue;

@@ -61,7 +61,7 @@ class Watch final : public RunChecker {
     auto [outcome, report] = check_fully(run, poison);
     if (fault && report.failures.empty()) report.failures.push_back(*fault);
     has_signals_ |= outcome.summary.signals;
-    if (report.failures.empty() && may_join_accesses_ && clean_traces_.empty())
+    if (report.failures.empty() && optimised_shows_more_ && clean_traces_.empty())
       check_optimised(run, poison, report);
     // Where each round has had a trace of its own, a quick run would only come on top.
     const bool is_first = clean_traces_.empty();
@@ -73,8 +73,7 @@ class Watch final : public RunChecker {
   SourceCoverage coverage() const override { return coverage_.summary(); }
 
   void launch(Grid grid) {
-    may_join_accesses_ |= grid.kernel.optimised != nullptr &&
-                          grid.kernel.optimised->greatest_alignment > grid.kernel.least_alignment;
+    optimised_shows_more_ |= grid.kernel.optimised_shows_more != 0;
     if (runs_optimised_ && grid.kernel.optimised != nullptr) {
       return launch({*grid.kernel.optimised, grid.target, grid.shape, grid.arguments, grid.regions,
                      grid.iteration_limit});
@@ -346,8 +345,7 @@ class Watch final : public RunChecker {
   Coverage coverage_;
   std::unordered_set<std::uint64_t> clean_traces_;
   bool expects_new_trace_ = true;
-  /// False if no optimised access needs more alignment than every unoptimised one has shown.
-  bool may_join_accesses_ = false;
+  bool optimised_shows_more_ = false;
   /// Whether the results could depend on how host threads take turns.
   bool has_signals_ = false;
   /// Whether a checked run on all cores has had to be repeated, as the next mostly would.

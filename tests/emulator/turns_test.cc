@@ -56,6 +56,27 @@ TEST(WidenedLoads, MayPassTheEndOfASharedArrayOnlyWithAValueThatIsNotUsed) {
               testing::ThrowsMessage<ExecutionError>(HasSubstr("out of bounds")));
 }
 
+TEST(OptimisedCode, IsRunForItsAccumulatorsThoughNoAccessIsWider) {
+  const auto report_with = [](const std::string& pending) {
+    Emulated emulated("sm_90", checked_kernel("constexpr int PENDING = " + pending + R"(;
+      __shared__ alignas(1024) float tile[512];
+      for (int i = t; i < 512; i += 128) tile[i] = 1;
+      asm volatile("fence.proxy.async;" ::: "memory");
+      __syncthreads();
+      const unsigned long long matrix = __cvta_generic_to_shared(tile) / 16 | 8 << 16 | 16ull << 32;
+      float d0 = 0, d1 = 0, d2 = 0, d3 = 0;
+      asm volatile("wgmma.fence.sync.aligned;"
+        "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32 {%0, %1, %2, %3}, %4, %4, 1, 1, 1;"
+        "wgmma.commit_group.sync.aligned;" : "+f"(d0), "+f"(d1), "+f"(d2), "+f"(d3) : "l"(matrix));
+      asm volatile("wgmma.wait_group.sync.aligned %1;" : "+f"(d0) : "n"(PENDING) : "memory");
+      x[t] = d0;
+      asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");)"));
+    return emulated.check({shape(1, 128)});
+  };
+  EXPECT_EQ(verdict_of(report_with("0")), "clean");
+  EXPECT_THAT(messages_of(report_with("1")), HasSubstr("while wgmma owns"));
+}
+
 TEST(HostThreads, ReportTheLowestBlockThatFaults) {
   Emulated emulated("sm_90", kernel("if (blockIdx.x >= 127) x[64 + t] = 1;"));
   for (int repeat = 0; repeat < 5; ++repeat) {
