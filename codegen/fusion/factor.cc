@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 
+#include "codegen/fusion/formula.h"
 #include "codegen/fusion/reductions.h"
 #include "ir/dtype.h"
 #include "ir/graph_builder.h"
 #include "ops/expand.h"
-#include "ops/registry.h"
 
 namespace kw {
 namespace {
@@ -71,7 +71,7 @@ Graph factor_reductions(const Graph& graph) {
         return in_two_steps(builder, node, operands[0], inner.at(id),
                             reduction_length(graph, node).hint());
       },
-      builtin_ops());
+      generator_ops());
 }
 
 }  // namespace kw

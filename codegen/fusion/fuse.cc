@@ -167,6 +167,9 @@ class Fuser {
                      const std::set<std::size_t>& producers) const {
     if (candidates_ == 0 || producers.size() != 1) return false;
     FramedGroup& producer = level[*producers.begin()];
+    // The results of a `top_k` can only be stored.
+    const auto selects = [](const Value::State& state) { return state.reducer.k != 0; };
+    if (std::ranges::any_of(producer.group.all<Value::State>(), selects)) return false;
     std::optional<FramedGroup> merged = merge(source_, producer, single);
     // What is gathered from memory cannot be computed in its place.
     if (!merged ||
