@@ -25,7 +25,8 @@ if(TARGET kernwright_gtest)
   install(EXPORT kernwright-gtest-targets NAMESPACE kernwright:: DESTINATION "${kw_config_folder}")
 endif()
 write_basic_package_version_file(kernwright-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/kernwright-config.cmake "${PROJECT_BINARY_DIR}/kernwright-config-version.cmake"
+install(FILES cmake/kernwright-config.cmake cmake/KernwrightSanitize.cmake
+              "${PROJECT_BINARY_DIR}/kernwright-config-version.cmake"
         DESTINATION "${kw_config_folder}")
 
 # A build has one CPack configuration, and it is the top project's.

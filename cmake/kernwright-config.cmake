@@ -1,6 +1,7 @@
 # Defines kernwright::kernwright, kernwright::bench_main and kernwright::tool; and kernwright::gtest
 # where GoogleTest and gflags are found. Ask for the component `gtest` to require that one.
 include("${CMAKE_CURRENT_LIST_DIR}/kernwright-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/KernwrightSanitize.cmake")
 
 set(kernwright_gtest_FOUND FALSE)
 if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/kernwright-gtest-targets.cmake")

@@ -1,6 +1,6 @@
 #include "ir/implementation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ir/signature.h"
 #include "ir/tensor_map.h"
@@ -25,7 +25,16 @@ std::string format_arguments(const std::vector<Argument>& arguments,
   return text;
 }
 
+std::string format_call(const Launch& call, const std::vector<Buffer>& buffers) {
+  std::vector<std::string> arguments;
+  for (const Argument& argument : call.arguments)
+    arguments.push_back(argument_text(argument, buffers));
+  if (call.stream_at) arguments.insert(arguments.begin() + *call.stream_at, "stream");
+  return fmt::format("  call {}({})\n", quote(call.kernel), fmt::join(arguments, ", "));
+}
+
 std::string format_launch(const Launch& launch, const std::vector<Buffer>& buffers) {
+  if (launch.is_call) return format_call(launch, buffers);
   std::string text = fmt::format("  launch {}({}) grid={} block={}", quote(launch.kernel),
                                  format_arguments(launch.arguments, buffers),
                                  format_extents(launch.grid), format_extents(launch.block));

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <variant>
@@ -110,6 +112,11 @@ struct Launch {
   std::optional<Extent> blocks = {};
   /// More arguments, which follow from the sizes.
   std::vector<std::pair<DType, Extent>> extents = {};
+  /// `kernel` is a host function, which makes launches of its own. A program has only such calls,
+  /// or none.
+  bool is_call = false;
+  /// Where a call has the stream among its arguments.
+  std::optional<std::uint32_t> stream_at = {};
 };
 
 /// As `assume operands=` spells them.
@@ -172,6 +179,9 @@ struct ForeignSource {
   }
 };
 
+/// Takes a pointer for each buffer.
+using HostCallable = std::function<void(std::span<void* const> buffers, void* stream)>;
+
 /// Device source and how to run it: all that the runtime and the harness see of a kernel.
 struct Program {
   std::string name;
@@ -186,6 +196,11 @@ struct Program {
   std::optional<ForeignSource> foreign = {};
   /// Its guard: the values of the graph's sizes that it serves. `bind_sizes` takes them out.
   std::vector<Size> sizes = {};
+
+  /// Makes its calls in place of any source. Such a program cannot leave its process.
+  HostCallable callable = {};
+
+  bool calls_host() const { return !launches.empty() && launches[0].is_call; }
 
   /// The type of a number that is passed by value; nothing for a pointer or a structure.
   std::optional<DType> value_type(const Argument& argument) const {

@@ -65,6 +65,8 @@ std::string arguments_text(const std::vector<ForeignArgument>& arguments) {
 }
 
 std::string launch_text(const ForeignLaunch& launch) {
+  if (launch.call)
+    return fmt::format("call {}({})\n", quote(launch.kernel), arguments_text(launch.arguments));
   return fmt::format(
       "launch {}({}) grid={} block={} cluster={} shared={} overlap={} cooperative={}\n",
       quote(launch.kernel), arguments_text(launch.arguments), format_list(launch.grid),

@@ -7,6 +7,7 @@
 
 #include <type_traits>
 
+#include "emulator/hosting/library_folder.h"
 #include "harness/artifacts/compile/compile_stage.h"
 #include "harness/artifacts/emit/stage_text.h"
 #include "harness/correctness/check_lines/check_file.h"
@@ -20,6 +21,8 @@
 #include "harness/oracle/tensor_files/tensor_files.h"
 #include "harness/timing/bench/bench_stage.h"
 #include "harness/worker/shared_session.h"
+#include "ir/implementation.h"
+#include "kernwright/callable.h"
 #include "kernwright/profile.h"
 #include "kernwright/verify.h"
 
@@ -42,21 +45,63 @@ StageResult run_on_device(Request request, const Kernel& kernel, const Options& 
   return run_in_shared_session(placement, request, options.timeout_seconds);
 }
 
-}  // namespace
-
-Result verify(const Kernel& kernel, const VerifyOptions& options) {
+/// Refuses options that would lose a file.
+VerifySettings settings_of(const Kernel& kernel, const VerifyOptions& options) {
   FileClaims claims;
   for (const Destination& file : input_files(kernel.graph(), options.inputs))
     claims.read(file.path);
   if (!options.save.empty())
     claims.write(input_files(kernel.graph(), options.save + "/" + kernel.name()));
-  const VerifySettings settings{.seed = options.seed,
-                                .quick = options.quick,
-                                .thorough = options.thorough,
-                                .without = options.without,
-                                .inputs = options.inputs,
-                                .save = options.save};
-  return public_part(run_on_device(VerifyRequest{.settings = settings}, kernel, options));
+  return {.seed = options.seed,
+          .quick = options.quick,
+          .thorough = options.thorough,
+          .without = options.without,
+          .inputs = options.inputs,
+          .save = options.save};
+}
+
+/// Under `sanitize` it is always the emulator, since that is where the callable's launches go.
+std::unique_ptr<DeviceBackend> device_for_callable(const VerifyOptions& options) {
+  std::optional<Target> target = hosting::sanitized_target();
+  if (!options.target.empty()) target = device_target(options.target);
+  const DeviceSpec spec = parse_device_spec(options.device);
+  if (hosting::is_sanitized()) {
+    if (spec.kind.value_or(DeviceKind::emulator) == DeviceKind::emulator)
+      return open_device({DeviceKind::emulator}, target);
+    throw UnavailableError("a program under `kernwright sanitize` has no GPU");
+  }
+  std::unique_ptr<DeviceBackend> device = open_device(spec, target);
+  if (device->info().kind != DeviceKind::emulator) return device;
+  throw UnavailableError(
+      "a callable needs a GPU, or the program must run under `kernwright sanitize`");
+}
+
+}  // namespace
+
+Result verify(const Kernel& kernel, const VerifyOptions& options) {
+  return public_part(
+      run_on_device(VerifyRequest{.settings = settings_of(kernel, options)}, kernel, options));
+}
+
+Result verify(const Kernel& specification, const Callable& launch, const VerifyOptions& options,
+              const Assumptions& assume) {
+  const VerifySettings settings = settings_of(specification, options);
+  const Kernel kernel = implement(specification_of(specification),
+                                  {.path = "callable.cu",
+                                   .contents = "",
+                                   .assume = assume,
+                                   .launches = {{.kernel = "callable", .call = true}}});
+  StageResult result = begin_result(kernel.name(), "verify", RanOn::none);
+  try {
+    const std::unique_ptr<DeviceBackend> device = device_for_callable(options);
+    result.ran_on = ran_on(device->info());
+    Program program = foreign_program(kernel.graph(), device->info().target);
+    program.callable = launch;
+    result = verify_program(kernel.graph(), program, *device, settings);
+  } catch (const Error&) {
+    add_current_error(result);
+  }
+  return public_part(result);
 }
 
 std::string emit_stage(const Kernel& kernel, std::string_view stage, const TargetOptions& options) {

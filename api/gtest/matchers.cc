@@ -23,15 +23,19 @@ void add_failure(Result& result, std::string kind, std::string message) {
   result.findings.push_back({std::move(kind), std::move(message)});
 }
 
+VerifyOptions verify_options(const Subject& subject, const Place& place, const VerifyDepth& depth) {
+  return {.device = place.device,
+          .target = place.target,
+          .codegen = subject.codegen,
+          .seed = current_flags().seed,
+          .quick = depth.quick,
+          .thorough = depth.thorough,
+          .without = depth.without};
+}
+
 Result run_verify(const Subject& subject, const Kernel& kernel, const VerifyDepth& depth) {
   return on_device(subject, [&](const Place& place) {
-    return verify(kernel, {.device = place.device,
-                           .target = place.target,
-                           .codegen = subject.codegen,
-                           .seed = current_flags().seed,
-                           .quick = depth.quick,
-                           .thorough = depth.thorough,
-                           .without = depth.without});
+    return verify(kernel, verify_options(subject, place, depth));
   });
 }
 
@@ -132,6 +136,19 @@ Check Verifies(const VerifyDepth& depth) {
   return for_each_kernel("verifies", [depth](const Subject& subject, const Kernel& kernel) {
     return verify_verdict(subject, kernel, depth);
   });
+}
+
+Check Verifies(const Callable& launch, const VerifyDepth& depth, const Assumptions& assume) {
+  return for_each_kernel(
+      "is what the callable does", [=](const Subject& subject, const Kernel& kernel) {
+        const Result result = on_device(subject, [&](const Place& place) {
+          return verify(kernel, launch, verify_options(subject, place, depth), assume);
+        });
+        // The tool cannot repeat it.
+        if (result.passed() || result.status == Status::skipped)
+          return verdict_of(result, subject, kernel, "verify");
+        return Verdict{Status::fail, to_string(result)};
+      });
 }
 
 Check IsCaughtAs(std::string kind) {

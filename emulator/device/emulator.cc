@@ -9,12 +9,15 @@
 #include "emulator/execute/counter.h"
 #include "emulator/execute/global_memory.h"
 #include "emulator/execute/symbols.h"
+#include "emulator/hosting/library_folder.h"
+#include "emulator/hosting/loan.h"
 #include "emulator/kernel_record.h"
 #include "emulator/translate/compile.h"
 #include "emulator/watch/reruns.h"
 #include "emulator/watch/watch.h"
 #include "kernwright/error.h"
 #include "runtime/compile/object_jit.h"
+#include "runtime/device/host_code_device.h"
 #include "runtime/device/unsupported_error.h"
 
 namespace kw::emulator {
@@ -56,7 +59,7 @@ class EmulatedModule final : public Module {
   std::map<std::string, std::string> lacks_;
 };
 
-class Emulator final : public DeviceBackend {
+class Emulator final : public DeviceBackend, public HostCodeDevice {
  public:
   Emulator(const Target& target, const EmulatorOptions& options)
       : info_{.kind = DeviceKind::emulator,
@@ -85,10 +88,24 @@ class Emulator final : public DeviceBackend {
 
   void launch(KernelHandle kernel, const LaunchShape& shape, void** arguments,
               StreamHandle /*stream*/) override {
+    run(*static_cast<const KernelRecord*>(kernel), shape, arguments, {});
+  }
+
+  std::string host_library() const override {
+    return hosting::library_path("libkernwright_gpu.so");
+  }
+
+  void run_host_code(std::span<const std::span<std::byte>> buffers,
+                     const std::function<void()>& code) override {
+    hosting::Loan loan{info_.target, buffers, std::bind_front(&Emulator::run, this), watch_write};
+    hosting::lend(loan, code);
+  }
+
+  void run(const KernelRecord& record, const LaunchShape& shape, void** arguments,
+           const std::vector<Region>& others) {
     const bool profiled = counters_.begin_launch();
     const auto pinned = memory_.pin();
     const bool counted = profiled || options_.counts != nullptr;
-    const auto& record = *static_cast<const KernelRecord*>(kernel);
     // What is counted is what a GPU would run.
     Grid grid{.kernel = counted && record.optimised != nullptr ? *record.optimised : record,
               .target = info_.target,
@@ -98,6 +115,7 @@ class Emulator final : public DeviceBackend {
               .iteration_limit = options_.iteration_limit.value_or(
                   default_iteration_limit(memory_.allocated_bytes())),
               .print = options_.print};
+    grid.regions.insert(grid.regions.end(), others.begin(), others.end());
     if (!counted) return run_watched(std::move(grid));
     const char* name = grid.kernel.name;
     const Counts counts = run_counted(std::move(grid));

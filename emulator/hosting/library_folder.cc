@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <filesystem>
 
+#include "emulator/hosting/run_folder.h"
 #include "kernwright/error.h"
 #include "support/folders.h"
+#include "support/text.h"
 
 namespace kw::hosting {
 
@@ -14,6 +17,14 @@ std::string library_path(std::string_view name) {
   if (std::filesystem::exists(path)) return path;
   throw UnavailableError(fmt::format(
       "'{}' is missing: this build of Kernwright had no headers of CUDA 12 or later", path));
+}
+
+bool is_sanitized() { return std::getenv(kFolderVariable) != nullptr; }
+
+std::optional<Target> sanitized_target() {
+  const char* names = std::getenv(kTargetsVariable);
+  if (names == nullptr || *names == '\0') return std::nullopt;
+  return find_target(split_list(names).at(0));
 }
 
 }  // namespace kw::hosting

@@ -28,21 +28,11 @@ struct Tally {
   std::uint64_t calls_hip = 0;
 };
 
-/// The file that says what a run-time compiler made this code from. For NVRTC it is PTX with source
-/// lines. For hipRTC it is a recipe: fields that end with a NUL, each starting with a RecipeField.
+/// The file that has the PTX, with source lines, of code that NVRTC has made.
 inline std::string origin_file(std::string_view code) {
   std::uint64_t hash = 0xcbf2'9ce4'8422'2325;  // FNV-1a
   for (const char byte : code) hash = (hash ^ static_cast<std::uint8_t>(byte)) * 0x100'0000'01b3;
   return std::to_string(hash);
 }
-
-enum class RecipeField : char {
-  /// A file's name, and then its text. The first is the source, and the others are headers.
-  name = 'n',
-  text = 't',
-  option = 'o',
-  /// A name expression, which may instantiate a template.
-  expression = 'e',
-};
 
 }  // namespace kw::hosting

@@ -8,8 +8,8 @@ if(NOT cuda_include)
 endif()
 list(GET cuda_include 0 cuda_include)
 
-# kw_stand_in(NAME FILE SOURCE...) builds lib/kernwright/FILE.
-function(kw_stand_in name file)
+# kw_guest_library(NAME FILE SOURCE...) builds lib/kernwright/FILE.
+function(kw_guest_library name file)
   add_library(${name} SHARED ${ARGN})
   set_target_properties(${name} PROPERTIES
     PREFIX "" SUFFIX "" OUTPUT_NAME ${file}
@@ -47,16 +47,28 @@ foreach(api runtime driver)
   file(CONFIGURE OUTPUT ${api}_errors.inc CONTENT "${errors}")
 endforeach()
 
+find_file(hip_header hip/hip_runtime_api.h HINTS ${kw_HIP_hints} PATH_SUFFIXES include NO_CACHE)
+set(hip_headers "")
+if(hip_header)
+  cmake_path(REPLACE_FILENAME hip_header hiprtc.h OUTPUT_VARIABLE hiprtc_header)
+  file(GLOB hip_headers "${hip_header}" "${hiprtc_header}")
+endif()
+kw_names_in(errors " (hipError[a-zA-Z]+ += +[0-9]+)" ${hip_headers})
+list(TRANSFORM errors REPLACE "([a-zA-Z]+) += +([0-9]+)" "KW_ERROR(\\1, \\2)\n")
+string(JOIN "" errors ${errors})
+file(CONFIGURE OUTPUT hip_errors.inc CONTENT "${errors}")
+
 # A program must load whatever it links, so every documented call has a weak stub that names it.
 file(GLOB headers "${cuda_include}/cuda.h" "${cuda_include}/cuda_runtime_api.h"
      "${cuda_include}/cuda_*_interop.h" "${cuda_include}/cuda[EGV]*L.h")
 kw_names_in(calls "API +(cu[a-zA-Z0-9]+(_v[0-9])?) *\\(" ${headers})
 kw_names_in(renamed "define +cu[a-zA-Z0-9]+ +[_A-Z(]*(cu[a-zA-Z0-9]+_v[0-9])" ${headers})
-list(APPEND calls ${renamed})
+kw_names_in(hip_calls "t +(hip[a-zA-Z0-9]+) *\\(" ${hip_headers})
+list(APPEND calls ${renamed} ${hip_calls} hiprtcGetBitcode hiprtcGetBitcodeSize hiprtcLinkCreate
+     hiprtcLinkAddData hiprtcLinkAddFile hiprtcLinkComplete hiprtcLinkDestroy)
 list(REMOVE_DUPLICATES calls)
 # loader/cudart.c has these.
-list(REMOVE_ITEM calls cudaRuntimeGetVersion cudaGraphAddDependencies cudaGraphGetEdges
-     cudaMemPrefetchAsync)
+list(REMOVE_ITEM calls cudaGraphAddDependencies cudaGraphGetEdges cudaMemPrefetchAsync)
 list(TRANSFORM calls REPLACE "([a-zA-Z0-9]+).*" "LACKS(\\0, \\1)\n")
 string(JOIN "" calls ${calls})
 file(CONFIGURE OUTPUT lacks.c @ONLY CONTENT [[
@@ -68,7 +80,7 @@ set_property(SOURCE "${CMAKE_CURRENT_BINARY_DIR}/lacks.c" PROPERTY COMPILE_OPTIO
 
 file(GLOB calls CONFIGURE_DEPENDS calls/*.cc)
 file(GLOB machine CONFIGURE_DEPENDS machine/*.cc)
-kw_stand_in(kw_gpu libkernwright_gpu.so ${calls} ${machine} "${CMAKE_CURRENT_BINARY_DIR}/lacks.c")
+kw_guest_library(kw_gpu libkernwright_gpu.so ${calls} ${machine} "${CMAKE_CURRENT_BINARY_DIR}/lacks.c")
 target_include_directories(kw_gpu PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(kw_gpu PRIVATE kernwright kw_options kw_cuda_headers ${CMAKE_DL_LIBS})
 # It handles a signal, and so must never be unloaded.
@@ -77,7 +89,7 @@ target_link_options(kw_gpu PRIVATE LINKER:-z,nodelete
 
 # kw_vendor_name(NAME FILE SOURCE VERSION...) adds one of those. A program asks it for the versions.
 function(kw_vendor_name name file source)
-  kw_stand_in(${name} ${file} ${source})
+  kw_guest_library(${name} ${file} ${source})
   target_link_libraries(${name} PRIVATE kw_gpu)
   target_link_options(${name} PRIVATE LINKER:--no-as-needed)
   if(ARGN)
@@ -94,7 +106,21 @@ foreach(release 12 13)
   target_compile_definitions(kw_cudart${release} PRIVATE KW_RELEASE=${release})
 endforeach()
 
-kw_stand_in(kw_auditor libkernwright_auditor.so loader/auditor.cc)
+# HIP 5 has hipRTC in its runtime. Each call has the version of the release that brought it.
+set(versions "")
+foreach(major RANGE 4 7)
+  foreach(minor RANGE 0 7)
+    list(APPEND versions hip_${major}.${minor})
+  endforeach()
+endforeach()
+foreach(release 5 6 7)
+  foreach(library amdhip64 hiprtc)
+    kw_vendor_name(kw_${library}_${release} lib${library}.so.${release}
+                   "${CMAKE_CURRENT_BINARY_DIR}/empty.c" ${versions})
+  endforeach()
+endforeach()
+
+kw_guest_library(kw_auditor libkernwright_auditor.so loader/auditor.cc)
 target_include_directories(kw_auditor PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_features(kw_auditor PRIVATE cxx_std_20)
 target_compile_options(kw_auditor PRIVATE -fno-sanitize=all)

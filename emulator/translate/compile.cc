@@ -108,11 +108,6 @@ Binary compile_cuda_text(const Program& program, const Target& target) {
   return compile_both_builds(debug, debug_entries, shipped, symbols);
 }
 
-/// clang must assume nothing that a faulty kernel might break, and must leave `printf` a call.
-std::vector<std::string> clang_options() {
-  return {"-gline-tables-only", "-fno-finite-loops", "-fwrapv", "-fno-builtin-printf"};
-}
-
 Binary compile_foreign_hip(const Program& program, const Target& target) {
   const std::string bitcode = foreign::hip_file_bitcode(program, clang_options());
   std::vector<std::string_view> key = {bitcode, target.arch};
@@ -133,6 +128,11 @@ Binary compile_hip_text(std::string_view source, const Target& target) {
 }
 
 }  // namespace
+
+/// clang must assume nothing that a faulty kernel might break, and must leave `printf` a call.
+std::vector<std::string> clang_options() {
+  return {"-gline-tables-only", "-fno-finite-loops", "-fwrapv", "-fno-builtin-printf"};
+}
 
 Binary cached_object(std::vector<std::string_view> key,
                      const std::function<std::string()>& translate) {

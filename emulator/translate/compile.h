@@ -19,6 +19,9 @@ Binary compile_for_host(const Program& program, const Target& target);
 Binary cached_object(std::vector<std::string_view> key,
                      const std::function<std::string()>& translate);
 
+/// What HIP source is compiled with, after its own options.
+std::vector<std::string> clang_options();
+
 struct PtxObject {
   Binary object;
   /// For each kernel that is left out, what it needs and the emulator lacks.

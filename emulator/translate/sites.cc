@@ -5,6 +5,7 @@
 
 #include "emulator/hooks.h"
 #include "emulator/translate/passes.h"
+#include "emulator/translate/system_headers.h"
 
 namespace kw::emulator {
 namespace {
@@ -42,13 +43,7 @@ void count_trips(Builder& builder, const llvm::Loop& loop, std::uint64_t site,
 
 bool is_users(const llvm::DILocation& location) {
   const llvm::StringRef file = location.getFilename();
-  if (location.getLine() == 0) return false;
-  for (const char* library :
-       {"/include/c++/", "/lib/clang/", "/usr/include/", "-linux/include/", "/local/cuda",
-        "/opt/cuda", "/bin/../", "/nvidia/cu", "/include/cccl/", "/triton/language/",
-        "/hip/amd_detail/", "/include/rocprim/", "/include/hipcub/"}) {
-    if (file.contains(library)) return false;
-  }
+  if (location.getLine() == 0 || is_system_header(file)) return false;
   // As in "<hipRTC>".
   return !llvm::sys::path::filename(file).starts_with('<');
 }

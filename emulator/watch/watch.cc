@@ -83,6 +83,11 @@ class Watch final : public RunChecker {
         return allocation.contains(address_of(buffer), buffer.bytes);
       });
     });
+    // Those with a name are host code's own.
+    for (Region& region : grid.regions) {
+      if (region.name != nullptr && region.writable && mode_.checker != nullptr)
+        region.shadow = &mode_.checker->shadow_of(region.begin, region.bytes, true);
+    }
     for (std::size_t index = 0; index < buffers_.size(); ++index) {
       const CheckedBuffer& buffer = buffers_[index];
       if (buffer.address == nullptr) continue;
@@ -102,6 +107,15 @@ class Watch final : public RunChecker {
     grid.probes = probes;
     summary_ += run_grid(std::move(grid));
     if (!tries_garbage_) coverage_.add(kernel, block_width, probes);
+  }
+
+  void define(std::span<const std::byte> bytes) const {
+    for (const CheckedBuffer& buffer : buffers_) {
+      const std::uint64_t offset =
+          reinterpret_cast<std::uint64_t>(bytes.data()) - address_of(buffer);
+      if (offset < buffer.bytes && mode_.checker != nullptr)
+        shadow_of(buffer)->define(offset, bytes.size());
+    }
   }
 
   static inline thread_local Watch* current = nullptr;
@@ -361,6 +375,10 @@ class Watch final : public RunChecker {
 std::unique_ptr<RunChecker> make_run_checker(std::vector<CheckedBuffer> buffers,
                                              std::uint64_t shadow_bytes) {
   return std::make_unique<Watch>(std::move(buffers), shadow_bytes);
+}
+
+void watch_write(std::span<const std::byte> bytes) {
+  if (Watch::current != nullptr) Watch::current->define(bytes);
 }
 
 void run_watched(Grid grid) {

@@ -16,4 +16,7 @@ std::unique_ptr<RunChecker> make_run_checker(std::vector<CheckedBuffer> buffers,
 /// Runs a launch, under the RunChecker that is checking on the calling thread if there is one.
 void run_watched(Grid grid);
 
+/// Tells that RunChecker of a copy or a fill that host code has made between launches.
+void watch_write(std::span<const std::byte> bytes);
+
 }  // namespace kw::emulator

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "emulator/emulator.h"
+#include "emulator/hosting/library_folder.h"
 #include "kernwright/error.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/cuda/cuda_device.h"
@@ -117,6 +118,9 @@ Target device_target(std::string_view name) {
 
 std::unique_ptr<DeviceBackend> open_device(const DeviceSpec& spec,
                                            const std::optional<Target>& target) {
+  // The GPUs that `sanitize` shows are emulated, and must not pass for real ones.
+  if (!spec.kind && hosting::is_sanitized())
+    return open_device({DeviceKind::emulator}, target ? target : hosting::sanitized_target());
   if (!spec.kind) return open_any(target);
   if (spec.kind == DeviceKind::emulator) return open_emulator(target.value_or(default_target()));
 

@@ -52,6 +52,8 @@ struct ForeignLaunch {
   bool overlap = false;
   /// All its blocks are resident at once, so the grid may synchronise.
   bool cooperative = false;
+  /// `kernel` is a host function, as in a `call`. It takes no shape, and may take "stream".
+  bool call = false;
 };
 
 /// An output that is part of another buffer, from `offset` elements on.

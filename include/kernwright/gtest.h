@@ -158,6 +158,9 @@ struct VerifyDepth {
 };
 
 Check Verifies(const VerifyDepth& depth = {});
+/// What `launch` does passes `verify`, with the subject as its specification.
+Check Verifies(const Callable& launch, const VerifyDepth& depth = {},
+               const Assumptions& assume = {});
 /// `verify` fails with a finding of that kind, such as "race".
 Check IsCaughtAs(std::string kind);
 

@@ -4,6 +4,7 @@
 #include "kernwright/argument.h"
 #include "kernwright/bench.h"
 #include "kernwright/builder.h"
+#include "kernwright/callable.h"
 #include "kernwright/device.h"
 #include "kernwright/error.h"
 #include "kernwright/executable.h"

@@ -75,10 +75,17 @@ class ImplementParser {
  private:
   bool at_statement_end() { return lexer_.peek().kind == TokenKind::line_end || lexer_.at("}"); }
 
+  void launch(const Token& keyword) {
+    const auto parse = keyword.text == "call" ? parse_call : parse_launch;
+    result_.launches.push_back(parse(lexer_, expressions_, params_, result_.buffers));
+    if (result_.launches.back().is_call != result_.launches[0].is_call)
+      fail_at(keyword.location, "a block has either 'launch' or 'call' statements, not both");
+  }
+
   void statement() {
     if (lexer_.peek().kind != TokenKind::name) lexer_.fail_expecting("a statement or '}'");
     const Token keyword = lexer_.take();
-    if (is_one_of(keyword.text, {"define", "include", "options", "build"}) &&
+    if (is_one_of(keyword.text, {"define", "include", "options", "build", "call"}) &&
         result_.source.is_compiled()) {
       fail_at(keyword.location, fmt::format("'{}' has no effect on compiled code", keyword.text));
     }
@@ -90,13 +97,11 @@ class ImplementParser {
     if (keyword.text == "buffer") return buffer();
     if (keyword.text == "fill") return fill();
     if (keyword.text == "result") return result();
-    if (keyword.text == "launch")
-      return result_.launches.push_back(
-          parse_launch(lexer_, expressions_, params_, result_.buffers));
+    if (is_one_of(keyword.text, {"launch", "call"})) return launch(keyword);
     if (keyword.text != "include") {
       constexpr auto kKeywords =
           std::to_array<std::string_view>({"define", "include", "options", "build", "assume",
-                                           "buffer", "fill", "result", "launch"});
+                                           "buffer", "fill", "result", "launch", "call"});
       fail_unknown(keyword, "statement", kKeywords);
     }
     result_.source.include_folders.push_back(path("a folder in quotes"));

@@ -18,15 +18,7 @@ class LaunchParser {
       : lexer_(lexer), expressions_(expressions), params_(params), buffers_(buffers) {}
 
   Launch parse() {
-    Launch launch{.location = lexer_.peek().location};
-    launch.kernel = lexer_.peek().kind == TokenKind::string
-                        ? lexer_.expect_string("")
-                        : std::string(lexer_.expect_name("the name of a __global__ function").text);
-    if (launch.kernel.empty()) fail_at(launch.location, "the kernel's name is empty");
-    if (lexer_.at("<") || lexer_.at("<<") || lexer_.at(":")) {
-      fail_at(launch.location,
-              "a name with '<' or '::' goes in quotes, as in \"ns::sum<float, 4>\"");
-    }
+    Launch launch = named("the name of a __global__ function");
     lexer_.read_list("(", [&] { launch.arguments.push_back(argument()); });
     constexpr auto kKeys = std::to_array<std::string_view>(
         {"grid", "block", "shared", "cluster", "overlap", "cooperative"});
@@ -51,7 +43,33 @@ class LaunchParser {
     return launch;
   }
 
+  Launch parse_call() {
+    Launch call = named("the name of a host function");
+    call.is_call = true;
+    lexer_.read_list("(", [&] {
+      if (!lexer_.at("stream") || std::ranges::count(buffers_, "stream", &Buffer::name) != 0)
+        return call.arguments.push_back(argument());
+      const Token stream = lexer_.take();
+      if (call.stream_at) fail_at(stream.location, "the call has 'stream' already");
+      call.stream_at = call.arguments.size();
+    });
+    return call;
+  }
+
  private:
+  Launch named(std::string_view what) {
+    Launch launch{.location = lexer_.peek().location};
+    launch.kernel = lexer_.peek().kind == TokenKind::string
+                        ? lexer_.expect_string("")
+                        : std::string(lexer_.expect_name(what).text);
+    if (launch.kernel.empty()) fail_at(launch.location, "the kernel's name is empty");
+    if (lexer_.at("<") || lexer_.at("<<") || lexer_.at(":")) {
+      fail_at(launch.location,
+              "a name with '<' or '::' goes in quotes, as in \"ns::sum<float, 4>\"");
+    }
+    return launch;
+  }
+
   BufferArgument pointer() {
     const Token name = lexer_.take();
     BufferArgument pointer{buffer_index(name, buffers_)};
@@ -136,6 +154,11 @@ class LaunchParser {
 Launch parse_launch(Lexer& lexer, ExpressionParser& expressions, const Scope& params,
                     std::span<const Buffer> buffers) {
   return LaunchParser(lexer, expressions, params, buffers).parse();
+}
+
+Launch parse_call(Lexer& lexer, ExpressionParser& expressions, const Scope& params,
+                  std::span<const Buffer> buffers) {
+  return LaunchParser(lexer, expressions, params, buffers).parse_call();
 }
 
 std::uint32_t buffer_index(const Token& name, std::span<const Buffer> buffers) {

@@ -12,6 +12,10 @@ namespace kw::syntax {
 Launch parse_launch(Lexer& lexer, ExpressionParser& expressions, const Scope& params,
                     std::span<const Buffer> buffers);
 
+/// Reads what follows `call`.
+Launch parse_call(Lexer& lexer, ExpressionParser& expressions, const Scope& params,
+                  std::span<const Buffer> buffers);
+
 /// Fails unless exactly one buffer has that name.
 std::uint32_t buffer_index(const Token& name, std::span<const Buffer> buffers);
 

@@ -11,6 +11,7 @@
 #include "runtime/compile/nvrtc.h"
 #include "runtime/compile/toolkit.h"
 #include "runtime/device/launch_checks.h"
+#include "runtime/foreign/call_wrapper.h"
 #include "runtime/foreign/cuda_options.h"
 #include "runtime/foreign/probe.h"
 #include "runtime/foreign/translation_unit.h"
@@ -27,6 +28,15 @@ using Words = std::vector<std::string>;
 bool is_safe_for_nvcc(std::string_view word) {
   return std::ranges::all_of(
       word, [](char c) { return llvm::isAlnum(c) || llvm::StringRef("/._-+=:@").contains(c); });
+}
+
+/// A name for `path` that nvcc can take.
+std::string safe_path(const std::string& path, const CompilerFolder& folder, std::size_t number) {
+  if (is_safe_for_nvcc(path)) return path;
+  std::string link = folder.path(fmt::format("link{}", number));
+  if (llvm::sys::fs::create_link(path, link))
+    throw UnavailableError("cannot make a link to " + path);
+  return link;
 }
 
 struct NvccRun {
@@ -70,6 +80,22 @@ class CudaFile {
           fmt::format("{}\nHost code and the standard library need nvcc, which was not found; {}",
                       error.what(), kAdvice));
     }
+  }
+
+  /// An object file of it, with `tail` after its text.
+  std::string host_object(const std::string& nvcc, const std::string& tail) const {
+    NvccRun run = prepare_nvcc(nvcc);
+    run.words.insert(run.words.end(), {"-O2", "-Xcompiler=-fPIC"});
+    std::string expanded = run(tail, "-E").code;
+    // That was as the device's compiler sees it.
+    run.words.emplace_back("-Xcompiler=-U__CUDA_ARCH__");
+    expanded += run(tail, "-E").code;
+    run.words.pop_back();
+    return cached({"host object 1", file_fingerprint(nvcc),
+                   run.folder->without_path(join_words(run.words)),
+                   run.folder->without_path(expanded)},
+                  [&] { return run(tail, "-c").code; })
+        .bytes;
   }
 
   Words headers() const {
@@ -162,16 +188,6 @@ class CudaFile {
     }
     words.pop_back();
     return {run()};
-  }
-
-  /// A name for `path` that nvcc can take.
-  static std::string safe_path(const std::string& path, const CompilerFolder& folder,
-                               std::size_t number) {
-    if (is_safe_for_nvcc(path)) return path;
-    std::string link = folder.path(fmt::format("link{}", number));
-    if (llvm::sys::fs::create_link(path, link))
-      throw UnavailableError("cannot make a link to " + path);
-    return link;
   }
 
   /// A macro that nvcc would spoil goes into `source` instead.
@@ -277,6 +293,40 @@ CachedBytes compile_cuda_files(const Program& program, CudaProduct product) {
 std::vector<std::string> cuda_file_headers(const Program& program, const std::string& path,
                                            const std::string& text) {
   return CudaFile(program, path, text, CudaProduct::debug_ptx).headers();
+}
+
+std::string compile_host_library(const Program& program, const std::string& runtime) {
+  const ForeignSource& source = *program.foreign;
+  require_include_folders(source);
+  const std::optional<std::string> nvcc = find_cuda_tool("nvcc");
+  if (!nvcc)
+    throw UnavailableError(
+        "'call' needs nvcc; install the CUDA toolkit, or set KW_CUDA_ROOT to it");
+  const CudaProduct product = runtime.empty() ? CudaProduct::cubin : CudaProduct::ptx_with_lines;
+  Words objects = {CudaFile(program, source.path, program.source, product)
+                       .host_object(*nvcc, call_wrapper(program))};
+  for (const std::string& path : source.more_paths) {
+    const std::string text = located_at(source.location, [&] { return read_file(path); });
+    objects.push_back(CudaFile(program, path, text, product).host_object(*nvcc, ""));
+  }
+  std::vector<std::string_view> key = {"host library 1", runtime};
+  key.insert(key.end(), objects.begin(), objects.end());
+  return cached(key,
+                [&] {
+                  const CompilerFolder folder;
+                  // NVIDIA's wheels have their libraries where nvcc does not look.
+                  Words words = {
+                      "-shared", "--no-device-link", "-cudadevrt=none", "-Xlinker=-Bsymbolic",
+                      "-L" + safe_path(llvm::sys::path::parent_path(*nvcc).str() + "/../lib",
+                                       folder, 0)};
+                  if (!runtime.empty())
+                    words.insert(words.end(), {"-cudart=none", "-Xlinker=--no-as-needed," +
+                                                                   safe_path(runtime, folder, 1)});
+                  for (std::size_t index = 1; index < objects.size(); ++index)
+                    words.push_back(folder.write(fmt::format("{}.o", index), objects[index]));
+                  return run_compiler(*nvcc, words, folder.write("0.o", objects[0]), folder).code;
+                })
+      .bytes;
 }
 
 CachedBytes assemble_ptx(const Program& program, std::string_view ptx) {

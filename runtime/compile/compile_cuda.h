@@ -21,7 +21,11 @@ enum class CudaProduct : std::uint8_t {
 /// zero byte and the code.
 CachedBytes compile_cuda_files(const Program& program, CudaProduct product);
 
-/// The same for PTX, with ptxas.
+/// A shared library of those files, host code and all, and of the wrapper that makes the program's
+/// calls. It has CUDA's runtime linked in, or else takes those calls from the library `runtime`.
+std::string compile_host_library(const Program& program, const std::string& runtime);
+
+/// Compiles PTX with ptxas. The entry is as above.
 CachedBytes assemble_ptx(const Program& program, std::string_view ptx);
 
 /// The user's headers that one of the program's files includes.

@@ -75,7 +75,7 @@ std::string launch_shape_problem(const LaunchShape& shape, const Target& target)
 std::vector<std::string> launched_kernels(const Program& program) {
   std::vector<std::string> kernels;
   for (const Launch& launch : program.launches) {
-    if (std::ranges::find(kernels, launch.kernel) == kernels.end()) {
+    if (!launch.is_call && std::ranges::find(kernels, launch.kernel) == kernels.end()) {
       kernels.push_back(launch.kernel);
     }
   }

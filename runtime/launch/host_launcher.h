@@ -17,11 +17,12 @@ class HostLauncher {
   HostLauncher(DeviceBackend& device, const Program& program);
   HostLauncher(const HostLauncher&) = delete;
   HostLauncher& operator=(const HostLauncher&) = delete;
+  virtual ~HostLauncher() = default;
 
   /// Fills in the table of kernels. `module` must outlive every later `run`.
   void bind(Module& module);
   /// Takes a pointer for each buffer, and throws what the device throws.
-  void run(std::span<void* const> buffers, StreamHandle stream) const;
+  virtual void run(std::span<void* const> buffers, StreamHandle stream) const;
 
  private:
   std::vector<JitSymbol> symbols() const;

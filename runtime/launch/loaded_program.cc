@@ -11,6 +11,7 @@
 #include "kernwright/error.h"
 #include "runtime/device/launch_checks.h"
 #include "runtime/foreign/bind.h"
+#include "runtime/launch/call_launcher.h"
 #include "runtime/launch/host_launcher.h"
 #include "support/check.h"
 
@@ -85,6 +86,10 @@ struct LoadedProgram::State {
 
   /// Only the compiled code tells which symbols the launches mean, so the launcher waits for it.
   void load_foreign() {
+    if (program.calls_host()) {
+      launcher = std::make_unique<CallLauncher>(device, program);
+      return;
+    }
     const Binary binary = device.compile(program);
     from_cache = binary.from_cache;
     std::vector<foreign::Entry> entries =

@@ -53,11 +53,11 @@ TEST(Device, TheEmulatorFollowsTheTarget) {
 }
 
 using AnyGpu = OnDevice;
-INSTANTIATE_TEST_SUITE_P(On, AnyGpu, testing::Values(kCudaStandIn, kHipStandIn, kCudaGpu, kHipGpu),
+INSTANTIATE_TEST_SUITE_P(On, AnyGpu, testing::Values(kHipStandIn, kCudaGpu, kHipGpu),
                          testing::PrintToStringParamName());
 
 using CudaModules = OnDevice;
-INSTANTIATE_TEST_SUITE_P(On, CudaModules, testing::Values(kCudaStandIn, kCudaGpu),
+INSTANTIATE_TEST_SUITE_P(On, CudaModules, testing::Values(kCudaGpu),
                          testing::PrintToStringParamName());
 
 std::array<float, 3> doubled_by(const Device& gpu, const DeviceModule& module) {

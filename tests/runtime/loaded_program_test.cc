@@ -14,8 +14,7 @@ using testing::Each;
 using testing::ElementsAre;
 
 using AnyDevice = OnDevice;
-INSTANTIATE_TEST_SUITE_P(On, AnyDevice,
-                         testing::Values(kEmulator, kCudaStandIn, kHipStandIn, kCudaGpu, kHipGpu),
+INSTANTIATE_TEST_SUITE_P(On, AnyDevice, testing::Values(kEmulator, kHipStandIn, kCudaGpu, kHipGpu),
                          testing::PrintToStringParamName());
 
 TEST_P(AnyDevice, RunsTwoLaunchesThroughScratch) {

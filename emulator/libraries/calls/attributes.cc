@@ -13,6 +13,9 @@ int device_attribute(CUdevice_attribute attribute, int device) {
   const Target& target = machine().target(device);
   const int capability = target.compute_capability();
   const bool is_hip = target.dialect == Dialect::hip;
+  // That of gfx90a is 9.0, and of gfx1100 11.0.
+  const int version =
+      is_hip ? std::stoi(target.arch.substr(3, target.arch.size() - 4)) : capability;
   const int l2_bytes = static_cast<int>(target.l2_bytes);
   switch (attribute) {
 #define KW_IS(name, value)         \
@@ -38,8 +41,8 @@ int device_attribute(CUdevice_attribute attribute, int device) {
     KW_IS(MULTIPROCESSOR_COUNT, target.sm_count)
     KW_IS(MAX_THREADS_PER_MULTIPROCESSOR, target.threads_per_sm)
     KW_IS(MAX_BLOCKS_PER_MULTIPROCESSOR, target.blocks_per_sm)
-    KW_IS(COMPUTE_CAPABILITY_MAJOR, capability / 10)
-    KW_IS(COMPUTE_CAPABILITY_MINOR, capability % 10)
+    KW_IS(COMPUTE_CAPABILITY_MAJOR, version / 10)
+    KW_IS(COMPUTE_CAPABILITY_MINOR, version % 10)
     KW_IS(L2_CACHE_SIZE, l2_bytes)
     KW_IS(MAX_PERSISTING_L2_CACHE_SIZE, capability >= 80 ? l2_bytes / 8 * 5 : 0)
     KW_IS(MAX_ACCESS_POLICY_WINDOW_SIZE, capability >= 80 ? 128 << 20 : 0)
@@ -203,11 +206,16 @@ void get_properties(cudaDeviceProp* properties, int device) {
       std::memcpy(reinterpret_cast<char*>(properties) + property.*offset, &value, sizeof value);
   }
 }
-constexpr auto kGetProperties12 = get_properties<&Property::in_12, 1032>;
+constexpr auto kGetProperties12 = get_properties<&Property::in_12, kCuda12PropertiesBytes>;
 constexpr auto kGetProperties13 = get_properties<&Property::in_13, 1008>;
 KW_EXPORT(runtime, cudaGetDeviceProperties_v2, kGetProperties12)
 #undef cudaGetDeviceProperties
 KW_EXPORT(runtime, cudaGetDeviceProperties, kGetProperties13)
 
 }  // namespace
+
+void get_cuda_12_properties(void* properties, int device) {
+  kGetProperties12(static_cast<cudaDeviceProp*>(properties), device);
+}
+
 }  // namespace kw::libraries

@@ -13,4 +13,7 @@ int device_attribute(CUdevice_attribute attribute, int device);
 
 std::string device_name(int device);
 
+inline constexpr std::size_t kCuda12PropertiesBytes = 1032;
+void get_cuda_12_properties(void* properties, int device);
+
 }  // namespace kw::libraries

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "emulator/libraries/calls/entry.h"
+#include "emulator/libraries/machine/hip_module.h"
 #include "runtime/ptx/merge.h"
 #include "support/files.h"
 
@@ -19,7 +20,14 @@ std::string merged(std::span<const std::string> modules) {
   return ptx::merge_modules(modules, [](std::string_view) {});
 }
 
+/// Why the last code was refused, for a compiler's log.
+std::string& last_refusal() {
+  static auto* const why = new std::string;
+  return *why;
+}
+
 [[noreturn]] void refuse_code(Code code, std::string_view why) {
+  last_refusal() = why;
   Journal& journal = machine().journal;
   journal.warn(hosting::kRefused, fmt::format("{} was refused: {}", journal.this_call(), why));
   refuse(code);
@@ -41,6 +49,13 @@ std::string read_image(const char* path) {
 
 void load_image(void** handle, std::string_view image) {
   require(handle != nullptr);
+  if (current_call().api == Api::hip) {
+    Machine& gpu = machine();
+    const int device = gpu.context().device;
+    *handle = &gpu.add_module(std::make_unique<HipModule>(
+        gpu.memory, compile_hip_code(image, gpu.target(device)), device));
+    return;
+  }
   CodeModule& module = add_ptx_module([text = checked_ptx(image)] { return text; });
   try {
     const Target& target = machine().target(0);
@@ -80,19 +95,31 @@ KW_DRIVER(cuModuleLoadData, load_module)
 KW_DRIVER(cuModuleLoadFatBinary, load_module)
 KW_HIP(hipModuleLoadData, load_module)
 
-/// There is nothing to say, but programs print the logs.
-void clear_logs(unsigned count, const int* options, void** values) {
-  for (unsigned index = 0; index < count; ++index) {
-    const bool is_log =
-        options[index] == CU_JIT_INFO_LOG_BUFFER || options[index] == CU_JIT_ERROR_LOG_BUFFER;
-    if (is_log && values[index] != nullptr) *static_cast<char*>(values[index]) = '\0';
-  }
+/// Programs print the logs, even where there is nothing to say.
+void write_logs(unsigned count, const int* options, void** values, std::string_view error = "") {
+  const auto write = [&](int buffer_option, int size_option, std::string_view text) {
+    const std::size_t buffer = std::find(options, options + count, buffer_option) - options;
+    const std::size_t size = std::find(options, options + count, size_option) - options;
+    if (buffer == count || size == count || values[buffer] == nullptr || values[size] == nullptr)
+      return;
+    auto* log = static_cast<char*>(values[buffer]);
+    const auto room = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(values[size]));
+    log[text.copy(log, room - 1)] = '\0';
+  };
+  write(CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, "");
+  write(CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, error);
 }
 
 void load_module_with(void** module, const void* image, unsigned count, const int* options,
                       void** values) {
-  clear_logs(count, options, values);
-  load_module(module, image);
+  last_refusal().clear();
+  try {
+    load_module(module, image);
+  } catch (const Refusal&) {
+    write_logs(count, options, values, last_refusal());
+    throw;
+  }
+  write_logs(count, options, values);
 }
 KW_DRIVER(cuModuleLoadDataEx, load_module_with)
 KW_HIP(hipModuleLoadDataEx, load_module_with)
@@ -168,7 +195,7 @@ Handles<Link>& links() {
 }
 
 void create_link(unsigned count, const int* options, void** values, void** link) {
-  clear_logs(count, options, values);
+  write_logs(count, options, values);
   give(link, &links().make());
 }
 KW_DRIVER(cuLinkCreate_v2, create_link)

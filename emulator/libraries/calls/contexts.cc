@@ -17,6 +17,11 @@ KW_HIP(hipInit, initialize)
 void get_version(int* version) { give(version, std::max(CUDA_VERSION, 13000)); }
 KW_CUDA(cudaDriverGetVersion, cuDriverGetVersion, get_version)
 
+void get_runtime_version(int* version) {
+  give(version, machine().has_cuda_12_runtime ? 12090 : 13000);
+}
+KW_RUNTIME(cudaRuntimeGetVersion, get_runtime_version)
+
 void count_devices(int* count) { give(count, machine().targets().size()); }
 KW_ALL(cudaGetDeviceCount, cuDeviceGetCount, hipGetDeviceCount, count_devices)
 
@@ -243,4 +248,7 @@ void disable_peer_context(CUcontext peer) { disable_peer(context_or_current(peer
 KW_DRIVER(cuCtxDisablePeerAccess, disable_peer_context)
 
 }  // namespace
+
+extern "C" void kw_use_cuda_12() { machine().has_cuda_12_runtime = true; }
+
 }  // namespace kw::libraries

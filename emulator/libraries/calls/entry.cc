@@ -12,6 +12,25 @@
 namespace kw::libraries {
 namespace {
 
+class Inside {
+ public:
+  Inside() {
+    // A program that is linked with -ffast-math flushes subnormals, and its kernels must not.
+    std::fegetenv(&programs_);
+    std::fesetenv(FE_DFL_ENV);
+    machine().guard.enter();
+  }
+  Inside(const Inside&) = delete;
+  Inside& operator=(const Inside&) = delete;
+  ~Inside() {
+    machine().guard.leave();
+    std::fesetenv(&programs_);
+  }
+
+ private:
+  std::fenv_t programs_ = {};
+};
+
 Code run_body(const Call& call, const std::function<void()>& body) {
   Machine& gpu = machine();
   try {
@@ -43,15 +62,12 @@ int enter(const Call& call, const std::function<void()>& body) {
   Machine& gpu = machine();
   const std::lock_guard lock(gpu.mutex);
   current_call() = call;
-  // A program that is linked with -ffast-math flushes subnormals, and its kernels must not.
-  std::fenv_t programs;
-  std::fegetenv(&programs);
-  std::fesetenv(FE_DFL_ENV);
-  gpu.guard.enter();
+  const Inside inside;
+  gpu.follow_loan();
   const Code code = run_body(call, body);
-  gpu.guard.leave();
-  std::fesetenv(&programs);
-  if (code != Code::success && call.api != Api::driver) this_thread().last_error = code;
+  if (code != Code::success && call.api != Api::driver &&
+      !std::string_view(call.name).starts_with("hiprtc"))
+    this_thread().last_error = code;
   return static_cast<int>(code);
 }
 

@@ -14,11 +14,9 @@ namespace {
   refuse(code);
 }
 
-bool has_cuda_12_runtime = false;
-
 Code bad_shape() {
-  return has_cuda_12_runtime ? by_api(Code::invalid_configuration, Code::invalid_value)
-                             : Code::invalid_value;
+  return machine().has_cuda_12_runtime ? by_api(Code::invalid_configuration, Code::invalid_value)
+                                       : Code::invalid_value;
 }
 
 void check_shape(const Function& function, const LoadedKernel& kernel, LaunchShape& shape) {
@@ -79,8 +77,6 @@ std::span<const std::byte> packed_arguments(void** extra) {
 }
 
 }  // namespace
-
-extern "C" void kw_use_cuda_12() { has_cuda_12_runtime = true; }
 
 KernelLaunch make_launch(const void* kernel, LaunchShape shape, void** arguments, void** extra) {
   Function& function = function_of(kernel);
@@ -172,6 +168,31 @@ KW_DRIVER(cuLaunchKernel, launch_by_driver<void**>)
 KW_HIP(hipModuleLaunchKernel, launch_by_driver<void**>)
 KW_DRIVER(cuLaunchCooperativeKernel, launch_by_driver<>)
 KW_HIP(hipModuleLaunchCooperativeKernel, launch_by_driver<>)
+
+/// HIP's extended launch counts threads, not blocks, and records events around the launch.
+void launch_threads(const void* kernel, unsigned x, unsigned y, unsigned z, unsigned block_x,
+                    unsigned block_y, unsigned block_z, std::size_t shared_bytes, CUstream stream,
+                    void** arguments, void** extra, CUevent start, CUevent end,
+                    unsigned /*flags*/) {
+  require(block_x != 0 && block_y != 0 && block_z != 0);
+  if (x % block_x != 0 || y % block_y != 0 || z % block_z != 0)
+    kw_lacks("a grid whose last block is smaller,");
+  const auto record = [&](CUevent event) {
+    if (event != nullptr)
+      machine().submit(machine().stream(stream), EventUse{machine().events.share(event)});
+  };
+  record(start);
+  submit_launch(stream, kernel,
+                plain_shape({x / block_x, y / block_y, z / block_z}, {block_x, block_y, block_z},
+                            shared_bytes),
+                arguments, extra);
+  record(end);
+}
+KW_HIP(hipExtModuleLaunchKernel, launch_threads)
+// hip_ext.h declared it with C++'s linkage before HIP 5.5.
+KW_SYMBOL(
+    _Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j,
+    "hipExtModuleLaunchKernel", hip, false, launch_threads)
 
 void launch_with_config(const cudaLaunchConfig_t* config, const void* kernel, void** arguments) {
   const LaunchShape shape = shape_in(config);

@@ -1,6 +1,6 @@
 // The dynamic loader calls this library (see rtld-audit(7)) in each process of a sanitized program.
 // It has our libraries loaded in place of the vendors', whatever path the program names. And it
-// notes what each run-time compilation was made from, which the code itself does not tell.
+// notes the PTX and the lines of what NVRTC compiles, which the code itself does not tell.
 //
 // It lives in a namespace of its own, with its own C library, so it keeps to plain system calls.
 #include <dlfcn.h>
@@ -30,6 +30,11 @@ std::string_view replacement_for(std::string_view name) {
   if (name.starts_with("libcuda.so")) return "libcuda.so.1";
   if (name.starts_with("libcudart.so.12")) return "libcudart.so.12";
   if (name == "libcudart.so" || name.starts_with("libcudart.so.13")) return "libcudart.so.13";
+  for (const std::string_view ours : {"libamdhip64.so.5", "libamdhip64.so.6", "libamdhip64.so.7",
+                                      "libhiprtc.so.5", "libhiprtc.so.6", "libhiprtc.so.7"}) {
+    if (name.starts_with(ours) || (ours.ends_with('7') && name == ours.substr(0, ours.size() - 2)))
+      return ours;
+  }
   return "";
 }
 
@@ -44,7 +49,6 @@ void note_origin(std::string_view code, std::string_view origin) {
   if (written) std::rename(draft.c_str(), path.c_str());
 }
 
-/// NVRTC or hipRTC, whose functions differ only in their names.
 struct Compiler {
   const link_map* object = nullptr;
 

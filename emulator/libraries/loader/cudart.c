@@ -8,12 +8,6 @@ int cudaGraphGetEdges_v2(void* graph, void* from, void* to, void* data, size_t* 
 int cudaMemPrefetchAsync_v2(void* memory, size_t bytes, uint64_t place, unsigned flags,
                             void* stream);
 
-int cudaRuntimeGetVersion(int* version) {
-  if (version == NULL) return 1;
-  *version = KW_RELEASE == 12 ? 12090 : 13000;
-  return 0;
-}
-
 #if KW_RELEASE == 12
 
 void kw_use_cuda_12(void);

@@ -15,6 +15,7 @@
 #include "emulator/hosting/call_stack.h"
 #include "emulator/libraries/machine/byte_set.h"
 #include "emulator/libraries/machine/timeline.h"
+#include "emulator/state/region.h"
 
 namespace kw::libraries {
 
@@ -62,6 +63,8 @@ struct Allocation {
   bool is_variable = false;
   bool is_constant = false;
   bool is_pooled = false;
+  /// A buffer of a Loan, or a variable within a module's object.
+  bool is_borrowed = false;
   unsigned flags = 0;
   const Origin* made = nullptr;
   /// Null while it lives.
@@ -82,6 +85,7 @@ struct Allocation {
   bool contains(std::uint64_t begin, std::uint64_t size) const {
     return size <= bytes && begin - address() <= bytes - size;
   }
+  emulator::Region region() const { return {address(), bytes, name.c_str(), !is_constant}; }
   bool is_on_host() const { return kind == MemoryKind::pinned || kind == MemoryKind::registered; }
   /// Those that can be protected, as they hold nothing else.
   std::span<std::byte> whole_pages() const {

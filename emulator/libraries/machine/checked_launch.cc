@@ -44,7 +44,8 @@ struct Run {
   std::string printed;
 
   std::size_t digest() const {
-    return fault ? std::hash<std::string>()(fault->message) : recording->digest();
+    const std::hash<std::string> hash;
+    return hash(printed) + (fault ? hash(fault->message) : recording->digest());
   }
 };
 
@@ -57,10 +58,8 @@ class CheckedLaunch {
       : engine_(engine),
         launch_(launch),
         target_(target),
-        kernel_(launch.function->module->load(launch.function->symbol, site)) {
-    for (const auto& argument : launch.arguments)
-      arguments_.push_back(const_cast<std::byte*>(argument.data()));
-  }
+        kernel_(launch.function->module->load(launch.function->symbol, site)),
+        arguments_(launch.pointers()) {}
 
   /// Returns false if an assertion has failed.
   bool run(const Turn& turn) {
@@ -144,9 +143,7 @@ class CheckedLaunch {
                  .lane_garbage = pattern(options.lane_garbage)},
         .print = [&](std::string_view text) { run.printed += text; }};
     for (const AllocationPtr& allocation : allocations_) {
-      emulator::Region& region = grid.regions.emplace_back(
-          emulator::Region{allocation->address(), allocation->bytes, allocation->name.c_str(),
-                           !allocation->is_constant});
+      emulator::Region& region = grid.regions.emplace_back(allocation->region());
       if (region.writable) region.shadow = &checker.shadow_of(region.begin, region.bytes, true);
     }
     try {
@@ -204,7 +201,7 @@ class CheckedLaunch {
   }
 
   /// A value that is undefined, or was raced for, is a failure if others in its place change what
-  /// the launch writes.
+  /// the launch writes or prints.
   void resolve_doubts(const Run& first, std::size_t digest, RunOrder order) {
     const emulator::PageSet no_pages;
     const auto matters = [&](std::optional<std::uint8_t> RunOptions::* which) {
@@ -228,7 +225,8 @@ class CheckedLaunch {
       // A read that races may come before the write that it was meant to follow.
       const bool raced = has(failures, emulator::kRace);
       if (!has(doubts, kind) || (raced && kind != emulator::kRace)) continue;
-      const bool fails = raced || matters(which);
+      const bool fails =
+          raced || (kind == emulator::kRace && evidence_.incomplete) || matters(which);
       for (Finding doubt : doubts) {
         if (doubt.kind != kind || (!fails && kind == emulator::kInvalidShuffle)) continue;
         if (!fails) doubt.message += ";\nthe value did not change what the launch writes";
@@ -326,6 +324,10 @@ class CheckedLaunch {
 
 bool Engine::launch(const KernelLaunch& launch, const Target& target, Site site, const Turn& turn) {
   journal.count_launch();
+  if (hosting::Loan* loan = hosting::current_loan()) {
+    launch_on_loan(*loan, launch, site);
+    return true;
+  }
   return CheckedLaunch(*this, launch, target, site).run(turn);
 }
 

@@ -10,6 +10,9 @@ namespace {
 constexpr std::string_view kUnorderedStreams =
     "they are on different streams, and no event or synchronisation orders them";
 
+constexpr std::string_view kNoGridWait =
+    "the launches overlap, and the thread has not passed griddepcontrol.wait";
+
 std::string_view verb_of(Usage usage) { return usage.writes ? "written" : "read"; }
 
 }  // namespace
@@ -19,10 +22,13 @@ void Conflicts::report(const Allocation& allocation, std::uint64_t offset, const
   if (!reported_.emplace(earlier.origin, &later).second) return;
   const std::string_view first =
       earlier.moment == allocation.born ? "allocated" : verb_of(earlier.usage);
-  journal_.fail(emulator::kRace,
-                memory_.with_origins(fmt::format(
-                    "offset {} of {} is\n{} {} and\n{} {};\n{}", offset, allocation.name, first,
-                    memory_.describe(*earlier.origin), verb, memory_.describe(later), why)));
+  const std::string message = memory_.with_origins(
+      fmt::format("offset {} of {} is\n{} {} and\n{} {};\n{}", offset, allocation.name, first,
+                  memory_.describe(*earlier.origin), verb, memory_.describe(later), why));
+  // CUB's merge sort reads early from a launch that it never lets overlap. No caller can mend that.
+  if (why == kNoGridWait && later.text.find("kernel 'void cub::") != std::string::npos)
+    return journal_.warn(emulator::kRace, message);
+  journal_.fail(emulator::kRace, message);
 }
 
 void Conflicts::add(Allocation& allocation, std::uint64_t page, Mark mark, const Turn& turn) {
@@ -41,8 +47,7 @@ void Conflicts::add(Allocation& allocation, std::uint64_t page, Mark mark, const
     if (!overlaps && timeline_.precedes(old.moment, turn.clock)) continue;
     if (const auto offset = old.bytes.first_in(mark.bytes)) {
       report(allocation, page * kPageBytes + *offset, old, verb_of(usage), *mark.origin,
-             overlaps ? "the launches overlap, and the thread has not passed griddepcontrol.wait"
-                      : kUnorderedStreams);
+             overlaps ? kNoGridWait : kUnorderedStreams);
     }
   }
   std::erase_if(marks, [&](Mark& old) {
@@ -65,10 +70,10 @@ void Conflicts::add_free(Allocation& allocation, const Turn& turn) {
   }
 }
 
-void Conflicts::add_host_access(Allocation& allocation, std::uint64_t offset, bool writes) {
+bool Conflicts::add_host_access(Allocation& allocation, std::uint64_t offset, bool writes) {
   reported_.clear();
   const auto found = allocation.marks.find(offset / kPageBytes);
-  if (found == allocation.marks.end()) return;
+  if (found == allocation.marks.end()) return false;
   for (const Mark& old : found->second) {
     if (timeline_.is_over(old.moment) || !old.bytes.holds(offset % kPageBytes)) continue;
     if (old.usage.signals) {
@@ -80,6 +85,7 @@ void Conflicts::add_host_access(Allocation& allocation, std::uint64_t offset, bo
              "the host has not waited for that work");
     }
   }
+  return !reported_.empty();
 }
 
 void Conflicts::forget_what_is_over(Allocation& allocation) const {

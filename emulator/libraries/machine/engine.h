@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "emulator/hosting/loan.h"
 #include "emulator/libraries/machine/guard.h"
 #include "emulator/libraries/machine/repeats.h"
 #include "emulator/libraries/machine/work.h"
@@ -23,6 +24,9 @@ class Engine {
   // checked_launch.cc
   /// Returns false if an assertion of the kernel's has failed.
   bool launch(const KernelLaunch& launch, const Target& target, Site site, const Turn& turn);
+
+  // borrowing.cc
+  void launch_on_loan(hosting::Loan& loan, const KernelLaunch& launch, Site site);
 
   // transfer.cc
   /// The allocation that holds all the rows, or null if they are in the host's pageable memory.

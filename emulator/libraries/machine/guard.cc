@@ -16,13 +16,24 @@ constexpr int kOpen = PROT_READ | PROT_WRITE;
 
 Guard* the_guard = nullptr;
 
-bool is_write_fault([[maybe_unused]] const void* context) {
 #ifdef __x86_64__
-  return (static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
-#else
-  return false;
-#endif
+greg_t& register_of(void* context, int name) {
+  return static_cast<ucontext_t*>(context)->uc_mcontext.gregs[name];
 }
+bool is_write_fault(void* context) { return (register_of(context, REG_ERR) & 2) != 0; }
+/// Each takes some microseconds.
+constexpr int kMostSteps = 1 << 16;
+/// Returns whether it was set.
+bool set_trap_flag(void* context, bool set) {
+  constexpr greg_t kTrapFlag = 0x100;
+  greg_t& flags = register_of(context, REG_EFL);
+  return (std::exchange(flags, set ? flags | kTrapFlag : flags & ~kTrapFlag) & kTrapFlag) != 0;
+}
+#else
+bool is_write_fault(void* /*context*/) { return false; }
+constexpr int kMostSteps = 0;
+bool set_trap_flag(void* /*context*/, bool /*set*/) { return false; }
+#endif
 
 /// Returns whether it was blocked. A thread that blocks the signal would die of it.
 bool mask_faults(int how) {
@@ -69,6 +80,7 @@ void Guard::leave() {
     if (allocation->marks.empty()) watched_.erase(allocation);
   }
   stale_.clear();
+  steps_ = 0;
   if (was_blocked_) mask_faults(SIG_BLOCK);
 }
 
@@ -76,6 +88,15 @@ void Guard::watch(const AllocationPtr& allocation) {
   if (allocation->kind == MemoryKind::device) return;
   watched_.insert(allocation);
   stale_.insert(allocation);
+}
+
+void Guard::open(const AllocationPtr& allocation) {
+  if (allocation->kind != MemoryKind::device) {
+    protect(allocation->whole_pages(), kOpen);
+    return watch(allocation);
+  }
+  for (std::uint64_t offset = 0; offset < allocation->bytes; offset += kChunkBytes)
+    open_chunk(*allocation, allocation->data + offset);
 }
 
 void Guard::protect(std::span<std::byte> range, int protection) {
@@ -86,6 +107,15 @@ void Guard::protect(std::span<std::byte> range, int protection) {
                            std::strerror(errno)));
 }
 
+int Guard::protection_of(const Allocation& allocation, std::uint64_t page) const {
+  int protection = kOpen;
+  if (!allocation.marks.contains(page)) return protection;
+  for (const Mark& mark : allocation.marks.at(page)) {
+    if (!timeline_.is_over(mark.moment)) protection &= mark.usage.writes ? PROT_NONE : PROT_READ;
+  }
+  return protection;
+}
+
 void Guard::protect_marked(Allocation& allocation) {
   const std::span<std::byte> pages = allocation.whole_pages();
   protect(pages, kOpen);
@@ -93,8 +123,7 @@ void Guard::protect_marked(Allocation& allocation) {
   int protection = kOpen;
   for (const auto& [page, marks] : allocation.marks) {
     if (page * kPageBytes >= pages.size()) break;
-    const bool written = std::ranges::any_of(marks, [](const Mark& m) { return m.usage.writes; });
-    const int wanted = written ? PROT_NONE : PROT_READ;
+    const int wanted = protection_of(allocation, page);
     std::byte* start = pages.data() + page * kPageBytes;
     if (wanted != protection || start != run.data() + run.size()) {
       protect(run, std::exchange(protection, wanted));
@@ -120,10 +149,49 @@ void Guard::open_chunk(Allocation& allocation, std::byte* address) {
   }
 }
 
-bool Guard::on_fault(std::byte* address, bool writes) {
+void Guard::close_after_step(const AllocationPtr& allocation, std::uint64_t page, void* context) {
+  if (protection_of(*allocation, page) == kOpen) return;
+  if (steps_++ >= kMostSteps) {
+    return journal_.warn(
+        emulator::kPartlyChecked,
+        memory_.with_origins(fmt::format("the host keeps using pages of {} that work in flight "
+                                         "uses too, so a race with it may be missed",
+                                         allocation->name)));
+  }
+  struct sigaction ours = {};
+  struct sigaction before = {};
+  ours.sa_sigaction = on_step;
+  ours.sa_flags = SA_SIGINFO;
+  sigaction(SIGTRAP, &ours, &before);
+  if (before.sa_sigaction != on_step) programs_trap_ = before;
+  sigdelset(&static_cast<ucontext_t*>(context)->uc_sigmask, SIGTRAP);
+  set_trap_flag(context, true);
+  stepping_.emplace_back(allocation, page);
+}
+
+void Guard::on_step(int number, siginfo_t* /*info*/, void* context) {
+  Guard& guard = *the_guard;
+  if (!set_trap_flag(context, false)) {
+    sigaction(number, &guard.programs_trap_, nullptr);
+    raise(number);
+    return;
+  }
+  const int error = errno;
+  const std::lock_guard lock(guard.mutex_);
+  for (const auto& [allocation, page] : guard.stepping_) {
+    if (allocation->freed != nullptr) continue;
+    guard.protect({allocation->data + page * kPageBytes, kPageBytes},
+                  guard.protection_of(*allocation, page));
+  }
+  guard.stepping_.clear();
+  errno = error;
+}
+
+bool Guard::on_fault(std::byte* address, void* context) {
+  const bool writes = is_write_fault(context);
   const std::lock_guard lock(mutex_);
   const AllocationPtr allocation = memory_.near(address);
-  if (!allocation) return false;
+  if (!allocation || allocation->is_borrowed) return false;
   const bool by_program = depth_ == 0;
   const std::uint64_t offset = address - allocation->data;
   if (allocation->kind == MemoryKind::device || allocation->freed != nullptr) {
@@ -139,7 +207,8 @@ bool Guard::on_fault(std::byte* address, bool writes) {
   }
   const std::span<std::byte> pages = allocation->whole_pages();
   if (offset >= pages.size()) return false;
-  if (by_program) conflicts_.add_host_access(*allocation, offset, writes);
+  if (by_program && !conflicts_.add_host_access(*allocation, offset, writes))
+    close_after_step(allocation, offset / kPageBytes, context);
   protect(by_program ? pages.subspan(offset - offset % kPageBytes, kPageBytes) : pages, kOpen);
   stale_.insert(allocation);
   return true;
@@ -147,9 +216,8 @@ bool Guard::on_fault(std::byte* address, bool writes) {
 
 void Guard::on_signal(int number, siginfo_t* info, void* context) {
   const int error = errno;
-  const bool is_ours =
-      info->si_code == SEGV_ACCERR &&
-      the_guard->on_fault(static_cast<std::byte*>(info->si_addr), is_write_fault(context));
+  const bool is_ours = info->si_code == SEGV_ACCERR &&
+                       the_guard->on_fault(static_cast<std::byte*>(info->si_addr), context);
   errno = error;
   if (is_ours) return;
   const struct sigaction& theirs = the_guard->programs_;

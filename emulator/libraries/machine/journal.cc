@@ -11,8 +11,10 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "emulator/hosting/loan.h"
 #include "emulator/hosting/run_folder.h"
 #include "emulator/libraries/machine/refusal.h"
+#include "runtime/device/unsupported_error.h"
 #include "support/digest.h"
 
 namespace kw::libraries {
@@ -36,6 +38,20 @@ std::string without_numbers(std::string_view message) {
   return text;
 }
 
+/// A template library's kernels have names of many lines. Their arguments are left out.
+std::string with_short_names(std::string message) {
+  constexpr std::string_view kStart = "kernel '";
+  constexpr std::size_t kLongest = 120;
+  for (std::size_t at = 0; (at = message.find(kStart, at)) != std::string::npos;) {
+    at += kStart.size();
+    const std::size_t length = std::min(message.find('\'', at), message.size()) - at;
+    const std::size_t cut = message.find('<', at);
+    if (length > kLongest && cut < at + length)
+      message.replace(cut + 1, at + length - cut - 1, "...>");
+  }
+  return message;
+}
+
 int open_in_folder(std::string_view file, int flags) {
   return open((run_folder() + std::string(file)).c_str(), flags | O_CLOEXEC);
 }
@@ -53,7 +69,14 @@ const std::string& run_folder() {
   return *folder;
 }
 
-void Journal::add(std::string_view severity, std::string_view kind, const std::string& message) {
+void Journal::add(std::string_view severity, std::string_view kind, const std::string& in_full) {
+  const std::string message = with_short_names(in_full);
+  if (hosting::Loan* loan = hosting::current_loan()) {
+    if (severity == "end") throw UnsupportedError(message);
+    if (!loan->fault && (severity == "failure" || kind == hosting::kRefused))
+      loan->fault = std::make_exception_ptr(emulator::KernelFault({std::string(kind), message}));
+    return;
+  }
   const std::string key = short_digest({severity, kind, without_numbers(message)});
   const bool is_new = keys_.insert(key).second;
   nlohmann::json event = {
@@ -72,7 +95,8 @@ void Journal::add(std::string_view severity, std::string_view kind, const std::s
   const bool written = write(file, line.data(), line.size()) == static_cast<ssize_t>(line.size());
   close(file);
   if (written) return;
-  if (is_new) fmt::print(stderr, "kernwright: {}: {}: {}\n", severity, kind, message);
+  if (is_new && (kind != hosting::kLeak || !run_folder().empty()))
+    fmt::print(stderr, "kernwright: {}: {}: {}\n", severity, kind, message);
   // Otherwise `sanitize` would pass the program.
   if (!run_folder().empty() && severity == "failure") _exit(1);
 }

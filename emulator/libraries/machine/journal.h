@@ -31,7 +31,7 @@ class Journal {
   void add_file(const std::string& path) { files_.insert(path); }
 
  private:
-  void add(std::string_view severity, std::string_view kind, const std::string& message);
+  void add(std::string_view severity, std::string_view kind, const std::string& in_full);
 
   std::set<std::string> keys_;
   std::set<std::string> files_;

@@ -294,6 +294,8 @@ CodeModule& Machine::module(const void* handle) {
 }
 
 void Machine::unload(CodeModule& module) {
+  // The lender's checkers still name its lines.
+  if (hosting::current_loan() != nullptr) return;
   std::erase_if(host_functions, [&](const auto& entry) { return entry.second->module == &module; });
   std::erase_if(host_variables, [&](const auto& entry) { return entry.second.first == &module; });
   for (const auto& [symbol, function] : module.functions) functions.destroy(function);

@@ -70,6 +70,9 @@ class Machine : public Engine {
   const std::vector<Target>& targets();
   const Target& target(int device);
   bool is_initialized = false;
+  bool has_cuda_12_runtime = false;
+  /// Takes up this thread's Loan, if it has a new one.
+  void follow_loan();
 
   Context& primary_context(int device);
   /// The runtime makes a device's primary context current if none is; the driver refuses.

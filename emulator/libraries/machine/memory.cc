@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "emulator/execute/global_memory.h"
+#include "emulator/hosting/loan.h"
 #include "emulator/libraries/machine/refusal.h"
 #include "emulator/state/fault.h"
 #include "support/arithmetic.h"
@@ -38,6 +39,17 @@ AllocationPtr Memory::add(MemoryKind kind, std::uint64_t bytes, int device, cons
 AllocationPtr Memory::allocate(MemoryKind kind, std::uint64_t bytes, int device,
                                const void* owner) {
   require(bytes <= emulator::GlobalMemory::capacity() - allocated_bytes_, Code::out_of_memory);
+  // `verify` compares the runs of host code by their addresses, so each must get the same.
+  if (hosting::current_loan() != nullptr) {
+    for (const auto& [address, old] : allocations_) {
+      if (old->freed == nullptr || old->is_variable || old->kind != MemoryKind::device ||
+          kind != old->kind || old->bytes != bytes || old->owner != owner)
+        continue;
+      revive(old);
+      old->is_pooled = false;
+      return old;
+    }
+  }
   const AllocationPtr allocation = add(kind, bytes, device, owner);
   allocation->mapping = emulator::Mapping(bytes + 2 * kGapBytes);
   allocation->data = allocation->mapping.data() + kGapBytes;
@@ -69,7 +81,18 @@ AllocationPtr Memory::adopt(void* data, std::uint64_t bytes, int device, const v
   return allocations_[address] = allocation;
 }
 
+AllocationPtr Memory::borrow(std::span<std::byte> buffer) {
+  const AllocationPtr allocation = std::make_shared<Allocation>(Allocation{
+      .data = buffer.data(), .bytes = buffer.size(), .name = "an argument", .is_borrowed = true});
+  return allocations_[allocation->address()] = allocation;
+}
+
 void Memory::release(const AllocationPtr& allocation) {
+  if (allocation->is_borrowed) {
+    allocation->freed = this_call();
+    allocations_.erase(allocation->address());
+    return;
+  }
   const auto forget = [&](const AllocationPtr& old) {
     named_.erase(old->name);
     allocations_.erase(old->address());
@@ -104,7 +127,8 @@ void Memory::revive(const AllocationPtr& allocation) {
 
 void Memory::report_leaks(const void* owner) {
   for (const auto& [address, allocation] : allocations_) {
-    if (allocation->freed != nullptr || allocation->is_variable) continue;
+    if (allocation->freed != nullptr || allocation->is_variable || allocation->is_borrowed)
+      continue;
     if (allocation->kind == MemoryKind::registered) continue;
     if (owner != nullptr && allocation->owner != owner) continue;
     journal_.warn(hosting::kLeak, fmt::format("{} bytes were never freed; they were allocated {}",

@@ -24,6 +24,7 @@ class Memory {
   AllocationPtr allocate_variable(MemoryKind kind, std::uint64_t bytes, int device,
                                   const void* owner, std::string name);
   AllocationPtr adopt(void* data, std::uint64_t bytes, int device, const void* owner);
+  AllocationPtr borrow(std::span<std::byte> buffer);
   void release(const AllocationPtr& allocation);
   /// Brings back one that a graph allocates on each launch, with nothing written.
   void revive(const AllocationPtr& allocation);

@@ -106,6 +106,7 @@ void Engine::transfer(const Transfer& transfer, const Turn& turn) {
     if (keeps_track) set_written(*to, target, extent.width, true);
     for (const auto& [offset, bytes] : unwritten) set_written(*to, target + offset, bytes, false);
     writes.add(target, extent.width);
+    if (hosting::current_loan() != nullptr) hosting::current_loan()->wrote({target, extent.width});
   }
   reads.finish();
   writes.finish();

@@ -18,6 +18,13 @@ struct KernelLaunch {
   LaunchShape shape;
   /// The bytes of each.
   std::vector<std::vector<std::byte>> arguments = {};
+
+  std::vector<void*> pointers() const {
+    std::vector<void*> all;
+    all.reserve(arguments.size());
+    for (const auto& argument : arguments) all.push_back(const_cast<std::byte*>(argument.data()));
+    return all;
+  }
 };
 
 /// Where the rows of a copy or a fill lie.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "harness/artifacts/export/save_export.h"
+#include "runtime/compile/compile_cuda.h"
 #include "runtime/compile/compiler.h"
 #include "runtime/foreign/bind.h"
 
@@ -43,7 +44,13 @@ StageResult run_stage(const CompileRequest& request, const KernelContext& contex
   Compilation compilation = compile_program(program);
   if (takes_sizes) result.notes.push_back(fmt::format("{} variants", variants.size()));
 
-  if (program.foreign) {
+  if (program.calls_host()) {
+    if (!request.folder.empty())
+      throw InputError("a 'call' cannot be exported; write each 'launch'");
+    foreign::compile_host_library(program, "");
+    for (KernelResources& kernel : compilation.kernels)
+      kernel.kernel = foreign::source_name(kernel.kernel);
+  } else if (program.foreign) {
     program.launches = foreign::bind_launches(program, foreign::read_entries(compilation.binary));
     keep_launched(program.launches, compilation);
   }

@@ -83,8 +83,17 @@ SanitizeRun sanitize_program(const SanitizeRequest& request) {
   hosting::Tally done;
   read_file(tally).copy(reinterpret_cast<char*>(&done), sizeof done);
   std::vector<Observation> observations = read_journal(journal);
-  const std::size_t suppressed = std::erase_if(
-      observations, [&](const Observation& one) { return suppressions.silence(one); });
+  bool may_hide = false;
+  const std::size_t suppressed = std::erase_if(observations, [&](const Observation& one) {
+    if (!suppressions.silence(one)) return false;
+    may_hide |= one.severity == "failure" && one.message.find(", thread [") != std::string::npos;
+    return true;
+  });
+  if (may_hide) {
+    observations.push_back({"warning", "partly_checked",
+                            "a launch is not checked in full once it has a finding, so one that is "
+                            "suppressed may hide others"});
+  }
   StageResult result = begin_result(std::filesystem::path(request.command[0]).filename(),
                                     "sanitize", RanOn::emulator);
   std::vector<const Observation*> listed;

@@ -50,7 +50,7 @@ std::vector<ProfileRange> count_call(const ProfiledCall& call,
   auto [ranges, dropped] = session.collect();
   if (dropped != 0)
     throw UnavailableError(fmt::format("the profiler dropped {} range(s)", dropped));
-  if (!whole_call && ranges.size() == program.launches.size()) {
+  if (!whole_call && !program.calls_host() && ranges.size() == program.launches.size()) {
     for (std::size_t i = 0; i < ranges.size(); ++i) {
       ranges[i].name = foreign::source_name(program.launches[i].kernel);
     }

@@ -1,6 +1,6 @@
 if(NOT KW_INSTALL)
   return()
 endif()
-foreach(case after_kw installed tutorial other_llvm archives completion)
+foreach(case after_kw installed tutorial other_llvm archives completion sanitize)
   kw_add_test(package_${case} "${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh" ${case} "${PROJECT_BINARY_DIR}")
 endforeach()

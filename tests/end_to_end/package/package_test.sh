@@ -104,6 +104,22 @@ case_tutorial() {
   build/norm_test
 }
 
+# The example's suite goes through CTest with no GPU, and fails there once it has a race.
+case_sanitize() {
+  local toolkit
+  install_package
+  toolkit=$(sed -n 's/^KW_CUDA_ROOT:PATH=//p' "$build/CMakeCache.txt")
+  cp -R -- "$checkout/examples/sanitize" suite
+  # NVIDIA's wheels have no driver to link with.
+  build_project suite "-DCMAKE_PREFIX_PATH=$prefix" "-DCUDAToolkit_ROOT=$toolkit" \
+    "-DCUDA_cuda_driver_LIBRARY=$(find "$prefix" -name libkernwright_gpu.so)"
+  ctest --test-dir suite/build --output-on-failure --no-tests=error
+  sed -i 's/__syncthreads();//' suite/compiler_test.cc
+  cmake --build suite/build
+  if ctest --test-dir suite/build --output-on-failure >racy.txt; then fail "the race passes"; fi
+  grep 'race: ' racy.txt
+}
+
 # It builds the library again from the last commit, so CTest does not run it.
 case_fetch_content() {
   test_consumer "-DKERNWRIGHT_GIT_URL=file://$checkout" "$@"
