@@ -8,7 +8,6 @@ struct CostConstants {
   /// An SM's time for a warp's instruction, at its peak clock with every scheduler busy.
   double least_warp_instruction = 0;
   double launch = 0;
-  double overlapped_launch = 0;
   /// Bytes of the datasheet's bandwidth that each of these takes.
   double read_byte = 0;
   double written_byte = 0;

@@ -45,8 +45,7 @@ double predict_us(const LaunchWork& work, const Target& target) {
   double sum = 0;
   for (const double limit : {memory, issue, load_store, l2, starting, latency})
     sum += std::pow(limit, c.sharpness);
-  const double ends = (work.is_overlapped ? c.overlapped_launch : c.launch) + c.tail * life +
-                      c.ticket_load * work.ticket_loads;
+  const double ends = c.launch + c.tail * life + c.ticket_load * work.ticket_loads;
   return (ends + spilling * per_sm * std::pow(sum, 1 / c.sharpness)) / 1e3;
 }
 

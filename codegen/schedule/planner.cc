@@ -34,6 +34,9 @@
 namespace kw {
 namespace {
 
+/// A first choice within this of what memory allows is kept with no search.
+constexpr double kNearFloor = 1.12;
+
 /// Why a schedule is illegal, if it is.
 using Refusal = std::optional<std::string>;
 
@@ -76,7 +79,7 @@ class Planner {
     const Domain domain(group);
     if (policy.search && policy.map == RowMap::automatic && !domain.is_lockstep() &&
         !domain.is_ragged && !group.is_batch_invariant &&
-        best.us > kLeastGain * floor_of(group) + kLeastGainUs) {
+        best.us > kNearFloor * floor_of(group) + kLeastGainUs) {
       best = search(group, best, seen);
     }
     for (const Buffer& buffer : best.buffers) {

@@ -8,8 +8,8 @@
 
 namespace kw {
 
-/// The cost model errs by about this much, so only a larger gain overrules a first choice.
-inline constexpr double kLeastGain = 1.12;
+/// The cost model errs, so only a larger gain than this overrules a first choice.
+inline constexpr double kLeastGain = 1.05;
 /// Nor is less than this worth a search.
 inline constexpr double kLeastGainUs = 1;
 

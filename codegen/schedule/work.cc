@@ -87,7 +87,7 @@ class WorkCounter {
         warps_(static_cast<double>(ceil_div(schedule.block_threads(), target.warp_width))),
         l2_room_(static_cast<double>(target.l2_bytes) / 2) {
     work_ = {grid_blocks(domain, s_), s_.block_threads(),
-             finishes_by(Finish::cluster, domain, s_) ? s_.split : 1, s_.overlap};
+             finishes_by(Finish::cluster, domain, s_) ? s_.split : 1};
     find_copies();
   }
 

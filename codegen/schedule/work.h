@@ -14,7 +14,6 @@ struct LaunchWork {
   std::int64_t blocks = 1;
   int block_threads = 1;
   int cluster_blocks = 1;
-  bool is_overlapped = false;
   /// A block loads, waits for all its threads, and only then stores.
   bool has_phases = false;
   /// Estimates, per thread and per block.
