@@ -88,12 +88,14 @@ void add_single_pass(const Group& group, const Domain& domain, const Schedule& f
   }
 }
 
-/// A count of a schedule, and the most that it can usefully be.
+/// A count of a schedule, and how far it can usefully go.
 struct Scalable {
   const char* knob;
   std::int64_t count;
   std::int64_t most;
+  std::int64_t least = 1;
 
+  bool can_halve() const { return count > least; }
   bool can_double() const { return 2 * count <= most; }
   Settings::value_type doubled() const { return {knob, std::to_string(2 * count)}; }
   Settings::value_type halved() const { return {knob, std::to_string((count + 1) / 2)}; }
@@ -120,17 +122,21 @@ std::vector<Settings> neighbours(const Domain& domain, const Schedule& s, std::i
   const std::int64_t vectors = std::min(2 * domain.columns.hint() / s.column_vector() - 1, kMost);
   const std::int64_t rows = std::min(domain.rows.hint() / s.row_vector(), kMost);
   const bool may_split = domain.stages > 0 && !s.tile && s.blocks == 0;
-  const Scalable vector{"vector", s.vector, kVectorBytes / domain.widest_bytes};
+  // Narrower vectors pay only where they leave a thread fewer states.
+  const Scalable vector{"vector", s.vector, kVectorBytes / domain.widest_bytes,
+                        domain.stages > 0 ? 1 : s.vector};
   const Scalable threads{"threads", s.threads, vectors};
   const Scalable unroll{"unroll", s.unroll, vectors / s.threads};
   const Scalable teams{"teams", s.teams, rows};
-  const Scalable row_unroll{"row_unroll", s.row_unroll, rows / s.teams};
+  // With no states to share, eight rows make an operand's loads too few to matter.
+  const Scalable row_unroll{"row_unroll", s.row_unroll,
+                            std::min(rows / s.teams, domain.stages > 0 ? kMost : 8)};
   const Scalable split{"split", may_split ? s.split : 1,
                        may_split ? std::min(domain.columns.hint() / s.threads, kMost * kMost) : 1};
   Candidates all;
   for (const Scalable& one : {vector, threads, unroll, teams, row_unroll, split}) {
     if (one.can_double()) all.push_back({one.doubled()});
-    if (one.count > 1) all.push_back({one.halved()});
+    if (one.can_halve()) all.push_back({one.halved()});
   }
   // Trades that keep a block's size, or a thread's registers, or a tile's shape.
   for (const auto& [a, b] : {std::pair(threads, teams),
@@ -140,8 +146,8 @@ std::vector<Settings> neighbours(const Domain& domain, const Schedule& s, std::i
                              {row_unroll, teams},
                              {vector, teams},
                              {split, threads}}) {
-    if (a.can_double() && b.count > 1) all.push_back({a.doubled(), b.halved()});
-    if (b.can_double() && a.count > 1) all.push_back({a.halved(), b.doubled()});
+    if (a.can_double() && b.can_halve()) all.push_back({a.doubled(), b.halved()});
+    if (b.can_double() && a.can_halve()) all.push_back({a.halved(), b.doubled()});
   }
   if (s.split > 1 && teams.can_double()) all.push_back({teams.doubled(), split.doubled()});
   if (s.split > 1 && s.teams > 1 && may_split) all.push_back({teams.halved(), split.halved()});

@@ -9,7 +9,7 @@
 namespace kw {
 
 /// The cost model errs, so only a larger gain than this overrules a first choice.
-inline constexpr double kLeastGain = 1.05;
+inline constexpr double kLeastGain = 1.08;
 /// Nor is less than this worth a search.
 inline constexpr double kLeastGainUs = 1;
 

@@ -100,6 +100,11 @@ class WorkCounter {
     // The compiler computes some values again, where that saves registers, but never a state.
     work_.registers = static_cast<int>(kBaseRegisters + state_words_ +
                                        (held_words_ + positions_) / 2 + passing_words_ * 5 / 8);
+    if (is_resident_ && passes_.passes.size() > 1) {
+      // Nor can it do with less than a register for each element that waits for the next pass.
+      work_.registers = std::max(work_.registers, static_cast<int>(kBaseRegisters) +
+                                                      s_.vector * s_.unroll * s_.row_unroll);
+    }
     work_.has_phases = passes_.passes.size() > 1 && work_.barriers > 0;
     count_memory(warm);
     for (double* count : {&work_.loaded_sectors, &work_.stored_sectors, &work_.partial_sectors,
