@@ -24,6 +24,7 @@
 #include "codegen/fusion/scratch.h"
 #include "codegen/fusion/trace.h"
 #include "codegen/fusion/verify.h"
+#include "ir/dtype.h"
 #include "ir/in_place.h"
 #include "ir/signature.h"
 #include "support/arithmetic.h"
@@ -117,9 +118,7 @@ class Fuser {
 
     FusedGraph fused{.buffers = std::move(buffers_), .overwrites = std::move(overwrites_)};
     fused.depth = ceil_log2(source_.longest_nested);
-    for (const auto& [node, storage] : source_.stored) {
-      if (source_.rounds[node] > 0) fused.reduced.insert(storage.buffer);
-    }
+    fused.reduced = reduced_buffers();
     fused.is_batch_invariant = source_.graph.batch_invariant;
     for (auto& level : levels) {
       for (auto& [frame, group] : level) {
@@ -134,6 +133,22 @@ class Fuser {
   }
 
  private:
+  /// Integers do not count: those of a scatter come from sums that the user never wrote.
+  std::set<BufferId> reduced_buffers() const {
+    std::vector<bool> is_reduced;
+    for (const Node& node : source_.graph.nodes) {
+      const auto follows = [&](NodeId operand) -> bool { return is_reduced[operand]; };
+      is_reduced.push_back(
+          is_float(node.type.dtype) &&
+          (node.op->kind == OpKind::reduction || std::ranges::any_of(node.operands, follows)));
+    }
+    std::set<BufferId> reduced;
+    for (const auto& [node, storage] : source_.stored) {
+      if (is_reduced[node]) reduced.insert(storage.buffer);
+    }
+    return reduced;
+  }
+
   FramedGroup trace_root(NodeId node, const std::vector<BufferId>& buffers) {
     while (true) {
       Frame frame = frame_of(source_.graph, node, buffers);

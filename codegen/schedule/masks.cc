@@ -40,7 +40,7 @@ bool is_along_stack(const Group& group, ValueId condition, const Access& access)
 std::optional<ValueId> length_summed(const Group& group, const Value& state) {
   const Value& terms = before_cast(group, state.operands[0]);
   if (state.state().reducer.kind != ReducerKind::sum || state.state().across_rows ||
-      !terms.applies(OpCode::where)) {
+      state.state().adds_products || !terms.applies(OpCode::where)) {
     return {};
   }
   const Value& condition = group.values[terms.operands[0]];

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Process.h>
 
 #include <algorithm>
 
@@ -237,9 +238,12 @@ class CudaFile {
     const NvccRun run = prepare_nvcc(nvcc);
     const Words kernels = launched_kernels(program_);
     const std::string expanded = run.folder->without_path(run(all_probes(kernels), "-E").code);
+    const auto inherited = [](const char* name) {
+      return llvm::sys::Process::GetEnv(name).value_or("");
+    };
     return cached(
         {"nvcc 1", file_fingerprint(nvcc), run.folder->without_path(join_words(run.words)),
-         expanded},
+         inherited("NVCC_PREPEND_FLAGS"), inherited("NVCC_APPEND_FLAGS"), expanded},
         [&] {
           return compile_with_probes("", kernels, [&](const std::string& probes) {
             return cache_entry(run(probes, product_ == CudaProduct::cubin ? "-cubin" : "-ptx"));

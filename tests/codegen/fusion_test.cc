@@ -146,6 +146,23 @@ TEST(Fusion, AddsOnlyExactProductsUnrounded) {
   EXPECT_THAT(source("a: f32[999], b: i8[999]"), Not(HasSubstr("kw_add_products")));
 }
 
+TEST(Fusion, ReadsTheOtherFactorOfAMaskedProductToTheEnd) {
+  const Plan plan = planned(kernel_text(
+      "p: bf16[8, 4096], v: bf16[8, 4096], n: i64[8, 1]",
+      "y = sum(cast(where(iota([4096], axis=0) < n, p, 0), f32) * cast(v, f32), axis=1)"));
+  EXPECT_FALSE(plan.launches.at(0).domain.is_ragged);
+}
+
+TEST(Fusion, MultipliesOnlyByTheReciprocalOfAReducedValue) {
+  const auto source = [](const std::string& body) {
+    return generated(kernel_text("x: f32[64, 4096], s: f32[64, 1], i: i64[9], v: f32[9, 1]", body))
+        .source;
+  };
+  EXPECT_THAT(source("y = sum(x / max(x, axis=1, keepdims=true), axis=0)"),
+              HasSubstr("reciprocal"));
+  EXPECT_THAT(source("y = x / index_set(s, i, v, axis=0)"), Not(HasSubstr("reciprocal")));
+}
+
 TEST(Fusion, LaunchesNothingForAnEmptyOutput) {
   const Program program = generated(kernel_text("x: f32[0, 5]", "y = sum(x, axis=1)"));
   EXPECT_TRUE(program.launches.empty());
