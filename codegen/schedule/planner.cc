@@ -164,6 +164,8 @@ class Planner {
       if (best.us < kLeastStep * floor) break;
       // The launch of each pass has had a search of its own.
       if (launch.schedule.residency == Residency::launches && Domain(group).passes > 1) break;
+      // The model ranks blocks that loop over rows badly, since few random graphs have them.
+      if (launch.domain.reduces_across_rows) break;
       Outcome next;
       for (const Settings& change :
            neighbours(launch.domain, launch.schedule, launch.work.wave(target_))) {
