@@ -79,6 +79,11 @@ INSTANTIATE_TEST_SUITE_P(
         {"double_free", "double_free", {"allocate", "double_free"}},
         {"uninitialized", "uninitialized_read", {"copy", "allocate"}},
         {"printed", "uninitialized_read", {"show"}, "0\n"},
+        {"padding", "uninitialized_read", {"copy"}},
+        {"constant", "race", {"constant"}},
+        {"file", "race", {"file"}, "32\n"},
+        {"dead_stream", "use_after_free", {"dead_stream"}},
+        {"overlapping_copy", "race", {"overlapping_copy"}},
         {"long_copy", "out_of_bounds", {"long_copy", "allocate"}},
         {"host_pointer", "host_pointer", {"fill"}},
         {"device_pointer", "device_pointer", {"device_pointer", "allocate"}, "5\n"},
@@ -103,7 +108,8 @@ TEST_F(Sanitize, ALeakAndARefusedLaunchAreWarnings) {
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err,
               AllOf(HasSubstr("warning: leak: 256 bytes"), HasSubstr(line_of("allocate"))));
-  outcome = sanitize(program("cases") + " refused");
+  EXPECT_EQ(sanitize(program("cases") + " refused").status, 1) << "unless its error is never read";
+  outcome = sanitize(program("cases") + " refused right");
   EXPECT_THAT(outcome.err,
               AllOf(HasSubstr("UNCHECKED"), HasSubstr("warning: refused: the launch of 'fill")));
 }

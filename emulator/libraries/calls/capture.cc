@@ -31,7 +31,7 @@ bool has_joined_all(const Stream& stream) {
 void end_capture(CUstream handle, CUgraph* graph) {
   Stream& stream = machine().stream(handle);
   require(stream.capture != nullptr, Code::illegal_state);
-  if (!stream.began_capture) Machine::invalidate(*stream.capture, Code::capture_unmatched);
+  if (!stream.began_capture) machine().invalidate(*stream.capture, Code::capture_unmatched);
   const std::shared_ptr<Capture> capture = stream.capture;
   const bool joined = has_joined_all(stream);
   for (const auto& [address, other] : machine().streams.all()) {
@@ -43,6 +43,11 @@ void end_capture(CUstream handle, CUgraph* graph) {
   const bool succeeds = joined && !capture->is_invalid;
   give_if_asked(graph, succeeds ? capture->graph : nullptr);
   if (succeeds) return;
+  Journal& journal = machine().journal;
+  if (!capture->is_invalid)
+    journal.warn(
+        hosting::kRefused,
+        journal.this_call() + " was refused: another stream of the capture has not been joined");
   machine().destroy(*capture->graph);
   refuse(capture->is_invalid ? Code::capture_invalidated : Code::capture_unjoined);
 }

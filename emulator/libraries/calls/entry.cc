@@ -65,6 +65,7 @@ int enter(const Call& call, const std::function<void()>& body) {
   const Inside inside;
   gpu.follow_loan();
   const Code code = run_body(call, body);
+  if (std::string_view(call.name).ends_with("LaunchKernel")) this_thread().is_in_stub = false;
   if (code != Code::success && call.api != Api::driver &&
       !std::string_view(call.name).starts_with("hiprtc"))
     this_thread().last_error = code;

@@ -134,14 +134,20 @@ void get_call_or_refuse(const char* name, void** call, int release, std::uint64_
 }
 KW_EXPORT(driver, cuGetProcAddress, get_call_or_refuse)
 
-Code take_last_error() { return std::exchange(this_thread().last_error, Code::success); }
+Code& last_error() {
+  const std::lock_guard lock(machine().mutex);
+  machine().unseen_refusals.erase(&this_thread());
+  return this_thread().last_error;
+}
 
 }  // namespace
 
 extern "C" {
 
-cudaError_t cudaGetLastError() { return static_cast<cudaError_t>(take_last_error()); }
-cudaError_t cudaPeekAtLastError() { return static_cast<cudaError_t>(this_thread().last_error); }
+cudaError_t cudaGetLastError() {
+  return static_cast<cudaError_t>(std::exchange(last_error(), Code::success));
+}
+cudaError_t cudaPeekAtLastError() { return static_cast<cudaError_t>(last_error()); }
 int hipGetLastError() { return cudaGetLastError(); }
 int hipPeekAtLastError() { return cudaPeekAtLastError(); }
 

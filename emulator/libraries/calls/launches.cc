@@ -8,9 +8,13 @@ namespace {
 
 /// Many programs never look at a launch's code, and the kernel is then not checked at all.
 [[noreturn]] void refuse_launch(const LoadedKernel& kernel, Code code, std::string_view why) {
-  machine().journal.warn(hosting::kRefused,
-                         fmt::format("the launch of '{}'{} was refused: {}", kernel.record->name,
-                                     machine().journal.describe(hosting::CallStack::here()), why));
+  Journal& journal = machine().journal;
+  const std::string message =
+      fmt::format("the launch of '{}'{} was refused: {}", kernel.record->name,
+                  journal.describe(hosting::CallStack::here()), why);
+  journal.warn(hosting::kRefused, message);
+  if (this_thread().is_in_stub && hosting::current_loan() == nullptr)
+    machine().unseen_refusals[&this_thread()].insert(message);
   refuse(code);
 }
 
@@ -219,6 +223,7 @@ void pop_configuration(Dim3* grid, Dim3* block, std::size_t* shared_bytes, void*
   require(!configurations.empty(), Code::invalid_configuration);
   std::tie(*grid, *block, *shared_bytes, *stream) = configurations.back();
   configurations.pop_back();
+  this_thread().is_in_stub = true;
 }
 KW_EXPORT(runtime, __cudaPopCallConfiguration, pop_configuration)
 

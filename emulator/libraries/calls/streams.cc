@@ -122,12 +122,12 @@ void wait_for_event(CUstream stream_handle, CUevent handle, unsigned flags) {
   if (flags == cudaEventWaitExternal || (!capture && !stream.capture))
     return machine().submit(stream, EventUse{event, false});
   if (!capture) {
-    if (event->milliseconds) Machine::invalidate(*stream.capture, Code::capture_isolation);
+    if (event->milliseconds) machine().invalidate(*stream.capture, Code::capture_isolation);
     return;
   }
   if (stream.capture && stream.capture != capture)
-    Machine::invalidate(*capture, Code::capture_merge);
-  if (&stream == &stream.context->legacy) Machine::invalidate(*capture, Code::capture_implicit);
+    machine().invalidate(*capture, Code::capture_merge);
+  if (&stream == &stream.context->legacy) machine().invalidate(*capture, Code::capture_implicit);
   stream.capture = capture;
   for (Node* node : event->nodes) {
     if (std::ranges::count(stream.frontier, node) == 0) stream.frontier.push_back(node);
@@ -138,7 +138,7 @@ KW_ALL(cudaStreamWaitEvent, cuStreamWaitEvent, hipStreamWaitEvent, wait_for_even
 void synchronize_event(CUevent handle) {
   const Event& event = machine().events.at(handle);
   if (const auto capture = event.capture.lock())
-    Machine::invalidate(*capture, Code::captured_event);
+    machine().invalidate(*capture, Code::captured_event);
   machine().timeline.host_waits(event.clock);
 }
 KW_ALL(cudaEventSynchronize, cuEventSynchronize, hipEventSynchronize, synchronize_event)

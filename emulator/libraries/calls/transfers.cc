@@ -50,6 +50,12 @@ Transfer make_copy(Rows to, Rows from, Extent extent, int direction) {
     require_on_device(to, target);
   if (direction == cudaMemcpyDeviceToHost || direction == cudaMemcpyDeviceToDevice)
     require_on_device(from, source);
+  const std::uint64_t apart = std::max(to.start, from.start) - std::min(to.start, from.start);
+  if (target && target == source && apart != 0 && apart < extent.width) {
+    gpu.journal.fail(emulator::kRace, gpu.memory.with_origins(fmt::format(
+                                          "the source and the destination overlap in {}, for {}",
+                                          target->name, gpu.journal.this_call())));
+  }
   return {to, from, extent, 0, 1, gpu.memory.this_call()};
 }
 

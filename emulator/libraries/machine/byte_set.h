@@ -56,6 +56,7 @@ class ByteSet {
     }
     return std::nullopt;
   }
+  bool operator==(const ByteSet&) const = default;
   bool empty() const { return !first_in(*this); }
 
   /// Calls `visit` with the offset and the length of each run.

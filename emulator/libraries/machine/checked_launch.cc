@@ -33,6 +33,8 @@ struct RunOptions {
   std::optional<std::uint8_t> memory_garbage = {};
   std::optional<std::uint8_t> lane_garbage = {};
   std::optional<std::uint8_t> race_garbage = {};
+  /// Takes the place of `memory_garbage` in shared memory.
+  std::optional<std::uint8_t> shared_garbage = {};
 };
 
 struct Run {
@@ -139,12 +141,15 @@ class CheckedLaunch {
         .mode = {.checker = &checker,
                  .one_host_thread = true,
                  .order = options.order,
-                 .shared_garbage = pattern(options.memory_garbage),
+                 .shared_garbage = pattern(options.shared_garbage ? options.shared_garbage
+                                                                  : options.memory_garbage),
                  .lane_garbage = pattern(options.lane_garbage)},
         .print = [&](std::string_view text) { run.printed += text; }};
     for (const AllocationPtr& allocation : allocations_) {
       emulator::Region& region = grid.regions.emplace_back(allocation->region());
-      if (region.writable) region.shadow = &checker.shadow_of(region.begin, region.bytes, true);
+      // Constants too, or nothing would show that the launch reads them.
+      region.writable = true;
+      region.shadow = &checker.shadow_of(region.begin, region.bytes, true);
     }
     try {
       run.summary = run_grid(std::move(grid));
@@ -175,13 +180,13 @@ class CheckedLaunch {
     const std::size_t digest = first.digest();
     first.recording->swap();
     focus(first.noted, {});
-    resolve_doubts(first, digest, {});
+    resolve_values(first, digest, {});
     if (reorders && findings(Severity::failure).empty()) {
       const RunOrder reversed{RunOrder::Kind::reversed};
       evidence_.racing_reads = {};
       const auto [run, reversed_digest] = try_run({reversed});
       if (!run.fault) focus(run.noted, reversed);
-      if (!run.fault) resolve_doubts(run, reversed_digest, reversed);
+      if (!run.fault) resolve_values(run, reversed_digest, reversed);
       if (run.fault && !run.recording->needs_more() && run.fault->kind != emulator::kTimeout)
         findings(Severity::failure).push_back(*run.fault);
       for (Finding& finding : findings(Severity::failure))
@@ -200,9 +205,23 @@ class CheckedLaunch {
     }
   }
 
+  /// A structure's padding goes along when it is copied, and is still unwritten where it arrives.
+  bool only_copies_padding(const Run& first, RunOrder order) {
+    const emulator::PageSet no_pages;
+    const bool only_copies = std::ranges::all_of(emulator::kOtherGarbage, [&](std::uint8_t byte) {
+      const Run run = make_run({.order = order, .focus = &no_pages, .memory_garbage = byte});
+      const bool alike = !run.fault && run.printed == first.printed &&
+                         first.recording->find_copies_of(*run.recording, byte);
+      run.recording->swap();
+      return alike;
+    });
+    if (!only_copies) first.recording->forget_padding();
+    return only_copies;
+  }
+
   /// A value that is undefined, or was raced for, is a failure if others in its place change what
   /// the launch writes or prints.
-  void resolve_doubts(const Run& first, std::size_t digest, RunOrder order) {
+  void resolve_values(const Run& first, std::size_t digest, RunOrder order) {
     const emulator::PageSet no_pages;
     const auto matters = [&](std::optional<std::uint8_t> RunOptions::* which) {
       return std::ranges::any_of(emulator::kOtherGarbage, [&](std::uint8_t byte) {
@@ -214,7 +233,7 @@ class CheckedLaunch {
                                          !evidence_.racing_reads.all_replaced()));
       });
     };
-    std::vector<Finding> doubts = std::exchange(findings(Severity::if_used), {});
+    std::vector<Finding> if_used = std::exchange(findings(Severity::if_used), {});
     const auto has = [](const std::vector<Finding>& list, std::string_view kind) {
       return std::ranges::count(list, kind, &Finding::kind) != 0;
     };
@@ -224,15 +243,19 @@ class CheckedLaunch {
                                       {emulator::kInvalidShuffle, &RunOptions::lane_garbage}}) {
       // A read that races may come before the write that it was meant to follow.
       const bool raced = has(failures, emulator::kRace);
-      if (!has(doubts, kind) || (raced && kind != emulator::kRace)) continue;
+      if (!has(if_used, kind) || (raced && kind != emulator::kRace)) continue;
       const bool fails =
           raced || (kind == emulator::kRace && evidence_.incomplete) || matters(which);
-      for (Finding doubt : doubts) {
-        if (doubt.kind != kind || (!fails && kind == emulator::kInvalidShuffle)) continue;
-        if (!fails) doubt.message += ";\nthe value did not change what the launch writes";
+      if (fails && kind == emulator::kUninitializedRead && first.recording->reads_only_padding() &&
+          !matters(&RunOptions::shared_garbage) && only_copies_padding(first, order)) {
+        continue;
+      }
+      for (Finding finding : if_used) {
+        if (finding.kind != kind || (!fails && kind == emulator::kInvalidShuffle)) continue;
+        if (!fails) finding.message += ";\nthe value did not change what the launch writes";
         if (fails && kind != emulator::kRace)
-          doubt.message += ";\nthe result depends on such a value";
-        findings(fails ? Severity::failure : Severity::warning).push_back(std::move(doubt));
+          finding.message += ";\nthe result depends on such a value";
+        findings(fails ? Severity::failure : Severity::warning).push_back(std::move(finding));
       }
     }
     findings(Severity::if_used).clear();
@@ -270,9 +293,10 @@ class CheckedLaunch {
         run.fault && run.fault->kind == emulator::kOutOfBounds && run.recording->ended_at_stray();
     if (run.fault && !fault_is_told) findings(Severity::failure).push_back(*run.fault);
     // These are left only by a run that went wrong anyway, and so was not repeated.
-    for (Finding& doubt : findings(Severity::if_used)) {
-      if (doubt.kind == emulator::kRace) findings(Severity::failure).push_back(doubt);
-      if (doubt.kind == emulator::kUninitializedRead) findings(Severity::warning).push_back(doubt);
+    for (Finding& finding : findings(Severity::if_used)) {
+      if (finding.kind == emulator::kRace) findings(Severity::failure).push_back(finding);
+      if (finding.kind == emulator::kUninitializedRead)
+        findings(Severity::warning).push_back(finding);
     }
     if (evidence_.incomplete) {
       findings(Severity::warning)
@@ -295,13 +319,21 @@ class CheckedLaunch {
     std::map<const char*, const Origin*> origins;
     run.recording->for_used_pages(
         [&](const AllocationPtr& allocation, auto index, const auto& page) {
-          if (ByteSet* written = allocation->written_in(index)) written->add(page.changed);
+          if (ByteSet* written = allocation->written_in(index)) {
+            written->add(page.changed);
+            written->remove(page.padding);
+          }
           for (const Recording::Use& use : page.uses) {
             const Origin*& origin = origins[use.source];
             if (origin == nullptr) {
               origin = engine_.memory.intern({fmt::format(
                   "at {} (kernel '{}')", *use.source == '\0' ? "a library's line" : use.source,
                   kernel_.record->name)});
+            }
+            if (use.usage.writes && allocation->is_constant) {
+              engine_.journal.fail(emulator::kOtherFault,
+                                   fmt::format("write to a constant: {} is\nwritten {}",
+                                               allocation->name, origin->text));
             }
             engine_.conflicts.add(*allocation, index, {origin, use.usage, {}, use.bytes}, turn);
           }

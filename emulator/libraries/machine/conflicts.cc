@@ -70,17 +70,19 @@ void Conflicts::add_free(Allocation& allocation, const Turn& turn) {
   }
 }
 
-bool Conflicts::add_host_access(Allocation& allocation, std::uint64_t offset, bool writes) {
+bool Conflicts::add_host_access(Allocation& allocation, std::uint64_t page, const ByteSet& bytes,
+                                bool writes) {
   reported_.clear();
-  const auto found = allocation.marks.find(offset / kPageBytes);
+  const auto found = allocation.marks.find(page);
   if (found == allocation.marks.end()) return false;
   for (const Mark& old : found->second) {
-    if (timeline_.is_over(old.moment) || !old.bytes.holds(offset % kPageBytes)) continue;
+    const std::optional<std::uint64_t> first = old.bytes.first_in(bytes);
+    if (timeline_.is_over(old.moment) || !first) continue;
     if (old.usage.signals) {
       // A flag, by which the host may wait for that work.
       if (old.usage.writes) timeline_.host_waits({{old.moment.lane, old.moment.tick}});
     } else if (writes || old.usage.writes) {
-      report(allocation, offset, old, verb_of({writes}),
+      report(allocation, page * kPageBytes + *first, old, verb_of({writes}),
              *memory_.intern({"by the host", hosting::CallStack::here()}),
              "the host has not waited for that work");
     }

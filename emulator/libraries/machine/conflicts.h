@@ -26,8 +26,9 @@ class Conflicts {
   void add(Allocation& allocation, std::uint64_t page, Mark mark, const Turn& turn);
   /// A stream frees it.
   void add_free(Allocation& allocation, const Turn& turn);
-  /// The host's own code uses a byte. Returns whether that was a race.
-  bool add_host_access(Allocation& allocation, std::uint64_t offset, bool writes);
+  /// The host's own code uses bytes of one page. Returns whether that was a race.
+  bool add_host_access(Allocation& allocation, std::uint64_t page, const ByteSet& bytes,
+                       bool writes);
   void forget_what_is_over(Allocation& allocation) const;
 
  private:

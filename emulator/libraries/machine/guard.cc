@@ -5,6 +5,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 
@@ -15,6 +16,8 @@ constexpr std::uint64_t kChunkBytes = std::uint64_t{256} << 10;
 constexpr int kOpen = PROT_READ | PROT_WRITE;
 
 Guard* the_guard = nullptr;
+/// Spares most system calls the mutex.
+std::atomic<bool> watches_any = false;
 
 #ifdef __x86_64__
 greg_t& register_of(void* context, int name) {
@@ -80,6 +83,7 @@ void Guard::leave() {
     if (allocation->marks.empty()) watched_.erase(allocation);
   }
   stale_.clear();
+  watches_any = !watched_.empty();
   steps_ = 0;
   if (was_blocked_) mask_faults(SIG_BLOCK);
 }
@@ -149,6 +153,27 @@ void Guard::open_chunk(Allocation& allocation, std::byte* address) {
   }
 }
 
+void Guard::admit_system_call(const void* start, std::uint64_t bytes, bool writes) {
+  const std::lock_guard lock(mutex_);
+  const AllocationPtr allocation = depth_ == 0 ? memory_.at(start) : nullptr;
+  if (!allocation || !watched_.contains(allocation)) return;
+  const std::uint64_t offset = static_cast<const std::byte*>(start) - allocation->data;
+  bool raced = false;
+  for_pages(
+      offset, std::min(bytes, allocation->bytes - offset), [&](auto page, auto first, auto count) {
+        raced = raced ||
+                conflicts_.add_host_access(*allocation, page, ByteSet::of(first, count), writes);
+        if (allocation->marks.contains(page) &&
+            page * kPageBytes < allocation->whole_pages().size())
+          protect({allocation->data + page * kPageBytes, kPageBytes}, kOpen);
+      });
+  stale_.insert(allocation);
+}
+
+extern "C" void kw_host_uses(const void* start, std::size_t bytes, int writes) {
+  if (watches_any) the_guard->admit_system_call(start, bytes, writes != 0);
+}
+
 void Guard::close_after_step(const AllocationPtr& allocation, std::uint64_t page, void* context) {
   if (protection_of(*allocation, page) == kOpen) return;
   if (steps_++ >= kMostSteps) {
@@ -207,7 +232,8 @@ bool Guard::on_fault(std::byte* address, void* context) {
   }
   const std::span<std::byte> pages = allocation->whole_pages();
   if (offset >= pages.size()) return false;
-  if (by_program && !conflicts_.add_host_access(*allocation, offset, writes))
+  if (by_program && !conflicts_.add_host_access(*allocation, offset / kPageBytes,
+                                                ByteSet::of(offset % kPageBytes, 1), writes))
     close_after_step(allocation, offset / kPageBytes, context);
   protect(by_program ? pages.subspan(offset - offset % kPageBytes, kPageBytes) : pages, kOpen);
   stale_.insert(allocation);

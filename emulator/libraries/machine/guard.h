@@ -29,6 +29,10 @@ class Guard {
   /// All of it, until the call ends.
   void open(const AllocationPtr& allocation);
 
+  /// The program is about to give the system that range. It is judged, and open until the next
+  /// call.
+  void admit_system_call(const void* start, std::uint64_t bytes, bool writes);
+
  private:
   static void on_signal(int number, siginfo_t* info, void* context);
   static void on_step(int number, siginfo_t* info, void* context);

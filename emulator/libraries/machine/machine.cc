@@ -26,7 +26,13 @@ pid_t first_process = 0;
 [[gnu::destructor]] void report_leaks_at_exit() {
   if (getpid() != first_process) return;
   const std::unique_lock lock(machine().mutex, std::try_to_lock);
-  if (lock) machine().memory.report_leaks(nullptr);
+  if (!lock) return;
+  machine().memory.report_leaks(nullptr);
+  for (const auto& [thread, refusals] : machine().unseen_refusals) {
+    for (const std::string& refusal : refusals)
+      machine().journal.fail(hosting::kRefused,
+                             refusal + ";\nthe program never asked for that error");
+  }
 }
 
 double milliseconds_now() {
@@ -131,6 +137,10 @@ Stream& Machine::add_stream(Context& context, unsigned flags, int priority) {
 Stream& Machine::stream(const void* handle) {
   const auto number = reinterpret_cast<std::uintptr_t>(handle);
   if (number > kPerThreadHandle) {
+    if (streams.find(handle) == nullptr)
+      journal.fail(
+          hosting::kUseAfterFree,
+          "a stream that has been destroyed, or never made, is given to " + journal.this_call());
     Stream& stream = streams.at(handle);
     require(stream.context->lasting_error == Code::success, stream.context->lasting_error);
     return stream;
@@ -144,6 +154,8 @@ Stream& Machine::stream(const void* handle) {
 
 void Machine::invalidate(Capture& capture, Code code) {
   capture.is_invalid = true;
+  journal.warn(hosting::kRefused,
+               journal.this_call() + " is not allowed in a stream capture, and has spoilt it");
   refuse(code);
 }
 

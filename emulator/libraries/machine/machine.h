@@ -55,6 +55,8 @@ struct ThreadState {
   std::map<Context*, Stream*> own_streams;
   Code last_error = Code::success;
   bool relaxes_capture = false;
+  /// Its next launch is a `<<<...>>>`, which returns no code.
+  bool is_in_stub = false;
   /// What `<<<...>>>` has given: the grid, the block, the shared bytes and the stream.
   std::vector<std::tuple<Dim3, Dim3, std::size_t, void*>> configurations;
 };
@@ -70,6 +72,8 @@ class Machine : public Engine {
   const std::vector<Target>& targets();
   const Target& target(int device);
   bool is_initialized = false;
+  /// By thread, the refusals of `<<<...>>>` since it last asked for its last error.
+  std::map<const ThreadState*, std::set<std::string>> unseen_refusals;
   bool has_cuda_12_runtime = false;
   /// Takes up this thread's Loan, if it has a new one.
   void follow_loan();
@@ -92,7 +96,7 @@ class Machine : public Engine {
   /// For a call that a graph cannot hold.
   void forbid_in_capture();
   /// Spoils the capture, and refuses.
-  [[noreturn]] static void invalidate(Capture& capture, Code code);
+  [[noreturn]] void invalidate(Capture& capture, Code code);
 
   Node& add_node(Graph& graph, Work work, std::vector<Node*> dependencies);
   void destroy(Graph& graph);

@@ -96,6 +96,10 @@ void Recording::read_unwritten(const emulator::Thread& thread, const emulator::R
   const Allocation& allocation = *buffer.allocation;
   const std::uint64_t index = offset / kPageBytes;
   Page& page = *buffer.pages[index];
+  bool takes_written = false;
+  for (std::uint64_t byte = offset % kPageBytes; byte < offset % kPageBytes + bytes; ++byte)
+    takes_written |= allocation.written_in(index)->holds(byte) || page.changed.holds(byte);
+  (takes_written ? reads_padding_ : reads_unwritten_alone_) = true;
   for (std::uint64_t at = offset; at < offset + bytes; ++at) {
     const std::uint64_t byte = at % kPageBytes;
     if (allocation.written_in(index)->holds(byte) || page.changed.holds(byte)) continue;
@@ -141,6 +145,33 @@ void Recording::swap() {
   });
 }
 
+bool Recording::find_copies_of(const Recording& other, std::uint8_t garbage) {
+  bool only_copies = true;
+  for (std::size_t buffer = 0; buffer < buffers_.size(); ++buffer) {
+    const auto& ours = buffers_[buffer].pages;
+    const auto& theirs = other.buffers_[buffer].pages;
+    if (ours.size() != theirs.size()) return false;
+    for (std::size_t index = 0; index < ours.size(); ++index) {
+      const ByteSet written = ours[index] ? bytes_used(*ours[index], &Usage::writes) : ByteSet();
+      if (written != (theirs[index] ? bytes_used(*theirs[index], &Usage::writes) : ByteSet()))
+        return false;
+      const std::byte* memory = buffers_[buffer].allocation->data + index * kPageBytes;
+      written.for_runs([&](std::uint64_t first, std::uint64_t count) {
+        for (std::uint64_t byte = first; byte < first + count; ++byte) {
+          if (memory[byte] == (*ours[index]->other)[byte]) continue;
+          only_copies &= memory[byte] == std::byte{garbage};
+          ours[index]->padding.add(byte, 1);
+        }
+      });
+    }
+  }
+  return only_copies;
+}
+
+void Recording::forget_padding() {
+  for_used_pages([](const auto&, auto, Page& page) { page.padding = {}; });
+}
+
 void Recording::write_again() const {
   for_used_pages([](const AllocationPtr& allocation, std::uint64_t index, const Page& page) {
     page.changed.for_runs([&](std::uint64_t first, std::uint64_t count) {
@@ -170,11 +201,6 @@ std::optional<std::size_t> Recording::digest_of_reads() const {
       add_to_digest(digest, &read, sizeof read);
     }
   });
-  // No record is kept of reads of these.
-  for (const Buffer& buffer : buffers_) {
-    if (buffer.allocation->is_constant)
-      add_to_digest(digest, buffer.allocation->data, buffer.allocation->bytes);
-  }
   return digest;
 }
 

@@ -26,6 +26,8 @@ class Recording final : public emulator::Observer {
   struct Page {
     std::vector<Use> uses;
     ByteSet changed;
+    /// Those of them that are copies of bytes which were never written.
+    ByteSet padding;
     /// What those bytes held before.
     std::unique_ptr<std::array<std::byte, kPageBytes>> other;
   };
@@ -65,6 +67,13 @@ class Recording final : public emulator::Observer {
   /// Whether it has written in that page, which is named as in a PageSet.
   bool wrote_in(std::uint64_t page) const;
 
+  /// Whether it has read unwritten bytes, but only in accesses that took written ones too.
+  bool reads_only_padding() const { return reads_padding_ && !reads_unwritten_alone_; }
+  /// This run's writes are taken back, and those of `other` are in place. Returns whether they
+  /// differ only in copies of that one's garbage, and notes those as padding.
+  bool find_copies_of(const Recording& other, std::uint8_t garbage);
+  void forget_padding();
+
   const std::vector<Buffer>& buffers() const { return buffers_; }
   const std::vector<Stray>& strays() const { return strays_; }
   /// Whether it ended at a live allocation that was not among those given.
@@ -98,6 +107,8 @@ class Recording final : public emulator::Observer {
   std::vector<Stray> strays_;
   std::set<std::pair<const char*, const Allocation*>> stray_places_;
   bool needs_more_ = false;
+  bool reads_padding_ = false;
+  bool reads_unwritten_alone_ = false;
   bool ended_at_stray_ = false;
 };
 

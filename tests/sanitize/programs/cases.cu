@@ -20,6 +20,11 @@ __global__ void follow(int* const* table) { table[0][threadIdx.x] = 1; }        
 __global__ void show(const int* x) {
   printf("%d\n", *x);  // show
 }
+__constant__ int factors[2];
+__global__ void scale(int* x) {
+  *x = factors[0];  // constant
+}
+__global__ void move(int4* to, const int4* from) { *to = *from; }
 __global__ void count(int* x) { atomicAdd(x, 1); }
 __global__ void halves(int* x, int half) { x[2 * threadIdx.x + half] = 1; }
 __global__ void require_odd(int value) { assert(value % 2 == 1); }
@@ -123,13 +128,36 @@ int main(int count_of_words, char** words) {
     if (!right) allocate();
   };
   cases["uninitialized"] = [&] {
-    cudaMemset(x, 0, right ? kBytes : kBytes - 1);
+    cudaMemset(x, 0, right ? kBytes : kBytes - 4);
     cudaMemcpy(y, x, kBytes, cudaMemcpyDeviceToDevice);
     copy<<<1, 64>>>(x, y);
   };
   cases["printed"] = [&] {
     if (right) cudaMemset(x, 0, kBytes);
     show<<<1, 1>>>(x);
+  };
+  cases["padding"] = [&] {
+    cudaMemset(x, 0, 3 * sizeof(int));
+    move<<<1, 1>>>((int4*)y, (int4*)x);
+    copy<<<1, right ? 3 : 4>>>(x, y);
+  };
+  cases["constant"] = [&] {
+    scale<<<1, 1, 0, one>>>(x);
+    cudaMemcpyToSymbolAsync(factors, host, 4, right ? 4 : 0, cudaMemcpyHostToDevice, other);
+  };
+  cases["file"] = [&] {
+    FILE* zeros = fopen("/dev/zero", "rb");
+    setvbuf(zeros, nullptr, _IONBF, 0);
+    cudaMemcpyAsync(x, pinned, 128, cudaMemcpyHostToDevice, one);
+    printf("%zu\n", fread(pinned + (right ? 32 : 31), 4, 32, zeros));  // file
+    fclose(zeros);
+  };
+  cases["dead_stream"] = [&] {
+    if (!right) cudaStreamDestroy(one);
+    fill<<<1, 64, 0, one>>>(x, 1);  // dead_stream
+  };
+  cases["overlapping_copy"] = [&] {
+    cudaMemcpy(x + 4, x, right ? 16 : 20, cudaMemcpyDeviceToDevice);  // overlapping_copy
   };
   cases["long_copy"] = [&] {
     cudaMemcpy(x, host, right ? kBytes : kBytes + 4, cudaMemcpyHostToDevice);  // long_copy
@@ -216,7 +244,10 @@ int main(int count_of_words, char** words) {
     require_odd<<<1, 1>>>(right ? 1 : 2);
     puts(cudaGetErrorName(cudaDeviceSynchronize()));
   };
-  cases["refused"] = [&] { fill<<<1, right ? 64 : 2000>>>(x, 1); };
+  cases["refused"] = [&] {
+    fill<<<1, 2000>>>(x, 1);
+    if (right) cudaGetLastError();
+  };
   cases["texture"] = [&] { cudaDestroyTextureObject(0); };
   cases["function_pointer"] = [&] {
     Operation chosen = nullptr;
