@@ -54,6 +54,7 @@ TEST_P(InPlace, EveryDtypeIsPassedByValue) {
     inputs += fmt::format(", {0}_value: {0}", to_string(dtype));
     body += fmt::format("; y = y + cast({}_value, f32)", to_string(dtype));
     const double value = dtype == DType::boolean    ? 1
+                         : dtype == DType::f8e8m0   ? 4
                          : is_float(dtype)          ? -1.5
                          : is_signed_integer(dtype) ? -100
                                                     : 200;

@@ -101,7 +101,7 @@ TEST_F(SizedExecutable, WorksInAWorkspaceOfAnyContents) {
 TEST_F(SizedExecutable, CompilesAllOnRequest) {
   const kw::Executable executable = kw::Executable::compile(
       kw::parse_kernels(
-          "size n = 4 range=[1, 9]\nkernel k(x: f32[n, 8]) {\ny = max(x, 1)\nreturn y\n}")[0],
+          "size n = 4 range=[1, 300000]\nkernel k(x: f32[n, 8]) {\ny = max(x, 1)\nreturn y\n}")[0],
       device_);
   executable.compile_all();
   const std::size_t count = executable.variant_count();

@@ -29,7 +29,7 @@ struct ScratchFolder {
     fs::remove_all(path, ignored);
   }
 
-  std::string path = fs::temp_directory_path() / "kw-parsers-XX";
+  std::string path = fs::temp_directory_path() / "kw-parsers-XXXXXX";
 };
 
 template <class Write>
