@@ -17,47 +17,32 @@ Tiles::Tiles(const ThreadMap& map) : map_(map) {
   if (!schedule.tile) return;
   const Group& group = map.group;
   const Transfers& transfers = map.transfers;
-  const std::int64_t rows = schedule.tile_rows();
-  const std::int64_t columns = schedule.tile_columns();
-  first_column_ = map.builder.let("tile_column", map.part * columns);
-  // The least gap that keeps vectors of `width` aligned.
-  const auto gap = [](int width, DType dtype) {
-    return std::max(std::min(width * size_of(dtype), kVectorBytes), 4) / size_of(dtype);
-  };
+  first_column_ = map.builder.let("tile_column", map.part * schedule.tile_columns());
   for (ValueId id = 0; id < group.values.size(); ++id) {
     const auto* load = group.values[id].as<Value::Load>();
     if (load == nullptr || !load->is_plain()) continue;
     const DType dtype = group.values[id].dtype;
     const Footprint footprint(load->access, group.dims);
-    if (transfers.is_tile_of_rows(footprint, dtype)) {
-      loads_[id] = declare(load->buffer, {.length = map.domain.columns}, rows);
-      copy_rows(loads_[id].array, map.builder.read_from(load->buffer) + footprint.offset, true);
-    } else if (footprint.is_transposed()) {
-      const int width = transfers.transposed_width(footprint, dtype);
-      loads_[id] =
-          declare(load->buffer, {{}, rows, schedule.vector, gap(width, dtype), true}, columns);
-      copy_transposed(loads_[id], map.builder.read_from(load->buffer), footprint, true);
-    }
+    if (!transfers.is_tiled(footprint, dtype)) continue;
+    const Tile& tile = loads_[id] =
+        declare(load->buffer, transfers.tile_layout(footprint, dtype, false));
+    const Expr global = map.builder.read_from(load->buffer);
+    tile.is_transposed ? copy_transposed(tile, global, footprint, true)
+                       : copy_rows(tile.array, global + footprint.offset, true);
   }
   for (const Store& store : group.stores) {
     if (indirection_of(store, group) != nullptr) continue;
     const DType dtype = group.values[store.value].dtype;
     const Footprint footprint(store.access, group.dims);
-    if (transfers.is_tile_of_rows(footprint, dtype)) {
-      stores_[store.buffer] = declare(store.buffer, {.length = map.domain.columns}, rows);
-    } else if (footprint.is_transposed()) {
-      const int width = transfers.transposed_width(footprint, dtype);
-      stores_[store.buffer] =
-          declare(store.buffer, {{}, columns, width, gap(schedule.vector, dtype)}, rows);
-    }
+    if (transfers.is_tiled(footprint, dtype))
+      stores_[store.buffer] = declare(store.buffer, transfers.tile_layout(footprint, dtype, true));
   }
 }
 
-Tiles::Tile Tiles::declare(BufferId buffer, Tile tile, std::int64_t lines) const {
+Tiles::Tile Tiles::declare(BufferId buffer, const TileLayout& layout) const {
   const Buffer& memory = map_.builder.buffers()[buffer];
-  tile.array = map_.builder.declare_shared(derived_name(memory.name, "tile"), element(memory.dtype),
-                                           {lines * tile.length + lines / tile.group * tile.gap});
-  return tile;
+  return {layout, map_.builder.declare_shared(derived_name(memory.name, "tile"),
+                                              element(memory.dtype), {layout.elements()})};
 }
 
 void Tiles::copy_rows(const Expr& tile, const Expr& global, bool inwards) const {

@@ -24,20 +24,13 @@ class Tiles {
   void write_back() const;
 
  private:
-  /// Lines of `length` elements. A gap after each `group` of lines puts the groups, which
-  /// neighbouring lanes read across, in different banks.
-  struct Tile {
+  struct Tile : TileLayout {
     Expr array;
-    std::int64_t length = 1;
-    int group = 1;
-    int gap = 0;
-    /// A line is a column.
-    bool is_transposed = false;
 
     Expr place(const Expr& row, const Expr& column) const;
   };
 
-  Tile declare(BufferId buffer, Tile tile, std::int64_t lines) const;
+  Tile declare(BufferId buffer, const TileLayout& layout) const;
   void copy_rows(const Expr& tile, const Expr& global, bool inwards) const;
   void copy_transposed(const Tile& tile, const Expr& global, const Footprint& footprint,
                        bool inwards) const;

@@ -198,6 +198,19 @@ bool Transfers::is_tiled(const Footprint& footprint, DType dtype) const {
   return is_tile_of_rows(footprint, dtype) || (schedule_.tile && footprint.is_transposed());
 }
 
+TileLayout Transfers::tile_layout(const Footprint& footprint, DType dtype, bool stores) const {
+  const std::int64_t rows = schedule_.tile_rows();
+  if (is_tile_of_rows(footprint, dtype)) return {rows, domain_.columns};
+  // The least gap that keeps vectors of `width` aligned.
+  const auto gap = [&](int width) {
+    return std::max(std::min(width * size_of(dtype), kVectorBytes), 4) / size_of(dtype);
+  };
+  const std::int64_t columns = schedule_.tile_columns();
+  const int width = transposed_width(footprint, dtype);
+  if (stores) return {rows, columns, width, gap(schedule_.vector)};
+  return {columns, rows, schedule_.vector, gap(width), true};
+}
+
 int Transfers::transposed_width(const Footprint& footprint, DType dtype) const {
   auto width = static_cast<int>(std::gcd(kVectorBytes / size_of(dtype), schedule_.tile_rows()));
   while (width > 1 && !footprint.is_vector(Lanes::rows, width)) width /= 2;

@@ -65,6 +65,19 @@ struct RowSlots {
   std::vector<Run> from_loading;
 };
 
+/// A tile in shared memory: `lines` of `length` elements. A gap after each `group` of lines puts
+/// the groups, which neighbouring lanes read across, in different banks.
+struct TileLayout {
+  std::int64_t lines = 1;
+  std::int64_t length = 1;
+  int group = 1;
+  int gap = 0;
+  /// A line is a column.
+  bool is_transposed = false;
+
+  std::int64_t elements() const { return lines * length + lines / group * gap; }
+};
+
 /// The transfers of one launch, for slots of `elements`.
 class Transfers {
  public:
@@ -77,6 +90,8 @@ class Transfers {
   /// Whether it goes through a tile in shared memory, as whole rows or as a transpose.
   bool is_tile_of_rows(const Footprint& footprint, DType dtype) const;
   bool is_tiled(const Footprint& footprint, DType dtype) const;
+  /// Of an access that is tiled.
+  TileLayout tile_layout(const Footprint& footprint, DType dtype, bool stores) const;
   /// Elements per access between memory and the tile of a transpose.
   int transposed_width(const Footprint& footprint, DType dtype) const;
 

@@ -226,7 +226,7 @@ class WorkCounter {
           elements / width * (4 + divisions(footprint.rows) + divisions(footprint.columns));
       work_.lines += tile.runs + tile.sectors / 4;
       work_.requests += elements / width * warps_;
-      work_.shared_bytes += s_.tile_rows() * s_.tile_columns() * size * 9 / 8;
+      work_.shared_bytes += transfers_.tile_layout(footprint, dtype, stores).elements() * size;
       work_.barriers += 1;
       if (stores) work_.stored_sectors += tile.sectors;
     } else {

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "support/arithmetic.h"
 #include "support/check.h"
 
 namespace kw {
@@ -80,7 +81,8 @@ Attributes random_slice(Dice& dice, const Shape& shape) {
 Attributes random_windows(Dice& dice, const Shape& shape, std::int64_t most) {
   const std::int64_t axis = dice.below(std::ssize(shape));
   const std::int64_t step = dice.pick(IntList{1, 1, 2, 3, 4});
-  const std::int64_t room = std::max<std::int64_t>(2 * step * most / element_count(shape), 1);
+  const std::int64_t windows = element_count(shape) / shape[axis] * ceil_div(shape[axis], step);
+  const std::int64_t room = std::max<std::int64_t>(most / windows, 1);
   const std::int64_t size = dice.pick(IntList{1, 2, 3, 3, 4, 7, 32});
   return {{"axis", axis}, {"size", std::min({size, room, shape[axis]})}, {"step", step}};
 }

@@ -63,8 +63,9 @@ TEST_F(SpeedCommand, HoldsASampleToALimitOnWastedTraffic) {
   const Json report = Json::parse(read_file(folder_ / "speed.json"));
   for (const Json& result : report.at("results")) efficiencies.push_back(result.at("efficiency"));
   ASSERT_EQ(efficiencies.size(), 40);
-  EXPECT_GE(median(efficiencies), 0.8) << run.out;
-  EXPECT_GE(quantile(efficiencies, 0.1), 0.25) << run.out;
+  EXPECT_GE(median(efficiencies), 0.9) << run.out;
+  // Small graphs are scheduled for latency, and leave much to the caches.
+  EXPECT_GE(quantile(efficiencies, 0.1), 0.09) << run.out;
   EXPECT_EQ(parse_file(folder_ / "slow/speed_5.kw", builtin_ops()).size(), 40);
 }
 

@@ -55,8 +55,13 @@ TEST(Recipes, EveryDtypeGetsVariedFiniteValues) {
     const std::vector<double> all = values(tensor);
     SCOPED_TRACE(to_string(dtype));
     EXPECT_TRUE(std::ranges::all_of(all, [](double x) { return std::isfinite(x); }));
-    EXPECT_GE(std::set(all.begin(), all.end()).size(), dtype == DType::boolean ? 2U : 40U);
-    EXPECT_EQ(std::ranges::min(all) < 0, is_float(dtype) || is_signed_integer(dtype));
+    // An f8e8m0 is a positive power of two.
+    const bool is_scale = dtype == DType::f8e8m0;
+    EXPECT_GE(std::set(all.begin(), all.end()).size(), dtype == DType::boolean ? 2U
+                                                       : is_scale              ? 8U
+                                                                               : 40U);
+    EXPECT_EQ(std::ranges::min(all) < 0,
+              (is_float(dtype) && !is_scale) || is_signed_integer(dtype));
   }
 }
 
@@ -180,8 +185,8 @@ TEST(Families, AllHaveListedNames) {
   for (const Graph& graph :
        {graph_of("x: f32[9]", "softmax(x, axis=0)"), graph_of("x: i8[9]", "argmin(x)"),
         graph_of("x: f32[99] range=[0, 9]", "var(x)"), graph_of("x: i8[9]", "x > 3"),
-        graph_of("x: f32[9]", "-x"), graph_of("x: f16[9]", "sum(x)"),
-        graph_of("x: f32[9]", "rsqrt(sum(x * x) + 1e-5)")}) {
+        graph_of("x: f32[9]", "-x"), graph_of("x: f32[99]", "top_k_values(x, 3)"),
+        graph_of("x: f16[9]", "sum(x)"), graph_of("x: f32[9]", "rsqrt(sum(x * x) + 1e-5)")}) {
     for (const InputFamily& family : input_families(graph)) names.insert(family.name);
   }
   EXPECT_THAT(names, testing::UnorderedElementsAreArray(family_names()));
