@@ -1,6 +1,8 @@
 // First choices for the launches that the cost model does not rank: scans, `top_k`, and sums whose
 // rows end early.
+
 #include <algorithm>
+#include <numeric>
 
 #include "codegen/schedule/chooser.h"
 #include "codegen/schedule/legality.h"

@@ -76,6 +76,8 @@ void add_calls(KernelText& text, const OpDef& op, DType dtype) {
   if (op.name == "cast") {
     const std::string x = text.input("x", dtype, {kCastElements});
     for (const DType to : all_dtypes()) {
+      // An f8e8m0 is never zero, so `verify` would find that output constant.
+      if (dtype == DType::f8e8m0 && to == DType::boolean) continue;
       text.output(to_string(to), fmt::format("cast({}, {})", x, to_string(to)));
     }
     return;
