@@ -1,6 +1,7 @@
 #include "harness/oracle/inputs/order_family.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/oracle/inputs/node_queries.h"
 #include "harness/oracle/inputs/numbers.h"
