@@ -14,6 +14,7 @@ class IndexingStep {
       : dice_(dice),
         ops_(ops),
         x_(x),
+        most_(most),
         type_(ops.type(x)),
         axis_(dice.below(std::ssize(type_.shape))),
         length_(type_.shape[axis_]),
@@ -75,22 +76,28 @@ class IndexingStep {
   }
 
   NodeId concat() {
-    if (length_ > room_) return x_;
+    std::int64_t spare = room_ - length_;
+    if (spare <= 0) return x_;
     std::vector<NodeId> parts{x_};
-    for (auto more = 1 + dice_.below(2); more > 0; --more) {
+    for (auto more = 1 + dice_.below(2); more > 0 && spare > 0; --more) {
       const NodeId part =
-          dice_.one_in(3) ? x_ : ops_.input({type_.dtype, with_length(some_length())});
+          length_ <= spare && dice_.one_in(3)
+              ? x_
+              : ops_.input({type_.dtype, with_length(std::min(some_length(), spare))});
+      spare -= ops_.type(part).shape[axis_];
       parts.insert(parts.begin() + dice_.below(std::ssize(parts) + 1), part);
     }
     return ops_.apply("concat", parts, {{"axis", axis_}});
   }
 
   NodeId pad() {
-    if (length_ > room_) return x_;
     IntList before(type_.shape.size());
     IntList after(type_.shape.size());
     before[axis_] = std::min(room_, dice_.pick(IntList{0, 1, 3, 8}));
     after[dice_.one_in(2) ? axis_ : std::ssize(after) - 1] = dice_.below(3);
+    Shape padded = type_.shape;
+    for (std::size_t d = 0; d < padded.size(); ++d) padded[d] += before[d] + after[d];
+    if (element_count(padded) > most_) return x_;
     return ops_.apply("pad", {x_},
                       {{"before", before}, {"after", after}, {"value", ops_.literal(type_.dtype)}});
   }
@@ -134,7 +141,8 @@ class IndexingStep {
 
   NodeId matmul() {
     const std::int64_t terms = type_.shape.back();
-    const std::int64_t columns = std::min(terms, dice_.pick(IntList{1, 3, 8}));
+    const std::int64_t columns =
+        std::min({terms, most_ / std::max<std::int64_t>(terms, 1), dice_.pick(IntList{1, 3, 8})});
     const Shape shape = dice_.one_in(4) ? Shape{terms} : Shape{terms, columns};
     return ops_.apply("matmul", {x_, ops_.input({type_.dtype, shape})});
   }
@@ -142,6 +150,7 @@ class IndexingStep {
   Dice& dice_;
   OpDrawer& ops_;
   NodeId x_;
+  std::int64_t most_;
   TensorType type_;
   std::int64_t axis_;
   /// Of the axis that is indexed.

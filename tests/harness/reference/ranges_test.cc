@@ -74,8 +74,8 @@ TEST(Ranges, HoldBitcastsScansAndSelections) {
        {"bitcast(a * b, i32)", "bitcast(sqrt(a), u32)", "bitcast(cast(a, bf16), f16)",
         "bitcast(cast(a * 4, i8), f8e4m3)", "cumulative_sum(a * b, 1)", "cumulative_prod(a + b, 0)",
         "cumulative_max(sqrt(a - b), 1)", "top_k_values(a * b, 3)", "top_k_indices(a + b, 3)",
-        "top_k_values(sqrt(a - b), 2)", "take_along_axis(b, cast(b * 3, i32), 0)",
-        "matmul(a, transpose(b))", "matmul(log(a), transpose(b))"}) {
+        "top_k_values(sqrt(a - b), 2)", "take_along_axis(b, cast(b * 3, i32), 0)", "matmul(b, a)",
+        "matmul(log(a), transpose(a))"}) {
     expect_sound(expression);
   }
 }
