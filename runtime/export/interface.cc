@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/raw_ostream.h>
 
 #include <algorithm>
 

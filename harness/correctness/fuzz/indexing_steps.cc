@@ -104,8 +104,10 @@ class IndexingStep {
 
   NodeId masked_at_random() {
     const NodeId seed = ops_.input({DType::u64, {}});
-    const NodeId bits =
-        ops_.apply("random_bits", {seed, ops_.constant(DType::u64, 5)}, {{"shape", type_.shape}});
+    const NodeId bits = dice_.one_in(3)
+                            ? ops_.apply("philox", {seed, ops_.input({DType::u64, type_.shape})})
+                            : ops_.apply("random_bits", {seed, ops_.constant(DType::u64, 5)},
+                                         {{"shape", type_.shape}});
     const NodeId keeps = ops_.apply("less", {bits, ops_.constant(DType::u32, 3e9)});
     return ops_.apply("where", {keeps, x_, ops_.constant(type_.dtype, 1)});
   }
