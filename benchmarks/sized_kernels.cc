@@ -34,7 +34,7 @@ Graph search(const Graph& graph, const std::string& name, std::int64_t typical, 
       };
       try {
         if (Graph sized = with_size(graph, size, picks); accepts(sized)) return sized;
-      } catch (const InputError&) {
+      } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
         // Only the places up to the op that refused can be at fault, and only those are counted.
       }
       for (std::size_t i = changes.empty() ? 0 : changes.back() + 1;

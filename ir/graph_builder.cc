@@ -83,17 +83,17 @@ void GraphBuilder::adopt(std::span<Extent> extents) {
   }
 }
 
-NodeId GraphBuilder::copy_input(const Graph& from, const Input& original) {
-  const Node& node = from.nodes[original.node];
+NodeId GraphBuilder::copy_input(const Graph& from, const Input& input) {
+  const Node& node = from.nodes[input.node];
   set_location(node.location);
-  if (original.by_value)
-    return sized_scalar(node.name, node.type.dtype, original.contract, original.sized_range);
+  if (input.by_value)
+    return sized_scalar(node.name, node.type.dtype, input.contract, input.sized_range);
   if (!node.sized) {
-    return sized_input(node.name, node.type.dtype, node.extents(), to_extents(original.strides),
-                       original.offset, original.contract, original.sized_range);
+    return sized_input(node.name, node.type.dtype, node.extents(), to_extents(input.strides),
+                       input.offset, input.contract, input.sized_range);
   }
-  return sized_input(node.name, node.type.dtype, node.extents(), original.sized_strides,
-                     original.sized_offset, original.contract, original.sized_range);
+  return sized_input(node.name, node.type.dtype, node.extents(), input.sized_strides,
+                     input.sized_offset, input.contract, input.sized_range);
 }
 
 NodeId GraphBuilder::copy(const Node& node, std::vector<NodeId> operands) {
@@ -102,9 +102,9 @@ NodeId GraphBuilder::copy(const Node& node, std::vector<NodeId> operands) {
   return apply(node.op->name, std::move(operands), node.sized->written, node.sized->formulas);
 }
 
-void GraphBuilder::copy_output(const Graph& from, const Output& original, NodeId node) {
-  output(original.name, node,
-         original.into ? from.nodes[from.inputs[*original.into].node].name : "");
+void GraphBuilder::copy_output(const Graph& from, const Output& output, NodeId node) {
+  this->output(output.name, node,
+               output.into ? from.nodes[from.inputs[*output.into].node].name : "");
 }
 
 NodeId GraphBuilder::scalar(std::string name, DType dtype, Contract contract) {
@@ -152,6 +152,7 @@ NodeId GraphBuilder::apply(std::string_view op, std::vector<NodeId> operands, At
   if (sized) {
     added.sized = sized;
     std::vector<Extents> shapes;
+    shapes.reserve(added.operands.size());
     for (const NodeId operand : added.operands) shapes.push_back(node(operand).extents());
     sized->extents = located([&] { return infer_extents(added, shapes); });
   }

@@ -27,6 +27,7 @@ std::string format_arguments(const std::vector<Argument>& arguments,
 
 std::string format_call(const Launch& call, const std::vector<Buffer>& buffers) {
   std::vector<std::string> arguments;
+  arguments.reserve(call.arguments.size() + 1);
   for (const Argument& argument : call.arguments)
     arguments.push_back(argument_text(argument, buffers));
   if (call.stream_at) arguments.insert(arguments.begin() + *call.stream_at, "stream");

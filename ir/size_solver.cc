@@ -1,6 +1,7 @@
 #include "ir/size_solver.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "ir/polynomial.h"
 
@@ -38,7 +39,11 @@ SizeSolver::SizeSolver(const Graph& graph, bool by_strides)
     note(graph.nodes[output.node].extents(), false, true);
     ++tensor;
   }
-  for (std::vector<Clue>& clues : clues_) std::ranges::stable_sort(clues, {}, &Clue::is_stride);
+  for (std::vector<Clue>& clues : clues_) {
+    std::ranges::sort(clues, {}, [](const Clue& clue) {
+      return std::tie(clue.is_stride, clue.tensor, clue.axis);
+    });
+  }
 }
 
 std::optional<std::int64_t> SizeSolver::solve(std::size_t size,

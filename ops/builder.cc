@@ -163,6 +163,7 @@ void Builder::output(std::string name, const Tensor& value) {
   if (state.graph.node(node).name.empty()) state.graph.set_name(node, std::move(name));
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): numbers are passed by value throughout
 Tensor Builder::full(const ExtentList& shape, Number value, DType dtype) {
   return BuilderState::call_in(state_, "full",
                                {{},
@@ -179,6 +180,7 @@ Tensor Builder::iota(const ExtentList& shape, std::int64_t axis, DType dtype) {
                                  {"dtype", dtype}}});
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the released signature
 Tensor Builder::cast(Number value, DType dtype) {
   return BuilderState::call_in(state_, "cast", {{BuilderState::term(value)}, {{"dtype", dtype}}});
 }

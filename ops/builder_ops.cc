@@ -167,7 +167,7 @@ Tensor concat(const std::vector<Tensor>& parts, std::int64_t axis) {
   return BuilderState::call("concat", {parts.begin(), parts.end()}, along(axis));
 }
 Tensor pad(const Tensor& x, std::vector<std::int64_t> before, std::vector<std::int64_t> after,
-           Number value) {
+           Number value) {  // NOLINT(performance-unnecessary-value-param): as in `full`
   return call("pad", {x},
               {{"before", std::move(before)},
                {"after", std::move(after)},

@@ -53,7 +53,7 @@ void list_slowest(std::vector<StageResult> results) {
   std::erase_if(results, [](const StageResult& r) { return !r.details.contains("efficiency"); });
   if (results.empty()) return;
   const auto efficiency = [](const StageResult& r) { return r.detail<double>("efficiency"); };
-  std::ranges::stable_sort(results, {}, efficiency);
+  std::ranges::sort(results, {}, efficiency);
   std::vector<double> efficiencies;
   std::string kernels;
   for (const StageResult& result : results) {

@@ -95,14 +95,14 @@ std::vector<std::size_t> memory_order(const Access& access) {
   return order;
 }
 
-void split_dim(std::vector<Dim>& dims, DimSplit split) {
+void split_dim(std::vector<Dim>& dims, const DimSplit& split) {
   Dim outer = dims[split.dim];
   outer.extent /= split.inner;
   dims[split.dim].extent = split.inner;
   dims.insert(dims.begin() + split.dim, outer);
 }
 
-void split_dim(Access& access, DimSplit split) {
+void split_dim(Access& access, const DimSplit& split) {
   access.strides.insert(access.strides.begin() + split.dim,
                         access.strides[split.dim] * split.inner);
 }

@@ -92,8 +92,8 @@ struct DimSplit {
 };
 struct NotAffine {};
 
-void split_dim(std::vector<Dim>& dims, DimSplit split);
-void split_dim(Access& access, DimSplit split);
+void split_dim(std::vector<Dim>& dims, const DimSplit& split);
+void split_dim(Access& access, const DimSplit& split);
 
 /// Turns `flat`, a row-major index into `shape`, into the position that `layout` gives the same
 /// element. `layout` has one stride per extent of `shape`.

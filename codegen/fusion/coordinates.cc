@@ -49,7 +49,8 @@ Access Coordinates::moved(Access index, std::size_t dim, const Extent& stride) c
   return index;
 }
 
-std::variant<Access, DimSplit, NotAffine> Coordinates::remap(Access flat, const Extents& shape,
+std::variant<Access, DimSplit, NotAffine> Coordinates::remap(const Access& flat,
+                                                             const Extents& shape,
                                                              const Access& layout) const {
   auto outcome = kw::remap(flat, std::span(dims_).first(flat.strides.size()), shape, layout);
   if (auto* access = std::get_if<Access>(&outcome)) {

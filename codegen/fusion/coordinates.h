@@ -31,7 +31,7 @@ class Coordinates {
   Access moved(Access index, std::size_t dim, const Extent& stride) const;
   bool affect(const Access& index) const { return index.strides.size() > rank_; }
   /// As `kw::remap`, where only the frame's dimensions can be split.
-  std::variant<Access, DimSplit, NotAffine> remap(Access flat, const Extents& shape,
+  std::variant<Access, DimSplit, NotAffine> remap(const Access& flat, const Extents& shape,
                                                   const Access& layout) const;
   /// Bounds on an index.
   std::pair<Extent, Extent> range_of(const Access& index) const;

@@ -57,6 +57,7 @@ std::optional<int> narrow_digits(const Group& group, ValueId id) {
 Group multiply_by_reciprocals(const Group& group, const std::set<BufferId>& reduced) {
   const std::vector<ValuePlace> places = place_values(group);
   std::vector<bool> is_reduced;
+  is_reduced.reserve(group.values.size());
   for (const Value& value : group.values) {
     is_reduced.push_back(value.is<Value::State>() ||
                          (value.is<Value::Load>() && reduced.contains(value.load().buffer)) ||

@@ -285,7 +285,7 @@ class Tracer {
     const Extents terms = graph_.nodes[node.operands[0]].extents();
     const bool scans = node.op->kind == OpKind::scan;
     const std::int64_t axis = scans ? node.get<std::int64_t>("axis") : std::ssize(terms) - 1;
-    const Cut cut{id, "the launch that uses it does not run along its rows"};
+    Cut cut{id, "the launch that uses it does not run along its rows"};
     if (coordinates_.affect(flat) || frame_.reduces_across_rows) return cut;
     Access line;
     Access column = axis_index(frame_.dims, true);
@@ -488,7 +488,7 @@ CutGraph::CutGraph(const Graph& whole) : graph(whole) {
   }
 }
 
-void Frame::split(DimSplit split) {
+void Frame::split(const DimSplit& split) {
   split_dim(dims, split);
   for (Root& root : roots) split_dim(root.flat, split);
 }

@@ -26,7 +26,7 @@ struct Frame {
   /// Whether reductions may also run down the columns.
   bool reduces_across_rows = false;
 
-  void split(DimSplit split);
+  void split(const DimSplit& split);
   void reorder(std::span<const std::size_t> order);
 };
 

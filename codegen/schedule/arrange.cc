@@ -207,7 +207,7 @@ std::vector<std::size_t> shared_dims(const Group& group) {
     if (bytes[d] > 0) shared.push_back(d);
   }
   // Of equals the innermost first, which needs no change of order.
-  std::ranges::stable_sort(shared, std::greater(), [&](std::size_t d) { return bytes[d]; });
+  std::ranges::sort(shared, std::greater(), [&](std::size_t d) { return std::pair(bytes[d], d); });
   return shared;
 }
 
@@ -230,7 +230,7 @@ bool share_rows(Group& group, const Schedule& schedule) {
   const bool along_rows = schedule.lanes == Lanes::rows;
   const std::int64_t others = schedule.row_unroll / schedule.share;
   const auto second = std::ranges::find_if(shared, [&](std::size_t d) {
-    return d != first && !(along_rows && d == innermost) && others > 1 &&
+    return d != first && (!along_rows || d != innermost) && others > 1 &&
            is_multiple(group.dims[d].extent, others);
   });
   std::vector<std::pair<std::size_t, std::int64_t>> parts = {{first, schedule.share}};
@@ -256,7 +256,7 @@ bool share_rows(Group& group, const Schedule& schedule) {
   }
   std::vector<std::size_t> order(group.dims.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t d) { return ranks[d]; });
+  std::ranges::sort(order, {}, [&](std::size_t d) { return std::pair(ranks[d], d); });
   std::erase_if(order, [&](std::size_t d) { return group.dims[d].extent == 1; });
   reorder(group, order);
   return true;

@@ -54,7 +54,7 @@ std::vector<int> reduce_rows(const std::string& combine, const std::vector<int>&
   CUfunction kernel = nullptr;
   EXPECT_EQ(cuModuleLoadData(&module, compile(generate(combine)).c_str()), CUDA_SUCCESS);
   EXPECT_EQ(cuModuleGetFunction(&kernel, module, "reduce"), CUDA_SUCCESS);
-  void* arguments[] = {&x, &y, &columns};
+  void* arguments[] = {static_cast<void*>(&x), static_cast<void*>(&y), &columns};
   EXPECT_EQ(cuLaunchKernel(kernel, rows, 1, 1, kThreads, 1, 1, 0, nullptr, arguments, nullptr),
             CUDA_SUCCESS);
 

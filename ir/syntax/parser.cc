@@ -120,7 +120,7 @@ class FileParser {
     result_.params.emplace_back(name.text);
   }
 
-  Term as_set(const Token& name, Term default_value) {
+  Term as_set(const Token& name, const Term& default_value) {
     const std::string* text = nullptr;
     for (const auto& [given, given_text] : options_.params) {
       if (given == name.text) text = &given_text;

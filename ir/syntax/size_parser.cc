@@ -46,7 +46,7 @@ class KeptBlock final : public SizedImplementation {
       text_ += fmt::format("param {} = {}\n", last.text, spelling(param->second, graph.sizes));
     }
     text_ += fmt::format("implement {} {}\n", graph.name,
-                         std::string_view(lexer_.peek().text.data(), last.text.end()));
+                         std::string_view(lexer_.peek().text.begin(), last.text.end()));
   }
 
   std::shared_ptr<const Implementation> at(const Graph& graph,

@@ -17,6 +17,7 @@ int device_attribute(CUdevice_attribute attribute, int device) {
   const int version =
       is_hip ? std::stoi(target.arch.substr(3, target.arch.size() - 4)) : capability;
   const int l2_bytes = static_cast<int>(target.l2_bytes);
+  // NOLINTBEGIN(bugprone-branch-clone): a table
   switch (attribute) {
 #define KW_IS(name, value)         \
   case CU_DEVICE_ATTRIBUTE_##name: \
@@ -58,6 +59,7 @@ int device_attribute(CUdevice_attribute attribute, int device) {
     KW_IS(CLUSTER_LAUNCH, target.max_cluster_blocks > 1 ? 1 : 0)
     KW_IS(TENSOR_MAP_ACCESS_SUPPORTED, capability >= 90 ? 1 : 0)
 #undef KW_IS
+    // NOLINTEND(bugprone-branch-clone)
     // A program that is told of no support skips its test, so these include some that we lack.
     case CU_DEVICE_ATTRIBUTE_GPU_OVERLAP:
     case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY:

@@ -66,7 +66,7 @@ void give_if_asked(T* place, Value value) {
 // An indirect function is the one way to give a template's instance a C name.
 #define KW_SYMBOL(id, name, api, per_thread, function)                                       \
   extern "C" {                                                                               \
-  static void (*resolve_##id())() {                                                          \
+  [[maybe_unused]] static void (*resolve_##id())() {                                         \
     void* entry =                                                                            \
         reinterpret_cast<void*>(&Entry<function>::as<CallName(name), Api::api, per_thread>); \
     return reinterpret_cast<void (*)()>(entry);                                              \
@@ -81,11 +81,11 @@ void give_if_asked(T* place, Value value) {
   KW_SYMBOL(name##_ptsz, #name, api, true, function) \
   KW_SYMBOL(name##_ptds, #name, api, true, function)
 
-#define KW_RUNTIME(name, function)             \
-  static_assert(Entry<function>::fits(&name)); \
+#define KW_RUNTIME(name, function)               \
+  static_assert(Entry<function>::fits(&(name))); \
   KW_EXPORT(runtime, name, function)
-#define KW_DRIVER(name, function)              \
-  static_assert(Entry<function>::fits(&name)); \
+#define KW_DRIVER(name, function)                \
+  static_assert(Entry<function>::fits(&(name))); \
   KW_EXPORT(driver, name, function)
 #define KW_HIP(name, function) KW_SYMBOL(name, #name, hip, false, function)
 

@@ -151,12 +151,14 @@ cudaError_t cudaPeekAtLastError() { return static_cast<cudaError_t>(last_error()
 int hipGetLastError() { return cudaGetLastError(); }
 int hipPeekAtLastError() { return cudaPeekAtLastError(); }
 
-const char* cudaGetErrorName(cudaError_t code) {
-  const char* name = name_in(kRuntimeErrors, code);
+const char* cudaGetErrorName(cudaError_t error) {
+  const char* name = name_in(kRuntimeErrors, error);
   return name == nullptr ? "unrecognized error code" : name;
 }
 
-const char* cudaGetErrorString(cudaError_t code) { return text_of(code, cudaGetErrorName(code)); }
+const char* cudaGetErrorString(cudaError_t error) {
+  return text_of(error, cudaGetErrorName(error));
+}
 
 }  // extern "C"
 

@@ -114,6 +114,8 @@ char* la_objsearch(const char* name, std::uintptr_t* /*cookie*/, unsigned flag) 
   return paths->try_emplace(ours, folder + std::string(ours)).first->second.data();
 }
 
+// glibc's names for the parameters are reserved.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 unsigned la_objopen(link_map* object, Lmid_t /*space*/, std::uintptr_t* /*cookie*/) {
   const std::string_view name = kw::hosting::file_name(object->l_name);
   return name.starts_with("libnvrtc") ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
@@ -129,5 +131,6 @@ std::uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*index*/, std::uintptr_
   real_nvrtc_compile = reinterpret_cast<decltype(real_nvrtc_compile)>(symbol->st_value);  // NOLINT
   return reinterpret_cast<std::uintptr_t>(compile_with_nvrtc);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 }  // extern "C"

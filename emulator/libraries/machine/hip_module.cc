@@ -43,7 +43,7 @@ std::shared_ptr<const emulator::HiprtcObject> compile_hip_code(std::string_view 
   return last->second;
 }
 
-HipModule::HipModule(Memory& memory, std::shared_ptr<const emulator::HiprtcObject> compiled,
+HipModule::HipModule(Memory& memory, const std::shared_ptr<const emulator::HiprtcObject>& compiled,
                      int device)
     : memory_(memory), object_(compiled->object, emulator::host_symbols()) {
   for (const auto& [symbol, offsets] : compiled->kernels) {

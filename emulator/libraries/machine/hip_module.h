@@ -15,7 +15,8 @@ std::shared_ptr<const emulator::HiprtcObject> compile_hip_code(std::string_view 
 
 class HipModule final : public CodeModule {
  public:
-  HipModule(Memory& memory, std::shared_ptr<const emulator::HiprtcObject> compiled, int device);
+  HipModule(Memory& memory, const std::shared_ptr<const emulator::HiprtcObject>& compiled,
+            int device);
 
   std::vector<std::string> kernels() override;
   const LoadedKernel& load(const std::string& symbol, Site /*site*/) override {

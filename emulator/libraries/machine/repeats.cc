@@ -1,6 +1,7 @@
 #include "emulator/libraries/machine/repeats.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kw::libraries {
 
@@ -30,7 +31,7 @@ const LaunchOutcome& Repeats::add(const std::string& launch, LaunchOutcome& outc
     known.inputs = recording.digest_of_reads().value_or(0);
     recording.write_again();
     recording.for_used_pages([&](const auto&, auto, const auto&) { ++known.pages; });
-    known.outcome = std::move(outcome);
+    known.outcome = std::exchange(outcome, {});
   }
   std::uint64_t pages = 0;
   std::size_t count = 0;

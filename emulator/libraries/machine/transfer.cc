@@ -64,7 +64,7 @@ void set_written(Allocation& allocation, const std::byte* start, std::uint64_t b
 }  // namespace
 
 AllocationPtr Engine::locate(const Rows& rows, const Extent& extent, std::string_view what) {
-  const AllocationPtr allocation = memory.near(rows.start);
+  AllocationPtr allocation = memory.near(rows.start);
   if (!allocation) return nullptr;
   const auto address = reinterpret_cast<std::uint64_t>(rows.start);
   const std::uint64_t bytes =

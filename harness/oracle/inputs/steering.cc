@@ -174,7 +174,8 @@ std::optional<Steering::Element> Steering::moved_element(NodeId id, std::int64_t
   IntList place = unflatten(index, node.type.shape);
   if (node.is(OpCode::take_along_axis)) {
     const AnyValue chosen = evaluate(node.operands[1], operand_index(id, 1, index), depth + 1);
-    if (!(chosen >= 0 && chosen < indexed_length(graph_, node))) return std::nullopt;
+    const bool is_in_range = chosen >= 0 && chosen < indexed_length(graph_, node);
+    if (!is_in_range) return std::nullopt;
     place[axis] = static_cast<std::int64_t>(chosen);
   }
   const NodeId* source = node.operands.data();

@@ -135,9 +135,8 @@ void scatter(const Dense& x, const Dense& indices, const Dense& values, std::int
       const std::vector<std::int64_t>& sources = destinations.sources[line % along.length];
       const Intervals<T> old = x.tile.as<T>().from(line * inner);
       const Intervals<T> result = out.tile.as<T>().from(line * inner);
-      const auto source = [&](std::int64_t j) {
-        return values.tile.as<T>().from((line / along.length * count + j) * inner);
-      };
+      const Intervals<T> batch = values.tile.as<T>().from(line / along.length * count * inner);
+      const auto source = [batch, step = inner](std::int64_t j) { return batch.from(j * step); };
       if (sums == nullptr || sources.empty()) {
         copy_elements(sources.empty() ? old : source(sources.back()), result, inner);
       } else {

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <optional>
+#include <ranges>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "codegen/schedule/instructions.h"
@@ -53,10 +55,9 @@ Lineage after_view(const Node& node, const Shape& operand, Lineage from) {
 
 Lineage after_reduction(const Node& node, Lineage from) {
   InputAxes reduced;
-  const IntList& axes = node.get<IntList>("axis");
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    if (const auto own = std::exchange(from.axes[*axis], {})) reduced.insert(*own);
-    if (!node.get<bool>("keepdims")) from.axes.erase(from.axes.begin() + *axis);
+  for (const std::int64_t axis : std::views::reverse(node.get<IntList>("axis"))) {
+    if (const auto own = std::exchange(from.axes[axis], {})) reduced.insert(*own);
+    if (!node.get<bool>("keepdims")) from.axes.erase(from.axes.begin() + axis);
   }
   // Rounds over the same axes can be one, as in an online softmax.
   if (from.is_direct && (from.rounds.empty() || from.rounds.back() != reduced))

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -162,8 +163,7 @@ class ModelDrawer {
     if (shape_.size() < 2 || !may_reduce()) return;
     const IntList axes = some_axes();
     value_ = reduced(axes);
-    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis)
-      shape_.erase(shape_.begin() + *axis);
+    for (const std::int64_t axis : std::views::reverse(axes)) shape_.erase(shape_.begin() + axis);
   }
 
   void transpose() {
