@@ -88,7 +88,7 @@ class Operand {
  public:
   Operand(Tensor tensor) : value_(std::move(tensor)) {}
   template <std::convertible_to<Number> T>
-  Operand(T number) : value_(Number(number)) {}
+  Operand(const T& number) : value_(Number(number)) {}
 
  private:
   friend struct BuilderState;
