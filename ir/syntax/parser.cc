@@ -115,8 +115,8 @@ class FileParser {
       fail_at(name.location, fmt::format("'{}' is a dtype and cannot name a param", name.text));
     }
     lexer_.expect("=");
-    Term value = param_default();
-    params_.emplace(name.text, as_set(name, std::move(value)));
+    const Term value = param_default();
+    params_.emplace(name.text, as_set(name, value));
     result_.params.emplace_back(name.text);
   }
 
