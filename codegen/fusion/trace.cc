@@ -2,10 +2,10 @@
 //
 // A node is needed at a row-major index that is affine in the frame's dimensions. A sweep from the
 // roots to the inputs turns each need into needs of the node's operands, so views vanish into the
-// indices; a second sweep, the other way, builds a value for each need. The first sweep may find
-// that the frame is too coarse, as when a reshape cuts through a dimension or the first reduction
-// wants columns. It then refines the frame and starts again. If no frame will do, it names the node
-// at which the graph must be cut.
+// indices; a second sweep, the other way, builds a value for each need (needs.cc). The first sweep
+// may find that the frame is too coarse, as when a reshape cuts through a dimension or the first
+// reduction wants columns. It then refines the frame and starts again. If no frame will do, it
+// names the node at which the graph must be cut.
 //
 // A gather or a concatenation adds a coordinate of its own to the index (coordinates.h), and so
 // vanishes into the loads as a view does.
@@ -18,10 +18,10 @@
 #include <utility>
 
 #include "codegen/fusion/coordinates.h"
+#include "codegen/fusion/needs.h"
 #include "codegen/fusion/reductions.h"
 #include "codegen/fusion/views.h"
 #include "ops/type_rules.h"
-#include "support/check.h"
 
 namespace kw {
 namespace {
@@ -33,35 +33,6 @@ constexpr std::size_t kMaxOps = 384;
 /// The most rounds of reductions that a launch computes back through. Beyond that, each launch of
 /// a long chain would repeat the work of all before it.
 constexpr int kMaxRoundsBack = 8;
-
-/// A node that is needed at one row-major index.
-struct Need {
-  /// The nearest reshape or reduction on the way to the root. Only those can make an index that
-  /// the views below them cannot follow.
-  std::optional<NodeId> scrambled_by;
-  /// How many times the reductions on that way are written out.
-  std::size_t copies = 1;
-  /// Or the terms of a reduction that is written out.
-  std::vector<Access> operands = {};
-  /// Of a load, an iota or a scatter, or along the axis of a concatenation.
-  Access position = {};
-  bool across_rows = false;
-  /// Of a gather or a scatter: the dimension that its indices choose along.
-  std::size_t chosen = 0;
-  /// Of a concatenation: the parts that `position` can reach, and where each ends.
-  std::vector<std::pair<NodeId, Extent>> parts = {};
-  std::optional<ValueId> value = {};
-};
-
-bool is_unrolled(const Node& node, const Need& need) {
-  return need.operands.size() > node.operands.size();
-}
-
-NodeId operand_of(const Node& node, const Need& need, std::size_t index) {
-  if (node.is(OpCode::concat)) return need.parts[index].first;
-  if (node.is(OpCode::index_set)) return node.operands[index + 1];
-  return node.operands[node.op->kind == OpKind::reduction ? 0 : index];
-}
 
 /// Counts along one axis of a shape.
 Access along_axis(const Extents& shape, std::int64_t axis) {
@@ -96,32 +67,11 @@ class Tracer {
     return {};
   }
 
-  Group build() {
-    ValueTable table;
-    for (auto& [id, needs] : std::views::reverse(needs_)) {
-      for (const auto& entry : needs) value_of(table, id, entry.first);
-    }
-    Group group{.dims = frame_.dims, .values = std::move(table).take()};
-    for (const Root& root : frame_.roots) {
-      for (const BufferId buffer : root.buffers) {
-        const ValueId value = *needs_[root.node][root.flat].value;
-        const auto* placed = group.values[value].as<Value::Placed>();
-        group.stores.push_back({buffer, placed != nullptr ? placed->access : root.flat, value});
-      }
-    }
-    return without_dead_values(std::move(group));
-  }
+  Group build() { return build_group(source_, frame_, coordinates_, needs_); }
 
  private:
-  bool is_root(NodeId id) const {
-    return std::ranges::find(frame_.roots, id, &Root::node) != frame_.roots.end();
-  }
-
-  const Storage* storage(NodeId id) const {
-    const auto found = source_.stored.find(id);
-    if (found == source_.stored.end()) return nullptr;
-    return graph_.nodes[id].op->kind == OpKind::input || !is_root(id) ? &found->second : nullptr;
-  }
+  bool is_root(NodeId id) const { return frame_.has_root(id); }
+  const Storage* storage(NodeId id) const { return source_.storage_for(frame_, id); }
 
   Halt count_work(NodeId id, const std::map<Access, Need>& needs) {
     const std::size_t indexings = needs.size();
@@ -401,79 +351,11 @@ class Tracer {
     return Reframed{};
   }
 
-  /// The sweep has built all that a node needs, but for the indices of the gathers above it.
-  ValueId value_of(ValueTable& table, NodeId id, const Access& flat) {
-    Need& need = needs_.at(id).at(flat);
-    if (!need.value) {
-      need.value = build_value(table, id, need);
-      table.name(*need.value, graph_.nodes[id].name);
-    }
-    return *need.value;
-  }
-
-  ValueId chosen_part(ValueTable& table, const Need& need, const std::vector<ValueId>& parts,
-                      const Coordinates::Lookup& lookup) const {
-    ValueId chosen = parts.back();
-    for (std::size_t i = parts.size() - 1; i-- > 0;) {
-      const ValueId position = coordinates_.position(table, need.position, lookup);
-      const ValueId end = table.count(DType::i64, need.parts[i].second);
-      chosen = table.apply(OpCode::where,
-                           {table.compare(OpCode::less, position, end), parts[i], chosen});
-    }
-    return chosen;
-  }
-
-  ValueId build_value(ValueTable& table, NodeId id, const Need& need) {
-    const Node& node = graph_.nodes[id];
-    const DType dtype = node.type.dtype;
-    const Coordinates::Lookup lookup = [&](NodeId indices, const Access& flat) {
-      return value_of(table, indices, flat);
-    };
-    if (const Storage* source = storage(id)) {
-      return source->by_value
-                 ? table.add({Value::Argument{source->buffer}, dtype})
-                 : coordinates_.load(table, source->buffer, dtype, need.position, lookup);
-    }
-
-    std::vector<ValueId> operands;
-    operands.reserve(need.operands.size());
-    for (std::size_t i = 0; i < need.operands.size(); ++i) {
-      operands.push_back(value_of(table, operand_of(node, need, i), need.operands[i]));
-    }
-    if (node.op->kind == OpKind::view) return operands[0];
-    if (node.is(OpCode::take_along_axis))
-      return coordinates_.guarded(table, operands[0], need.chosen, lookup);
-    if (node.is(OpCode::index_set))
-      return coordinates_.placed(table, operands[1], need.position, lookup);
-    if (node.is(OpCode::concat)) return chosen_part(table, need, operands, lookup);
-    if (node.op->kind == OpKind::scan) return reduce_up_to_each(table, node, operands[0]);
-    if (node.op->kind == OpKind::selection) return select_largest(table, node, operands[0]);
-    if (node.op->kind == OpKind::reduction) {
-      const Extent length = reduction_length(graph_, node);
-      if (!reads_terms(graph_, node)) return reduce_nothing(table, node);
-      if (is_unrolled(node, need)) return reduce_unrolled(table, node, operands);
-      if (length == 1) return reduce_one(table, node, operands[0]);
-      return reduce_many(table, node, operands[0], length, need.across_rows);
-    }
-    if (node.is(OpCode::cast)) return table.cast(operands[0], dtype);
-    if (node.is(OpCode::full) && node.sized && node.sized->formulas.contains("value")) {
-      return table.count(dtype, node.written("value")[0]);
-    }
-    if (node.is(OpCode::full))
-      return table.add({Value::Constant{node.get<Scalar>("value")}, dtype});
-    if (node.is(OpCode::iota)) {
-      return table.cast(coordinates_.position(table, need.position, lookup), dtype);
-    }
-    check(node.op->kind == OpKind::elementwise, "composites are expanded before fusion");
-    return table.add({Value::Apply{node.op->code}, dtype, operands});
-  }
-
   const CutGraph& source_;
   const Graph& graph_;
   Frame& frame_;
   Coordinates coordinates_;
-  /// Users come before their operands, so one sweep finds every need.
-  std::map<NodeId, std::map<Access, Need>, std::greater<>> needs_;
+  Needs needs_;
   std::size_t ops_ = 0;
   std::size_t reductions_ = 0;
 };
@@ -486,6 +368,17 @@ CutGraph::CutGraph(const Graph& whole) : graph(whole) {
     for (const NodeId operand : node.operands) before = std::max(before, rounds[operand]);
     rounds.push_back(before + (node.op->kind == OpKind::reduction ? 1 : 0));
   }
+}
+
+const Storage* CutGraph::storage_for(const Frame& frame, NodeId id) const {
+  const auto found = stored.find(id);
+  if (found == stored.end()) return nullptr;
+  return graph.nodes[id].op->kind == OpKind::input || !frame.has_root(id) ? &found->second
+                                                                          : nullptr;
+}
+
+bool Frame::has_root(NodeId id) const {
+  return std::ranges::find(roots, id, &Root::node) != roots.end();
 }
 
 void Frame::split(const DimSplit& split) {

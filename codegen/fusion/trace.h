@@ -26,6 +26,7 @@ struct Frame {
   /// Whether reductions may also run down the columns.
   bool reduces_across_rows = false;
 
+  bool has_root(NodeId id) const;
   void split(const DimSplit& split);
   void reorder(std::span<const std::size_t> order);
 };
@@ -40,6 +41,9 @@ struct Storage {
 /// A graph, and where it has been cut so far.
 struct CutGraph {
   explicit CutGraph(const Graph& whole);
+
+  /// Where a launch of that frame loads the node from. Null if it computes it.
+  const Storage* storage_for(const Frame& frame, NodeId id) const;
 
   const Graph& graph;
   /// The inputs and the cuts.
