@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Kernwright VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KW_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(KW_BUILD_PYTHON "Build the Python package" OFF)
 option(KW_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(KW_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -46,6 +47,10 @@ endforeach()
 foreach(optimised kernwright kernwright_tool)
   target_link_options(${optimised} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fuse-ld=bfd>)
 endforeach()
+
+if(KW_BUILD_PYTHON)
+  add_subdirectory(api/python)
+endif()
 
 # What `./kw` builds: all that `cmake --install` needs.
 add_custom_target(kw_product)

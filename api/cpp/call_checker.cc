@@ -92,7 +92,8 @@ std::span<void* const> CallChecker::take_sizes(std::span<void* const> pointers,
   return pointers.first(specs_.size());
 }
 
-void CallChecker::find_sizes(std::span<const LaunchArgument> arguments, PackedCall& call) const {
+void CallChecker::find_sizes(std::span<const LaunchArgument> arguments,
+                             std::span<std::int64_t> sizes) const {
   llvm::SmallVector<SeenTensor, 16> seen(specs_.size());
   for (std::size_t i = 0; i < seen.size(); ++i) {
     const auto* tensor = std::get_if<Described>(&arguments[i].value());
@@ -102,8 +103,8 @@ void CallChecker::find_sizes(std::span<const LaunchArgument> arguments, PackedCa
     }
     seen[i] = {std::span(tensor->shape, tensor->rank), tensor->strides};
   }
-  for (const Size& size : graph_.sizes) {
-    const std::size_t index = call.sizes.size();
+  for (std::size_t index = 0; index < sizes.size(); ++index) {
+    const Size& size = graph_.sizes[index];
     std::optional<std::int64_t> value;
     if (arguments.size() == specs_.size()) {
       value = solver_.shapes_tensors(index) ? solver_.solve(index, seen) : size.value;
@@ -119,7 +120,7 @@ void CallChecker::find_sizes(std::span<const LaunchArgument> arguments, PackedCa
                       kernel_, size.name));
     }
     check_size(size, *value);
-    call.sizes.push_back(*value);
+    sizes[index] = *value;
   }
 }
 
@@ -140,29 +141,33 @@ const std::vector<TensorSpec>& CallChecker::specs_at(std::span<const std::int64_
   return specs;
 }
 
+void CallChecker::blame(std::size_t argument, std::span<const std::int64_t> sizes,
+                        const InputError& cause) const {
+  throw InputError(fmt::format(
+      "'{}' of '{}'{}{}: {}", specs_[argument].name, kernel_, sizes.empty() ? "" : " with ",
+      sizes.empty() ? "" : format_sizes(graph_.sizes, sizes), cause.what()));
+}
+
 void CallChecker::pack(std::span<const LaunchArgument> arguments, PackedCall& call) const {
   if (arguments.size() != specs_.size() &&
       arguments.size() != specs_.size() + graph_.sizes.size()) {
     fail_count(arguments.size());
   }
-  if (!graph_.sizes.empty()) find_sizes(arguments, call);
+  call.sizes.resize(graph_.sizes.size());
+  if (!call.sizes.empty()) find_sizes(arguments, call.sizes);
   const bool has_shapes = std::ranges::any_of(arguments, [](const LaunchArgument& argument) {
     return std::holds_alternative<Described>(argument.value());
   });
   const std::vector<TensorSpec>& specs = has_shapes ? specs_at(call.sizes) : specs_;
   call.numbers.reserve(specs.size());
   for (std::size_t i = 0; i < specs.size(); ++i) {
-    try {
+    blaming(i, call.sizes, [&] {
       call.pointers.push_back(pointer_for(arguments[i].value(), specs[i], device_, call.numbers));
       const auto* tensor = std::get_if<Described>(&arguments[i].value());
       if (is_written_[i] && tensor != nullptr && is_read_only(*tensor)) {
         throw InputError("it is written, but is marked read-only");
       }
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("'{}' of '{}'{}{}: {}", specs[i].name, kernel_,
-                                   call.sizes.empty() ? "" : " with ",
-                                   format_sizes(graph_.sizes, call.sizes), error.what()));
-    }
+    });
   }
   check_disjoint(arguments, specs, call);
 }

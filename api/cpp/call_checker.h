@@ -36,6 +36,28 @@ class CallChecker {
   std::span<void* const> take_sizes(std::span<void* const> pointers,
                                     llvm::SmallVectorImpl<std::int64_t>& sizes) const;
 
+  /// One for each argument: the inputs, and the outputs that are not in place. The second lasts
+  /// until the thread's next call.
+  const std::vector<TensorSpec>& specs() const { return specs_; }
+  const std::vector<TensorSpec>& specs_at(std::span<const std::int64_t> sizes) const;
+  bool is_written(std::size_t argument) const { return is_written_[argument]; }
+
+  /// Fills `sizes` from the shapes of `arguments`, or from the numbers that follow the tensors.
+  void find_sizes(std::span<const LaunchArgument> arguments, std::span<std::int64_t> sizes) const;
+
+  /// Throws `cause` again with the names of the argument, the kernel and its sizes.
+  [[noreturn]] void blame(std::size_t argument, std::span<const std::int64_t> sizes,
+                          const InputError& cause) const;
+  /// Does that with any InputError of `action`.
+  template <class Action>
+  void blaming(std::size_t argument, std::span<const std::int64_t> sizes, Action action) const {
+    try {
+      action();
+    } catch (const InputError& cause) {
+      blame(argument, sizes, cause);
+    }
+  }
+
  private:
   /// What of a tensor's TensorSpec depends on sizes.
   struct SizedSpec {
@@ -45,8 +67,6 @@ class CallChecker {
   };
 
   [[noreturn]] void fail_count(std::size_t given) const;
-  void find_sizes(std::span<const LaunchArgument> arguments, PackedCall& call) const;
-  const std::vector<TensorSpec>& specs_at(std::span<const std::int64_t> sizes) const;
   void check_disjoint(std::span<const LaunchArgument> arguments, std::span<const TensorSpec> specs,
                       const PackedCall& call) const;
 

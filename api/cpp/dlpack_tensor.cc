@@ -24,22 +24,14 @@ constexpr std::pair<DType, int> kFloat8Codes[] = {{DType::f8e4m3, 10},
                                                   {DType::f8e5m2fnuz, 13},
                                                   {DType::f8e8m0, 14}};
 
-int type_code(DType dtype) {
-  if (dtype == DType::boolean) return kBoolCode;
-  if (dtype == DType::bf16) return kDLBfloat;
-  for (const auto& [float8, code] : kFloat8Codes) {
-    if (dtype == float8) return code;
-  }
-  if (is_float(dtype)) return kDLFloat;
-  return is_signed_integer(dtype) ? kDLInt : kDLUInt;
+bool has_dtype(const Described& tensor, DType dtype) {
+  return tensor.type_code == dlpack_type_code(dtype) && tensor.bits == 8 * size_of(dtype) &&
+         tensor.lanes == 1;
 }
 
 DType dtype_of(const Described& tensor) {
   for (const DType dtype : all_dtypes()) {
-    if (tensor.type_code == type_code(dtype) && tensor.bits == 8 * size_of(dtype) &&
-        tensor.lanes == 1) {
-      return dtype;
-    }
+    if (has_dtype(tensor, dtype)) return dtype;
   }
   throw InputError(fmt::format("no dtype has DLPack's type code {} with {} bits and {} lane(s)",
                                tensor.type_code, tensor.bits, tensor.lanes));
@@ -50,6 +42,41 @@ std::string place_name(int device_type, int device_id) {
   if (device_type == kDLCUDA) return fmt::format("cuda:{}", device_id);
   if (device_type == kDLROCM) return fmt::format("hip:{}", device_id);
   return fmt::format("DLPack's device type {}", device_type);
+}
+
+}  // namespace
+
+int dlpack_type_code(DType dtype) {
+  if (dtype == DType::boolean) return kBoolCode;
+  if (dtype == DType::bf16) return kDLBfloat;
+  for (const auto& [float8, code] : kFloat8Codes) {
+    if (dtype == float8) return code;
+  }
+  if (is_float(dtype)) return kDLFloat;
+  return is_signed_integer(dtype) ? kDLInt : kDLUInt;
+}
+
+bool is_read_only(const Described& tensor) { return (tensor.flags & kReadOnlyFlag) != 0; }
+
+IntList strides_of(const Described& tensor) {
+  if (tensor.strides != nullptr) return {tensor.strides, tensor.strides + tensor.rank};
+  return contiguous_strides({tensor.shape, tensor.shape + tensor.rank});
+}
+
+void check_type(const Described& tensor, const TensorType& type) {
+  if (tensor.major_version != 1) {
+    throw InputError(fmt::format("it is of DLPack's version {}, not 1", tensor.major_version));
+  }
+  if (static_cast<std::size_t>(tensor.rank) > kMaxRank ||
+      (tensor.rank > 0 && tensor.shape == nullptr)) {
+    throw InputError(fmt::format("it must be {}, but has rank {}{}", to_string(type), tensor.rank,
+                                 tensor.shape == nullptr ? " and no shape" : ""));
+  }
+  const std::span shape(tensor.shape, tensor.rank);
+  if (!has_dtype(tensor, type.dtype) || !std::ranges::equal(shape, type.shape)) {
+    const TensorType given{dtype_of(tensor), {shape.begin(), shape.end()}};
+    throw InputError(fmt::format("it must be {}, but is {}", to_string(type), to_string(given)));
+  }
 }
 
 void check_place(const Described& tensor, const DeviceInfo& device) {
@@ -68,43 +95,34 @@ void check_place(const Described& tensor, const DeviceInfo& device) {
                                place_name(own, device.ordinal)));
 }
 
-void check_strides(const Described& tensor, const TensorSpec& spec) {
-  const Shape& shape = spec.type.shape;
-  const IntList dense = tensor.strides == nullptr ? contiguous_strides(shape) : IntList{};
-  const std::span strides(tensor.strides != nullptr ? tensor.strides : dense.data(), shape.size());
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+bool has_strides(const Described& tensor, const TensorSpec& spec) {
+  const IntList dense = tensor.strides == nullptr ? strides_of(tensor) : IntList{};
+  const std::int64_t* strides = tensor.strides != nullptr ? tensor.strides : dense.data();
+  for (std::size_t axis = 0; axis < spec.strides.size(); ++axis) {
     // Frameworks give an axis of one element any stride.
-    if (shape[axis] == 1 || strides[axis] == spec.strides[axis]) continue;
-    throw InputError(fmt::format("its strides must be {}, but are {}", format_list(spec.strides),
-                                 format_list({strides.begin(), strides.end()})));
+    if (spec.type.shape[axis] != 1 && strides[axis] != spec.strides[axis]) return false;
   }
+  return true;
 }
 
-}  // namespace
+void check_strides(const Described& tensor, const TensorSpec& spec) {
+  if (has_strides(tensor, spec)) return;
+  throw InputError(fmt::format("its strides must be {}, but are {}", format_list(spec.strides),
+                               format_list(strides_of(tensor))));
+}
 
-bool is_read_only(const Described& tensor) { return (tensor.flags & kReadOnlyFlag) != 0; }
-
-void* dlpack_storage(const Described& tensor, const TensorSpec& spec, const DeviceInfo& device) {
-  if (tensor.major_version != 1) {
-    throw InputError(fmt::format("it is of DLPack's version {}, not 1", tensor.major_version));
-  }
-  if (static_cast<std::size_t>(tensor.rank) > kMaxRank ||
-      (tensor.rank > 0 && tensor.shape == nullptr)) {
-    throw InputError(fmt::format("it must be {}, but has rank {}{}", to_string(spec.type),
-                                 tensor.rank, tensor.shape == nullptr ? " and no shape" : ""));
-  }
-  const std::span shape(tensor.shape, tensor.rank);
-  if (dtype_of(tensor) != spec.type.dtype || !std::ranges::equal(shape, spec.type.shape)) {
-    const TensorType type{dtype_of(tensor), {shape.begin(), shape.end()}};
-    throw InputError(
-        fmt::format("it must be {}, but is {}", to_string(spec.type), to_string(type)));
-  }
-  if (spec.storage_elements == 0) return nullptr;
-  check_place(tensor, device);
-  check_strides(tensor, spec);
+void* storage_start(const Described& tensor, const TensorSpec& spec) {
   if (tensor.data == nullptr) return nullptr;
   return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(tensor.data) +
                                  tensor.byte_offset - spec.offset * size_of(spec.type.dtype));
+}
+
+void* dlpack_storage(const Described& tensor, const TensorSpec& spec, const DeviceInfo& device) {
+  check_type(tensor, spec.type);
+  if (spec.storage_elements == 0) return nullptr;
+  check_place(tensor, device);
+  check_strides(tensor, spec);
+  return storage_start(tensor, spec);
 }
 
 }  // namespace kw

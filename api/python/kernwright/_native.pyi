@@ -1,0 +1,161 @@
+import enum
+from collections.abc import Sequence
+from typing import Any, Literal
+
+version: str
+
+class Error(RuntimeError):
+    """The base of everything that Kernwright raises."""
+
+class InputError(Error):
+    """A program, a schedule, an option or an argument is wrong."""
+
+class UnavailableError(Error):
+    """A device, a library or memory is lacking."""
+
+class ExecutionError(Error):
+    """A kernel faulted."""
+
+class InternalError(Error):
+    """A bug in Kernwright."""
+
+class TensorSpec:
+    """An input or an output, with each size at its value. Strides count elements."""
+
+    name: str
+    dtype: str
+    """As `.kw` text spells it, such as "bf16"."""
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    offset: int
+    storage_elements: int
+    by_value: bool
+    """An input that is a number in the call."""
+    into: int | None
+    """For an output that is written over an input, the index of that input."""
+
+class Size:
+    """An extent that is known only at run time."""
+
+    name: str
+    typical: int
+    lowest: int
+    highest: int
+    multiple: int
+    value: int
+
+class Kernel:
+    """What a kernel computes. It is immutable, and `str` gives its `.kw` text."""
+
+    def __init__(self, other: Kernel, /) -> None: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def inputs(self) -> list[TensorSpec]: ...
+    @property
+    def outputs(self) -> list[TensorSpec]: ...
+    @property
+    def sizes(self) -> list[Size]: ...
+    @property
+    def is_foreign(self) -> bool: ...
+    @property
+    def specification(self) -> Kernel:
+        """The kernel without its foreign code."""
+
+    def at(self, sizes: Sequence[int]) -> Kernel:
+        """The same kernel with another value for each size."""
+
+class Executable:
+    """A kernel as a function of tensors. Any thread may call it."""
+
+    _bound: tuple[object, ...]
+    def __init__(
+        self,
+        kernel: Kernel,
+        device: str,
+        target: str,
+        options: KernelOptions,
+        current_gpu: str | None,
+    ) -> None: ...
+    def __call__(self, *inputs: Any, out: Any = None) -> Any:
+        """Enqueues the kernel on the current stream. Returns its output, or a tuple of them."""
+
+    @property
+    def kernel(self) -> Kernel: ...
+    @property
+    def device(self) -> str: ...
+    @property
+    def target(self) -> str: ...
+    @property
+    def source(self) -> str: ...
+    def variant_count(self) -> int: ...
+    def compile_all(self) -> None:
+        """Compiles the variants for all values of the sizes, so that no call will."""
+
+class Finding:
+    kind: str
+    message: str
+
+class Result:
+    """What a stage found. It is true if it passed, and `str` gives the whole verdict."""
+
+    kernel: str
+    stage: str
+    status: Literal["pass", "fail", "inconclusive", "skipped"]
+    ran_on: Literal["none", "gpu", "emulator"]
+    findings: list[Finding]
+    notes: list[str]
+    passed: bool
+    def __bool__(self) -> bool: ...
+
+class BenchResult(Result):
+    """Its figures are zero where nothing was measured."""
+
+    kernel_us: float
+    gb_per_s: float
+    efficiency: float
+
+class GoldenResults:
+    results: list[Result]
+    report: str
+    passed: bool
+    def __bool__(self) -> bool: ...
+
+class MathMode(enum.Enum):
+    strict = 0
+    fast = 1
+
+class KernelOptions:
+    def __init__(
+        self, math: MathMode, schedule: str, database: str, batch_invariant: bool, /
+    ) -> None: ...
+
+class VerifyOptions:
+    device: str
+    target: str
+    codegen: KernelOptions
+    seed: int
+    quick: bool
+    timeout_seconds: float
+    thorough: bool
+    without: str
+    inputs: str
+    save: str
+
+def parse_kernels(text: str, params: Sequence[tuple[str, str]], /) -> list[Kernel]: ...
+def load_kernels(path: str, params: Sequence[tuple[str, str]], /) -> list[Kernel]: ...
+def verify(kernel: Kernel, options: VerifyOptions, /) -> Result: ...
+def emit(kernel: Kernel, stage: str, target: str, codegen: KernelOptions, /) -> str: ...
+def bench(
+    kernel: Kernel, device: str, target: str, codegen: KernelOptions, seed: int, timeout: float, /
+) -> BenchResult: ...
+def golden(
+    kernels: Sequence[Kernel],
+    folder: str,
+    targets: Sequence[str],
+    codegen: KernelOptions,
+    update: bool,
+    remove_orphans: bool,
+    only: Sequence[str],
+    /,
+) -> GoldenResults: ...

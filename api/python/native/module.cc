@@ -1,0 +1,34 @@
+#include "api/python/native/bindings.h"
+#include "kernwright/error.h"
+
+namespace kw::python {
+namespace {
+
+template <class Exception>
+nb::object bind_error(nb::module_& module, const char* name, nb::handle base) {
+  nb::object type = nb::exception<Exception>(module, name, base);
+  type.attr("__module__") = "kernwright";
+  return type;
+}
+
+void bind_errors(nb::module_& module) {
+  // The translator that comes last is tried first.
+  const nb::object error = bind_error<Error>(module, "Error", PyExc_RuntimeError);
+  bind_error<InputError>(module, "InputError", error);
+  bind_error<UnavailableError>(module, "UnavailableError", error);
+  bind_error<ExecutionError>(module, "ExecutionError", error);
+  bind_error<InternalError>(module, "InternalError", error);
+}
+
+}  // namespace
+}  // namespace kw::python
+
+NB_MODULE(_native, module) {
+  // A framework's caches hold executables until the process ends.
+  nanobind::set_leak_warnings(false);
+  module.attr("version") = KW_VERSION;
+  kw::python::bind_errors(module);
+  kw::python::bind_kernel(module);
+  kw::python::bind_stages(module);
+  kw::python::bind_executable(module);
+}
