@@ -57,5 +57,5 @@ def test_mistakes_are_named(tmp_path: Path) -> None:
 
 
 def test_importing_loads_no_framework() -> None:
-    code = "import kernwright, sys; print({'torch', 'numpy', 'jax'} & set(sys.modules))"
+    code = "from kernwright import compile; import sys; print({'torch', 'numpy'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -2,7 +2,7 @@ import enum
 from collections.abc import Sequence
 from typing import Any, Literal
 
-version: str
+__version__: str
 
 class Error(RuntimeError):
     """The base of everything that Kernwright raises."""

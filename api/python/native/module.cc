@@ -26,7 +26,7 @@ void bind_errors(nb::module_& module) {
 NB_MODULE(_native, module) {
   // A framework's caches hold executables until the process ends.
   nanobind::set_leak_warnings(false);
-  module.attr("version") = KW_VERSION;
+  module.attr("__version__") = KW_VERSION;
   kw::python::bind_errors(module);
   kw::python::bind_kernel(module);
   kw::python::bind_stages(module);
