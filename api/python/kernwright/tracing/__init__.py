@@ -1,0 +1,8 @@
+"""Translates PyTorch's ATen graphs to the language."""
+
+from .decompose import decompositions
+from .errors import TraceError
+from .tracer import TracedKernel, trace
+from .translator import Translator, why_unsupported
+
+__all__ = ["TraceError", "TracedKernel", "Translator", "decompositions", "trace", "why_unsupported"]

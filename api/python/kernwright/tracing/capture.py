@@ -1,0 +1,176 @@
+"""Runs a function on fake tensors, and records it as an ATen graph that mutates nothing.
+
+The first run records what eager dispatches, so autograd and custom `Function`s work in it. Tensors
+that the function reaches by itself, such as a module's parameters, then become placeholders. If the
+graph writes in place, a second run makes it functional, and leaves one `copy_` for each input that
+changes.
+"""
+
+import contextlib
+import dataclasses
+import math
+import os
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import torch
+from torch._dispatch.python import enable_python_dispatcher
+from torch._subclasses import fake_tensor
+from torch.fx import GraphModule, Interpreter, Node
+from torch.fx.experimental.proxy_tensor import get_proxy_mode, make_fx
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.overrides import TorchFunctionMode
+
+from .decompose import exact_decompositions
+from .errors import TraceError
+
+aten = torch.ops.aten
+
+_LIBRARIES = (os.path.dirname(torch.__file__) + os.sep, os.path.dirname(__file__) + os.sep)
+_LARGEST_LITERAL = 64
+_NEEDS_VALUES = (
+    GuardOnDataDependentSymNode,
+    fake_tensor.DataDependentOutputException,
+    fake_tensor.DynamicOutputShapeException,
+)
+
+
+@dataclasses.dataclass
+class Capture:
+    graph: torch.fx.Graph
+    # The real tensors behind the last placeholders.
+    state: list[torch.Tensor]
+    # Small tensors that the function builds from numbers, by their node.
+    literals: dict[Node, torch.Tensor]
+
+
+def users_line(frames: Iterable[traceback.FrameSummary]) -> str:
+    """The innermost frame outside PyTorch and this package."""
+    outside = [f for f in frames if not f.filename.startswith((*_LIBRARIES, "<"))]
+    if not outside:
+        return ""
+    return f"\n  {outside[-1].filename}:{outside[-1].lineno}: {outside[-1].line}"
+
+
+def _mark_new_nodes(line: Callable[[], str]) -> None:
+    mode = get_proxy_mode()
+    found = None
+    for node in reversed(mode.tracer.graph.nodes) if mode else ():
+        if "users_line" in node.meta:
+            break
+        node.meta["users_line"] = found = found or line()
+
+
+def _attention(
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attn_mask: torch.Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    scale: float | None = None,
+    enable_gqa: bool = False,
+) -> torch.Tensor:
+    """Attention as fused kernels compute it. PyTorch's own formula scales before the product."""
+    wide = torch.promote_types(query.dtype, torch.float32)
+    q, k, v = (x.to(wide) for x in (query, key, value))
+    if enable_gqa:
+        k, v = (x.repeat_interleave(q.shape[-3] // x.shape[-3], -3) for x in (k, v))
+    scores = (q @ k.mT) * (1 / torch.sym_sqrt(q.shape[-1]) if scale is None else scale)
+    if is_causal:
+        rows, columns = (torch.arange(n, device=q.device) for n in scores.shape[-2:])
+        scores = torch.where(columns <= rows[:, None], scores, -math.inf)
+    if attn_mask is None:
+        weights = scores.softmax(-1)
+    elif attn_mask.dtype == torch.bool:
+        weights = aten._safe_softmax(torch.where(attn_mask, scores, -math.inf), -1)
+    else:
+        weights = aten._safe_softmax(scores + attn_mask, -1)
+    return (torch.dropout(weights, dropout_p, True) @ v).to(query.dtype)
+
+
+class _Watcher(TorchFunctionMode):  # type: ignore[misc]
+    """Notes the user's line on each node."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is torch.nn.functional.scaled_dot_product_attention:
+            func = _attention
+        result = func(*args, **(kwargs or {}))
+        _mark_new_nodes(lambda: users_line(traceback.extract_stack(limit=24)))
+        return result
+
+
+class _Replay(Interpreter):  # type: ignore[misc]
+    def run_node(self, node: Node) -> Any:
+        result = super().run_node(node)
+        _mark_new_nodes(lambda: node.meta.get("users_line", ""))
+        return result
+
+
+@contextlib.contextmanager
+def _errors_named() -> Iterator[None]:
+    try:
+        yield
+    except _NEEDS_VALUES as error:
+        line = users_line(traceback.extract_tb(error.__traceback__))
+        raise TraceError(f"a branch or a shape depends on the values of a tensor{line}") from None
+
+
+def _is_literal(node: Node, tensor: torch.Tensor) -> bool:
+    is_fresh = all(user.target is aten.lift_fresh_copy.default for user in node.users)
+    return is_fresh and tensor.numel() <= _LARGEST_LITERAL
+
+
+def _lift_state(module: GraphModule, mode: fake_tensor.FakeTensorMode) -> list[torch.Tensor]:
+    """Turns the graph's attributes into its last placeholders, and returns their tensors."""
+    graph = module.graph
+    lifted: dict[int, tuple[torch.Tensor, Node]] = {}
+    for node in graph.find_nodes(op="get_attr"):
+        tensor = getattr(module, node.target)
+        if not isinstance(tensor, torch.Tensor) or _is_literal(node, tensor):
+            continue
+        if isinstance(tensor, fake_tensor.FakeTensor):
+            line = next(iter(node.users), node).meta.get("users_line", "")
+            raise TraceError(f"a tensor is left over from an earlier trace{line}")
+        if id(tensor) not in lifted:
+            with graph.inserting_before(next(n for n in graph.nodes if n.op != "placeholder")):
+                lifted[id(tensor)] = tensor, graph.placeholder(f"state_{len(lifted)}")
+            lifted[id(tensor)][1].meta["val"] = mode.from_tensor(
+                tensor.detach(), static_shapes=True
+            )
+        node.replace_all_uses_with(lifted[id(tensor)][1])
+        graph.erase_node(node)
+    return [tensor for tensor, _ in lifted.values()]
+
+
+def _mutates(node: Node) -> bool:
+    return isinstance(node.target, torch._ops.OpOverload) and node.target._schema.is_mutable
+
+
+def capture(
+    function: Callable[..., list[torch.Tensor]],
+    make_inputs: Callable[[], Sequence[torch.Tensor]],
+    mode: fake_tensor.FakeTensorMode,
+) -> Capture:
+    def watched(*inputs: torch.Tensor) -> list[torch.Tensor]:
+        with _Watcher(), sdpa_kernel(SDPBackend.MATH):
+            return function(*inputs)
+
+    def record(run: Callable[..., Any], state: Sequence[torch.Tensor]) -> GraphModule:
+        with mode, enable_python_dispatcher(), _errors_named():
+            return make_fx(run, exact_decompositions())(*make_inputs(), *state)
+
+    module = record(watched, [])
+    state = _lift_state(module, mode)
+    if any(map(_mutates, module.graph.nodes)):
+        placeholders = module.graph.find_nodes(op="placeholder")
+        fakes = [node.meta["val"] for node in placeholders[len(placeholders) - len(state) :]]
+        replay = _Replay(module)
+        replay.extra_traceback = False
+        with torch.no_grad():
+            module = record(torch.func.functionalize(lambda *inputs: replay.run(*inputs)), fakes)
+    attributes = {n: getattr(module, n.target) for n in module.graph.find_nodes(op="get_attr")}
+    literals = {n: x for n, x in attributes.items() if isinstance(x, torch.Tensor)}
+    return Capture(module.graph, state, literals)

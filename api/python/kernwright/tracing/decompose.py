@@ -1,0 +1,37 @@
+"""The ops that are rewritten as other ATen ops before they are translated.
+
+Most ops are translated whole, which is quicker to trace and rounds as eager does.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch._decomp import get_decompositions
+
+from .dropout import native_dropout
+
+Table = dict[Any, Callable[..., Any]]
+
+# PyTorch's own decompositions of these lead to ops that have lowerings.
+_BY_PYTORCH = """
+    addr block_diag channel_shuffle diag_embed diagonal_backward diagonal_scatter dist heaviside
+    im2col linalg_cross logit_backward narrow_copy norm pixel_shuffle pixel_unshuffle
+    reflection_pad1d reflection_pad2d reflection_pad3d renorm replication_pad1d replication_pad2d
+    replication_pad3d rot90 soft_margin_loss soft_margin_loss_backward special_entr trace
+    upsample_nearest1d upsample_nearest2d upsample_nearest3d _upsample_nearest_exact1d
+    _upsample_nearest_exact2d _upsample_nearest_exact3d upsample_linear1d upsample_bilinear2d
+    upsample_trilinear3d _weight_norm_interface
+"""
+
+
+@functools.cache
+def exact_decompositions() -> Table:
+    """Those that draw no random numbers."""
+    return dict(get_decompositions([getattr(torch.ops.aten, op) for op in _BY_PYTORCH.split()]))
+
+
+def decompositions() -> Table:
+    """The table for `make_fx` and `aot_autograd`."""
+    return {**exact_decompositions(), torch.ops.aten.native_dropout.default: native_dropout}

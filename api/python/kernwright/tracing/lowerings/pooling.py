@@ -1,0 +1,224 @@
+"""Pooling. Its gradients gather from the windows that cover an element, so nothing is scattered."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from .. import values as kw
+from ..errors import require
+from ..sizes import Extent, Shape, is_fixed, product, row_major_strides
+from ..values import Operand, Value, call
+from .promotion import scaled
+from .registry import Result, lowers, require_fixed
+
+
+def _each(values: Sequence[int], rank: int) -> list[int]:
+    require_fixed(*values)
+    return list(values) * rank if len(values) == 1 else list(values)
+
+
+def sliding_windows(
+    x: Value,
+    pooled: Shape,
+    kernel: Sequence[int],
+    stride: Sequence[int],
+    padding: Sequence[int],
+    dilation: Sequence[int],
+    fill: float,
+    overhang: bool = False,
+) -> Value:
+    """The windows over the last axes, with their taps as new last axes.
+
+    With `overhang`, which is `ceil_mode`, the last window may reach beyond the padding.
+    """
+    axes = range(x.rank - len(kernel), x.rank)
+    settings = (_each(values, len(kernel)) for values in (kernel, stride, padding, dilation))
+    plan = list(zip(axes, *settings, strict=True))
+    x = kw.pad(x, {axis: (p, p + overhang * (s - 1)) for axis, _, s, p, _ in plan}, fill)
+    for axis, k, s, _, d in plan:
+        x = kw.windows(x, axis, (k - 1) * d + 1, s)
+        x = kw.sliced(x, x.rank - 1, k, step=d)
+        x = kw.part(x, axis, 0, pooled[axis - axes.stop])
+    return x
+
+
+@dataclasses.dataclass
+class _Line:
+    """The windows along one axis of `n` elements. With no `kernel` they are adaptive."""
+
+    n: Extent
+    count: Extent
+    kernel: int | None = None
+    stride: int = 1
+    padding: int = 0
+    dilation: int = 1
+
+    def ends(self, window: Value) -> tuple[Value, Value]:
+        if self.kernel is None:
+            stop = ((window + 1) * self.n + (self.count - 1)) // self.count
+            return window * self.n // self.count, stop
+        start = window * self.stride - self.padding
+        return start, start + ((self.kernel - 1) * self.dilation + 1)
+
+    def lengths(self, with_padding: bool) -> Operand:
+        """How many elements each window averages."""
+        if self.kernel is not None and is_fixed(self.n, self.count):
+            reach = (self.count - 1) * self.stride + self.kernel
+            if reach <= self.n + 2 * self.padding and (with_padding or not self.padding):
+                return self.kernel
+        start, stop = self.ends(kw.iota(self.count))
+        margin = self.padding if with_padding else 0
+        return call("minimum", stop, self.n + margin) - call("maximum", start, -margin)
+
+    def taps(self) -> Value:
+        """[window, tap]: the elements of each adaptive window, and -1 after its last."""
+        start, stop = self.ends(kw.iota(self.count, 0, 2))
+        elements = start + kw.iota(-(-self.n // self.count) + 1, 1, 2)
+        return kw.where(elements < stop, elements, -1)
+
+    def covers(self) -> Value:
+        """[element, candidate]: the windows that reach each element, and else no window."""
+        element = kw.iota(self.n, 0, 2)
+        if self.kernel is None:
+            window = element * self.count // self.n + kw.iota(-(-self.count // self.n) + 1, 1, 2)
+        else:
+            most = (self.kernel - 1) * self.dilation // self.stride + 1
+            window = (element + self.padding) // self.stride - kw.iota(most, 1, 2)
+        start, stop = self.ends(window)
+        return kw.where((start <= element) & (element < stop), window, -1)
+
+
+def _regular(
+    rank: int, shape: Shape, pooled: Shape, kernel: Any, stride: Any, *rest: Any
+) -> list[_Line]:
+    settings = (_each(values, rank) for values in (kernel, stride or kernel, *rest))
+    return [_Line(*line) for line in zip(shape[-rank:], pooled[-rank:], *settings, strict=True)]
+
+
+def _adaptive(rank: int, shape: Shape, pooled: Shape) -> list[_Line]:
+    require(is_fixed(*shape[-rank:], *pooled[-rank:]), "its windows would depend on a size")
+    require(0 not in pooled[-rank:], "it has no windows")
+    pairs = zip(shape[-rank:], pooled[-rank:], strict=True)
+    return [_Line(n, m) if n % m else _Line(n, m, n // m, n // m) for n, m in pairs]
+
+
+def _gathered(x: Value, tables: Sequence[Value]) -> Value:
+    """Replaces the last axes by the rows of their tables, with the columns as new last axes."""
+    first, rank = x.rank - len(tables), len(tables)
+    for i, table in reversed(list(enumerate(tables))):
+        x = kw.take(x, table, first + i)
+    pairs = [first + 2 * i + column for column in (0, 1) for i in range(rank)]
+    return kw.transpose(x, [*range(first), *pairs])
+
+
+def _windows(x: Value, lines: Sequence[_Line], fill: float, overhang: bool) -> Value:
+    if all(line.kernel for line in lines):
+        _, pooled, *settings = zip(*(vars(line).values() for line in lines), strict=True)
+        return sliding_windows(x, pooled, *settings, fill, overhang)  # type: ignore[call-arg]
+    tables = [_Line(line.n, line.count).taps() for line in lines]
+    if fill == 0:
+        return _gathered(x, tables)
+    inside = _gathered(kw.full(x.shape[-len(lines) :], True, torch.bool), tables)
+    return kw.where(inside, _gathered(x, tables), fill)
+
+
+def _over_taps(op: str, x: Value, lines: Sequence[_Line], keep: bool = False) -> Value:
+    return kw.reduce(op, x, range(x.rank - len(lines), x.rank), keep)
+
+
+def _divisor(
+    lines: Sequence[_Line], with_padding: bool, override: int | None, dtype: Any
+) -> Operand:
+    if override is not None:
+        return override
+    lengths = [line.lengths(with_padding) for line in lines]
+    lengths = [
+        kw.along(n, i, len(lines)) if isinstance(n, Value) else n for i, n in enumerate(lengths)
+    ]
+    return kw.cast(math.prod(lengths), dtype)
+
+
+def _average(x: Value, lines: Sequence[_Line], overhang: bool, *counting: Any) -> Value:
+    require(x.is_float, "it averages integers")
+    x = kw.widen(x)
+    taps, divisor = (
+        _windows(x, lines, 0, overhang),
+        kw.cast(_divisor(lines, *counting, x.dtype), x.dtype),
+    )  # type: ignore[call-arg]
+    if divisor.attributes.get("value") == product(taps.shape[-len(lines) :]):
+        return _over_taps("mean", taps, lines)
+    return _over_taps("sum", taps, lines) / divisor
+
+
+def _average_backward(grad: Value, lines: Sequence[_Line], *counting: Any) -> Value:
+    grad = kw.widen(grad)
+    shares = grad / _divisor(lines, *counting, grad.dtype)  # type: ignore[call-arg]
+    return _over_taps("sum", _gathered(shares, [line.covers() for line in lines]), lines)
+
+
+def _positions(lines: Sequence[_Line]) -> Value:
+    """Each element's row-major position within its plane."""
+    strides = row_major_strides(tuple(line.n for line in lines))
+    terms = [scaled(kw.iota(line.n, i, len(lines)), strides[i]) for i, line in enumerate(lines)]
+    return functools.reduce(Value.__add__, terms)
+
+
+def _maximum(x: Value, lines: Sequence[_Line], overhang: bool) -> list[Value]:
+    taps = _windows(x, lines, -math.inf if x.is_float else torch.iinfo(x.dtype).min, overhang)
+    best = _over_taps("max", taps, lines)
+    # Eager gives the last NaN, and else the first largest element. One key orders both.
+    count = product(line.n for line in lines)
+    position = _windows(_positions(lines), lines, -1, overhang)
+    is_best = taps.equals(kw.along(best, 0, taps.rank)) & (position >= 0)
+    key = kw.where(taps.differs(taps), position + count, kw.where(is_best, -position, -count))
+    key = _over_taps("max", key, lines)
+    return [best, kw.where(key >= count, key - count, -key)]
+
+
+def _maximum_backward(grad: Value, indices: Value, lines: Sequence[_Line]) -> Value:
+    tables = [line.covers() for line in lines]
+    chosen = _gathered(indices, tables).equals(kw.along(_positions(lines), 0, 2 * len(lines)))
+    return _over_taps("sum", kw.where(chosen, _gathered(grad, tables), 0), lines)
+
+
+def _register(rank: int) -> None:
+    @lowers(f"max_pool{rank}d_with_indices")
+    def max_pool(out: list[Result], x: Value, *settings: Any) -> list[Value]:
+        return _maximum(x, _regular(rank, x.shape, out[0].shape, *settings[:4]), settings[4])
+
+    @lowers(f"max_pool{rank}d_with_indices_backward")
+    def max_pool_backward(out: Result, grad: Value, x: Value, *rest: Any) -> Value:
+        return _maximum_backward(grad, rest[5], _regular(rank, x.shape, grad.shape, *rest[:4]))
+
+    @lowers(f"avg_pool{rank}d")
+    def avg_pool(out: Result, x: Value, *settings: Any) -> Value:
+        return _average(x, _regular(rank, x.shape, out.shape, *settings[:3]), *settings[3:])
+
+    @lowers(f"avg_pool{rank}d_backward")
+    def avg_pool_backward(out: Result, grad: Value, x: Value, *settings: Any) -> Value:
+        lines = _regular(rank, x.shape, grad.shape, *settings[:3])
+        return _average_backward(grad, lines, *settings[4:])
+
+    @lowers(f"adaptive_max_pool{rank}d")
+    def adaptive_max_pool(out: list[Result], x: Value, size: Any) -> list[Value]:
+        return _maximum(x, _adaptive(rank, x.shape, out[0].shape), False)
+
+    @lowers(f"adaptive_max_pool{rank}d_backward")
+    def adaptive_max_pool_backward(out: Result, grad: Value, x: Value, indices: Value) -> Value:
+        return _maximum_backward(grad, indices, _adaptive(rank, x.shape, grad.shape))
+
+    @lowers(f"_adaptive_avg_pool{rank}d")
+    def adaptive_avg_pool(out: Result, x: Value, size: Any) -> Value:
+        return _average(x, _adaptive(rank, x.shape, out.shape), False, False, None)
+
+    @lowers(f"_adaptive_avg_pool{rank}d_backward")
+    def adaptive_avg_pool_backward(out: Result, grad: Value, x: Value) -> Value:
+        return _average_backward(grad, _adaptive(rank, x.shape, grad.shape), False, None)
+
+
+_register(2)
+_register(3)

@@ -1,0 +1,133 @@
+"""Symbolic extents, and the `size` statements that they need.
+
+An extent is an int or a SymPy expression, never a SymInt: comparing those would add guards to a
+graph that has been traced already.
+"""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import sympy
+import torch
+from torch.utils._sympy.functions import FloorDiv
+
+from .errors import TraceError, require
+
+Extent: TypeAlias = Any
+Shape: TypeAlias = tuple[Extent, ...]
+
+_INFIX = {
+    "Add": " + ",
+    "Mul": " * ",
+    "FloorDiv": " // ",
+    "CleanDiv": " // ",
+    "Mod": " % ",
+    "PythonMod": " % ",
+}
+_CALLS = {"Max": "maximum", "Min": "minimum"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Size:
+    """A `size` statement. `high` is outside the range."""
+
+    name: str
+    typical: int
+    low: int
+    high: int
+    multiple: int = 1
+
+    def __str__(self) -> str:
+        text = f"size {self.name} = {self.typical} range=[{self.low}, {self.high}]"
+        return text if self.multiple == 1 else f"{text} multiple={self.multiple}"
+
+
+def plain(extent: Extent) -> Extent:
+    return int(extent) if isinstance(extent, sympy.Integer) else extent
+
+
+def is_fixed(*extents: Extent) -> bool:
+    return all(isinstance(extent, int) for extent in extents)
+
+
+def product(extents: Iterable[Extent]) -> Extent:
+    return plain(math.prod(extents))
+
+
+def floor_div(a: Extent, b: Extent) -> Extent:
+    return a // b if is_fixed(a, b) else plain(FloorDiv(sympy.sympify(a), sympy.sympify(b)))
+
+
+def row_major_strides(shape: Shape) -> Shape:
+    return tuple(product(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def limit_for(typical: int) -> int:
+    """The end of an open range: the language's default, where the example is within it."""
+    return 2**31 if typical < 2**31 else 2**48
+
+
+def known_size(symbol: sympy.Symbol, shape_env: Any) -> Size | None:
+    """What PyTorch's guards promise of a symbol. None if it cannot be a size."""
+    if not symbol.is_integer or shape_env.is_unbacked_symint(symbol):
+        return None
+    bounds = shape_env.bound_sympy(symbol)
+    if bounds.lower < 0:
+        return None
+    typical = int(shape_env.size_hint(symbol))
+    divisors = [
+        int(remainder.args[1])
+        for remainder in shape_env.divisible
+        if remainder.args[0] == symbol and remainder.args[1].is_Integer
+    ]
+    high = int(min(bounds.upper + 1, limit_for(typical)))
+    return Size(symbol.name, typical, int(bounds.lower), high, math.lcm(*divisors))
+
+
+class Sizes:
+    """The symbols that a kernel has met. Those in `fixed` stand for a number."""
+
+    def __init__(
+        self,
+        declared: Mapping[sympy.Symbol, Size] | None = None,
+        fixed: Mapping[sympy.Symbol, int] | None = None,
+    ) -> None:
+        self.declared = dict(declared or {})
+        self._fixed = {symbol: sympy.Integer(n) for symbol, n in (fixed or {}).items()}
+
+    def extent(self, number: int | torch.SymInt | torch.SymFloat | torch.SymBool) -> Extent:
+        if isinstance(number, int):
+            return number
+        expression = sympy.sympify(number.node.expr.xreplace(self._fixed))
+        for symbol in expression.free_symbols - self.declared.keys():
+            if size := known_size(symbol, number.node.shape_env):
+                self.declared[symbol] = size
+        return plain(expression)
+
+    def shape(self, numbers: Iterable[int | torch.SymInt]) -> Shape:
+        return tuple(self.extent(number) for number in numbers)
+
+    def spell(self, extent: Extent, used: set[sympy.Symbol], nested: bool = False) -> str:
+        """An extent as the language writes it. Its sizes are added to `used`."""
+        if isinstance(extent, int) or extent.is_Integer:
+            return str(extent)
+        if extent.is_Symbol:
+            require(extent in self.declared, f"{extent} depends on data, or may be negative")
+            used.add(extent)
+            return self.declared[extent].name
+        kind, terms = type(extent).__name__, extent.args
+        if kind in ("Pow", "PowByNatural") and terms[1].is_Integer and terms[1] > 0:
+            kind, terms = "Mul", [terms[0]] * int(terms[1])
+        if kind in _INFIX:
+            ordered = extent.as_ordered_terms() if kind == "Add" else terms
+            text = _INFIX[kind].join(self.spell(term, used, nested=True) for term in ordered)
+            text = text.replace(" + -", " - ")
+            return f"({text})" if nested else text
+        if kind in _CALLS:
+            text, *others = (self.spell(term, used) for term in terms)
+            for other in others:
+                text = f"{_CALLS[kind]}({text}, {other})"
+            return text
+        raise TraceError(f"the extent {extent} is no integer expression of sizes")
