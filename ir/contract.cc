@@ -149,9 +149,7 @@ Scalar listed_value(const Literal& value, DType dtype) {
   }
   const WideInt last = last_finite_ordinal(dtype);
   // A cast to fp8 saturates, so it gives no infinity and hides an overflow.
-  if (dtype == DType::f8e5m2 && std::isinf(real)) {
-    return at_ordinal(real < 0 ? -last - 1 : last + 1, dtype);
-  }
+  if (dtype == DType::f8e5m2 && std::isinf(real)) return Scalar::from_double(dtype, real);
   const Scalar rounded = syntax::cast_literal(value, dtype);
   const Scalar largest = at_ordinal(last, dtype);
   if (is_fp8(dtype) ? std::abs(real) > largest.to_double()

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ir/dtype.h"
+#include "ir/float_formats.h"
 #include "kernwright/error.h"
 
 namespace kw::syntax {
@@ -116,11 +117,12 @@ Scalar adopt_dtype(const Literal& literal, DType dtype) {
                                  to_string(dtype), smallest_integer(dtype),
                                  largest_integer(dtype)));
   }
-  return cast_literal(literal, dtype);
+  return is_float(dtype) ? round_once(to_real(literal), dtype) : cast_literal(literal, dtype);
 }
 
 Scalar cast_literal(const Literal& literal, DType dtype) {
   const Real real = to_real(literal);
+  if (dtype == DType::f8e5m2 && std::isinf(real.nearest)) return {dtype, to_f8e5m2(real.nearest)};
   if (is_float(dtype)) return round_once(real, dtype);
   const auto* integer = std::get_if<WideInt>(&literal);
   if (integer == nullptr || dtype == DType::boolean) {

@@ -52,7 +52,8 @@ Scalar Scalar::from_double(DType dtype, double value) {
     case DType::f8e4m3:
       return {dtype, to_f8e4m3(value)};
     case DType::f8e5m2:
-      return {dtype, to_f8e5m2(value)};
+      // Its infinities follow the largest finite values, at which a cast saturates.
+      return {dtype, to_f8e5m2(value) + (std::isinf(value) ? 1U : 0U)};
     case DType::f8e4m3fnuz:
       return {dtype, to_fnuz<kF8e4m3Format>(value)};
     case DType::f8e5m2fnuz:

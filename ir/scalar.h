@@ -13,7 +13,7 @@ struct Scalar {
   DType dtype = DType::f32;
   std::uint64_t bits = 0;
 
-  /// Converts by the language's rules for `cast`, rounding once.
+  /// Keeps a value that the dtype has, and converts any other as `cast` does, rounding once.
   static Scalar from_double(DType dtype, double value);
   static Scalar from_int(DType dtype, std::int64_t value);
   static Scalar from_unsigned(DType dtype, std::uint64_t value);

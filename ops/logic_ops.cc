@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/dtype.h"
 #include "ir/float_formats.h"
 #include "ops/define_meaning.h"
 #include "ops/op_lists.h"
@@ -29,7 +30,7 @@ void convert(const void* const* operands, void* result, std::size_t count, DType
   };
   if (dtype == DType::boolean) return fill([](From a) -> std::int64_t { return a != 0; });
   if (dtype == DType::f64) return fill([](From a) { return static_cast<double>(a); });
-  if (dtype == DType::f32 || (is_float(dtype) && std::is_same_v<From, float>)) {
+  if (dtype == DType::f32 || (is_float(dtype) && !is_fp8(dtype) && std::is_same_v<From, float>)) {
     return fill([](From a) { return static_cast<float>(a); });
   }
   // Going through f32 on the way to a narrower float would round twice.
@@ -43,10 +44,19 @@ void convert(const void* const* operands, void* result, std::size_t count, DType
   }
 }
 
+/// A cast to the same dtype changes nothing, so it does not saturate either.
+void convert_f8e5m2(const void* const* operands, void* result, std::size_t count, DType dtype) {
+  convert<float>(operands, result, count, dtype == DType::f8e5m2 ? DType::f32 : dtype);
+}
+
+ArrayFunction converter_of(DType from) {
+  if (from == DType::f8e5m2) return convert_f8e5m2;
+  return visit_lane(lane_of(from), []<class From>(From) -> ArrayFunction { return convert<From>; });
+}
+
 constexpr Meaning kWhere{
     {select<float>, select<double>, select<std::int64_t>, select<std::uint64_t>}};
-constexpr Meaning kCast{
-    {convert<float>, convert<double>, convert<std::int64_t>, convert<std::uint64_t>}};
+constexpr Meaning kCast{.by_dtype = converter_of};
 
 }  // namespace
 
@@ -170,7 +180,7 @@ std::vector<OpDef> logic_ops() {
        .code = OpCode::where,
        .operand_count = 3,
        .first_value_operand = 1,
-       .infer = same_type<Takes::numbers_and_bool>,
+       .infer = same_type<Takes::anything>,
        .device = {.f32 = "$0 ? $1 : $2",
                   .f64 = "$0 ? $1 : $2",
                   .integer = "$0 ? $1 : $2",

@@ -30,6 +30,7 @@ Accepted accepted(Takes takes) {
     case Takes::integers_and_bool:
       return {"integers or bool", false, true, true};
     case Takes::numbers_and_bool:
+    case Takes::anything:
       break;
   }
   return {"integers, floats or bool", true, true, true};
@@ -43,7 +44,7 @@ void reject(const OpDef& op, std::string_view problem) {
 }
 
 void check_dtype(const OpDef& op, DType dtype, Takes takes) {
-  if (is_fp8(dtype)) {
+  if (is_fp8(dtype) && takes != Takes::anything) {
     reject(op, fmt::format("cannot compute on {}, which is for storage only; cast it first",
                            to_string(dtype)));
   }

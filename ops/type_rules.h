@@ -10,8 +10,15 @@
 // cause.
 namespace kw {
 
-/// The dtypes that an op computes on. None includes fp8, which is for storage and casts.
-enum class Takes : std::uint8_t { floats, integers, numbers, integers_and_bool, numbers_and_bool };
+/// The dtypes that an op computes on. Only `anything` includes fp8, which is for storage and casts.
+enum class Takes : std::uint8_t {
+  floats,
+  integers,
+  numbers,
+  integers_and_bool,
+  numbers_and_bool,
+  anything
+};
 
 [[noreturn]] void reject(const OpDef& op, std::string_view problem);
 

@@ -52,7 +52,61 @@ std::optional<int> narrow_digits(const Group& group, ValueId id) {
   return is_float(from) ? -std::ilogb(float_format(from).unit_roundoff) : 8 * size_of(from);
 }
 
+bool is_narrow_float(const Value& value) { return compute_type(value.dtype) != value.dtype; }
+
+/// Whether bits reach it that no arithmetic has made.
+bool is_moved(const Value& value, const std::vector<bool>& earlier) {
+  if (!is_narrow_float(value)) return false;
+  if (value.is<Value::Placed>()) return earlier[value.operands[0]];
+  if (value.applies(OpCode::where)) return earlier[value.operands[1]] || earlier[value.operands[2]];
+  // Any other constant comes through f32 as it is.
+  if (value.is<Value::Constant>()) return value.dtype == DType::f8e5m2;
+  return value.is<Value::Load, Value::Argument>() || value.applies(OpCode::bitcast);
+}
+
+/// The bits of a value of 8 or 16, from those of the values before it.
+ValueId bits_of(ValueTable& table, Value value, ValueId itself, const std::vector<ValueId>& renamed,
+                const std::vector<ValueId>& bits) {
+  const DType dtype = size_of(value.dtype) == 1 ? DType::u8 : DType::u16;
+  const std::vector<ValueId>& from = value.operands;
+  if (!is_narrow_float(value)) return table.cast(itself, dtype);
+  if (value.applies(OpCode::bitcast)) return bits[from[0]];
+  if (value.applies(OpCode::where))
+    return table.apply(OpCode::where, {renamed[from[0]], bits[from[1]], bits[from[2]]});
+  if (value.is<Value::Placed>())
+    return table.add({std::move(value.node), dtype, {bits[from[0]], renamed[from[1]]}});
+  if (const auto* constant = value.as<Value::Constant>())
+    return table.add({Value::Constant{{dtype, constant->scalar.bits}}, dtype});
+  return table.add({Value::Apply{OpCode::bitcast}, dtype, {itself}});
+}
+
 }  // namespace
+
+Group move_as_bits(const Group& group) {
+  if (std::ranges::none_of(group.values, is_narrow_float)) return group;
+  ValueTable table;
+  std::vector<ValueId> renamed;
+  std::vector<ValueId> bits;
+  std::vector<bool> moved;
+  for (const Value& value : group.values) {
+    Value copy = value;
+    for (ValueId& operand : copy.operands) operand = renamed[operand];
+    const bool has_bits = size_of(value.dtype) <= 2;
+    const bool reads_bits = has_bits && value.applies(OpCode::bitcast);
+    if (reads_bits) copy.operands = {bits[value.operands[0]]};
+    const ValueId own = reads_bits && !is_narrow_float(value)
+                            ? table.cast(copy.operands[0], value.dtype)
+                            : table.add(std::move(copy));
+    table.name(own, value.name);
+    renamed.push_back(own);
+    bits.push_back(has_bits ? bits_of(table, value, own, renamed, bits) : own);
+    moved.push_back(is_moved(value, moved));
+  }
+  Group result{group.dims, std::move(table).take(), group.stores, group.notes};
+  for (Store& store : result.stores)
+    store.value = (moved[store.value] ? bits : renamed)[store.value];
+  return without_dead_values(std::move(result));
+}
 
 Group multiply_by_reciprocals(const Group& group, const std::set<BufferId>& reduced) {
   const std::vector<ValuePlace> places = place_values(group);

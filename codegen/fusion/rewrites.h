@@ -4,7 +4,7 @@
 
 #include "codegen/fusion/group.h"
 
-// Rewrites that save instructions. Strict math allows the two that change rounding.
+// Rewrites of a group's arithmetic. Strict math allows the two that change rounding.
 namespace kw {
 
 /// Divides once by a reduced value that a row or a column shares, and multiplies each element by
@@ -21,5 +21,9 @@ Group narrow_comparisons(const Group& group);
 /// A sum of products whose factors have so few digits that nothing is rounded takes the factors,
 /// for fused multiply-adds.
 Group fuse_exact_products(const Group& group);
+
+/// A narrow float that is only moved or bitcast goes as an unsigned integer, which a store of it
+/// may then have. By way of f32 it would lose a NaN's payload, and an infinity of fp8.
+Group move_as_bits(const Group& group);
 
 }  // namespace kw

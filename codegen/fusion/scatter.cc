@@ -138,7 +138,7 @@ class Scatterer {
         values_(builder, operands[2]),
         axis_(node.get<std::int64_t>("axis")),
         adds_(node.is(OpCode::index_add)),
-        wide_(adds_ ? sum_type(compute_type(x_.dtype())) : compute_type(x_.dtype())) {}
+        wide_(adds_ ? sum_type(compute_type(x_.dtype())) : x_.dtype()) {}
 
   Formula over_operand(bool is_unique) const {
     if (is_unique) return update(indices_, adds_ ? values_.cast(wide_) : values_);

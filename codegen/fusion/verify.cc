@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "ir/dtype.h"
 #include "ops/registry.h"
 #include "support/check.h"
 #include "support/overloaded.h"
@@ -10,7 +11,9 @@ namespace kw {
 namespace {
 
 void verify_access(const Access& access, DType dtype, const Group& group, const Buffer& buffer) {
-  check(dtype == buffer.dtype, "an access has its buffer's dtype");
+  check(dtype == buffer.dtype ||
+            (is_unsigned_integer(dtype) && size_of(dtype) == size_of(buffer.dtype)),
+        "an access has its buffer's dtype, or the bits of it");
   check(access.strides.size() == group.dims.size(), "an access has a stride for each dimension");
 
   const auto [lowest, highest] = range_of(access, group.dims);

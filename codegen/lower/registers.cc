@@ -142,13 +142,15 @@ void Registers::compute_row_values(int stage) {
   finished_stages_ = stage + 1;
 }
 
+Expr Registers::declare_output(const Store& store, int width) {
+  const std::string name = derived_name(builder_.buffers()[store.buffer].name, "out");
+  return builder_.declare_lists(name, scalar(group_.values[store.value].dtype), {}, width).at({});
+}
+
 void Registers::store_slot(const Store& store, const Columns& columns, const Point& slot,
                            const Expr& part, const std::function<Expr(Expr)>& value_of_element) {
-  const Buffer& buffer = builder_.buffers()[store.buffer];
   const int width = memory_.width(columns);
-  const Expr values =
-      builder_.declare_lists(derived_name(buffer.name, "out"), scalar(buffer.dtype), {}, width)
-          .at({});
+  const Expr values = declare_output(store, width);
   builder_.unrolled("e", width,
                     [&](const Expr& e) { builder_.assign(values[e], value_of_element(e)); });
   memory_.store(store, columns, slot, values, part, offsets_of(store, row_));
@@ -256,11 +258,7 @@ void Registers::sweep(const Pass& pass, Segment& segment) {
     builder_.unrolled("u", columns.slots, [&](const Expr& u) {
       std::vector<Expr> outputs;
       for (const Store& store : pass.stores) {
-        const Buffer& buffer = builder_.buffers()[store.buffer];
-        outputs.push_back(
-            builder_
-                .declare_lists(derived_name(buffer.name, "out"), scalar(buffer.dtype), {}, width)
-                .at({}));
+        outputs.push_back(declare_output(store, width));
       }
       builder_.unrolled("e", width, [&](const Expr& e) {
         const Point point{r, u, e};

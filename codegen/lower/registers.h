@@ -63,6 +63,8 @@ class Registers {
   void pack(ValueId id, Segment& segment);
   void update(ValueId state, std::span<const Array> operands, const Columns& columns,
               const Expr& row_slot);
+  /// The list of a slot's elements.
+  Expr declare_output(const Store& store, int width);
   void store_slot(const Store& store, const Columns& columns, const Point& slot, const Expr& part,
                   const std::function<Expr(Expr)>& value_of_element);
 

@@ -19,12 +19,14 @@ bool is_exact(const Group& group, const Value& value) {
   }
   return value.is<Value::Load, Value::Constant, Value::Argument>() ||
          value.applies(OpCode::negative, OpCode::abs, OpCode::where, OpCode::maximum,
-                       OpCode::minimum, OpCode::clip);
+                       OpCode::minimum, OpCode::clip, OpCode::bitcast);
 }
 
-bool is_unpacked(const Expr& value) {
-  return value.as<Call>() != nullptr && value.as<Call>()->function == "kw_get";
+bool calls(const Expr& value, std::string_view function) {
+  return value.as<Call>() != nullptr && value.as<Call>()->function == function;
 }
+
+bool is_unpacked(const Expr& value) { return calls(value, "kw_get"); }
 
 Expr rounded(const Group& group, const Value& value, const Expr& computed) {
   if (!is_narrow_float(value.dtype) || is_unpacked(computed) || is_exact(group, value))
@@ -53,10 +55,15 @@ Expr cast(const Expr& operand, DType from, DType to) {
   return convert(operand, to);
 }
 
+/// What has come from memory or from the caller has its own.
+Expr bits_of_narrow(const Expr& operand, DType dtype) {
+  if (is_unpacked(operand)) return call("kw_get_bits", scalar(DType::u32), operand->operands);
+  if (calls(operand, "kw_decode")) return operand->operands[0];
+  return call("kw_encode", scalar(DType::u32), {operand}, {element(dtype)});
+}
+
 Expr bitcast(const Expr& operand, DType from, DType to) {
-  const Expr bits = is_narrow_float(from)
-                        ? call("kw_encode", scalar(DType::u32), {operand}, {element(from)})
-                        : operand;
+  const Expr bits = is_narrow_float(from) ? bits_of_narrow(operand, from) : operand;
   if (is_narrow_float(to))
     return call("kw_decode", scalar(to), {convert(bits, DType::u32)}, {element(to)});
   return size_of(to) < 4 ? convert(bits, to) : call("kw_bitcast", scalar(to), {bits}, {scalar(to)});
@@ -73,14 +80,15 @@ std::string_view device_text(const OpDef& op, DType operand, MathMode math) {
 
 Expr compute(const Group& group, const Value& value, std::span<const Expr> operands,
              MathMode math) {
+  const DType last = group.values[value.operands.back()].dtype;
+  // Encoding rounds by itself.
+  if (value.applies(OpCode::bitcast)) return bitcast(operands[0], last, value.dtype);
   std::vector<Expr> exact;
   exact.reserve(operands.size());
   for (std::size_t i = 0; i < operands.size(); ++i) {
     exact.push_back(rounded(group, group.values[value.operands[i]], operands[i]));
   }
-  const DType last = group.values[value.operands.back()].dtype;
   if (value.applies(OpCode::cast)) return cast(exact[0], last, value.dtype);
-  if (value.applies(OpCode::bitcast)) return bitcast(exact[0], last, value.dtype);
   const std::string_view text = device_text(builtin_op(value.as<Value::Apply>()->op), last, math);
   check(!text.empty(), "an op has a device expression for each dtype that it takes");
   return pattern(text, scalar(value.dtype), std::move(exact));

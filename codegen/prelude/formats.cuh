@@ -5,7 +5,6 @@
 struct kw_bool {
   unsigned char bits;
   __device__ static bool decode(unsigned word, int at) { return (word >> 8 * at & 0xff) != 0; }
-  __device__ static unsigned encode(bool low, bool high) { return low | high << 8; }
 };
 
 //@ kw_f16 cuda

@@ -67,6 +67,13 @@ __device__ __forceinline__ auto kw_get(const kw_vector<T, N>& vector, int i) {
   }
 }
 
+//@ kw_get_bits
+// The element is in the low bits.
+template <class T, int N>
+__device__ __forceinline__ unsigned kw_get_bits(const kw_vector<T, N>& vector, int i) {
+  return vector.word[i * sizeof(T) / 4] >> i * sizeof(T) % 4 * 8;
+}
+
 //@ kw_get_byte_as_float hip
 template <class T, int N>
 __device__ __forceinline__ float kw_get_byte_as_float(const kw_vector<T, N>& vector, int i) {
@@ -131,7 +138,8 @@ __device__ __forceinline__ void kw_store(T* to, const Value* values) {
     for (int i = 0; i < N; i += 2) {
       const Value high = N > 1 ? values[i + 1] : Value();
       unsigned pair;
-      if constexpr (__is_class(T)) {
+      // A narrow float may come as its bits.
+      if constexpr (__is_class(T) && sizeof(Value) > sizeof(T)) {
         pair = T::encode(values[i], high);
       } else {
         pair = (values[i] & ((1u << bits) - 1)) | (high & ((1u << bits) - 1)) << bits;

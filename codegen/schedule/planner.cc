@@ -71,8 +71,8 @@ class Planner {
         overrides_(overrides) {}
 
   /// `inherited` are knobs that the group has from the one that it is a piece of.
-  Refusal add(Group unarranged, const Settings& inherited = {}) {
-    const Group group = arranged(std::move(unarranged));
+  Refusal add(const Group& unarranged, const Settings& inherited = {}) {
+    const Group group = arranged(unarranged);
     Seen seen;
     Outcome best = attempt(group, inherited, seen);
     const Policy policy = ScheduleDraft(overrides_of_next(group, {})).policy();
@@ -90,8 +90,8 @@ class Planner {
   }
 
   std::variant<Plan, std::string> finish() && {
-    for (Group& copy : write_in_place(plan_, std::exchange(overwrites_, {}))) {
-      if (Refusal refusal = place(arrange(std::move(copy)), {}, true)) return *refusal;
+    for (const Group& copy : write_in_place(plan_, std::exchange(overwrites_, {}))) {
+      if (Refusal refusal = place(arranged(copy), {}, true)) return *refusal;
     }
     for (const Override& given : overrides_) {
       if (given.launch <= std::ssize(plan_.launches)) continue;
@@ -102,7 +102,8 @@ class Planner {
   }
 
  private:
-  Group arranged(Group group) const {
+  Group arranged(const Group& unarranged) const {
+    Group group = move_as_bits(unarranged);
     group.is_batch_invariant =
         is_batch_invariant_ &&
         std::ranges::any_of(group.values, &Value::is<Value::State, Value::Scan>);
@@ -256,14 +257,14 @@ class Planner {
       // The online form may leave just one pass, whose knobs are still to be chosen.
       const Settings piece = {{"residency", "launches"},
                               {"online", schedule.online ? "true" : "false"}};
-      if (domain.passes == 1) return add(std::move(group), piece);
+      if (domain.passes == 1) return add(group, piece);
       auto [first, rest] = split_first_stage(group, scratch_);
       first.notes.insert(first.notes.end(), reasons.begin(), reasons.end());
-      if (Refusal refusal = add(std::move(first), piece)) return refusal;
+      if (Refusal refusal = add(first, piece)) return refusal;
       // A search of its own for the rest would double the work with each pass.
-      rest = arranged(std::move(rest));
+      rest = arranged(rest);
       return Domain(rest).passes > 1 ? place(std::move(rest), {{"residency", "launches"}})
-                                     : add(std::move(rest));
+                                     : add(rest);
     }
     if (schedule.rfactor != Factor::none && !is_factored) {
       return refuse("rfactor needs one pass, no argmax or argmin, and rows of several runs");
@@ -299,7 +300,7 @@ class Planner {
                               work, is_extra, knobs});
     for (std::optional<Group>* extra : {&merging, &clearing}) {
       if (!*extra) continue;
-      if (Refusal refusal = place(arranged(std::move(**extra)), {}, true)) return refusal;
+      if (Refusal refusal = place(arranged(**extra), {}, true)) return refusal;
     }
     return {};
   }

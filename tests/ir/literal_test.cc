@@ -83,8 +83,8 @@ TEST(Literals, EveryNarrowFloatRoundTrips) {
   for (const DType dtype : {DType::f8e4m3, DType::f8e5m2, DType::f16, DType::bf16}) {
     for (std::uint64_t bits = 0; bits < 1U << 8 * size_of(dtype); ++bits) {
       const Scalar scalar{dtype, bits};
-      // Text has one NaN of each sign, and nothing converts to an fp8 infinity.
-      if (!std::isfinite(scalar.to_double())) continue;
+      // Text has one NaN of each sign.
+      if (std::isnan(scalar.to_double())) continue;
       ASSERT_EQ(typed_literal(to_string(scalar), dtype).bits, bits) << to_string(scalar);
     }
   }

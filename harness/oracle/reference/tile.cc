@@ -31,7 +31,11 @@ void narrow_array(void* array, std::size_t count, DType dtype) {
   if (dtype == DType::bf16) {
     update<float>(array, count, [](float a) { return round_to_bf16(a); });
   } else if (is_float(dtype)) {
-    update<float>(array, count, [&](float a) { return static_cast<float>(round_to(dtype, a)); });
+    // Only a cast takes an infinity to the largest finite value of a type that has one.
+    const bool has_infinity = float_format(dtype).has_infinity;
+    update<float>(array, count, [&](float a) {
+      return has_infinity && std::isinf(a) ? a : static_cast<float>(round_to(dtype, a));
+    });
   } else if (is_signed_integer(dtype)) {
     update<std::int64_t>(array, count, [&](std::int64_t a) { return a << unused >> unused; });
   } else {

@@ -76,7 +76,7 @@ def cast(_: str, inputs: Inputs) -> Iterator[Case]:
         elif dtype in NOT_IN_NUMPY:
             # ml_dtypes may round twice, by way of f32, and its casts to fp8 do not saturate.
             agrees = (x.astype(np.float32) == value) | np.isnan(value)
-            if dtype.itemsize == 1:
+            if dtype.itemsize == 1 and dtype != inputs.x.dtype:
                 agrees &= ~(abs(value) > float(ml_dtypes.finfo(dtype).max))
             if name == "f8e8m0":
                 # It has no number for what is not positive, and rounds f32's subnormals up.
@@ -149,8 +149,8 @@ def bitcast(_: str, inputs: Inputs) -> Iterator[Case]:
     for name, dtype in DTYPES.items():
         if dtype.itemsize == x.dtype.itemsize and dtype.kind != "b":
             wanted = x.view(dtype)
-            # NaNs are all alike, and fp8 saturates.
-            agrees = np.isfinite(x.astype(float)) & np.isfinite(wanted.astype(float))
+            # To the reference all NaNs are alike.
+            agrees = ~np.isnan(x.astype(float))
             yield Case(f"bitcast(x, {name})", wanted, agrees=agrees)
 
 
