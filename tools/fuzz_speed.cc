@@ -49,24 +49,39 @@ void judge_speed(StageResult& result, const Graph& graph, const Target& target) 
   }
 }
 
+/// Every other graph has a step that indexes, scans or selects.
+bool indexes(std::uint64_t number) { return number % 2 == 1; }
+
+/// `efficiencies` ascend.
+void say_spread(std::string_view which, const std::vector<double>& efficiencies) {
+  if (efficiencies.empty()) return;
+  say(fmt::format("Efficiency of {}{}: median {:.2f}, nine in ten at least {:.2f}, least {:.2f}\n",
+                  efficiencies.size(), which, median(efficiencies), quantile(efficiencies, 0.1),
+                  efficiencies[0]));
+}
+
 void list_slowest(std::vector<StageResult> results) {
   std::erase_if(results, [](const StageResult& r) { return !r.details.contains("efficiency"); });
   if (results.empty()) return;
   const auto efficiency = [](const StageResult& r) { return r.detail<double>("efficiency"); };
   std::ranges::sort(results, {}, efficiency);
   std::vector<double> efficiencies;
+  std::vector<double> plain;
+  std::vector<double> indexing;
   std::string kernels;
   for (const StageResult& result : results) {
     efficiencies.push_back(efficiency(result));
+    (indexes(result.detail<std::uint64_t>("case")) ? indexing : plain)
+        .push_back(efficiency(result));
     const std::string line =
         fmt::format("{:.2f}  {}  {} in {} launch(es)\n", efficiency(result), result.kernel,
                     result.summary, result.detail<int>("launches"));
     if (efficiencies.size() <= kListed) say(line);
     kernels += fmt::format("# {}{}\n", line, result.detail<std::string>("text"));
   }
-  say(fmt::format("Efficiency of {}: median {:.2f}, nine in ten at least {:.2f}, least {:.2f}\n",
-                  results.size(), median(efficiencies), quantile(efficiencies, 0.1),
-                  efficiencies[0]));
+  say_spread("", efficiencies);
+  say_spread(" without indexing", plain);
+  say_spread(" with indexing", indexing);
   if (FLAGS_save.empty()) return;
   const std::string path = save_kernels(FLAGS_save, fmt::format("speed_{}", FLAGS_seed),
                                         [&](const std::string&) { return kernels; });
@@ -87,7 +102,8 @@ Exit fuzz_speed(std::span<const std::uint64_t> numbers, std::optional<std::int64
   std::vector<StageResult> results;
   for (const std::uint64_t number : numbers) {
     const Graph graph = draw_model_graph(
-        FLAGS_seed, number, most_elements.value_or(counts ? kCountedElements : kTimedElements));
+        FLAGS_seed, number, most_elements.value_or(counts ? kCountedElements : kTimedElements),
+        indexes(number));
     const BenchRequest request{request_for(graph, {math_flag()}), timing, FLAGS_seed};
     StageResult& result = results.emplace_back(session.run(request, timeout_flag()));
     result.add_first({{"case", number}});

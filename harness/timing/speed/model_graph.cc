@@ -32,7 +32,7 @@ class ModelDrawer {
     value_ = let(input(shape_));
   }
 
-  std::string draw(const std::string& name) && {
+  std::string draw(const std::string& name, bool indexes) && {
     using Step = void (ModelDrawer::*)();
     const std::pair<Step, int> weights[] = {
         {&ModelDrawer::unary, 4},     {&ModelDrawer::combine, 8}, {&ModelDrawer::widen, 2},
@@ -40,7 +40,12 @@ class ModelDrawer {
         {&ModelDrawer::slice, 1},     {&ModelDrawer::store, 2},   {&ModelDrawer::statistic, 2}};
     std::vector<Step> steps;
     for (const auto& [step, weight] : weights) steps.insert(steps.end(), weight, step);
-    for (auto left = 1 + dice_.below(4); left > 0; --left) (this->*dice_.pick(steps))();
+    const std::vector<Step> indexing = {
+        &ModelDrawer::gather, &ModelDrawer::scatter, &ModelDrawer::concat, &ModelDrawer::pad,
+        &ModelDrawer::pool,   &ModelDrawer::scan,    &ModelDrawer::select};
+    const std::int64_t count = 1 + dice_.below(4);
+    const std::int64_t indexed = indexes ? dice_.below(count) : count;
+    for (std::int64_t i = 0; i < count; ++i) (this->*dice_.pick(i == indexed ? indexing : steps))();
     if (outputs_.empty() || stored_ != value_) outputs_.push_back(narrowed());
     return fmt::format("kernel {}({}) {{\n{}\nreturn {}\n}}\n", name, fmt::join(inputs_, ", "),
                        fmt::join(lines_, "\n"), fmt::join(outputs_, ", "));
@@ -180,6 +185,89 @@ class ModelDrawer {
     shape_[axis] = ceil_div(shape_[axis], std::abs(step));
   }
 
+  std::int64_t any_axis() { return dice_.below(std::ssize(shape_)); }
+
+  std::string indices(std::int64_t count, std::int64_t length, const char* contract) {
+    std::string name = fmt::format("x{}", inputs_.size());
+    inputs_.push_back(fmt::format("{}: {}[{}] range=[0, {}] {}", name,
+                                  dice_.one_in(2) ? "i32" : "i64", count, length, contract));
+    return name;
+  }
+
+  /// The outer axes are the likeliest, as in a table of rows.
+  std::int64_t table_axis() { return std::min(any_axis(), any_axis()); }
+
+  /// Each slice once, so that the floor has the bytes that are read.
+  void gather() {
+    const std::int64_t axis = table_axis();
+    const std::string order = indices(shape_[axis], shape_[axis], "unique");
+    value_ = let(fmt::format("take({}, {}, axis={})", value_, order, axis));
+  }
+
+  void scatter() {
+    const std::int64_t axis = table_axis();
+    const std::int64_t count = shape_[axis];
+    shape_[axis] = ceil_div(count, dice_.pick<std::int64_t>({1, 2, 8, 64}));
+    value_ = let(fmt::format("index_add(full({}, 0, f32), {}, {}, axis={})", list_text(shape_),
+                             indices(count, shape_[axis], ""), value_, axis));
+  }
+
+  void concat() {
+    const std::int64_t axis = any_axis();
+    Shape other = shape_;
+    other[axis] = ceil_div(other[axis], dice_.pick<std::int64_t>({1, 2, 4}));
+    value_ = let(fmt::format("concat([{}, {}], axis={})", value_, input(other), axis));
+    shape_[axis] += other[axis];
+  }
+
+  void pad_axis(std::int64_t axis, std::int64_t before, std::int64_t after) {
+    const auto counts = [&](std::int64_t count) {
+      IntList all(shape_.size());
+      all[axis] = count;
+      return list_text(all);
+    };
+    value_ = let(fmt::format("pad({}, {}, {})", value_, counts(before), counts(after)));
+    shape_[axis] += before + after;
+  }
+
+  void pad() {
+    const std::int64_t axis = any_axis();
+    const std::int64_t before = dice_.below(3);
+    pad_axis(axis, before, 1 + dice_.below(std::min<std::int64_t>(shape_[axis], 8)));
+  }
+
+  /// Along one axis, or two neighbours.
+  void pool() {
+    const std::int64_t first = any_axis();
+    const std::int64_t end = std::min(first + 1 + dice_.below(2), std::ssize(shape_));
+    const std::int64_t size = dice_.pick<std::int64_t>({2, 3, 3, 4, 5});
+    const std::int64_t step = 1 + dice_.below(2);
+    for (std::int64_t axis = first; axis < end; ++axis) {
+      if (size > step || size > shape_[axis]) pad_axis(axis, size / 2, (size - 1) / 2);
+    }
+    IntList window;
+    for (std::int64_t axis = first; axis < end; ++axis) {
+      value_ = let(fmt::format("windows({}, {}, {}, step={})", value_, axis, size, step));
+      shape_[axis] = (shape_[axis] - size) / step + 1;
+      window.push_back(std::ssize(shape_) + axis - first);
+    }
+    const char* op = dice_.one_in(2) ? "max" : "mean";
+    value_ = let(fmt::format("{}({}, axis={})", op, value_, list_text(window)));
+  }
+
+  void scan() {
+    const char* op = dice_.one_in(4) ? "cumulative_max" : "cumulative_sum";
+    value_ = let(fmt::format("{}({}, axis={})", op, value_, std::max(any_axis(), any_axis())));
+  }
+
+  void select() {
+    const std::int64_t wanted = dice_.pick<std::int64_t>({1, 2, 4, 8, 8, 16, 50, 256});
+    shape_.back() = std::min(wanted, ceil_div(shape_.back(), 4));
+    if (outputs_.size() + 1 < kMostOutputs && dice_.one_in(2))
+      outputs_.push_back(let(fmt::format("top_k_indices({}, {})", value_, shape_.back())));
+    value_ = let(fmt::format("top_k_values({}, {})", value_, shape_.back()));
+  }
+
   void store() {
     if (outputs_.size() + 1 == kMostOutputs || stored_ == value_) return;
     stored_ = value_;
@@ -205,9 +293,11 @@ class ModelDrawer {
 
 }  // namespace
 
-Graph draw_model_graph(std::uint64_t seed, std::uint64_t number, std::int64_t most_elements) {
+Graph draw_model_graph(std::uint64_t seed, std::uint64_t number, std::int64_t most_elements,
+                       bool indexes) {
   const std::string name = fmt::format("speed_{}_{}", seed, number);
-  return parse_text(ModelDrawer(derive_seed(seed, number), most_elements).draw(name), builtin_ops())
+  return parse_text(ModelDrawer(derive_seed(seed, number), most_elements).draw(name, indexes),
+                    builtin_ops())
       .front();
 }
 
