@@ -145,6 +145,7 @@ Launch launch_of(const Plan& plan, std::size_t index, const kir::Function& kerne
   }
   Extent blocks;
   for (const std::size_t i : plan.kernels[index]) {
+    if (plan.launches[i].is_chained) continue;
     blocks += grid_blocks(plan.launches[i].domain, plan.launches[i].schedule);
     launch.cluster.x = plan.launches[i].work.cluster_blocks;
   }

@@ -182,7 +182,7 @@ class Fuser {
                      const std::set<std::size_t>& producers) const {
     if (candidates_ == 0 || producers.size() != 1) return false;
     FramedGroup& producer = level[*producers.begin()];
-    // The results of a `top_k` can only be stored.
+    // The results of a `top_k` can only be stored. What uses them is chained (schedule/chain.h).
     const auto selects = [](const Value::State& state) { return state.reducer.k != 0; };
     if (std::ranges::any_of(producer.group.all<Value::State>(), selects)) return false;
     std::optional<FramedGroup> merged = merge(source_, producer, single);

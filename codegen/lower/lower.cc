@@ -150,7 +150,8 @@ class TileLowering {
   std::optional<Segment> edges_;
 };
 
-/// What an overlapped launch may still be writing must not be read through the read-only path.
+/// What an overlapped launch may still be writing, or what other threads of the block have written,
+/// must not be read through the read-only path.
 void mark_results_of_others(FunctionBuilder& builder, const Group& group) {
   for (const Value::Load& load : group.all<Value::Load>()) {
     if (builder.buffers()[load.buffer].role != BufferRole::input) {
@@ -213,8 +214,10 @@ Function lower(std::span<const PlannedLaunch* const> launches, const Target& tar
   // Launches that are joined have a range of the blocks each, which a binary search finds.
   Extents starts = {0};
   for (const PlannedLaunch* launch : launches) {
-    starts.push_back(starts.back() + grid_blocks(launch->domain, launch->schedule));
-    if (neighbours.follows_early) mark_results_of_others(builder, launch->group);
+    if (!launch->is_chained)
+      starts.push_back(starts.back() + grid_blocks(launch->domain, launch->schedule));
+    if (neighbours.follows_early || launch->is_chained)
+      mark_results_of_others(builder, launch->group);
   }
   const std::function<void(std::size_t, std::size_t)> lower_range = [&](std::size_t first,
                                                                         std::size_t end) {
@@ -229,7 +232,12 @@ Function lower(std::span<const PlannedLaunch* const> launches, const Target& tar
     builder.when(less(block, starts[middle]), [&] { lower_range(first, middle); });
     builder.when(less(starts[middle] - 1, block), [&] { lower_range(middle, end); });
   };
-  lower_range(0, launches.size());
+  lower_range(0, starts.size() - 1);
+  for (const PlannedLaunch* launch : launches.subspan(starts.size() - 1)) {
+    builder.barrier();
+    ThreadMap map(builder, *launch, target, math, thread, block);
+    lower_launch(map, *launch);
+  }
 
   Function function = std::move(builder).finish();
   function.block_threads = launches[0]->schedule.block_threads();

@@ -26,22 +26,35 @@ constexpr std::int64_t kMostValues = 8192;
 /// More would leave an SM fewer blocks.
 constexpr std::int64_t kMostSharedBytes = 12 * 1024;
 
+/// The launch, and those that are chained to it.
+auto chain_from(const Plan& plan, std::size_t first) {
+  std::size_t end = first + 1;
+  while (end < plan.launches.size() && plan.launches[end].is_chained) ++end;
+  return std::views::iota(first, end);
+}
+
+/// The first launch of a chain stands for it all.
 std::vector<std::vector<std::size_t>> sort_into_levels(const Plan& plan) {
   // The first level that may read each buffer, and the first that may write it.
   std::vector<std::size_t> readable(plan.buffers.size());
   std::vector<std::size_t> writable(plan.buffers.size());
   std::vector<std::vector<std::size_t>> levels;
   for (std::size_t i = 0; i < plan.launches.size(); ++i) {
-    const Group& group = plan.launches[i].group;
-    const std::vector<Value::Load> loads = group.all<Value::Load>();
+    if (plan.launches[i].is_chained) continue;
+    std::vector<Value::Load> loads;
+    std::vector<Store> stores;
+    for (const std::size_t link : chain_from(plan, i)) {
+      const Group& group = plan.launches[link].group;
+      std::ranges::copy(group.all<Value::Load>(), std::back_inserter(loads));
+      std::ranges::copy(group.stores, std::back_inserter(stores));
+    }
     std::size_t level = 0;
     for (const Value::Load& load : loads) level = std::max(level, readable[load.buffer]);
-    for (const Store& store : group.stores) level = std::max(level, writable[store.buffer]);
+    for (const Store& store : stores) level = std::max(level, writable[store.buffer]);
     for (const Value::Load& load : loads)
       writable[load.buffer] = std::max(writable[load.buffer], level + 1);
-    for (const BufferId board : boards_of(group)) writable[board] = level + 1;
-    for (const Store& store : group.stores)
-      readable[store.buffer] = writable[store.buffer] = level + 1;
+    for (const BufferId board : boards_of(plan.launches[i].group)) writable[board] = level + 1;
+    for (const Store& store : stores) readable[store.buffer] = writable[store.buffer] = level + 1;
     levels.resize(std::max(levels.size(), level + 1));
     levels[level].push_back(i);
   }
@@ -192,13 +205,21 @@ class Joiner {
 
 void join_launches(Plan& plan, const Target& target, const std::vector<Override>& overrides) {
   const Policy policy = ScheduleDraft(overrides).policy();
+  for (PlannedLaunch& launch : plan.launches) launch.is_chained &= policy.join;
   if (policy.join && policy.search) {
     Joiner joiner(plan, target, overrides.empty());
     for (const auto& level : sort_into_levels(plan)) joiner.join(level);
-    if (plan.kernels.size() < plan.launches.size()) return;
   }
-  plan.kernels.clear();
-  for (std::size_t i = 0; i < plan.launches.size(); ++i) plan.kernels.push_back({i});
+  if (std::ranges::all_of(plan.kernels, [](const auto& kernel) { return kernel.size() == 1; })) {
+    plan.kernels.clear();
+    for (std::size_t i = 0; i < plan.launches.size(); ++i) {
+      if (!plan.launches[i].is_chained) plan.kernels.push_back({i});
+    }
+  }
+  for (std::vector<std::size_t>& kernel : plan.kernels) {
+    std::ranges::copy(chain_from(plan, kernel[0]) | std::views::drop(1),
+                      std::back_inserter(kernel));
+  }
 }
 
 }  // namespace kw

@@ -24,6 +24,8 @@ struct PlannedLaunch {
   Settings chosen = {};
   /// The other strategies for its work that are legal, the most promising first.
   std::vector<Settings> alternatives = {};
+  /// The blocks of the launch before go on to it (chain.h).
+  bool is_chained = false;
 };
 
 struct Plan {
@@ -31,7 +33,7 @@ struct Plan {
   std::vector<PlannedLaunch> launches;
   Fusion fusion = Fusion::merged;
   /// The kernels in the order that they run. Each does one of the launches, or several that are
-  /// joined.
+  /// joined or chained.
   std::vector<std::vector<std::size_t>> kernels = {};
 };
 

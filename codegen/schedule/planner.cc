@@ -24,6 +24,7 @@
 #include "codegen/fusion/split.h"
 #include "codegen/schedule/arrange.h"
 #include "codegen/schedule/candidates.h"
+#include "codegen/schedule/chain.h"
 #include "codegen/schedule/cost.h"
 #include "codegen/schedule/heuristics.h"
 #include "codegen/schedule/in_place.h"
@@ -74,8 +75,9 @@ class Planner {
   Refusal add(const Group& unarranged, const Settings& inherited = {}) {
     const Group group = arranged(unarranged);
     Seen seen;
-    Outcome best = attempt(group, inherited, seen);
     const Policy policy = ScheduleDraft(overrides_of_next(group, {})).policy();
+    if (policy.search && inherited.empty() && chain(group)) return {};
+    Outcome best = attempt(group, inherited, seen);
     const Domain domain(group);
     if (policy.search && policy.map == RowMap::automatic && !domain.is_lockstep() &&
         !domain.is_ragged && !group.is_batch_invariant &&
@@ -108,6 +110,25 @@ class Planner {
         is_batch_invariant_ &&
         std::ranges::any_of(group.values, &Value::is<Value::State, Value::Scan>);
     return arrange(std::move(group));
+  }
+
+  /// Adds the group to the kernel of the `top_k` that it waits for, if it can.
+  bool chain(const Group& group) {
+    if (overwrites_input(group, overwrites_)) return false;
+    for (const Settings& knobs : chaining_knobs(open_chain(plan_.launches), group, target_)) {
+      Seen seen;
+      Outcome outcome = attempt(group, knobs, seen);
+      if (outcome.refusal || outcome.launches.size() != 1 ||
+          !can_follow(open_chain(plan_.launches), outcome.launches[0], plan_.buffers))
+        continue;
+      PlannedLaunch& launch = plan_.launches.emplace_back(std::move(outcome.launches[0]));
+      launch.is_chained = true;
+      launch.chosen.clear();
+      launch.group.notes.clear();
+      launch.reasons = {"each block goes on to it with the rows that it has selected from"};
+      return true;
+    }
+    return false;
   }
 
   /// Adds the knobs that fix the order of its reductions, unless the user has set one otherwise.
@@ -371,6 +392,7 @@ class Planner {
 std::variant<Plan, std::string> plan_groups(FusedGraph fused, const Target& target,
                                             const std::vector<Override>& overrides) {
   put_readers_first(fused);
+  put_followers_next(fused);
   Planner planner(fused, target, overrides);
   for (const Group& group : fused.groups) {
     // Which values are a row's, in a launch that reduces nothing, depends on the batch.
