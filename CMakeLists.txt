@@ -1,4 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
+
+option(KW_PORTABLE "Build with conda-forge's toolchain, for any Linux with glibc 2.28" OFF)
+if(KW_PORTABLE)
+  include(cmake/portable/toolchain.cmake)
+endif()
 project(Kernwright VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KW_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -16,14 +21,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
-find_package(fmt REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
-find_package(Threads REQUIRED)
+# First, since it chooses the OpenMP library.
+include(cmake/Sanitizers.cmake)
+include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/KernwrightSanitize.cmake)
 include(cmake/Layers.cmake)
-include(cmake/Llvm.cmake)
-include(cmake/Sanitizers.cmake)
 include(cmake/Unity.cmake)
 include(cmake/VendorRoots.cmake)
 

@@ -1,4 +1,3 @@
-find_path(KW_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS cpp/*.cc bench/*.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 kw_layer(api ${sources})

@@ -16,7 +16,7 @@ from triton.compiler import ASTSource
 SIZE, TILE, DEPTH, WARPS, MOST_SECONDS = 512, 128, 64, 4, 10
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def matmul(
     a: tl.tensor, b: tl.tensor, c: tl.tensor, n: tl.tensor, tile: tl.constexpr, depth: tl.constexpr
 ) -> None:

@@ -4,7 +4,7 @@ target_compile_features(kw_options INTERFACE cxx_std_20)
 # The reference must round every operation as written.
 target_compile_options(kw_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers
                        -ffp-contract=off $<$<BOOL:${KW_WERROR}>:-Werror>)
-target_link_libraries(kw_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(kw_options INTERFACE ${kw_fmt} nlohmann_json::nlohmann_json Threads::Threads)
 
 # kw_layer(NAME SOURCE...) compiles sources as the object library kw_NAME, part of libkernwright.
 function(kw_layer name)

@@ -8,15 +8,33 @@ set_property(TARGET kernwright_tool PROPERTY INSTALL_RPATH "$ORIGIN/${kw_bin_to_
 set_property(TARGET kernwright_tool PROPERTY EXPORT_NAME tool)
 set_property(TARGET kernwright_bench_main PROPERTY EXPORT_NAME bench_main)
 
+# The wheel has the components `runtime` and `python`.
 install(TARGETS kernwright kernwright_bench_main kernwright_tool EXPORT kernwright-targets
+        RUNTIME COMPONENT runtime
+        LIBRARY COMPONENT runtime NAMELINK_COMPONENT Unspecified
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-install(TARGETS kernwright_worker RUNTIME DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+install(TARGETS kernwright_worker RUNTIME DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT runtime)
+if(TARGET kw_python)
+  # The prefix is then the package's folder.
+  set_property(TARGET kw_python PROPERTY INSTALL_RPATH "$ORIGIN/${CMAKE_INSTALL_LIBDIR}")
+  install(TARGETS kw_python LIBRARY DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+endif()
+if(kw_toolchain)
+  # There is no static libgomp that a shared library can hold. In a folder of its own, it cannot
+  # replace the system's.
+  file(REAL_PATH "${kw_toolchain}/new/lib/libgomp.so.1" kw_gomp)
+  install(FILES "${kw_gomp}" RENAME libgomp.so.1
+          DESTINATION "${CMAKE_INSTALL_LIBDIR}/kernwright/openmp" COMPONENT runtime)
+  set_property(TARGET kernwright PROPERTY INSTALL_RPATH "$ORIGIN/kernwright/openmp")
+  install(DIRECTORY "${kw_toolchain}/licenses/" "${kw_toolchain}/new/share/licenses/gcc-libs"
+          DESTINATION "${CMAKE_INSTALL_DATADIR}/licenses/kernwright" COMPONENT runtime)
+endif()
 install(DIRECTORY include/kernwright TYPE INCLUDE)
 install(FILES tools/completion.bash RENAME kernwright
         DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
 set(kw_doc_folder "${CMAKE_INSTALL_DATADIR}/doc/kernwright")
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION "${kw_doc_folder}")
-install(DIRECTORY docs examples DESTINATION "${kw_doc_folder}")
+install(DIRECTORY docs examples DESTINATION "${kw_doc_folder}" PATTERN __pycache__ EXCLUDE)
 
 install(EXPORT kernwright-targets NAMESPACE kernwright:: DESTINATION "${kw_config_folder}")
 # On its own, so that a project without GoogleTest can use the rest.

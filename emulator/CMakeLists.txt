@@ -1,9 +1,5 @@
 add_subdirectory(libraries)
 
-# Static, so that the library runs where Boost is not installed.
-set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost REQUIRED CONFIG COMPONENTS context)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/emulator/libraries/")
 kw_layer(emulator ${sources})
@@ -17,7 +13,8 @@ add_custom_command(
   DEPENDS ${library} abi.h math_functions.h
   VERBATIM)
 kw_embed(kw_emulator amdgpu_library "${CMAKE_CURRENT_BINARY_DIR}/amdgpu_library.bc")
-target_link_libraries(kw_emulator PRIVATE kw_llvm Boost::context)
+target_link_libraries(kw_emulator PRIVATE kw_llvm "${KW_BOOST_CONTEXT}")
+target_include_directories(kw_emulator SYSTEM PRIVATE "${KW_BOOST_INCLUDE}")
 target_compile_options(kw_emulator PRIVATE ${kw_fiber_flags} ${kw_jit_caller_flags})
 # Otherwise each call to an inline function that was not inlined goes through the PLT.
 set_target_properties(kw_emulator PROPERTIES VISIBILITY_INLINES_HIDDEN ON)

@@ -1,10 +1,10 @@
 add_subdirectory(oracle/reference)
 
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$|^oracle/reference/")
 kw_layer(harness ${sources})
 target_link_libraries(kw_harness PRIVATE OpenMP::OpenMP_CXX kw_llvm ${CMAKE_DL_LIBS})
+target_include_directories(kw_harness SYSTEM PRIVATE "${KW_BOOST_INCLUDE}")
 
 file(GLOB limit_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
      hardware/health/limits/*.json)

@@ -4,7 +4,6 @@ file(GLOB sources CONFIGURE_DEPENDS compile/*.cc device/*.cc device/counters/*.c
      foreign/*.cc hip/*.cc launch/*.cc ptx/*.cc)
 kw_layer(runtime ${sources} cuda/activity_timer.cc)
 # Unoptimised, so that no loop becomes a call of the C library.
-find_program(KW_BUILD_CLANG clang HINTS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH REQUIRED)
 foreach(vendor CUDA HIP)
   list(APPEND launchers "${CMAKE_CURRENT_BINARY_DIR}/launcher_${vendor}.ll")
   add_custom_command(

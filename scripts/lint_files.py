@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 CACHE_HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PASSES = CACHE_HOME / "kernwright-lint" / "1"
 CPP_SUFFIXES = {".c", ".cc", ".h", ".cu", ".cuh", ".hip"}
+PYTHON_SUFFIXES = {".py", ".pyi"}
 
 
 @dataclass(frozen=True)
@@ -124,14 +125,15 @@ def checks(files: Sequence[Path], checkout: Sequence[Path]) -> Iterator[Check]:
         if path.suffix in CPP_SUFFIXES:
             inputs = [path, *configs(path, ".clang-format", ".clang-format-ignore")]
             yield Check(["clang-format-19", "--dry-run", "--Werror", str(path)], inputs)
-        if path.suffix == ".py":
+        if path.suffix in PYTHON_SUFFIXES:
             inputs = [path, ROOT / "pyproject.toml"]
             yield Check(["ruff", "check", "--quiet", "--no-cache", str(path)], inputs)
             yield Check(["ruff", "format", "--diff", "--no-cache", str(path)], inputs)
     # Modules import and scripts source one another, so each kind is checked as a whole.
-    if any(path.suffix == ".py" for path in files):
-        modules = [path for path in checkout if path.suffix == ".py"]
-        yield Check(["mypy", *map(str, modules)], [*modules, ROOT / "pyproject.toml"])
+    if any(path.suffix in PYTHON_SUFFIXES for path in files):
+        modules = [path for path in checkout if path.suffix in PYTHON_SUFFIXES]
+        settings = [ROOT / "pyproject.toml", ROOT / "tests/requirements.txt"]
+        yield Check(["mypy", *map(str, modules)], [*modules, *settings])
     if any(map(is_shell, files)):
         scripts = list(filter(is_shell, checkout))
         yield Check(["shellcheck", *map(str, scripts)], scripts)

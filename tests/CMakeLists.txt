@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-
 # Tests keep out of the user's caches.
 set(kw_test_environment "KW_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache"
                         "CUDA_CACHE_PATH=${PROJECT_BINARY_DIR}/test-cache/nvidia")
@@ -52,7 +50,7 @@ function(kw_never_sanitize target)
 endfunction()
 
 # kw_numpy_test(NAME MODULE [VARIABLE=VALUE...]) registers Python tests of the tool.
-set(KW_TEST_PYTHON "" CACHE FILEPATH "A Python 3.11 with NumPy, ml_dtypes and safetensors")
+set(KW_TEST_PYTHON "" CACHE FILEPATH "A Python, 3.11 or later, with tests/requirements.txt")
 function(kw_numpy_test name module)
   if(NOT KW_TEST_PYTHON)
     message(WARNING "The ${name} tests need KW_TEST_PYTHON, so they are left out")
@@ -70,7 +68,7 @@ endforeach()
 
 # Never built. It gives clang-tidy the flags of the files that only other builds compile.
 set(other_builds ../runtime/cuda/without_cuda.cc ../runtime/cuda/without_cupti.cc
-                 ../runtime/cuda/without_cupti_counters.cc
+                 ../runtime/cuda/without_cupti_counters.cc ../cmake/portable/fmt.cc
                  ../examples/consumer/consumer_test.cc end_to_end/package/other_llvm/main.cc)
 add_library(kw_only_linted OBJECT EXCLUDE_FROM_ALL ${other_builds})
 target_link_libraries(kw_only_linted PRIVATE kernwright kw_options)

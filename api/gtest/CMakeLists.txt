@@ -7,11 +7,6 @@ if(NOT TARGET GTest::gmock)
   return()
 endif()
 
-# A program can hold only one gflags, so the one that an enclosing project has found is used.
-if(NOT TARGET gflags AND NOT TARGET gflags::gflags)
-  find_package(gflags REQUIRED)
-endif()
-
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(kernwright_gtest STATIC ${sources})
 # In an object of its own, so that the linker leaves it out of a program that has a main.
@@ -23,8 +18,4 @@ target_compile_options(kernwright_gtest PRIVATE -O0 -Wall -Wextra -Wno-missing-f
                        $<$<BOOL:${KW_WERROR}>:-Werror>)
 target_include_directories(kernwright_gtest PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(kernwright_gtest PUBLIC kernwright GTest::gmock GTest::gtest)
-if(TARGET gflags::gflags)
-  target_link_libraries(kernwright_gtest PRIVATE gflags::gflags)
-else()
-  target_link_libraries(kernwright_gtest PRIVATE gflags)
-endif()
+target_link_libraries(kernwright_gtest PRIVATE ${kw_gflags})

@@ -92,7 +92,8 @@ def lock_inductors_timer() -> None:
     """All of Inductor's tuners time through this method, which begins and ends by synchronising."""
     from torch._inductor.runtime.benchmarking import benchmarker
 
-    benchmarker.benchmark_gpu = gpu_lock(exclusive=True)(benchmarker.benchmark_gpu)
+    locked = gpu_lock(exclusive=True)(benchmarker.benchmark_gpu)
+    benchmarker.benchmark_gpu = locked  # type: ignore[method-assign]
 
 
 def warm(request: Message) -> None:

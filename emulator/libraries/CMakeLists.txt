@@ -18,7 +18,7 @@ function(kw_guest_library name file)
   add_dependencies(kw_libraries ${name})
   if(KW_INSTALL)
     include(GNUInstallDirs)
-    install(TARGETS ${name} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/kernwright")
+    install(TARGETS ${name} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/kernwright" COMPONENT runtime)
   endif()
 endfunction()
 
@@ -47,7 +47,8 @@ foreach(api runtime driver)
   file(CONFIGURE OUTPUT ${api}_errors.inc CONTENT "${errors}")
 endforeach()
 
-find_file(hip_header hip/hip_runtime_api.h HINTS ${kw_HIP_hints} PATH_SUFFIXES include NO_CACHE)
+find_file(hip_header hip/hip_runtime_api.h HINTS ${kw_HIP_hints} PATHS ${KW_HIP_HEADERS}
+          PATH_SUFFIXES include NO_CACHE)
 set(hip_headers "")
 if(hip_header)
   cmake_path(REPLACE_FILENAME hip_header hiprtc.h OUTPUT_VARIABLE hiprtc_header)

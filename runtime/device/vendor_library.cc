@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "kernwright/error.h"
+#include "runtime/device/nvidia_wheels.h"
 
 namespace kw {
 namespace {
@@ -51,11 +52,14 @@ std::vector<std::string> vendor_roots(Dialect vendor) {
   const bool cuda = vendor == Dialect::cuda;
   add(std::getenv(root_variable(vendor)));
   add(cuda ? KW_CUDA_ROOT : KW_HIP_ROOT);
+  const WheelRoots wheels = cuda ? wheel_roots() : WheelRoots();
+  for (const std::string& root : wheels.before_system) add(root.c_str());
   // From cmake/vendor_roots.txt.
   std::istringstream places(cuda ? KW_CUDA_PLACES : KW_HIP_PLACES);
   for (std::string place; places >> place;) {
     add(place.starts_with('/') ? place.c_str() : std::getenv(place.c_str()));
   }
+  for (const std::string& root : wheels.after_system) add(root.c_str());
   return found;
 }
 

@@ -22,8 +22,8 @@ std::vector<std::string> vendor_include_folders(const std::string& library,
                                                 std::string_view header);
 
 /// The real path of the first of `names` in the first place that has one: under KW_CUDA_ROOT or
-/// KW_HIP_ROOT (the environment's, then the build's), under the vendor's usual roots, and on the
-/// loader's path. Throws UnavailableError, which calls the library `title`.
+/// KW_HIP_ROOT (the environment's, then the build's), in NVIDIA's wheels, under the vendor's usual
+/// roots, and on the loader's path. Throws UnavailableError, which calls the library `title`.
 std::string find_vendor_library(Dialect vendor, std::string_view title,
                                 std::initializer_list<const char*> names);
 

@@ -24,7 +24,7 @@ configure_now() {
     fresh=(--fresh -G Ninja)
     changes=("$@")
     if command -v ccache >/dev/null; then changes+=(CMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
-    if [[ -x /usr/lib/llvm-19/bin/ld.lld ]]; then
+    if [[ -x /usr/lib/llvm-19/bin/ld.lld ]] && ! in_our_conda_environment; then
       changes+=(CMAKE_{EXE,SHARED}_LINKER_FLAGS="-fuse-ld=lld -B/usr/lib/llvm-19/bin")
     fi
   fi

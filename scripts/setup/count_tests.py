@@ -1,4 +1,4 @@
-"""Counts test cases from the reports that CTest and GoogleTest leave in a folder."""
+"""Counts test cases from the reports that CTest, GoogleTest and pytest leave in a folder."""
 
 import argparse
 import re
@@ -25,6 +25,9 @@ def skip_reason(case: ElementTree.Element) -> str | None:
     if skip is None:
         return "disabled" if case.get("status") in ("notrun", "disabled") else None
     message = skip.get("message", "")
+    # Where pytest skips a whole file, the reason is in the text.
+    if message == "collection skipped":
+        message = (skip.text or "").partition("Skipped: ")[2].rstrip("\"')")
     if place := SOURCE_LINE.match(message):
         message = message[place.end() :]
     return " ".join(message.split()) or "no reason given"
@@ -34,7 +37,7 @@ def count_cases(report: Path, strict: bool, tally: Tally) -> None:
     for case in ElementTree.parse(report).iter("testcase"):
         name = f"{report.stem}: {case.get('classname')}.{case.get('name')}"
         reason = skip_reason(case)
-        if case.find("failure") is not None:
+        if case.find("failure") is not None or case.find("error") is not None:
             tally.failed.append(name)
         elif reason is None:
             tally.passed += 1
@@ -45,7 +48,7 @@ def count_cases(report: Path, strict: bool, tally: Tally) -> None:
 
 
 def count(folder: Path, strict: bool) -> Tally:
-    """A program with no GoogleTest report of its own counts as one case."""
+    """A program with no report of its own counts as one case."""
     tally = Tally()
     for program in ElementTree.parse(folder / "ctest.junit").iter("testcase"):
         name = program.get("name", "")

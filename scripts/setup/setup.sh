@@ -32,24 +32,28 @@ source "$root/scripts/setup/toolchains.sh"
 # shellcheck source=scripts/setup/build.sh
 source "$root/scripts/setup/build.sh"
 
+# Debian's names. cmake/Dependencies.cmake says what they stand for, and environment.yml has conda's.
 tool_packages=(g++ cmake ninja-build ccache lld-19 clang-19 llvm-19-dev libzstd-dev zlib1g-dev
   libfmt-dev libgflags-dev nlohmann-json3-dev libboost-context-dev libdlpack-dev)
-test_packages=(libgtest-dev libgmock-dev locales python3 git openmpi-bin dpkg-dev file
+test_packages=(libgtest-dev libgmock-dev locales python3 python3-dev git openmpi-bin dpkg-dev file
   llvm-14-dev librapidcheck-dev chromium librocprim-dev)
 
-python_packages=(numpy==2.4.6 ml_dtypes==0.7.0 safetensors==0.8.0)
-
-install_test_python() {
-  install_packages python3-venv && python3 -m venv "$1" &&
-    "$1/bin/python" -m pip install --quiet --only-binary=:all: "${python_packages[@]}"
+# provide_python NAME REQUIREMENTS_FILE prints the folder of an environment with those packages.
+provide_python() {
+  local name requirements=$2
+  name=$1-$(grep -v '^#' "$requirements" | sha256sum | cut -c1-8)
+  download "$name" install_python && echo "$downloads/$name"
 }
 
-# Prints the path of a Python that has those packages.
-provide_test_python() {
-  local name
-  name=$(IFS=- && echo "${python_packages[*]//==/-}")
-  download "$name" install_test_python && echo "$downloads/$name/bin/python"
+# uv takes a fifth of pip's time over PyTorch.
+install_python() {
+  install_packages python3-venv && "${PYTHON:-python3}" -m venv "$1" &&
+    "$1/bin/python" -m pip install --quiet --disable-pip-version-check uv==0.14.0 &&
+    "$1/bin/uv" pip install --quiet --no-cache --no-config --python "$1/bin/python" \
+      --only-binary=:all: --requirement "$requirements"
 }
+
+provide_test_python() { provide_python test-python "$root/tests/requirements.txt"; }
 
 # prepare_build tool|tests|strict [NAME=VALUE...] installs what that needs and configures the
 # build folder.
@@ -62,20 +66,28 @@ prepare_build() {
   if [[ $purpose == tool ]]; then
     # The tool needs no GoogleTest, but it leaves alone a folder that has the tests.
     [[ $(cmake_setting KW_BUILD_TESTS) == ON ]] || options+=(KW_BUILD_TESTS=OFF)
+    # The downloads may have been deleted since the tests were built.
+    python=$(cmake_setting KW_TEST_PYTHON)
+    [[ -z $python || -x $python ]] || options+=(KW_TEST_PYTHON= KW_BUILD_PYTHON=OFF)
   else
     packages+=("${test_packages[@]}")
     options+=(KW_BUILD_TESTS=ON)
     retry_downloads
   fi
   install_packages "${packages[@]}" || die "the build needs those packages"
+  require_programs cmake ninja "${CXX:-c++}"
 
   cuda_root=$(provide_cuda) || go_without NVRTC "$purpose"
   hip_root=$(provide_hip) || go_without hipRTC "$purpose"
   options+=("KW_CUDA_ROOT=$cuda_root" "KW_HIP_ROOT=$hip_root")
   options+=("KW_HIP_HEADERS=$(provide_hip_headers "$hip_root")")
   if [[ $purpose != tool ]]; then
-    python=$(provide_test_python) || go_without NumPy "$purpose"
-    options+=("KW_TEST_PYTHON=$python")
+    if python=$(provide_test_python)/bin/python; then
+      options+=("KW_TEST_PYTHON=$python" "Python_EXECUTABLE=$python" KW_BUILD_PYTHON=ON)
+    else
+      go_without "Python with tests/requirements.txt" "$purpose"
+      options+=(KW_TEST_PYTHON= KW_BUILD_PYTHON=OFF)
+    fi
   fi
   if [[ $purpose == strict ]]; then options+=(KW_WERROR=ON); fi
   configure "${options[@]}"

@@ -54,13 +54,7 @@ provide_cuda() {
   download cuda-tools-13.0 install_cuda_wheels && echo "$downloads/cuda-tools-13.0"
 }
 
-install_conda_hiprtc() {
-  local folder=$1 packages=$1.packages status=0
-  micromamba create --yes --quiet --root-prefix "$packages" --prefix "$folder" \
-    --override-channels --channel conda-forge hip-runtime-amd=6.3.3 || status=1
-  rm -rf -- "$packages"
-  ((status == 0)) && has_library "$folder" libhiprtc
-}
+install_conda_hiprtc() { install_conda_package "$1" hip-runtime-amd=6.3.3 && has_library "$1" libhiprtc; }
 
 provide_hip() {
   if [[ -n ${KW_HIP_ROOT:-} ]]; then realpath --no-symlinks -- "$KW_HIP_ROOT" && return; fi
@@ -68,12 +62,11 @@ provide_hip() {
   first_root is_rocm_root $HIP_VARIABLES $HIP_FOLDERS && return
   # Debian's package has the headers, which conda-forge's lacks, and an older hipRTC.
   [[ -f /usr/include/hip/hiprtc.h ]] || attempt libamdhip64-dev install_packages libamdhip64-dev
-  [[ -f /usr/include/hip/hiprtc.h ]] || return
   if [[ -d $downloads/hiprtc-6.3 ]] || command -v micromamba >/dev/null; then
     download hiprtc-6.3 install_conda_hiprtc && echo "$downloads/hiprtc-6.3" && return
-    say "warning: using Debian's hipRTC, which does not know gfx942 or gfx1100"
+    say "warning: Debian's hipRTC is all that is left, and it does not know gfx942 or gfx1100"
   fi
-  echo /usr
+  [[ -f /usr/include/hip/hiprtc.h ]] && echo /usr
 }
 
 # Debian's headers are of HIP 5, which has no `__shfl_sync` and no hip_bf16.h, and conda-forge's

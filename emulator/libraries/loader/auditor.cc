@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -42,7 +43,7 @@ void note_origin(std::string_view code, std::string_view origin) {
   const char* folder = std::getenv(kFolderVariable);
   if (folder == nullptr || code.empty() || origin.empty()) return;
   const std::string path = folder + origin_file(code);
-  const std::string draft = path + "." + std::to_string(gettid());
+  const std::string draft = path + "." + std::to_string(syscall(SYS_gettid));
   const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   const bool written = write(file, origin.data(), origin.size()) == std::ssize(origin);
   close(file);

@@ -1,6 +1,7 @@
 #include "emulator/libraries/machine/machine.h"
 
 #include <fmt/core.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -45,7 +46,7 @@ double milliseconds_now() {
 ThreadState& this_thread() {
   // The main thread makes calls after its thread-locals are destroyed.
   static auto* const of_main_thread = new ThreadState;
-  static thread_local const bool is_main = gettid() == getpid();
+  static thread_local const bool is_main = syscall(SYS_gettid) == getpid();
   if (is_main) return *of_main_thread;
   static thread_local ThreadState state;
   return state;

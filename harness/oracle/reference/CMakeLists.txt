@@ -1,4 +1,3 @@
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 kw_layer(reference ${sources})
 target_link_libraries(kw_reference PRIVATE OpenMP::OpenMP_CXX)
