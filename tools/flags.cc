@@ -1,11 +1,11 @@
 #include "tools/flags.h"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "harness/worker/worker_process.h"
 #include "support/command_line.h"
 
 DEFINE_string(device, "auto", "cuda[:N], hip[:N], emulator, or auto: a GPU, else the emulator");
@@ -53,12 +53,7 @@ double timeout_flag() {
 int jobs_flag() {
   constexpr std::uint64_t kMostJobs = 256;
   if (FLAGS_jobs > kMostJobs) throw InputError(fmt::format("--jobs is at most {}", kMostJobs));
-  if (FLAGS_jobs != 0) return static_cast<int>(FLAGS_jobs);
-  // The cores that are left launch kernels, whose gaps count in a time. Each worker may hold a
-  // context on the GPU.
-  cpu_set_t allowed;
-  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  return std::clamp(cores - 2, 1, 16);
+  return FLAGS_jobs != 0 ? static_cast<int>(FLAGS_jobs) : default_worker_count();
 }
 
 Settings given_flags(const std::vector<std::string_view>& names) {

@@ -8,8 +8,7 @@
 #include "harness/results/report.h"
 #include "harness/timing/bench/bench_result.h"
 #include "harness/timing/bench/statistics.h"
-#include "harness/timing/tune/tune_kernel.h"
-#include "harness/timing/tune/worker_runner.h"
+#include "harness/timing/tune/tune_on_workers.h"
 #include "tools/cases.h"
 #include "tools/flags.h"
 #include "tools/output.h"
@@ -37,45 +36,28 @@ void check_tune_flags() {
   parse_overrides(FLAGS_schedule);
 }
 
-TuneOptions options_for(const SelectedKernel& kernel, const TuneAxes& axes, WorkerRunner& runner) {
-  constexpr double kAsGoodAsForever = 1e9;
-  return {.space = {.codegen = {runner.begin(kernel.graph), math_flag(), FLAGS_schedule},
+TuneOptions options_for(const SelectedKernel& kernel, const TuneAxes& axes) {
+  return {.space = {.codegen = {{}, math_flag(), FLAGS_schedule},
                     .set = kernel.settings,
                     .axes = axes.of(kernel)},
           .search = {.strategy = FLAGS_strategy,
-                     .budget_seconds = std::min(FLAGS_budget, kAsGoodAsForever),
+                     .budget_seconds = FLAGS_budget,
                      .seed = FLAGS_seed,
                      .same_bits = FLAGS_same_bits,
                      .say =
                          [name = kernel.graph.name](const std::string& news) {
                            std::fputs(fmt::format("  {}: {}\n", name, news).c_str(), stderr);
                          }},
-          .database = FLAGS_db,
-          .conditions = fmt::format("{} {} {}", runner.device().at("name").get<std::string>(),
-                                    FLAGS_quick, FLAGS_without)};
+          .database = FLAGS_db};
 }
 
-/// Adds to `journals` the one that it leaves behind.
 StageResult tune_one(const SelectedKernel& kernel, const TuneAxes& axes, WorkerRunner& runner,
                      std::vector<std::string>& journals) {
+  if (!kernel.graph.implementation || !axes.of(kernel).empty()) {
+    return tune_on_workers(kernel.graph, runner, options_for(kernel, axes), journals);
+  }
   StageResult result = begin_result(kernel.graph.name, "tune", RanOn::none);
-  if (kernel.graph.implementation && axes.of(kernel).empty()) {
-    result.skip("nothing_to_tune", "name the params to search with --axis, or pass --generated");
-    return result;
-  }
-  std::string journal;
-  try {
-    const TuneOptions options = options_for(kernel, axes, runner);
-    if (!FLAGS_db.empty()) journal = journal_path(kernel.graph, options);
-    result = tune_kernel(kernel.graph, runner, options);
-    result.ran_on = runner.ran_on();
-  } catch (const Error&) {
-    add_current_error(result);
-  }
-  // A search that a full disk or a lost GPU has cut short is worth taking up.
-  if (!journal.empty() && (result.status != Status::skipped || !journal_has_trials(journal))) {
-    journals.push_back(journal);
-  }
+  result.skip("nothing_to_tune", "name the params to search with --axis, or pass --generated");
   return result;
 }
 

@@ -7,6 +7,7 @@
 
 #include <type_traits>
 
+#include "api/cpp/public_part.h"
 #include "emulator/hosting/library_folder.h"
 #include "harness/artifacts/compile/compile_stage.h"
 #include "harness/artifacts/emit/stage_text.h"
@@ -28,13 +29,6 @@
 
 namespace kw {
 namespace {
-
-Result public_part(const StageResult& result) {
-  rethrow_mistake(result);
-  Result part = static_cast<const Result&>(result);
-  if (!result.summary.empty()) part.notes.insert(part.notes.begin(), result.summary);
-  return part;
-}
 
 template <class Request, class Options>
 StageResult run_on_device(Request request, const Kernel& kernel, const Options& options) {

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "harness/worker/interruption.h"
+
 namespace kw {
 namespace {
 
@@ -35,12 +37,20 @@ Transfer Channel::receive(std::string& message, Deadline deadline) {
   return read_all(message.data(), length, deadline);
 }
 
+bool Channel::has_news() const {
+  pollfd watched{socket_, POLLIN, 0};
+  return poll(&watched, 1, 0) > 0;
+}
+
+void Channel::hang_up() const { shutdown(socket_, SHUT_RDWR); }
+
 bool Channel::wait_for(short events, Deadline deadline) {
-  constexpr std::int64_t kLongestPollMs = 60'000;
+  constexpr std::int64_t kLongestPollMs = 100;
   for (auto now = Clock::now(); now < deadline; now = Clock::now()) {
     const std::int64_t left = std::chrono::ceil<std::chrono::milliseconds>(deadline - now).count();
     pollfd watched{socket_, events, 0};
     if (poll(&watched, 1, static_cast<int>(std::min(left, kLongestPollMs))) > 0) return true;
+    Interruption::check();
   }
   return false;
 }

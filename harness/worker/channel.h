@@ -27,6 +27,10 @@ class Channel {
 
   Transfer send(std::string_view message, Deadline deadline = Deadline::max());
   Transfer receive(std::string& message, Deadline deadline = Deadline::max());
+  /// Whether `receive` would not have to wait: there is a message, or the other end has closed.
+  bool has_news() const;
+  /// Closes the connection, also for any fork that has inherited it.
+  void hang_up() const;
 
  private:
   bool wait_for(short events, Deadline deadline);

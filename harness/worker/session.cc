@@ -20,16 +20,17 @@ Session::Session(Placement placement, std::string worker_path)
 }
 
 StageResult Session::run(const Job& job, double timeout_seconds) {
-  if (!worker_) worker_ = std::make_unique<WorkerProcess>(worker_path_);
+  // It is kept only once it has answered, so that no later job can get this one's answer.
+  std::unique_ptr<WorkerProcess> worker = std::move(worker_);
+  if (!worker || !worker->can_be_asked()) worker = std::make_unique<WorkerProcess>(worker_path_);
   const WorkerProcess::Answer answer =
-      worker_->ask(encode(Message{placement_, job}), timeout_seconds);
+      worker->ask(encode(Message{placement_, job}), timeout_seconds);
   if (answer.transfer == Transfer::done) {
     auto result = decode(answer.text).get<StageResult>();
     // After a fault CUDA refuses every call for the rest of the process.
-    if (result.finding("fault") != nullptr) worker_.reset();
+    if (result.finding("fault") == nullptr) worker_ = std::move(worker);
     return result;
   }
-  worker_.reset();
 
   StageResult result = begin_result(job.kernel, job.stage, RanOn::none);
   std::string when;

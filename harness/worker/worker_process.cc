@@ -1,17 +1,20 @@
 #include "harness/worker/worker_process.h"
 
 #include <fmt/core.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <thread>
 #include <vector>
 
+#include "harness/worker/interruption.h"
 #include "support/check.h"
 #include "support/folders.h"
 
@@ -55,7 +58,15 @@ std::string describe_end(int status) {
 
 std::string default_worker_path() { return own_library_folder() + "/kernwright-worker"; }
 
-WorkerProcess::WorkerProcess(const std::string& path) {
+int default_worker_count() {
+  // The cores that are left launch kernels, whose gaps count in a time. Each worker may hold a
+  // context on the GPU.
+  cpu_set_t allowed;
+  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  return std::clamp(cores - 2, 1, 16);
+}
+
+WorkerProcess::WorkerProcess(const std::string& path) : parent_(getpid()) {
   int sockets[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) {
     throw UnavailableError(fmt::format("cannot connect to a worker: {}", std::strerror(errno)));
@@ -71,6 +82,10 @@ WorkerProcess::WorkerProcess(const std::string& path) {
 // An idle worker is given time to exit by itself, so that a profiler or sanitizer can report.
 WorkerProcess::~WorkerProcess() { stop(10s); }
 
+bool WorkerProcess::can_be_asked() const {
+  return parent_ == getpid() && channel_ != nullptr && !channel_->has_news();
+}
+
 WorkerProcess::Answer WorkerProcess::ask(std::string_view request, double timeout_seconds) {
   check(channel_ != nullptr, "the worker is running");
   const Channel::Deadline deadline = deadline_after(timeout_seconds);
@@ -81,14 +96,22 @@ WorkerProcess::Answer WorkerProcess::ask(std::string_view request, double timeou
     if (answer.transfer != Transfer::done || !answer.text.starts_with(kStepMark)) break;
     answer.step = answer.text.substr(1);
   }
-  if (answer.transfer == Transfer::closed) answer.text = describe_end(stop(10s));
+  if (answer.transfer == Transfer::closed) {
+    answer.text = describe_end(stop(10s));
+    // Ctrl-C in a terminal ends the worker too, which is no crash.
+    Interruption::check();
+  }
   if (answer.transfer == Transfer::timed_out) stop(0s);
   return answer;
 }
 
 int WorkerProcess::stop(std::chrono::milliseconds grace) {
   if (!channel_) return 0;
+  // A fork has a copy of the socket, and leaves the worker to its parent.
+  const bool is_ours = parent_ == getpid();
+  if (is_ours) channel_->hang_up();
   channel_.reset();
+  if (!is_ours) return 0;
   int status = 0;
   for (const auto end = Channel::Clock::now() + grace; Channel::Clock::now() < end;) {
     if (waitpid(pid_, &status, WNOHANG) != 0) return status;

@@ -16,6 +16,9 @@ std::string describe_end(int status);
 /// `kernwright-worker`, which lies beside this library.
 std::string default_worker_path();
 
+/// How many may compile or fuzz at once.
+int default_worker_count();
+
 /// A child that answers requests one at a time. It is exec'd, since neither CUDA nor LLVM survives
 /// a fork. What it prints goes to stderr.
 class WorkerProcess {
@@ -34,6 +37,8 @@ class WorkerProcess {
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();
 
+  /// False once it has ended, as it does on Ctrl-C while idle, and in a fork of its parent.
+  bool can_be_asked() const;
   /// A timeout of 0 means none. After any answer but `done` the worker is gone.
   Answer ask(std::string_view request, double timeout_seconds);
 
@@ -42,6 +47,7 @@ class WorkerProcess {
   int stop(std::chrono::milliseconds grace);
 
   std::unique_ptr<Channel> channel_;
+  pid_t parent_;
   pid_t pid_ = 0;
 };
 

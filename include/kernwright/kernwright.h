@@ -14,5 +14,6 @@
 #include "kernwright/profile.h"
 #include "kernwright/result.h"
 #include "kernwright/stages.h"
+#include "kernwright/tune.h"
 #include "kernwright/types.h"
 #include "kernwright/verify.h"

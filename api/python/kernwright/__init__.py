@@ -21,10 +21,11 @@ _EXPORTS = {
         "Result",
         "Size",
         "TensorSpec",
+        "TuningResult",
         "UnavailableError",
         "__version__",
     ],
-    "_stages": ["bench", "emit", "golden"],
+    "_stages": ["bench", "emit", "golden", "tune"],
     "_verify": ["verify"],
     "tracing": ["trace"],
 }
@@ -47,11 +48,13 @@ if TYPE_CHECKING:
     from kernwright._native import Result as Result
     from kernwright._native import Size as Size
     from kernwright._native import TensorSpec as TensorSpec
+    from kernwright._native import TuningResult as TuningResult
     from kernwright._native import UnavailableError as UnavailableError
     from kernwright._native import __version__ as __version__
     from kernwright._stages import bench as bench
     from kernwright._stages import emit as emit
     from kernwright._stages import golden as golden
+    from kernwright._stages import tune as tune
     from kernwright._verify import verify as verify
     from kernwright.tracing import trace as trace
 else:

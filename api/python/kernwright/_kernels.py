@@ -1,21 +1,20 @@
 """Kernels from `.kw` text."""
 
 import os
-from collections.abc import Mapping
 
 from kernwright import _native
 from kernwright._native import InputError, Kernel
-from kernwright._options import Path, spell
+from kernwright._options import Path, spell_params
 
 
 def parse_all(text: str, /, **params: object) -> dict[str, Kernel]:
     """The kernels of `.kw` text, by name. `params` set its `param` and `size` statements."""
-    return {kernel.name: kernel for kernel in _native.parse_kernels(text, _spelt(params))}
+    return {kernel.name: kernel for kernel in _native.parse_kernels(text, spell_params(params))}
 
 
 def load_all(path: Path, /, **params: object) -> dict[str, Kernel]:
     """The kernels of a `.kw` file, by name."""
-    return {kernel.name: kernel for kernel in _native.load_kernels(os.fspath(path), _spelt(params))}
+    return {kernel.name: kernel for kernel in _native.load_kernels(os.fspath(path), spell_params(params))}
 
 
 def parse(text: str, /, name: str | None = None, **params: object) -> Kernel:
@@ -26,10 +25,6 @@ def parse(text: str, /, name: str | None = None, **params: object) -> Kernel:
 def load(path: Path, /, name: str | None = None, **params: object) -> Kernel:
     """The only kernel of a `.kw` file, or the one with that name."""
     return _choose(load_all(path, **params), name, os.fspath(path))
-
-
-def _spelt(params: Mapping[str, object]) -> list[tuple[str, str]]:
-    return [(name, spell(value)) for name, value in params.items()]
 
 
 def _choose(kernels: dict[str, Kernel], name: str | None, source: str) -> Kernel:

@@ -115,6 +115,12 @@ class BenchResult(Result):
     gb_per_s: float
     efficiency: float
 
+class TuningResult(Result):
+    settings: str
+    """The winner's knobs or params that differ from the default's."""
+    kernel_us: float
+    speedup: float
+
 class GoldenResults:
     results: list[Result]
     report: str
@@ -142,6 +148,22 @@ class VerifyOptions:
     inputs: str
     save: str
 
+class TuningOptions:
+    device: str
+    target: str
+    codegen: KernelOptions
+    budget_seconds: float
+    strategy: str
+    axes: list[tuple[str, list[str]]]
+    params: list[tuple[str, str]]
+    same_bits: bool
+    seed: int
+    quick: bool
+    without: str
+    timeout_seconds: float
+
+def library_folder() -> str: ...
+def tune(kernel: Kernel, options: TuningOptions, /) -> TuningResult: ...
 def parse_kernels(text: str, params: Sequence[tuple[str, str]], /) -> list[Kernel]: ...
 def load_kernels(path: str, params: Sequence[tuple[str, str]], /) -> list[Kernel]: ...
 def verify(kernel: Kernel, options: VerifyOptions, /) -> Result: ...

@@ -21,6 +21,10 @@ def spell(value: object) -> str:
     return dtype_name(value) or str(value)
 
 
+def spell_params(params: Mapping[str, object]) -> list[tuple[str, str]]:
+    return [(name, spell(value)) for name, value in params.items()]
+
+
 def path_or_empty(path: Path | None) -> str:
     return "" if path is None else os.fspath(path)
 

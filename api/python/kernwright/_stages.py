@@ -1,12 +1,21 @@
-"""The commands `emit`, `bench` and `golden`, as functions."""
+"""The commands `emit`, `bench`, `tune` and `golden`, as functions."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from kernwright import _native
-from kernwright._native import BenchResult, GoldenResults, Kernel
-from kernwright._options import Math, Path, Schedule, kernel_options, names, require_kernel
+from kernwright._native import BenchResult, GoldenResults, Kernel, TuningResult
+from kernwright._options import (
+    Math,
+    Path,
+    Schedule,
+    kernel_options,
+    names,
+    require_kernel,
+    spell,
+    spell_params,
+)
 
 
 def emit(
@@ -39,6 +48,41 @@ def bench(
     """Verifies the kernel and, unless it is wrong, times it with a cold L2."""
     options = kernel_options(math, schedule, database, batch_invariant)
     return _native.bench(require_kernel(spec), str(device), target or "", options, seed, timeout)
+
+
+def tune(
+    spec: Kernel,
+    database: Path | None = None,
+    *,
+    budget: float = 10,
+    strategy: Literal["guided", "random", "exhaustive"] = "guided",
+    axes: Mapping[str, Iterable[object]] | None = None,
+    params: Mapping[str, object] | None = None,
+    same_bits: bool = False,
+    device: object = "auto",
+    target: str | None = None,
+    math: Math = "strict",
+    schedule: Schedule | None = None,
+    batch_invariant: bool = False,
+    seed: int = 0,
+    quick: bool = False,
+    without: str | Iterable[str] = (),
+    timeout: float = 600,
+) -> TuningResult:
+    """Searches for `budget` seconds for the fastest schedule, and stores it in `database`.
+
+    `axes` has the values to try: of knobs, or of a foreign kernel's params. `params` repeats those
+    that the kernel was read with.
+    """
+    options = _native.TuningOptions()
+    options.device, options.target = str(device), target or ""
+    options.codegen = kernel_options(math, schedule, database, batch_invariant)
+    options.budget_seconds, options.timeout_seconds = budget, timeout
+    options.strategy, options.same_bits = strategy, same_bits
+    options.axes = [(name, list(map(spell, values))) for name, values in (axes or {}).items()]
+    options.params = spell_params(params or {})
+    options.seed, options.quick, options.without = seed, quick, ",".join(names(without))
+    return _native.tune(require_kernel(spec), options)
 
 
 def golden(

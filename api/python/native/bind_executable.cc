@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "api/python/native/call.h"
+#include "api/python/native/released_gil.h"
 #include "harness/device/open_device.h"
 
 namespace kw::python {
@@ -66,10 +67,10 @@ void bind_executable(nb::module_& module) {
       .def(
           "variant_count",
           [=](const CompiledKernel& kernel) { return first(kernel).variant_count(); },
-          nb::call_guard<nb::gil_scoped_release>())
+          nb::call_guard<ReleasedGil>())
       .def(
           "compile_all", [=](const CompiledKernel& kernel) { first(kernel).compile_all(); },
-          nb::call_guard<nb::gil_scoped_release>())
+          nb::call_guard<ReleasedGil>())
       .def("__repr__", [](const CompiledKernel& kernel) {
         return fmt::format("<Executable {} on {}>", kernel.kernel().name(), device_of(kernel));
       });

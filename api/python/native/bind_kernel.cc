@@ -6,7 +6,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "api/python/native/bindings.h"
+#include "api/python/native/released_gil.h"
 #include "kernwright/foreign.h"
 #include "kernwright/kernel.h"
 
@@ -67,8 +67,8 @@ void bind_kernel(nb::module_& module) {
                            labels_of(kernel.outputs()));
       });
 
-  module.def("parse_kernels", &parse_kernels, nb::call_guard<nb::gil_scoped_release>());
-  module.def("load_kernels", &load_kernels, nb::call_guard<nb::gil_scoped_release>());
+  module.def("parse_kernels", &parse_kernels, nb::call_guard<ReleasedGil>());
+  module.def("load_kernels", &load_kernels, nb::call_guard<ReleasedGil>());
 }
 
 }  // namespace kw::python

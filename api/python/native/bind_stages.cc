@@ -1,12 +1,14 @@
 #include <fmt/core.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
 
-#include "api/python/native/bindings.h"
+#include "api/python/native/released_gil.h"
 #include "kernwright/stages.h"
+#include "kernwright/tune.h"
 #include "kernwright/verify.h"
 
 namespace kw::python {
@@ -43,6 +45,11 @@ void bind_results(nb::module_& module) {
       .def_ro("gb_per_s", &BenchResult::gb_per_s)
       .def_ro("efficiency", &BenchResult::efficiency);
 
+  nb::class_<TuningResult, Result>(module, "TuningResult")
+      .def_ro("settings", &TuningResult::settings)
+      .def_ro("kernel_us", &TuningResult::kernel_us)
+      .def_ro("speedup", &TuningResult::speedup);
+
   nb::class_<GoldenResults>(module, "GoldenResults")
       .def_ro("results", &GoldenResults::results)
       .def_ro("report", &GoldenResults::report)
@@ -71,12 +78,27 @@ void bind_options(nb::module_& module) {
       .def_rw("without", &VerifyOptions::without)
       .def_rw("inputs", &VerifyOptions::inputs)
       .def_rw("save", &VerifyOptions::save);
+
+  nb::class_<TuningOptions>(module, "TuningOptions")
+      .def(nb::init<>())
+      .def_rw("device", &TuningOptions::device)
+      .def_rw("target", &TuningOptions::target)
+      .def_rw("codegen", &TuningOptions::codegen)
+      .def_rw("budget_seconds", &TuningOptions::budget_seconds)
+      .def_rw("strategy", &TuningOptions::strategy)
+      .def_rw("axes", &TuningOptions::axes)
+      .def_rw("params", &TuningOptions::params)
+      .def_rw("same_bits", &TuningOptions::same_bits)
+      .def_rw("seed", &TuningOptions::seed)
+      .def_rw("quick", &TuningOptions::quick)
+      .def_rw("without", &TuningOptions::without)
+      .def_rw("timeout_seconds", &TuningOptions::timeout_seconds);
 }
 
 }  // namespace
 
 void bind_stages(nb::module_& module) {
-  using Released = nb::call_guard<nb::gil_scoped_release>;
+  using Released = nb::call_guard<LongCall>;
   bind_results(module);
   bind_options(module);
 
@@ -95,6 +117,7 @@ void bind_stages(nb::module_& module) {
          const KernelOptions& codegen, std::uint64_t seed,
          double timeout) { return bench_kernel(kernel, {device, target, codegen, seed, timeout}); },
       Released());
+  module.def("tune", &tune, Released());
   module.def(
       "golden",
       [](const std::vector<Kernel>& kernels, const std::string& folder,

@@ -13,7 +13,9 @@
 #include <optional>
 
 #include "api/cpp/dlpack_tensor.h"
+#include "api/cpp/watched_run.h"
 #include "api/python/native/host_copy.h"
+#include "api/python/native/released_gil.h"
 
 namespace kw::python {
 namespace {
@@ -292,9 +294,12 @@ class Call {
       if (!view.is_on_host()) other_streams.push_back(view.framework->stream(view));
     }
 
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     for (void* const other : other_streams) device.synchronize(other);
     point_to_storage(device);
+    if (kernel_.kernel().graph().implementation && device.is_emulator()) {
+      run_watched(executable, kernel_.options(), arguments_);
+    }
     if (workspace) {
       const TensorSpec bytes{.type = {DType::u8}};
       executable.launch(

@@ -1,5 +1,6 @@
 #include "api/python/native/compiled_kernel.h"
 
+#include "api/python/native/released_gil.h"
 #include "harness/device/open_device.h"
 #include "kernwright/foreign.h"
 
@@ -8,7 +9,7 @@ namespace {
 
 std::unique_ptr<LoadedKernel> load_on(const std::string& device, const std::string& target,
                                       const Kernel& kernel, const KernelOptions& options) {
-  const nb::gil_scoped_release released;
+  const ReleasedGil released;
   return std::make_unique<LoadedKernel>(
       Executable::compile(kernel, Device::open(device, target), options));
 }

@@ -22,6 +22,7 @@ class CompiledKernel {
 
   const Kernel& kernel() const { return kernel_; }
   const std::vector<TensorSpec>& outputs() const { return outputs_; }
+  const KernelOptions& options() const { return options_; }
   LoadedKernel& first() const { return *first_; }
   /// Whether a variant for contiguous inputs would differ, and can be had.
   bool has_contiguous_variant() const { return has_contiguous_variant_; }

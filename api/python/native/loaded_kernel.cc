@@ -1,6 +1,7 @@
 #include "api/python/native/loaded_kernel.h"
 
 #include "api/cpp/dlpack_tensor.h"
+#include "api/python/native/released_gil.h"
 #include "ir/implementation.h"
 #include "ir/rules.h"
 #include "runtime/device/device_access.h"
@@ -41,7 +42,7 @@ std::shared_ptr<Plan> LoadedKernel::plan_for(std::span<const LaunchArgument> arg
     checker_.blaming(i, sizes, [&] { check_type(*tensor, plan->specs[i].type); });
   }
   {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     plan->workspace_bytes = executable_.workspace_bytes(sizes);
   }
   // A plan takes microseconds to make again.

@@ -1,5 +1,8 @@
-#include "api/python/native/bindings.h"
+#include <nanobind/stl/string.h>
+
+#include "api/python/native/released_gil.h"
 #include "kernwright/error.h"
+#include "support/folders.h"
 
 namespace kw::python {
 namespace {
@@ -26,7 +29,9 @@ void bind_errors(nb::module_& module) {
 NB_MODULE(_native, module) {
   // A framework's caches hold executables until the process ends.
   nanobind::set_leak_warnings(false);
+  Py_AtExit(&kw::python::ReleasedGil::await_at_exit);
   module.attr("__version__") = KW_VERSION;
+  module.def("library_folder", &kw::own_library_folder);
   kw::python::bind_errors(module);
   kw::python::bind_kernel(module);
   kw::python::bind_stages(module);

@@ -1,5 +1,7 @@
 #include "harness/timing/tune/worker_runner.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "harness/timing/tune/stopwatch.h"
@@ -28,6 +30,11 @@ WorkerRunner::WorkerRunner(const Placement& placement, MathMode math, VerifySett
 
 RanOn WorkerRunner::ran_on() const {
   return device().at("kind").get<std::string>() == "emulator" ? RanOn::emulator : RanOn::gpu;
+}
+
+std::string WorkerRunner::conditions() const {
+  return fmt::format("{} {} {}", device().at("name").get<std::string>(), verification_.quick,
+                     verification_.without);
 }
 
 const Target& WorkerRunner::begin(const Graph& graph) {

@@ -22,6 +22,8 @@ class WorkerRunner final : public TrialRunner {
 
   const Json& device() const { return session_.device(); }
   RanOn ran_on() const;
+  /// For `TuneOptions::conditions`.
+  std::string conditions() const;
 
   /// Turns to another kernel, and returns the device's target.
   const Target& begin(const Graph& graph);
