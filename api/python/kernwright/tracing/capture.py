@@ -149,6 +149,23 @@ def _mutates(node: Node) -> bool:
     return isinstance(node.target, torch._ops.OpOverload) and node.target._schema.is_mutable
 
 
+def _drop_idle_restrides(graph: torch.fx.Graph) -> None:
+    """Pooling restrides axes of one element to mark its result as channels-last."""
+    for node in graph.find_nodes(op="call_function", target=aten.as_strided.default):
+        before, after = (
+            str(
+                [
+                    x.storage_offset(),
+                    x.shape,
+                    [s for n, s in zip(x.shape, x.stride(), strict=True) if str(n) != "1"],
+                ]
+            )
+            for x in (node.args[0].meta["val"], node.meta["val"])
+        )
+        if before == after:
+            node.replace_all_uses_with(node.args[0])
+
+
 def capture(
     function: Callable[..., list[torch.Tensor]],
     make_inputs: Callable[[], Sequence[torch.Tensor]],
@@ -171,6 +188,7 @@ def capture(
         replay.extra_traceback = False
         with torch.no_grad():
             module = record(torch.func.functionalize(lambda *inputs: replay.run(*inputs)), fakes)
+    _drop_idle_restrides(module.graph)
     attributes = {n: getattr(module, n.target) for n in module.graph.find_nodes(op="get_attr")}
     literals = {n: x for n, x in attributes.items() if isinstance(x, torch.Tensor)}
     return Capture(module.graph, state, literals)

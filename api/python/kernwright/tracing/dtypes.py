@@ -25,7 +25,7 @@ def is_fp8(dtype: torch.dtype) -> bool:
 
 
 def in_dtype(number: float, dtype: torch.dtype) -> bool | int | float:
-    """A Python number as an element of `dtype` takes it. Floats are left for the parser to round."""
+    """A Python number as an element of `dtype` takes it. The parser rounds floats."""
     if dtype == torch.bool:
         return bool(number)
     if dtype.is_floating_point:

@@ -80,7 +80,11 @@ class Translator:
         is_tuple = isinstance(example, tuple | list)
         wanted = [self._result(x) for x in (example if is_tuple else [example])]
         arguments, options = self._arguments(node)
-        given = lowering(wanted if is_tuple else wanted[0], *arguments, **options)
+        try:
+            given = lowering(wanted if is_tuple else wanted[0], *arguments, **options)
+        except TypeError as error:
+            # A branch on a symbolic argument, or a schema that a newer PyTorch has extended.
+            raise TraceError(f"it cannot take these arguments: {error}") from error
         pairs = zip(given if is_tuple else [given], wanted, strict=True)
         results = [None if x is None or y is None else _conform(x, y) for x, y in pairs]
         self._results[node] = results if is_tuple else results[0]
@@ -165,7 +169,7 @@ class Translator:
                     return number
             self.input(given, by_value=is_host_scalar and _devices(user) - {"cpu"} != set())
         value = self._results[given]
-        require(value is not None, f"{given.name} is a result that is not translated")
+        require(value is not None, f"{given.name} is None")
         return HostScalar.of(value, is_number=False) if is_host_scalar and user else value
 
 
@@ -195,11 +199,8 @@ def translation_fault(node: Node, sizes: Sizes | None = None) -> str | None:
     try:
         translator.add(node)
         results = translator._results[node]
-        is_tuple = isinstance(results, list)
-        read = {user.args[1] for user in node.users if user.target is operator.getitem}
-        for position, value in enumerate(results if is_tuple else [results]):
+        for position, value in enumerate(results if isinstance(results, list) else [results]):
             if value is None:
-                require(position not in read, f"its result {position} is not translated")
                 continue
             # The parser then holds the extents against the node's, for all sizes.
             check = Value(

@@ -67,7 +67,7 @@ class Value:
         return call("~", self)
 
     def __bool__(self) -> bool:
-        raise TypeError("a tensor has no truth value while tracing")
+        raise TypeError("one must be a constant, but is known only at run time")
 
 
 # A tensor, a Python number or an extent.

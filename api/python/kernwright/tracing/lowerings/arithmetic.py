@@ -13,6 +13,9 @@ from ..values import Operand, Value
 from .promotion import common_dtype, convert, is_number, pointwise, promote, scaled
 from .registry import Result, lowers
 
+_LEAST_F32_EXPONENT = -149
+_DIGIT_BITS = 26
+
 
 @lowers("add.Tensor add.Scalar")
 def add(out: Result, a: Operand, b: Operand, alpha: Operand = 1) -> Value:
@@ -50,22 +53,30 @@ def divide(out: Result, a: Operand, b: Operand, rounding_mode: str | None = None
     return (a - truncated_remainder(a, b)) // b
 
 
-def is_power_of_two(x: Value) -> bool:
-    number = x.attributes.get("value") if x.op == "literal" else None
-    return (
-        isinstance(number, float) and math.frexp(number)[0] == 0.5 and abs(math.log2(number)) < 14
-    )
+def _float_remainder(a: Value, b: Value) -> Value:
+    """`fmod`, which is exact: long division in f64, by digits small enough that no step rounds."""
+    require(a.dtype == torch.float32, "there is no exact remainder of f64")
+    divisor = b.attributes["value"] if b.op == "literal" else None
+    exponent = math.frexp(divisor)[1] - 1 if isinstance(divisor, float) else _LEAST_F32_EXPONENT
+    rest, wide = kw.cast(a, torch.float64), kw.cast(b, torch.float64)
+    for shift in reversed(range(0, max(128 - exponent, 1), _DIGIT_BITS)):
+        step = scaled(wide, 2.0**shift)
+        rest = rest - kw.call("trunc", rest / step) * step
+    rest = kw.where(rest.equals(0), a * 0, kw.cast(rest, a.dtype))
+    return kw.where(kw.call("isinf", b) & kw.call("isfinite", a), a, rest)
 
 
 def truncated_remainder(a: Value, b: Value) -> Value:
     """C's `%` and `fmod`."""
-    if not a.is_float:
-        rest = a % b
-        return kw.where(rest.differs(0) & ((a < 0) ^ (b < 0)), rest - b, rest)
-    require(is_power_of_two(b), "a float remainder is exact only by a constant power of two")
-    quotient = a / b
-    # A quotient that overflows is whole, and an infinite `a` gives NaN.
-    return kw.where(kw.call("isinf", quotient), a * 0, a - kw.call("trunc", quotient) * b)
+    if a.is_float:
+        return _float_remainder(a, b)
+    rest = a % b
+    return kw.where(rest.differs(0) & ((a < 0) ^ (b < 0)), rest - b, rest)
+
+
+def _is_against(rest: Value, b: Value) -> Value:
+    """Whether a truncated remainder differs from the floored one."""
+    return rest.differs(0) & ((rest < 0) ^ (b < 0))
 
 
 @lowers("floor_divide floor_divide.Scalar")
@@ -73,8 +84,9 @@ def floor_divide(out: Result, a: Operand, b: Operand) -> Value:
     a, b = promote(a, out.dtype), promote(b, out.dtype)
     if not a.is_float:
         return a // b
-    rest = truncated_remainder(a, b)
-    return (a - rest) / b - kw.cast(rest < 0, a.dtype)
+    rest = _float_remainder(a, b)
+    quotient = (a - rest) / b - kw.cast(_is_against(rest, b), a.dtype)
+    return kw.where(b.equals(0), a / b, kw.call("round", quotient))
 
 
 @lowers("fmod.Tensor fmod.Scalar")
@@ -88,7 +100,7 @@ def remainder(out: Result, a: Operand, b: Operand) -> Value:
     if not a.is_float:
         return a % b
     rest = truncated_remainder(a, b)
-    return kw.where(rest < 0, rest + b, rest)
+    return kw.where(_is_against(rest, b), rest + b, rest)
 
 
 @lowers("pow.Tensor_Scalar pow.Tensor_Tensor pow.Scalar")

@@ -27,8 +27,7 @@ def round_to_decimals(x: Value, decimals: int) -> Value:
 
 @pointwise("log10")
 def log10(x: Value) -> Value:
-    # In f64 an f32 power of ten still gives a whole number.
-    return call("log2", kw.cast(x, torch.float64)) * math.log10(2)
+    return call("log", x) * math.log10(math.e)
 
 
 @pointwise("tan")

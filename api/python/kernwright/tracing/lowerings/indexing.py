@@ -106,7 +106,7 @@ class _AdvancedIndex:
 
 
 def _flattened(lines: Sequence[Value], extents: Shape, checked: bool) -> Value:
-    """The row-major position. If `checked`, an index beyond its axis does not spill into another."""
+    """The row-major position. If `checked`, an index beyond its axis spills into no other."""
     strides = row_major_strides(extents)
     terms = [scaled(line, stride) for line, stride in zip(lines, strides, strict=True)]
     position = functools.reduce(Value.__add__, terms)

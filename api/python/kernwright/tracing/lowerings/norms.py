@@ -206,7 +206,7 @@ def batch_norm(
         mean, rstd = running[0], call("rsqrt", running[1] + kw.cast(eps, x.dtype))
     y = _affine((x - mean) * rstd, _per_channel(weight, x), _per_channel(bias, x))
     # Out of training, the CPU saves no statistics.
-    saved = [kw.literal(0, x.dtype)] * 2 if out[1].shape == (0,) else [mean, rstd]
+    saved = [kw.full([0], 0, out[1].dtype)] * 2 if out[1].shape == (0,) else [mean, rstd]
     return _shaped([y, *saved, *running][: len(out)], out)
 
 

@@ -13,7 +13,7 @@ from ..errors import require
 from ..sizes import Extent, Shape, is_fixed, product, row_major_strides
 from ..values import Operand, Value, call
 from .promotion import scaled
-from .registry import Result, lowers, require_fixed
+from .registry import Result, axis_of, lowers, require_fixed
 
 
 def _each(values: Sequence[int], rank: int) -> list[int]:
@@ -183,6 +183,19 @@ def _maximum_backward(grad: Value, indices: Value, lines: Sequence[_Line]) -> Va
     tables = [line.covers() for line in lines]
     chosen = _gathered(indices, tables).equals(kw.along(_positions(lines), 0, 2 * len(lines)))
     return _over_taps("sum", kw.where(chosen, _gathered(grad, tables), 0), lines)
+
+
+@lowers("unfold_backward")
+def unfold_backward(out: Result, grad: Value, shape: Any, dim: int, size: int, step: int) -> Value:
+    require_fixed(size, step)
+    if not out.shape or size == 0:
+        return kw.reduce("sum", grad, range(grad.rank), False)
+    axis, last = axis_of(out, dim), grad.rank - 1
+    window = _Line(out.shape[axis], grad.shape[axis], size, step).covers()
+    taps = kw.where(window >= 0, window * (size - step) + kw.iota(out.shape[axis], 0, 2), -1)
+    rows = kw.transpose(grad, [*range(axis + 1), last, *range(axis + 1, last)])
+    rows = kw.reshape(rows, kw.with_extent(out.shape, axis, grad.shape[axis] * size))
+    return kw.reduce("sum", kw.take(rows, taps, axis), [axis + 1], False)
 
 
 def _register(rank: int) -> None:

@@ -10,7 +10,7 @@ from .pooling import sliding_windows
 from .promotion import is_number, promote, scaled
 from .registry import Result, lowers, qualified
 
-_PRODUCTS = "mm bmm mv dot mm.dtype bmm.dtype"
+_PRODUCTS = "mm bmm mv dot vdot mm.dtype bmm.dtype"
 _WITH_BIAS = "addmm baddbmm addmv"
 LIBRARY_OPS = frozenset(map(qualified, f"{_PRODUCTS} {_WITH_BIAS} convolution".split()))
 

@@ -3,12 +3,13 @@
 import functools
 from typing import Any
 
+import sympy
 import torch
 
 from .. import values as kw
 from ..dtypes import opmath
 from ..errors import require
-from ..sizes import Extent, floor_div, is_fixed
+from ..sizes import Extent, floor_div, is_fixed, plain
 from ..values import Operand, Value
 from .promotion import convert, is_number, scaled
 from .registry import Result, axis_of, lowers, require_fixed
@@ -64,46 +65,43 @@ def transpose(out: Result, x: Value, a: int = 0, b: int = -1) -> Value:
     return kw.swap_axes(x, axis_of(x, a), axis_of(x, b))
 
 
-def _bounds(start: Extent, stop: Extent, step: int) -> dict[str, Extent]:
-    require_fixed(step)
-    require(not isinstance(start, Value) and not isinstance(stop, Value), "an end may be negative")
-    # Graphs spell an open end as the largest int64.
-    return {
-        "start": start or None,
-        "stop": None if is_fixed(stop) and stop > 2**61 else stop,
-        "step": step,
-    }
+def _position(index: Operand, extent: Extent) -> Operand:
+    """Counts from the start. It is a tensor if only a call can tell the sign."""
+    if not isinstance(index, Value):
+        if sympy.sympify(index).is_negative:
+            return index + extent
+        if sympy.sympify(index + 1).is_positive:
+            return index
+    index = convert(index, torch.int64)
+    return kw.where(index < 0, index + extent, index)
+
+
+def _slice_start(start: Operand, extent: Extent) -> Operand:
+    position = _position(0 if start is None else start, extent)
+    if isinstance(position, Value):
+        return kw.call("maximum", position, 0)
+    return max(position, 0) if is_fixed(position) else position
 
 
 @lowers(_with_copies("slice.Tensor"))
-def slice_(out: Result, x: Value, dim: int, start: Extent, stop: Extent, step: int) -> Value:
+def slice_(out: Result, x: Value, dim: int, start: Operand, stop: Operand, step: int) -> Value:
+    require_fixed(step)
     axis = axis_of(x, dim)
-    return kw.sliced(x, axis, out.shape[axis], **_bounds(start, stop, step))
-
-
-def _position(index: Extent, extent: Extent) -> Extent:
-    """A position that may count from the end, counted from the start."""
-    require(not isinstance(index, Value), "a position may be negative")
-    if is_fixed(index):
-        return index + extent if index < 0 else index
-    require(
-        index.is_nonnegative or index.is_negative or (index + 1).is_positive,
-        "a position may be negative",
-    )
-    return index + extent if index.is_negative else index
+    count = out.shape[axis]
+    if isinstance(start, Value) or isinstance(stop, Value):
+        return kw.take(x, scaled(kw.iota(count), step) + _slice_start(start, x.shape[axis]), axis)
+    # Graphs spell an open end as the largest int64.
+    stop = None if is_fixed(stop) and stop > 2**61 else stop
+    return kw.sliced(x, axis, count, start=None if start == 0 else start, stop=stop, step=step)
 
 
 @lowers(_with_copies("select.int"))
-def select(out: Result, x: Value, dim: int, index: Extent) -> Value:
+def select(out: Result, x: Value, dim: int, index: Operand) -> Value:
     axis = axis_of(x, dim)
+    position = _position(index, x.shape[axis])
     if is_fixed(index):
-        return kw.reshape(kw.part(x, axis, _position(index, x.shape[axis]), 1), out.shape)
-    return kw.take(x, _wrapped(index, x.shape[axis]), axis)
-
-
-def _wrapped(index: Operand, extent: Extent) -> Value:
-    position = kw.cast(index, torch.int64)
-    return kw.where(position < 0, position + extent, position)
+        return kw.reshape(kw.part(x, axis, position, 1), out.shape)
+    return kw.take(x, kw.cast(position, torch.int64), axis)
 
 
 @lowers(_with_copies("split.Tensor split_with_sizes"))
@@ -167,7 +165,7 @@ def roll(out: Result, x: Value, shifts: list[Extent], dims: list[int]) -> Value:
 def repeat(out: Result, x: Value, counts: list[Extent]) -> Value:
     require(not any(isinstance(count, Value) for count in counts), "a count may be negative")
     shape = (1,) * (len(counts) - x.rank) + x.shape
-    pairs = [pair for pair in zip(counts, shape, strict=True)]
+    pairs = list(zip(counts, shape, strict=True))
     source = [n for count, extent in pairs for n in ([extent] if count == 1 else [1, extent])]
     tiled = [n for count, extent in pairs for n in ([extent] if count == 1 else [count, extent])]
     return kw.reshape(kw.broadcast_to(kw.reshape(x, source), tiled), out.shape)
@@ -207,20 +205,16 @@ def _placed(
     n, count = out.shape[axis], source.shape[axis]
     if count == 0:
         return kw.literal(0, out.dtype) if x is None else x
-    if step == 1 and x is None:
-        return kw.pad(source, {axis: (start, n - start - count)})
-    if step == 1 and x is not None:
+    # With sizes, the parser cannot always show that the parts add up.
+    if step == 1 and is_fixed(start) and is_fixed(plain(n - count)):
+        if x is None:
+            return kw.pad(source, {axis: (start, plain(n - count) - start)})
         after = kw.part(x, axis, start + count, n - start - count)
         return kw.concat([kw.part(x, axis, 0, start), source, after], axis)
     offset = kw.iota(n) - start
     hit = (offset >= 0) & (offset % step).equals(0) & (offset // step < count)
     spread = kw.take(source, offset // step, axis)
     return kw.where(kw.along(hit, axis, source.rank), spread, 0 if x is None else x)
-
-
-def _slice_start(start: Extent, extent: Extent) -> Extent:
-    position = _position(start or 0, extent)
-    return max(position, 0) if is_fixed(position) else position
 
 
 @lowers("slice_scatter")
@@ -242,7 +236,7 @@ def slice_backward(out: Result, grad: Value, shape: Any, *where: Any) -> Value:
 def select_scatter(out: Result, x: Operand, source: Value, dim: int, index: Extent) -> Value:
     axis = axis_of(out, dim)
     n = out.shape[axis]
-    position = _position(index, n) if is_fixed(index) else _wrapped(index, n)
+    position = _position(index, n)
     line = kw.reshape(convert(source, out.dtype), kw.with_extent(out.shape, axis, 1))
     return kw.where(kw.iota(n, axis, len(out.shape)).equals(position), line, x)
 
@@ -250,6 +244,25 @@ def select_scatter(out: Result, x: Operand, source: Value, dim: int, index: Exte
 @lowers("select_backward")
 def select_backward(out: Result, grad: Value, shape: Any, dim: int, index: Extent) -> Value:
     return select_scatter(out, 0, grad, dim, index)
+
+
+@lowers("diagonal_scatter")
+def diagonal_scatter(
+    out: Result, x: Operand, source: Value, offset: int, dim1: int, dim2: int
+) -> Value:
+    require_fixed(offset)
+    a, b, rank = axis_of(out, dim1), axis_of(out, dim2), len(out.shape)
+    rows, columns = kw.iota(out.shape[a], a, rank), kw.iota(out.shape[b], b, rank)
+    order = [*(axis for axis in range(rank) if axis not in (a, b)), a, b]
+    lines = kw.reshape(convert(source, out.dtype), (*source.shape, 1))
+    lines = kw.transpose(lines, [order.index(axis) for axis in range(rank)])
+    spread = kw.take_along_axis(lines, rows + min(offset, 0), a)
+    return kw.where((columns - rows).equals(offset), spread, x)
+
+
+@lowers("diagonal_backward")
+def diagonal_backward(out: Result, grad: Value, shape: Any, *where: Any) -> Value:
+    return diagonal_scatter(out, 0, grad, *where)
 
 
 def _triangle(test: str, out: Result, x: Value, offset: Operand) -> Value:
@@ -262,7 +275,7 @@ lowers("triu")(functools.partial(_triangle, ">="))
 
 
 @lowers("zeros zeros_like new_zeros zero empty.memory_format empty_like empty_strided")
-@lowers("new_empty new_empty_strided empty_permuted")
+@lowers("new_empty new_empty_strided empty_permuted _efficientzerotensor")
 def zeros(out: Result, *_: Any) -> Value:
     return convert(0, out.dtype)
 
