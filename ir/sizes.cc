@@ -7,10 +7,16 @@
 
 #include "ir/graph_builder.h"
 #include "ir/rules.h"
+#include "ir/size_guard.h"
 #include "support/arithmetic.h"
 #include "support/check.h"
 
 namespace kw {
+
+bool Size::admits(std::int64_t candidate) const {
+  const SizeGuard guard{lowest, highest, multiple};
+  return guard_admits(&guard, candidate);
+}
 
 Size make_size(std::string name, std::int64_t typical, std::int64_t low, std::int64_t high,
                std::int64_t multiple) {

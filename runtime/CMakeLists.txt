@@ -11,7 +11,7 @@ foreach(vendor CUDA HIP)
     COMMAND "${KW_BUILD_CLANG}" -S -emit-llvm -O0 -fPIC -ffreestanding -fno-stack-protector -Wall
             -DKW_FOR_${vendor} "-I${PROJECT_SOURCE_DIR}" -o launcher_${vendor}.ll
             "${CMAKE_CURRENT_SOURCE_DIR}/export/launcher.c"
-    DEPENDS export/launcher.c export/cuda_launch.h launch/host_table.h
+    DEPENDS export/launcher.c export/cuda_launch.h launch/host_table.h ../ir/size_guard.h
     VERBATIM)
 endforeach()
 kw_embed(kw_runtime export_launchers ${launchers})

@@ -19,9 +19,7 @@ struct Size {
   /// What the kernel's plain shapes stand for: the typical value, unless another has been set.
   std::int64_t value = typical;
 
-  bool admits(std::int64_t candidate) const {
-    return candidate >= lowest && candidate <= highest && candidate % multiple == 0;
-  }
+  bool admits(std::int64_t candidate) const;
   bool operator==(const Size&) const = default;
 };
 

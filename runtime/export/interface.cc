@@ -102,33 +102,23 @@ std::string variant_text(const Program& variant, std::size_t index) {
              index, variant_entry(index), sizes.instructions(), stores, buffers.size());
 }
 
-/// Tries the guards in turn. A class of a size that several have in common is tested once.
-std::string pick_function(std::span<const Program> variants) {
-  ExtentWriter writer(variants[0].sizes);
-  std::vector<std::pair<Size, std::string>> tests;
-  const auto admits = [&](const Size& size) {
-    const auto known = std::ranges::find(tests, size, &std::pair<Size, std::string>::first);
-    if (known != tests.end()) return known->second;
-    const std::string above =
-        writer.define(fmt::format("sub i64 {}, {}", writer.size(size), size.lowest));
-    const std::string within =
-        writer.define(fmt::format("icmp ule i64 {}, {}", above, size.highest - size.lowest));
-    const std::string rest = writer.define(fmt::format("urem i64 {}, {}", above, size.multiple));
-    const std::string whole = writer.define(fmt::format("icmp eq i64 {}, 0", rest));
-    return tests.emplace_back(size, writer.define(fmt::format("and i1 {}, {}", within, whole)))
-        .second;
-  };
-  std::string picked = "null";
-  for (std::size_t index = variants.size(); index-- > 0;) {
-    std::string holds = "true";
-    for (const Size& size : variants[index].sizes) {
-      holds = writer.define(fmt::format("and i1 {}, {}", holds, admits(size)));
+/// The variants and their guards, as the tables that launcher.c picks from.
+std::string guard_constants(std::span<const Program> variants) {
+  std::vector<std::string> addresses;
+  std::vector<std::string> tests;
+  for (std::size_t index = 0; index < variants.size(); ++index) {
+    addresses.push_back(fmt::format("@variant{}", index));
+    for (std::size_t i = 0; i < variants[index].sizes.size(); ++i) {
+      const Size& size = variants[index].sizes[i];
+      std::size_t next = index;
+      while (next < variants.size() && variants[next].sizes[i] == size) ++next;
+      tests.push_back(fmt::format("{{ i64 {}, i64 {}, i64 {}, i64 {} }}", size.lowest, size.highest,
+                                  size.multiple, next));
     }
-    picked =
-        writer.define(fmt::format("select i1 {}, ptr @variant{}, ptr {}", holds, index, picked));
   }
-  return fmt::format("define ptr @program_pick(ptr %sizes) nounwind {{\n{}  ret ptr {}\n}}\n",
-                     writer.instructions(), picked);
+  return array_of("program_variants", "ptr", addresses) +
+         array_of("program_tests", "{ i64, i64, i64, i64 }", tests) +
+         fmt::format("@program_variant_count = constant i64 {}\n", variants.size());
 }
 
 std::string value_type(DType dtype) {
@@ -206,7 +196,7 @@ std::string interface_text(std::span<const Program> variants, std::string_view i
       fmt::format("@program_size_count = constant i64 {}\n@program_own_bytes = constant i64 {}\n",
                   variants[0].sizes.size(), own_workspace_bytes(variants).value_or(0));
   for (std::size_t i = 0; i < variants.size(); ++i) text += variant_text(variants[i], i);
-  return text + pick_function(variants) + caller_functions(variants);
+  return text + guard_constants(variants) + caller_functions(variants);
 }
 
 }  // namespace kw

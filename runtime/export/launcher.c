@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 
+#include "ir/size_guard.h"
 #include "runtime/launch/host_table.h"
 
 struct Kernel {
@@ -30,6 +31,13 @@ struct Variant {
   uint64_t buffer_count;
 };
 
+/* What a variant asks of one size. */
+struct Test {
+  struct SizeGuard guard;
+  /* The next variant that asks something else of it. */
+  uint64_t next;
+};
+
 /* The host module passes it on as if it were the stream. */
 struct Call {
   void** handle;
@@ -39,8 +47,24 @@ struct Call {
 extern const char program_image[];
 extern const struct Kernel program_kernels[];
 extern const uint64_t program_kernel_count, program_size_count, program_own_bytes;
-/* Null for sizes outside their ranges. */
-const struct Variant* program_pick(const int64_t* sizes);
+extern const uint64_t program_variant_count;
+extern const struct Variant* const program_variants[];
+/* For each variant, one for each size. */
+extern const struct Test program_tests[];
+
+/* The first variant whose guard admits the sizes. Null for sizes outside their ranges. */
+static const struct Variant* pick(const int64_t* sizes) {
+  uint64_t variant = 0;
+  uint64_t size = 0;
+  while (variant < program_variant_count) {
+    if (size == program_size_count) return program_variants[variant];
+    const struct Test* test = &program_tests[variant * program_size_count + size];
+    if (guard_admits(&test->guard, sizes[size++])) continue;
+    variant = test->next;
+    size = 0;
+  }
+  return NULL;
+}
 
 enum { kInvalidValue = 1, kNotSupported = 801, kWorkspaceAlignment = 256 };
 
@@ -198,7 +222,7 @@ static uintptr_t place(const struct Variant* variant, enum Role role, void** buf
 
 /* `buffers` is only room to work in. */
 uint64_t workspace_with(void** buffers, const int64_t* sizes) {
-  const struct Variant* variant = program_pick(sizes);
+  const struct Variant* variant = pick(sizes);
   if (!variant) return 0;
   variant->measure(sizes, buffers);
   const uint64_t bytes = place(variant, kScratch, buffers, place(variant, kCounters, buffers, 0));
@@ -208,7 +232,7 @@ uint64_t workspace_with(void** buffers, const int64_t* sizes) {
 /* `buffers` has the caller's arguments in their places, and room for the rest. */
 static int launch_at(void** handle, void** buffers, const int64_t* sizes, void* workspace,
                      uint64_t bytes, int is_clear, void* stream) {
-  const struct Variant* variant = program_pick(sizes);
+  const struct Variant* variant = pick(sizes);
   if (!variant || (program_kernel_count && !handle[0])) return kInvalidValue;
   if (workspace_with(buffers, sizes) > (workspace ? bytes : 0)) return kInvalidValue;
   for (uint64_t i = 0; i < variant->buffer_count; ++i) {
