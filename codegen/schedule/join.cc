@@ -187,7 +187,8 @@ class Joiner {
         continue;
       PlannedLaunch other = launch;
       other.schedule = schedule;
-      other.work = count_work(other.group, other.domain, schedule, target_, plan_.buffers, {});
+      other.work =
+          count_work(at_hints(other.group), other.domain, schedule, target_, plan_.buffers, {});
       other.work.read_bytes = launch.work.read_bytes;
       other.reasons.emplace_back("its blocks are made to fit the launches that it is joined with");
       if (!best || predict_us(other.work, target_) < predict_us(best->work, target_))

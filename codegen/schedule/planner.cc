@@ -41,8 +41,16 @@ constexpr double kNearFloor = 1.12;
 /// Why a schedule is illegal, if it is.
 using Refusal = std::optional<std::string>;
 
-/// The schedules that a group's search has tried. Many knobs lead to the same.
-using Seen = std::vector<Schedule>;
+/// What the candidates of one group have in common.
+struct Search {
+  explicit Search(const Group& group) : group(group), typical(at_hints(group)) {}
+
+  const Group& group;
+  /// For counting the work of those that leave the group as it is.
+  Group typical;
+  /// Many knobs lead to the same schedule.
+  std::vector<Schedule> tried;
+};
 
 /// An elementwise launch that is too large for a grid takes fewer blocks, which then loop.
 void keep_within_grid(const Domain& domain, const Target& target, ScheduleDraft& draft) {
@@ -74,15 +82,15 @@ class Planner {
   /// `inherited` are knobs that the group has from the one that it is a piece of.
   Refusal add(const Group& unarranged, const Settings& inherited = {}) {
     const Group group = arranged(unarranged);
-    Seen seen;
     const Policy policy = ScheduleDraft(overrides_of_next(group, {})).policy();
     if (policy.search && inherited.empty() && chain(group)) return {};
-    Outcome best = attempt(group, inherited, seen);
+    Search search(group);
+    Outcome best = attempt(search, inherited);
     const Domain domain(group);
     if (policy.search && policy.map == RowMap::automatic && !domain.is_lockstep() &&
         !domain.is_ragged && !group.is_batch_invariant &&
         best.us > kNearFloor * floor_of(group) + kLeastGainUs) {
-      best = search(group, best, seen);
+      best = improve(search, best);
     }
     for (const Buffer& buffer : best.buffers) {
       scratch_.add(buffer.name, buffer.dtype, buffer.extent(), buffer.role);
@@ -116,8 +124,8 @@ class Planner {
   bool chain(const Group& group) {
     if (overwrites_input(group, overwrites_)) return false;
     for (const Settings& knobs : chaining_knobs(open_chain(plan_.launches), group, target_)) {
-      Seen seen;
-      Outcome outcome = attempt(group, knobs, seen);
+      Search search(group);
+      Outcome outcome = attempt(search, knobs);
       if (outcome.refusal || outcome.launches.size() != 1 ||
           !can_follow(open_chain(plan_.launches), outcome.launches[0], plan_.buffers))
         continue;
@@ -159,10 +167,10 @@ class Planner {
   }
 
   /// Leaves the plan as it was.
-  Outcome attempt(const Group& group, const Settings& knobs, Seen& seen) {
+  Outcome attempt(Search& search, const Settings& knobs) {
     const std::size_t launches = plan_.launches.size();
     const std::size_t buffers = plan_.buffers.size();
-    Outcome outcome{knobs, place(group, knobs, false, &seen)};
+    Outcome outcome{knobs, place(search.group, knobs, false, &search)};
     outcome.buffers = scratch_.take_after(buffers);
     const auto added = plan_.launches.begin() + launches;
     std::move(added, plan_.launches.end(), std::back_inserter(outcome.launches));
@@ -177,7 +185,8 @@ class Planner {
     return outcome;
   }
 
-  Outcome climb(const Group& group, Outcome best, Seen& seen) {
+  Outcome climb(Search& search, Outcome best) {
+    const Group& group = search.group;
     const double floor = floor_of(group);
     constexpr int kMostSteps = 5;
     constexpr double kLeastStep = 1.02;
@@ -191,7 +200,7 @@ class Planner {
       Outcome next;
       for (const Settings& change :
            neighbours(launch.domain, launch.schedule, launch.work.wave(target_))) {
-        Outcome tried = attempt(group, merged(best.knobs, change), seen);
+        Outcome tried = attempt(search, merged(best.knobs, change));
         if (tried.us < next.us) next = std::move(tried);
       }
       if (next.us * kLeastStep > best.us) break;
@@ -200,9 +209,10 @@ class Planner {
     return best;
   }
 
-  Outcome search(const Group& group, const Outcome& first, Seen& seen) {
+  Outcome improve(Search& search, const Outcome& first) {
     constexpr std::size_t kClimbers = 3;
     constexpr double kHopeless = 1.4;
+    const Group& group = search.group;
     const Domain domain(group);
     ScheduleDraft draft(overrides_of_next(group, first.knobs));
     choose_schedule(domain, target_, draft);
@@ -213,13 +223,13 @@ class Planner {
     };
     note(first);
     for (const Settings& knobs : other_strategies(group, domain, draft.get(), target_)) {
-      note(attempt(group, merged(first.knobs, knobs), seen));
+      note(attempt(search, merged(first.knobs, knobs)));
     }
     if (tried.empty()) return first;
     std::vector<Outcome> climbed;
     for (const auto& entry : tried | std::views::take(kClimbers)) {
       if (entry.first < kHopeless * tried.begin()->first)
-        climbed.push_back(climb(group, entry.second, seen));
+        climbed.push_back(climb(search, entry.second));
     }
     std::ranges::for_each(climbed, note);
 
@@ -240,7 +250,8 @@ class Planner {
   }
 
   /// Adds the launches of an arranged group, with these knobs beneath the user's.
-  Refusal place(Group group, const Settings& knobs, bool is_extra = false, Seen* seen = nullptr) {
+  Refusal place(Group group, const Settings& knobs, bool is_extra = false,
+                Search* search = nullptr) {
     std::vector<Override> overrides = overrides_of_next(group, knobs, is_extra);
     const bool has_users_knobs = overrides.size() > knobs.size();
     if (group.is_batch_invariant) {
@@ -266,9 +277,9 @@ class Planner {
       draft.propose(&Schedule::halo, 0);
     keep_within_grid(unscheduled, target_, draft);
 
-    if (seen != nullptr) {
-      if (std::ranges::count(*seen, schedule) != 0) return "it has been tried";
-      seen->push_back(schedule);
+    if (search != nullptr) {
+      if (std::ranges::count(search->tried, schedule) != 0) return "it has been tried";
+      search->tried.push_back(schedule);
     }
 
     if (schedule.online) group = reduce_exponentials_online(group);
@@ -316,7 +327,12 @@ class Planner {
       std::tie(group, merging) = split_partials(group, layout, scratch_);
     }
     std::optional<Group> clearing = add_boards(group, domain, schedule, scratch_);
-    const LaunchWork work = count_work(group, domain, schedule, target_, plan_.buffers, warm);
+    const bool is_as_given = search != nullptr && schedule.columns == 0 && !schedule.online &&
+                             schedule.share == 0 && !merging && !clearing;
+    const auto work_of = [&](const Group& typical) {
+      return count_work(typical, domain, schedule, target_, plan_.buffers, warm);
+    };
+    const LaunchWork work = is_as_given ? work_of(search->typical) : work_of(at_hints(group));
     plan_.launches.push_back({std::move(group), domain, schedule, std::move(reasons), least_depth_,
                               work, is_extra, knobs});
     for (std::optional<Group>* extra : {&merging, &clearing}) {

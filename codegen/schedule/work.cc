@@ -509,10 +509,10 @@ int LaunchWork::resident_blocks(const Target& target) const {
 LaunchWork count_work(const Group& group, const Domain& domain, const Schedule& schedule,
                       const Target& target, std::span<const Buffer> buffers,
                       const std::set<BufferId>& warm) {
-  Group typical = at_hints(group);
   if (!domain.is_ragged)
-    return WorkCounter(typical, at_hints(domain), schedule, target, buffers).count(warm);
+    return WorkCounter(group, at_hints(domain), schedule, target, buffers).count(warm);
   // Rows that end early are taken to end in their first iteration.
+  Group typical = group;
   Extent& columns = std::ranges::find(typical.dims, true, &Dim::is_column)->extent;
   columns = std::min<std::int64_t>(columns, schedule.column_vector());
   return WorkCounter(typical, Domain(typical), schedule, target, buffers).count(warm);

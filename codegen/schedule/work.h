@@ -55,7 +55,8 @@ struct LaunchWork {
   }
 };
 
-/// `warm` are the buffers that the launches just before have used, which L2 may still hold.
+/// `group` is at its hints. `warm` are the buffers that the launches just before have used, which
+/// L2 may still hold.
 LaunchWork count_work(const Group& group, const Domain& domain, const Schedule& schedule,
                       const Target& target, std::span<const Buffer> buffers,
                       const std::set<BufferId>& warm);
