@@ -22,6 +22,12 @@ Expr condition(Binary op, const Expr& a, const Expr& b) {
   return Expr({op, scalar(DType::boolean), {a, b}});
 }
 
+/// The compiler turns a division by a constant into a product, and the host can do so for a size.
+bool has_reciprocal(const Expr& dividend, const Extent& divisor) {
+  return dividend->type.dtype == DType::i32 && !divisor.is_fixed() && divisor.least() > 0 &&
+         divisor.most() <= 1 << 30;
+}
+
 using Uses = std::unordered_set<const ExprNode*>;
 
 void note_uses(const Expr& expr, Uses& uses) {
@@ -133,13 +139,15 @@ Expr operator*(const Expr& a, const Extent& b) {
 
 Expr operator/(const Expr& a, const Extent& b) {
   if (is_known(a)) return known(a) / b;
+  if (has_reciprocal(a, b))
+    return call("kw_div_by_reciprocal", a->type, {a, ((std::int64_t{1} << 62) - 1) / b + 1});
   return b == 1 ? a : call("kw_div", a->type, {a, b});
 }
 
 Expr operator%(const Expr& a, const Extent& b) {
   if (b == 1) return 0;
   if (is_known(a)) return known(a) % b;
-  return call("kw_mod", a->type, {a, b});
+  return has_reciprocal(a, b) ? a - a / b * b : call("kw_mod", a->type, {a, b});
 }
 
 Expr less(const Expr& a, const Expr& b) {

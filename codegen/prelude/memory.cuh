@@ -7,6 +7,13 @@ __device__ __forceinline__ T kw_div(T a, long long b) {
   return sizeof(T) == 4 ? (T)((unsigned)a / (unsigned)b) : (T)((unsigned long long)a / b);
 }
 
+//@ kw_div_by_reciprocal
+// `reciprocal` is 2^62 / b, rounded up. The result is exact while a x b is below 2^62.
+__device__ __forceinline__ int kw_div_by_reciprocal(unsigned a, long long reciprocal) {
+  const unsigned long long low = (unsigned long long)a * (unsigned)reciprocal;
+  return (int)(((unsigned long long)a * (unsigned)(reciprocal >> 32) + (low >> 32)) >> 30);
+}
+
 //@ kw_mod
 template <class T>
 __device__ __forceinline__ T kw_mod(T a, long long b) {
