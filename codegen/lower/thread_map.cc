@@ -46,7 +46,9 @@ ThreadMap::ThreadMap(FunctionBuilder& builder, const PlannedLaunch& launch, cons
       schedule.blocks > 0 ? grid_blocks(domain, schedule) : row_tiles(domain, schedule);
   const Extent parts = row_parts(domain, schedule);
   if (along_columns || finishes_by(Finish::cluster, domain, schedule)) {
-    std::tie(part, first_tile) = split_coordinate(block, parts, tiles);
+    // A batch that fits one tile has the same code as a larger one.
+    std::tie(part, first_tile) =
+        split_coordinate(block, parts, domain.rows.is_fixed() ? tiles : domain.rows);
   } else {
     std::tie(first_tile, part) = split_coordinate(block, tiles, parts);
   }

@@ -54,7 +54,9 @@ Chooser::Count Chooser::set_threads(Count threads) {
 Chooser::Count Chooser::fill_block(Count block) {
   const Count threads = schedule.threads;
   if (threads > warp()) return set(&Schedule::teams, 1);
-  const Count needed = ceil_pow2(ceil_div(domain.rows, schedule.row_unroll));
+  // Idle teams cost less than a variant for each small batch.
+  const bool is_sized = !static_cast<const Domain&>(domain).rows.is_fixed();
+  const Count needed = is_sized ? block : ceil_pow2(ceil_div(domain.rows, schedule.row_unroll));
   return set(&Schedule::teams, std::max(std::min(block / threads, needed), warp() / threads));
 }
 
