@@ -85,8 +85,7 @@ Settings order_knobs(const Group& group, const Target& target) {
   choose_schedule(domain, target, draft);
   const Settings all = every_knob(draft.get());
   Settings knobs;
-  for (const char* name :
-       {"lanes", "tile", "vector", "threads", "unroll", "split", "finish", "rfactor"})
+  for (const char* name : {"lanes", "vector", "threads", "unroll", "split", "finish", "rfactor"})
     knobs[name] = all.at(name);
   if (domain.passes == 1) return knobs;
   return merged(knobs, {{"residency", all.at("residency")}, {"online", all.at("online")}});

@@ -188,9 +188,15 @@ RowSlots Transfers::row_slots(const Access& access) const {
 }
 
 bool Transfers::is_tile_of_rows(const Footprint& footprint, DType dtype) const {
+  if (!schedule_.tile || domain_.stages == 0 || domain_.transposed_run != 0) return false;
+  const bool is_one_run = footprint.is_dense() && schedule_.split == 1;
+  if (!domain_.may_peel) {
+    // The tile is peeled in place of its rows, so it may start anywhere.
+    return is_one_run || (schedule_.tile_rows() == 1 && footprint.has_unit_columns() &&
+                          std::ranges::count(footprint.rows, Extent(0), &Run::stride) == 0);
+  }
   const int width = kVectorBytes / size_of(dtype);
-  return schedule_.tile && domain_.stages > 0 && footprint.is_dense() && schedule_.split == 1 &&
-         domain_.transposed_run == 0 && is_multiple(footprint.offset, width) &&
+  return is_one_run && is_multiple(footprint.offset, width) &&
          is_multiple(schedule_.tile_rows() * domain_.columns, width);
 }
 
@@ -200,7 +206,11 @@ bool Transfers::is_tiled(const Footprint& footprint, DType dtype) const {
 
 TileLayout Transfers::tile_layout(const Footprint& footprint, DType dtype, bool stores) const {
   const std::int64_t rows = schedule_.tile_rows();
-  if (is_tile_of_rows(footprint, dtype)) return {rows, domain_.columns};
+  if (is_tile_of_rows(footprint, dtype)) {
+    return {.lines = rows,
+            .length = schedule_.split == 1 ? domain_.columns : Extent(schedule_.tile_columns()),
+            .most_shift = domain_.may_peel ? 0 : kVectorBytes / size_of(dtype) - 1};
+  }
   // The least gap that keeps vectors of `width` aligned.
   const auto gap = [&](int width) {
     return std::max(std::min(width * size_of(dtype), kVectorBytes), 4) / size_of(dtype);

@@ -69,13 +69,15 @@ struct RowSlots {
 /// the groups, which neighbouring lanes read across, in different banks.
 struct TileLayout {
   std::int64_t lines = 1;
-  std::int64_t length = 1;
+  Extent length = 1;
   int group = 1;
   int gap = 0;
   /// A line is a column.
   bool is_transposed = false;
+  /// How far in its first element may lie, so that it is as far out of line as in global memory.
+  int most_shift = 0;
 
-  std::int64_t elements() const { return lines * length + lines / group * gap; }
+  std::int64_t elements() const { return lines * length.most() + lines / group * gap + most_shift; }
 };
 
 /// The transfers of one launch, for slots of `elements`.
