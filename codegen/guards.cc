@@ -34,15 +34,11 @@ struct Roles {
     for (const Node& node : graph.nodes) {
       const Extents shape = node.extents();
       for (std::size_t axis = 1; axis < shape.size(); ++axis) collect_sizes(shape[axis], pitches);
-      if (node.op->kind == OpKind::scan)
-        collect_sizes(shape[node.get<std::int64_t>("axis")], reduced);
-      if (node.op->kind != OpKind::reduction) continue;
-      const Extents operand = graph.nodes[node.operands[0]].extents();
-      for (const std::int64_t axis : node.get<IntList>("axis"))
-        collect_sizes(operand[axis], reduced);
+      note_rows(graph, node);
     }
-    lengths = pitches;
-    for (const Size& size : reduced) collect_sizes(Extent(size), lengths);
+    for (const std::vector<Size>* sizes : {&pitches, &reduced}) {
+      for (const Size& size : *sizes) collect_sizes(Extent(size), lengths);
+    }
     for (const Input& input : graph.inputs) {
       for (const Extent& stride : input.sized_strides.value_or(Extents{}))
         collect_sizes(stride, pitches);
@@ -52,6 +48,27 @@ struct Roles {
       if (!shape.empty()) collect_sizes(shape.back(), innermost);
     }
     for (const Output& output : graph.outputs) note_width(graph.nodes[output.node]);
+  }
+
+  void note_rows(const Graph& graph, const Node& node) {
+    const auto operand = [&](std::size_t i) { return graph.nodes[node.operands[i]].extents(); };
+    if (node.op->kind == OpKind::reduction) {
+      for (const std::int64_t axis : node.get<IntList>("axis"))
+        collect_sizes(operand(0)[axis], reduced);
+    } else if (node.op->kind == OpKind::scan) {
+      collect_sizes(operand(0)[node.get<std::int64_t>("axis")], reduced);
+    } else if (node.op->kind == OpKind::selection || node.is(OpCode::matmul)) {
+      collect_sizes(operand(0).back(), reduced);
+    } else if (node.is(OpCode::index_add, OpCode::index_set)) {
+      // The indices may be sorted as if there were the most.
+      collect_sizes(operand(1)[0], lengths);
+    }
+    // These cannot peel, so even a tensor of one axis must be whole vectors.
+    if (node.op->kind == OpKind::scan || node.op->kind == OpKind::selection ||
+        node.is(OpCode::concat)) {
+      for (std::size_t i = 0; i < node.operands.size(); ++i)
+        collect_sizes(operand(i).back(), pitches);
+    }
   }
 
   void note_width(const Node& tensor) {

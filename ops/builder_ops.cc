@@ -166,11 +166,11 @@ Tensor concat(const std::vector<Tensor>& parts, std::int64_t axis) {
   if (parts.empty()) throw InputError("'concat' got no tensors");
   return BuilderState::call("concat", {parts.begin(), parts.end()}, along(axis));
 }
-Tensor pad(const Tensor& x, std::vector<std::int64_t> before, std::vector<std::int64_t> after,
+Tensor pad(const Tensor& x, const ExtentList& before, const ExtentList& after,
            Number value) {  // NOLINT(performance-unnecessary-value-param): as in `full`
   return call("pad", {x},
-              {{"before", std::move(before)},
-               {"after", std::move(after)},
+              {{"before", syntax::to_term(before.get())},
+               {"after", syntax::to_term(after.get())},
                {"value", BuilderState::term(value)}});
 }
 

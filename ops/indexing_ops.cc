@@ -131,8 +131,16 @@ Extents concat_extents(const Node& node, std::span<const Extents> operands) {
 
 Extents pad_extents(const Node& node, std::span<const Extents> operands) {
   Extents shape = operands[0];
-  for (std::size_t axis = 0; axis < shape.size(); ++axis)
-    shape[axis] += node.get<IntList>("before")[axis] + node.get<IntList>("after")[axis];
+  for (const char* side : {"before", "after"}) {
+    const Extents counts = node.written(side);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (counts[axis].least() < 0) {
+        reject(*node.op, fmt::format("needs counts that are negative for no sizes, but '{}' is {}",
+                                     side, format_extents(counts)));
+      }
+      shape[axis] += counts[axis];
+    }
+  }
   return shape;
 }
 
@@ -160,7 +168,7 @@ NodeId expand_pad(GraphBuilder& builder, std::span<const NodeId> operands, const
     std::vector<NodeId> parts{padded};
     for (const bool is_before : {true, false}) {
       Extents shape = builder.node(padded).extents();
-      shape[axis] = node.get<IntList>(is_before ? "before" : "after")[axis];
+      shape[axis] = node.written(is_before ? "before" : "after")[axis];
       if (shape[axis] == 0) continue;
       parts.insert(is_before ? parts.begin() : parts.end(),
                    builder.apply("full", {}, {{"value", value}, {"dtype", value.dtype}},
@@ -214,8 +222,8 @@ std::vector<OpDef> indexing_ops() {
        .code = OpCode::composite,
        .kind = OpKind::composite,
        .operand_count = 1,
-       .attributes = {{"before", AttributeKind::int_list, true, true},
-                      {"after", AttributeKind::int_list, true, true},
+       .attributes = {{"before", AttributeKind::int_list, true, true, true},
+                      {"after", AttributeKind::int_list, true, true, true},
                       {"value", AttributeKind::scalar}},
        .infer = pad_type,
        .extents = pad_extents,

@@ -29,8 +29,10 @@ Formula Formula::apply(std::string_view op, const std::vector<Formula>& others,
   return {*builder_, def.expand(*builder_, operands, Node{&def, {}, std::move(attributes)})};
 }
 
-Formula Formula::number(std::int64_t value) const {
-  return {*builder_, builder_->constant(Scalar::from_int(dtype(), value))};
+Formula Formula::number(const Extent& value) const {
+  if (value.is_fixed()) return {*builder_, builder_->constant(Scalar::from_int(dtype(), value))};
+  return {*builder_, builder_->apply("full", {}, {{"shape", IntList{}}, {"dtype", dtype()}},
+                                     {{"value", {value}}})};
 }
 
 Formula Formula::filled(const Extents& shape, double value) const {
@@ -53,9 +55,19 @@ Formula Formula::reshape(const Extents& shape) const {
   return {*builder_, reshape_if_needed(*builder_, id_, shape)};
 }
 
-Formula Formula::slice(std::int64_t start, std::int64_t stop, std::int64_t step) const {
-  return apply("slice", {},
-               {{"axis", std::int64_t{0}}, {"start", start}, {"stop", stop}, {"step", step}});
+Formula Formula::slice(const Extent& start, const Extent& stop, std::int64_t step) const {
+  return {*builder_, builder_->apply("slice", {id_}, {{"axis", std::int64_t{0}}, {"step", step}},
+                                     {{"start", {start}}, {"stop", {stop}}})};
+}
+
+Formula Formula::padded(std::int64_t length, Scalar value) const {
+  Extents rest = shape();
+  rest.back() = length - rest.back();
+  if (rest.back() == 0) return *this;
+  const Formula filler(
+      *builder_,
+      builder_->apply("full", {}, {{"value", value}, {"dtype", dtype()}}, {{"shape", rest}}));
+  return apply("concat", {filler}, {{"axis", std::ssize(rest) - 1}});
 }
 
 Formula Formula::take(const Formula& indices, std::int64_t axis) const {

@@ -22,13 +22,15 @@ class Formula {
                 Attributes attributes = {}) const;
 
   /// Of this one's dtype.
-  Formula number(std::int64_t value) const;
+  Formula number(const Extent& value) const;
   Formula filled(const Extents& shape, double value) const;
   Formula iota(const Extents& shape, std::int64_t axis) const;
 
   Formula cast(DType dtype) const;
   Formula reshape(const Extents& shape) const;
-  Formula slice(std::int64_t start, std::int64_t stop, std::int64_t step = 1) const;
+  Formula slice(const Extent& start, const Extent& stop, std::int64_t step = 1) const;
+  /// With `value` after the elements of its last axis, up to `length`.
+  Formula padded(std::int64_t length, Scalar value) const;
   Formula take(const Formula& indices, std::int64_t axis = 0) const;
   Formula sum(std::int64_t axis) const { return apply("sum", {}, {{"axis", axis}}); }
   /// The same elements, which a launch of their own stores under that name.
@@ -42,7 +44,7 @@ class Formula {
   Formula equals(const Formula& other) const { return apply("equal", {other}); }
   Formula operator+(std::int64_t other) const { return *this + number(other); }
   Formula operator*(std::int64_t other) const { return *this * number(other); }
-  Formula operator<(std::int64_t other) const { return *this < number(other); }
+  Formula operator<(const Extent& other) const { return *this < number(other); }
   Formula operator>>(int bits) const { return apply("bitwise_right_shift", {number(bits)}); }
   /// `where`, with this as the condition.
   Formula selects(const Formula& yes, const Formula& no) const { return apply("where", {yes, no}); }

@@ -60,24 +60,16 @@ Largest largest_of(const Formula& x, std::int64_t k, const Target& target) {
   }
   const std::int64_t rows = product_of({shape.begin(), shape.end() - 1}).hint();
   const std::int64_t wanted = 2 * rows > target.sm_count ? 1 : 2 * target.sm_count / rows;
-  const std::int64_t parts =
-      std::max(std::min(wanted, shape.back().hint() / std::max(kShortestPart, 8 * k)),
-               ceil_div(shape.back().most(), kLongestPart));
-  if (parts == 1 || (!shape.back().is_fixed() && shape.back().most() <= kLongestPart)) {
+  const std::int64_t length = shape.back().most();
+  const std::int64_t parts = std::max(std::min(wanted, length / std::max(kShortestPart, 8 * k)),
+                                      ceil_div(length, kLongestPart));
+  if (parts == 1) {
     return {x.apply("top_k_values", {}, {{"k", k}}), x.apply("top_k_indices", {}, {{"k", k}})};
   }
-
-  const std::int64_t length = shape.back();
   const std::int64_t part = round_up(ceil_div(length, parts), 16);
-  IntList padding(shape.size());
-  padding.back() = part * parts - length;
+  const Scalar least = Scalar::from_double(x.dtype(), x.dtype() == DType::boolean ? 0 : -INFINITY);
   const Formula pieces =
-      x.apply(
-           "pad", {},
-           {{"before", IntList(shape.size())},
-            {"after", padding},
-            {"value", Scalar::from_double(x.dtype(), x.dtype() == DType::boolean ? 0 : -INFINITY)}})
-          .reshape(with_axis_replaced(shape, axis, {parts, part}));
+      x.padded(part * parts, least).reshape(with_axis_replaced(shape, axis, {parts, part}));
   const Extents winners = with_axis_replaced(shape, axis, {parts * k});
   const Formula within = pieces.apply("top_k_indices", {}, {{"k", k}}).reshape(winners);
   const auto [values, chosen] =

@@ -63,12 +63,13 @@ Formula count_smaller(const Formula& keys, const Formula& first, std::int64_t le
 }
 
 /// Each index in the high bits of a key and its number in the low ones, in ascending order. One
-/// that is out of range counts as the axis's length, and so does the padding at the end.
+/// that is out of range counts as the axis's length. There are keys for the most indices that sizes
+/// allow, and those that are left over come last.
 class SortedIndices {
  public:
-  SortedIndices(const Formula& indices, std::int64_t length) : keys_(indices) {
+  SortedIndices(const Formula& indices, const Extent& length) : keys_(indices) {
     constexpr std::int64_t kFewKeys = 1 << 15;
-    const std::int64_t count = indices.shape()[0];
+    const std::int64_t count = indices.shape()[0].most();
     // Few keys are sorted in the fewest launches, and many with the least work.
     const std::int64_t most_fan = count <= kFewKeys ? 16 : 4;
     const std::int64_t longest_run = count <= kFewKeys ? 1024 : 128;
@@ -80,17 +81,17 @@ class SortedIndices {
     std::int64_t run = round_up(ceil_div(count, runs), 4);
     size_ = run * runs;
     bits_ = static_cast<int>(ceil_log2(size_));
-    if (ceil_log2(length + 2) + bits_ > 62) {
+    const std::int64_t key_bits = ceil_log2(length.most() + 2) + bits_;
+    if (key_bits > 62) {
       indices.builder().fail("a scatter's count of indices times its axis's length is over 2^60");
     }
-    const DType dtype = ceil_log2(length + 2) + bits_ < 31 ? DType::i32 : DType::i64;
+    const DType dtype = key_bits < 31 ? DType::i32 : DType::i64;
 
     const Formula wide = indices.cast(DType::u64);
-    Formula places = (wide < length).selects(wide, wide.number(length)).cast(dtype);
-    places = places.apply("pad", {},
-                          {{"before", IntList{0}},
-                           {"after", IntList{size_ - count}},
-                           {"value", Scalar::from_int(dtype, length)}});
+    const Formula places = (wide < length)
+                               .selects(wide, wide.number(length))
+                               .cast(dtype)
+                               .padded(size_, Scalar::from_int(dtype, length.most()));
     keys_ = (first_key_of(places) + places.iota({size_}, 0)).in_memory("keys");
 
     // Floats count in fewer instructions than 64-bit integers.
@@ -142,7 +143,7 @@ class Scatterer {
 
   Formula over_operand(bool is_unique) const {
     if (is_unique) return update(indices_, adds_ ? values_.cast(wide_) : values_);
-    const std::int64_t count = indices_.shape()[0];
+    const Extent count = indices_.shape()[0];
     const SortedIndices sorted(indices_, x_.shape()[axis_]);
     const Formula keys = sorted.keys().slice(0, count);
     const Formula places = sorted.place_of(keys);
@@ -165,7 +166,7 @@ class Scatterer {
   }
 
   Formula everywhere() const {
-    const std::int64_t length = x_.shape()[axis_];
+    const Extent length = x_.shape()[axis_];
     const SortedIndices sorted(indices_, length);
     const Formula bounds =
         sorted.start_of(sorted.keys().iota({length + 1}, 0)).in_memory("segment_starts");
@@ -210,7 +211,7 @@ class Scatterer {
   Formula segment_sums(const SortedIndices& sorted, const Formula& starts,
                        const Formula& ends) const {
     constexpr std::int64_t kLongestWhole = 128;
-    const std::int64_t count = indices_.shape()[0];
+    const std::int64_t count = indices_.shape()[0].most();
     const Formula start = starts.reshape({starts.shape()[0], 1});
     const Formula end = ends.reshape(start.shape());
     if (count <= kLongestWhole) {
@@ -265,10 +266,14 @@ NodeId rewrite_scatter(GraphBuilder& builder, const Graph& graph, NodeId id,
                        std::span<const NodeId> operands) {
   const Node& node = graph.nodes[id];
   if (product_of(node.extents()) * builder.node(operands[1]).extents()[0] == 0) return operands[0];
+  const bool replaces = replaces_operand(graph, id);
+  const bool is_unique = replaces && are_unique(graph, node.operands[1]);
+  // The order of the sums follows from the most indices that there can be.
+  const Extent count = builder.node(operands[1]).extents()[0];
+  if (graph.batch_invariant && node.is(OpCode::index_add) && !is_unique && !count.is_fixed())
+    throw Undecided(count);
   const Scatterer scatterer(builder, node, operands);
-  return (replaces_operand(graph, id) ? scatterer.over_operand(are_unique(graph, node.operands[1]))
-                                      : scatterer.everywhere())
-      .id();
+  return (replaces ? scatterer.over_operand(is_unique) : scatterer.everywhere()).id();
 }
 
 }  // namespace kw

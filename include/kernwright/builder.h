@@ -257,8 +257,7 @@ Tensor take_along_axis(const Tensor& x, const Tensor& indices, std::int64_t axis
 Tensor index_add(const Tensor& x, const Tensor& indices, const Tensor& values, std::int64_t axis);
 Tensor index_set(const Tensor& x, const Tensor& indices, const Tensor& values, std::int64_t axis);
 Tensor concat(const std::vector<Tensor>& parts, std::int64_t axis);
-Tensor pad(const Tensor& x, std::vector<std::int64_t> before, std::vector<std::int64_t> after,
-           Number value = 0);
+Tensor pad(const Tensor& x, const ExtentList& before, const ExtentList& after, Number value = 0);
 
 Tensor cumulative_sum(const Tensor& x, std::int64_t axis);
 Tensor cumulative_prod(const Tensor& x, std::int64_t axis);

@@ -43,6 +43,33 @@ TEST(Guards, CommonKernelsPinNoSize) {
   }
 }
 
+TEST(Guards, IndexingPinsNoSize) {
+  for (const char* body :
+       {"y = take(x, i, 0)", "y = take(w, i, 0)", "y = take_along_axis(x, reshape(i, [m, 1]), 1)",
+        "y = index_add(x, i, x, 0)", "y = index_set(x, i, x, 0)", "y = concat([x, x * w, x], 0)",
+        "y = concat([x, full([m, 3], 1, f32)], 1)", "y = pad(x, [m, 0], [0, 40000 - n])",
+        "y = sum(windows(pad(x, [0, 2], [0, 0]), 1, 3), 2)", "y = cumulative_sum(x, 1)",
+        "y = cumulative_max(x, 0)", "y, j = top_k(pad(x, [0, 0], [0, 8]), 8)", "y = matmul(x, w)",
+        "y = random_bits([m, n], 1, 0)"}) {
+    for (const IntList& values : {IntList{5, 77}, {300, 1000}, {3, 39001}}) {
+      const Program variant = generate_variant(
+          sized_kernel("x: f32[m, n], w: f32[n], i: i32[m]", body, values), {h100()});
+      for (const Size& size : variant.sizes) EXPECT_LT(size.lowest, size.highest) << body;
+    }
+  }
+}
+
+TEST(Guards, AFewLongRowsOfAnyLengthAreSelectedFromInParts) {
+  const Graph graph =
+      sized_kernel("x: f32[m, n]", "y, j = top_k(pad(x, [0, 0], [0, 8]), 8)", {2, 39001});
+  EXPECT_GT(generate(graph, {h100()}).launches.at(0).grid.x, 2);
+}
+
+TEST(Guards, ACountOfPaddingIsNeverNegative) {
+  EXPECT_THAT([] { sized_kernel("x: f32[n]", "y = pad(x, [0], [2000 - n])"); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("negative for no sizes")));
+}
+
 TEST(Guards, WhatCannotBeShownPinsItsSize) {
   const Graph graph = sized_kernel("x: f32[m, n]", "y = slice(x, 1, start=100) + 1", {5, 105});
   const Program variant = generate_variant(graph, {h100()});

@@ -31,6 +31,10 @@ Graph with_size(const Graph& graph, const Size& size,
     if (node.op->kind != OpKind::input) {
       SizedNode parts = node.sized ? *node.sized : SizedNode{{}, node.attributes};
       if (node.attributes.contains("shape")) parts.formulas["shape"] = replaced(shape, false);
+      if (node.attributes.contains("before")) {
+        for (const char* side : {"before", "after"})
+          parts.formulas[side] = replaced(node.written(side), false);
+      }
       builder.set_name(builder.apply(node.op->name, node.operands, parts.written, parts.formulas),
                        node.name);
     } else if (input->by_value) {
@@ -68,7 +72,8 @@ Graph with_random_sizes(Dice& dice, const Graph& graph) {
   for (int i = 0; i < kTries && !numbers.empty() && sized.sizes.size() < wanted; ++i) {
     const std::int64_t typical = dice.pick(numbers);
     const std::int64_t multiple = std::gcd(typical, dice.pick(IntList{1, 1, 1, 2, 3, 4, 16}));
-    const std::int64_t low = dice.pick(IntList{0, 1, 1, typical / 2});
+    // A window or a `top_k` needs so many elements.
+    const std::int64_t low = dice.pick(IntList{0, 1, 1, typical / 2, typical / 2, typical});
     try {
       sized = with_size(
           sized, make_size(fmt::format("size{}", i), typical, low, 2 * typical + 2, multiple),
