@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <map>
+#include <optional>
+
 namespace kw {
 namespace {
 
@@ -33,6 +36,17 @@ void reshape_for_merging(Group& group, std::span<const Dim> dims, const PartialL
   });
 }
 
+double loaded_bytes(const Group& group) {
+  double bytes = 0;
+  for (const Value& value : group.values) {
+    if (const auto* load = value.as<Value::Load>()) {
+      bytes += static_cast<double>(distinct_elements(load->access, group.dims).hint()) *
+               size_of(value.dtype);
+    }
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::pair<Group, Group> split_first_stage(const Group& group, Scratch& scratch) {
@@ -45,16 +59,35 @@ std::pair<Group, Group> split_first_stage(const Group& group, Scratch& scratch) 
     return places[store.value].stage > (varies_along(store.access, group.dims, true) ? 0 : 1);
   });
 
+  // What the first launch stores anyway is loaded, where that reads less than computing it again.
+  std::map<ValueId, Store> reloaded;
+  const auto reload = [&](ValueId id, ValueTable& table) -> std::optional<ValueId> {
+    const auto found = reloaded.find(id);
+    if (found == reloaded.end()) return {};
+    return table.load(found->second.buffer, group.values[id].dtype, found->second.access);
+  };
+  const auto bytes_of_rest = [&] {
+    return loaded_bytes(rewrite_values(rest, [&](ValueId id, ValueTable& table, const auto&) {
+      return is_early_row_value(id) ? table.constant(group.values[id].dtype, 0) : reload(id, table);
+    }));
+  };
+  for (const Store& store : first.stores) {
+    if (!places[store.value].varies_by_column || indirection_of(store, group) != nullptr) continue;
+    const double before = bytes_of_rest();
+    if (reloaded.emplace(store.value, store).second && bytes_of_rest() >= before)
+      reloaded.erase(store.value);
+  }
+
   std::vector<bool> crosses(places.size());
   for (const Store& store : rest.stores) crosses[store.value] = true;
   for (ValueId id = places.size(); id-- > 0;) {
-    if (!crosses[id] || is_early_row_value(id)) continue;
+    if (!crosses[id] || is_early_row_value(id) || reloaded.contains(id)) continue;
     for (const ValueId operand : group.values[id].operands) crosses[operand] = true;
   }
   const Access row = axis_index(group.dims, false);
   rest = rewrite_values(
       rest, [&](ValueId id, ValueTable& table, const auto& /*renamed*/) -> std::optional<ValueId> {
-        if (!crosses[id] || !is_early_row_value(id)) return {};
+        if (!crosses[id] || !is_early_row_value(id)) return reload(id, table);
         const Value& value = group.values[id];
         const BufferId buffer =
             scratch.add(value.name.empty() ? "reduced" : value.name, value.dtype, group.rows());

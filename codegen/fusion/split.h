@@ -9,7 +9,8 @@
 // Ways to make two launches of one group. Each adds the scratch buffers that join them.
 namespace kw {
 
-/// The first round of reductions, and the rest, which loads their results.
+/// The first round of reductions, and the rest, which loads their results and may load their
+/// stores.
 std::pair<Group, Group> split_first_stage(const Group& group, Scratch& scratch);
 
 struct PartialLayout {
