@@ -45,7 +45,8 @@ class Fuser {
   Fuser(const Graph& graph, Fusion fusion)
       : source_(graph),
         buffers_(argument_buffers(graph)),
-        candidates_(fusion == Fusion::separate ? 0 : kMergeCandidates) {
+        candidates_(fusion == Fusion::separate ? 0 : kMergeCandidates),
+        joins_passes_(fusion != Fusion::staged) {
     source_.may_reduce_across_rows = fusion >= Fusion::merged && !graph.batch_invariant;
     if (fusion >= Fusion::nested) {
       source_.longest_nested = kLongestNested;
@@ -119,6 +120,7 @@ class Fuser {
     FusedGraph fused{.buffers = std::move(buffers_), .overwrites = std::move(overwrites_)};
     fused.depth = ceil_log2(source_.longest_nested);
     fused.reduced = reduced_buffers();
+    fused.has_joined_pass = has_joined_pass_;
     fused.is_batch_invariant = source_.graph.batch_invariant;
     for (auto& level : levels) {
       for (auto& [frame, group] : level) {
@@ -179,12 +181,16 @@ class Fuser {
 
   /// Merges it into the group of this level whose stores it loads, if there is just one.
   bool join_producer(std::vector<FramedGroup>& level, const FramedGroup& single,
-                     const std::set<std::size_t>& producers) const {
+                     const std::set<std::size_t>& producers) {
     if (candidates_ == 0 || producers.size() != 1) return false;
     FramedGroup& producer = level[*producers.begin()];
     // The results of a `top_k` can only be stored. What uses them is chained (schedule/chain.h).
     const auto selects = [](const Value::State& state) { return state.reducer.k != 0; };
     if (std::ranges::any_of(producer.group.all<Value::State>(), selects)) return false;
+    const bool is_pass =
+        producer.group.columns() != 1 && single.group.rows() * single.group.columns() ==
+                                             producer.group.rows() * producer.group.columns();
+    if (is_pass && !joins_passes_) return false;
     std::optional<FramedGroup> merged = merge(source_, producer, single);
     // What is gathered from memory cannot be computed in its place.
     if (!merged ||
@@ -194,6 +200,7 @@ class Fuser {
       return false;
     }
     producer = std::move(*merged);
+    has_joined_pass_ |= is_pass;
     return true;
   }
 
@@ -216,6 +223,8 @@ class Fuser {
   std::vector<Buffer> buffers_;
   Scratch scratch_{buffers_};
   int candidates_;
+  bool joins_passes_;
+  bool has_joined_pass_ = false;
   std::vector<Overwrite> overwrites_;
   /// Last node first, so that a sweep also visits the roots that it adds.
   std::map<NodeId, std::vector<BufferId>, std::greater<>> roots_;
@@ -240,6 +249,7 @@ std::vector<Fusion> other_fusions(const Graph& graph, const FusedGraph& merged) 
       })) {
     others.push_back(Fusion::rows);
   }
+  if (merged.groups.size() > 1 && merged.has_joined_pass) others.push_back(Fusion::staged);
   if (merged.groups.size() > 1 && can_factor_reductions(graph)) others.push_back(Fusion::factored);
   if (merged.groups.size() > 1) others.push_back(Fusion::nested);
   if (std::ranges::any_of(

@@ -16,7 +16,7 @@ struct Overwrite {
   BufferId input = 0;
 };
 
-/// How far fusion goes. Each way from `merged` on does what that does, and more.
+/// How far fusion goes. Each way after `merged` is a change to that.
 enum class Fusion : std::uint8_t {
   /// A launch for each output and each cut.
   separate,
@@ -24,6 +24,9 @@ enum class Fusion : std::uint8_t {
   rows,
   /// So do those that reduce down the columns of the others' rows.
   merged,
+  /// A pass that broadcasts a cut reduction back does not join its launch, and is free to join
+  /// others.
+  staged,
   /// A reduction first goes along the axes of another, in its launch.
   factored,
   /// Where a reduction would be cut, it is written out if it is short, or else computed again for
@@ -33,8 +36,9 @@ enum class Fusion : std::uint8_t {
   unrolled,
 };
 
-inline constexpr Fusion kFusions[] = {Fusion::separate, Fusion::rows,   Fusion::merged,
-                                      Fusion::factored, Fusion::nested, Fusion::unrolled};
+inline constexpr Fusion kFusions[] = {Fusion::separate, Fusion::rows,     Fusion::merged,
+                                      Fusion::staged,   Fusion::factored, Fusion::nested,
+                                      Fusion::unrolled};
 
 struct FusedGraph {
   /// The arguments, then the values that go through memory.
@@ -47,6 +51,8 @@ struct FusedGraph {
   /// The buffers whose values depend on a reduction.
   std::set<BufferId> reduced = {};
   bool is_batch_invariant = false;
+  /// Whether a root joined a reduction that was cut, as a further pass.
+  bool has_joined_pass = false;
 };
 
 /// Divides a graph of primitives (primitives.h) into groups.

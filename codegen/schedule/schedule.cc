@@ -27,7 +27,7 @@ Words words(Finish /*type*/) { return {"cluster", "ticket", "launch"}; }
 Words words(Residency /*type*/) { return {"none", "registers", "shared", "launches"}; }
 Words words(Factor /*type*/) { return {"none", "inner", "outer"}; }
 Words words(Fusion /*type*/) {
-  return {"separate", "rows", "merged", "factored", "nested", "unrolled"};
+  return {"separate", "rows", "merged", "staged", "factored", "nested", "unrolled"};
 }
 Words words(RowMap /*type*/) { return {"auto", "thread", "warp", "block"}; }
 Words words(bool /*type*/) { return {"false", "true"}; }

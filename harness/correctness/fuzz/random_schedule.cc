@@ -31,7 +31,7 @@ std::vector<SearchAxis> knob_values() {
       {"blocks", {"0", "1", "3"}},
       {"rfactor", {"none", "inner", "outer"}},
       {"share", {"0", "1", "2", "3", "4"}},
-      {"fusion", {"separate", "rows", "merged", "factored", "nested", "unrolled"}},
+      {"fusion", {"separate", "rows", "merged", "staged", "factored", "nested", "unrolled"}},
       {"search", {"true", "false"}},
       {"join", {"true", "false"}},
       {"occupancy", {"0", "1", "2"}}};
