@@ -1,0 +1,109 @@
+"""Turns `c + a @ b` into a product that accumulates into `c`, where nothing else needs `c`.
+
+The product is bound by arithmetic, so it reads `c` almost for nothing, and its own result never
+goes through memory. That serves residual connections, and the gradients of an input of several
+layers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from torch.fx import Graph, Node
+
+from .nodes import aten, bytes_of, emit, is_tensor, is_view, mutates, storages_of, storages_read
+from .strides import have_same_type, is_row_major
+
+# Below this the launch that adds costs more than its traffic, and it is usually needed anyway.
+SMALLEST_BYTES = 4 << 20
+
+_RESHAPES = (aten.view.default, aten._unsafe_view.default)
+_PRODUCTS = (aten.mm.default, aten.addmm.default, aten.addmm_.default)
+
+
+def accumulate_in_products(is_fusible: Callable[[Node], bool], graph: Graph) -> None:
+    accumulator = _Accumulator(is_fusible, graph)
+    for node in list(graph.nodes):
+        if node.target is aten.add.Tensor and _adds_like_tensors(node):
+            accumulator.visit(node)
+
+
+def _adds_like_tensors(add: Node) -> bool:
+    if add.kwargs or len(add.all_input_nodes) != 2 or not all(map(is_tensor, add.all_input_nodes)):
+        return False
+    values = [node.meta["val"] for node in (add, *add.all_input_nodes)]
+    return bytes_of(add) >= SMALLEST_BYTES and all(
+        have_same_type(value, values[0]) and is_row_major(value) for value in values
+    )
+
+
+def _reshapes_to(node: Node) -> list[Node]:
+    """A value that is no reshape, and those that lead from it to `node`."""
+    chain = [node]
+    while chain[0].target in _RESHAPES:
+        chain.insert(0, chain[0].all_input_nodes[0])
+    return chain
+
+
+class _Accumulator:
+    def __init__(self, is_fusible: Callable[[Node], bool], graph: Graph) -> None:
+        self._is_fusible = is_fusible
+        self._place = {node: index for index, node in enumerate(graph.nodes)}
+        self._last_use = {s: self._place[node] for node in graph.nodes for s in storages_read(node)}
+        self._overwritten = {
+            s for node in graph.nodes if mutates(node) for s in storages_read(node)
+        }
+
+    def visit(self, add: Node) -> None:
+        # The later product takes the earlier, which then need not wait.
+        first, second = sorted(add.all_input_nodes, key=self._place.__getitem__)
+        for addend, term in ((first, second), (second, first)):
+            total, chain = _reshapes_to(addend)[0], _reshapes_to(term)
+            if self._can_move(chain, total) and self._can_overwrite(total, chain[0], add):
+                return self._accumulate(total, chain, add)
+        return None
+
+    def _can_move(self, chain: list[Node], total: Node) -> bool:
+        product = chain[0]
+        return (
+            product.target is aten.mm.default
+            and isinstance(product.meta["val"].shape[1], int)
+            and all(len(node.users) == 1 for node in chain)
+            and storages_read(product).isdisjoint(self._overwritten | storages_of(total))
+        )
+
+    def _can_overwrite(self, total: Node, product: Node, add: Node) -> bool:
+        if any(self._last_use[storage] > self._place[add] for storage in storages_of(total)):
+            return False
+        if total.target in _PRODUCTS:
+            return True
+        # What we compute must come before the product anyway, or it would fuse with the addition.
+        is_ours = self._is_fusible(total) and not is_view(total)
+        return is_ours and is_row_major(total.meta["val"]) and self._leads_to(total, product)
+
+    def _leads_to(self, source: Node, node: Node) -> bool:
+        found, stack = set(), [source]
+        while stack:
+            for user in stack.pop().users:
+                if user not in found and self._place[user] <= self._place[node]:
+                    found.add(user)
+                    stack.append(user)
+        return node in found
+
+    def _accumulate(self, total: Node, chain: list[Node], add: Node) -> None:
+        graph, product = add.graph, chain[0]
+        with graph.inserting_before(add):
+            added = [emit(graph, aten.view.default, total, [-1, product.meta["val"].shape[1]])]
+            added.append(emit(graph, aten.addmm_.default, added[0], *product.args))
+            added[1].meta["stack_trace"] = product.meta.get("stack_trace")
+            for reshape in chain[1:]:
+                added.append(emit(graph, reshape.target, added[-1], *reshape.args[1:]))
+        self._place.update(dict.fromkeys(added, self._place[add]))
+        for storage in storages_read(product):
+            self._last_use[storage] = max(self._last_use[storage], self._place[add])
+        (storage,), (old,) = storages_of(total), storages_of(add)
+        self._last_use[storage] = self._last_use.get(old, 0)
+        self._overwritten.add(storage)
+        add.replace_all_uses_with(added[-1])
+        for node in (add, *reversed(chain)):
+            graph.erase_node(node)

@@ -1,0 +1,248 @@
+"""torch.compile with our back end, against eager: on the emulator, and on a GPU if there is one."""
+
+import copy
+import itertools
+import random
+
+import kernwright
+import pytest
+import torch
+from kernwright.backend import accumulation, explain, kernels, masks
+from kernwright.backend.ordering import Groups
+from torch import nn
+from torch.nn import functional
+from torch.testing import assert_close
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_gpu)])
+def options(request, monkeypatch):
+    """Also makes tensors on that device, and lets the passes work on small ones."""
+    monkeypatch.setattr(accumulation, "SMALLEST_BYTES", 0)
+    monkeypatch.setattr(masks, "SMALLEST_BYTES", 0)
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    torch.compiler.reset()
+    torch.manual_seed(0)
+    with torch.device(request.param):
+        yield {"device": "emulator"} if request.param == "cpu" else {}
+
+
+def compiled(function, options, **more):
+    return torch.compile(function, backend="kernwright", options=options, **more)
+
+
+def step(function, state, *inputs):
+    """The result, its strides, the gradients, and what the call has changed."""
+    inputs = [x.detach().clone().requires_grad_(x.is_floating_point()) for x in inputs]
+    y = function(*inputs)
+    y.backward(torch.linspace(-1, 1, y.numel()).view(y.shape).to(y.dtype))
+    leaves = [*inputs, *state.parameters()]
+    return y, y.stride(), [x.grad for x in leaves], list(state.buffers())
+
+
+def check_training(module, options, *inputs):
+    """Returns the explanation."""
+    twin = copy.deepcopy(module)
+    ours = step(compiled(twin, options, fullgraph=True), twin, *inputs)
+    assert_close(ours, step(module, module, *inputs), rtol=1e-4, atol=1e-4)
+    leaves = [x.clone().requires_grad_(x.is_floating_point()) for x in inputs]
+    return explain(module, *leaves, options=options)
+
+
+def fallbacks(explanation):
+    return {fallback.op.split(".")[1] for fallback in explanation.fallbacks}
+
+
+class Gated(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.mix, self.gate, self.up, self.down = (nn.Linear(16, 16, bias=False) for _ in range(4))
+        self.norm = nn.LayerNorm(16)
+
+    def forward(self, x):
+        h = x + self.mix(x)
+        n = self.norm(h)
+        return h + self.down(functional.silu(self.gate(n)) * self.up(n))
+
+
+class Residual(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first, self.second = nn.Conv2d(4, 4, 3, padding=1), nn.Conv2d(4, 4, 1, bias=False)
+        self.norm = nn.BatchNorm2d(4)
+
+    def forward(self, x):
+        return torch.relu(self.second(torch.relu(self.norm(self.first(x)))) + x)
+
+
+def test_a_training_step_leaves_only_the_products_to_pytorch(options):
+    explanation = check_training(Gated(), options, torch.randn(2, 5, 16))
+    assert fallbacks(explanation) == {"mm", "addmm_"}
+    assert "test_backend.py:" in explanation.fallbacks[0].line
+
+
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_convolutions_get_channels_last_and_masks_are_bits(options, layout):
+    x = torch.randn(8, 4, 3, 5).to(memory_format=layout)
+    explanation = check_training(Residual(), options, x)
+    assert fallbacks(explanation) == {"convolution", "convolution_backward"}
+    inputs = [spec for kernel in explanation.kernels for spec in kernel.inputs]
+    assert any(spec.dtype == "u8" and spec.storage_elements == x.numel() // 8 for spec in inputs)
+    normalised = next(kernel for kernel in explanation.kernels if "batch_norm" in kernel.name)
+    assert [spec.strides[1] for spec in normalised.inputs if spec.shape == x.shape] == [1]
+
+
+def test_a_product_does_not_accumulate_into_what_is_still_needed(options):
+    def f(x, w):
+        a = x @ w
+        b = a @ w
+        c = a + x @ x
+        d = (w @ w) + b
+        e = d + d @ w
+        return c, e, b
+
+    x, w = torch.randn(2, 8, 8).unbind()
+    assert_close(compiled(f, options)(x, w), f(x, w))
+
+
+def test_a_product_is_not_put_off_until_its_operand_has_changed(options):
+    def f(x, w):
+        a = x @ w
+        b = a @ w
+        c = a + x @ x
+        return c @ w + b
+
+    x, w = torch.randn(2, 8, 8).unbind()
+    assert_close(compiled(f, options)(x, w), f(x, w))
+
+
+def test_inputs_change_in_place_after_their_old_values_are_read(options):
+    def f(p, g):
+        old = p * 2
+        first = p.t() @ g
+        p.sub_(g, alpha=0.5)
+        g[:, 1:3] = 7
+        return first @ first * old
+
+    ours = [torch.randn(4, 4), torch.randn(4, 4)]
+    theirs = copy.deepcopy(ours)
+    assert_close((compiled(f, options)(*ours), ours), (f(*theirs), theirs))
+    assert fallbacks(explain(f, *ours, options=options)) == {"mm"}
+
+
+def test_results_alias_and_are_laid_out_as_in_eager(options):
+    def f(x):
+        y = x.t() * 2
+        return y, y[1:], x[0], x.clone(), torch.ones(2, 3, device=x.device)
+
+    x = torch.randn(3, 4, requires_grad=True)
+    ours, theirs = compiled(f, options)(x), f(x)
+    assert_close(ours, theirs, check_stride=True)
+    storages = [y.untyped_storage().data_ptr() for y in (x, *ours)]
+    assert [storages.index(storage) for storage in storages] == [0, 1, 1, 0, 4, 5]
+    compiled(lambda x: x.t() * 2, options)(x).relu_().sum().backward()
+    assert_close(x.grad, 2.0 * (x > 0))
+
+
+def test_one_graph_serves_all_lengths(options):
+    module = Gated()
+    twin = copy.deepcopy(module)
+    function = compiled(twin, options, dynamic=True)
+    with torch._dynamo.config.patch(error_on_recompile=True):
+        for rows in (3, 7):
+            x = torch.randn(rows, 16)
+            assert_close(step(function, twin, x), step(module, module, x), rtol=1e-4, atol=1e-4)
+
+
+def test_an_upcast_is_repeated_and_not_stored(options):
+    def f(x):
+        wide = x.float()
+        return torch.dot(wide.sum(1), wide[:, 0] + 1) * wide
+
+    explanation = explain(f, torch.randn(4, 64).bfloat16(), options=options)
+    assert [[y.shape for y in k.outputs] for k in explanation.kernels] == [[(4,), (4,)], [(4, 64)]]
+
+
+def test_random_ops_keep_their_order(options):
+    def f(x):
+        a = torch.rand_like(x.exp())
+        return a + torch.rand(4, device=x.device) * x
+
+    x = torch.randn(4)
+    results = []
+    for function in (f, compiled(f, options)):
+        torch.manual_seed(1)
+        results.append(function(x))
+    assert_close(*results)
+
+
+def test_a_kernel_that_cannot_be_made_falls_back_and_says_so(options, monkeypatch):
+    def refuse(*_, **__):
+        raise kernwright.InputError("too large")
+
+    monkeypatch.setattr(kernels.kernwright, "compile", refuse)
+    explanation = check_training(Residual(), options, torch.randn(8, 4, 3, 5))
+    assert not explanation.kernels
+    assert "aten.relu.default" in str(explanation)
+    assert "its kernel cannot be made: too large" in str(explanation)
+
+
+def test_explain_names_graph_breaks_and_other_devices():
+    def f(x):
+        y = x + 1
+        torch._dynamo.graph_break()
+        return y * 2
+
+    explanation = explain(f, torch.ones(3))
+    assert [fallback.op for fallback in explanation.fallbacks] == [
+        "aten.add.Tensor",
+        "aten.mul.Tensor",
+        "",
+    ]
+    assert explanation.fallbacks[0].reason == "it runs on the device 'cpu'"
+
+
+def test_wrong_options_are_named():
+    with pytest.raises(Exception, match="no option 'devise'; it has device, "):
+        compiled(lambda x: x + 1, {"devise": "emulator"})(torch.ones(3))
+
+
+@needs_gpu
+def test_a_compiled_step_can_be_captured():
+    with torch.device("cuda"), torch.no_grad():
+        module, x = Gated(), torch.randn(2, 5, 16)
+        function = compiled(module, {})
+        function(x)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            y = function(x)
+        x.normal_()
+        graph.replay()
+        assert_close(y, module(x), rtol=1e-4, atol=1e-4)
+
+
+def test_groups_merge_exactly_when_that_makes_no_cycle():
+    def order_exists(needs, group):
+        done = set()
+        for _ in needs:
+            blocked = {
+                group[n] for n in needs for m in needs[n] if group[m] not in {group[n], *done}
+            }
+            done |= set(group.values()) - blocked
+        return done == set(group.values())
+
+    draw = random.Random(0)
+    for _ in range(100):
+        needs = {n: draw.sample(range(n), min(n, draw.randrange(3))) for n in range(12)}
+        groups, group = Groups(needs), {n: n for n in needs}
+        for a, b in draw.sample(list(itertools.combinations(needs, 2)), 10):
+            groups.merge(a, b)
+            merged = {n: group[a] if g == group[b] else g for n, g in group.items()}
+            group = merged if order_exists(needs, merged) else group
+        order = groups.in_order()
+        assert sorted(order) == sorted(
+            [n for n in needs if group[n] == g] for g in {*group.values()}
+        )
+        place = {n: i for i, members in enumerate(order) for n in members}
+        assert all(place[m] <= place[n] for n in needs for m in needs[n])
