@@ -40,6 +40,27 @@ TEST(Fusion, TakesInTheWorkBeforeAndAfterAReduction) {
       group_count("x: f16[8, 100], b: f32[8]", "y = sqrt(sum(exp(cast(x, f32)), axis=1)) + b"), 1);
 }
 
+TEST(Fusion, LetsALaterPassLoadWhatTheFirstStores) {
+  const auto last_loads = [](const std::string& first) {
+    const std::string inputs = "a: f32[400000, 64], b: f32[400000, 64], c: i8[400000, 64]";
+    const Plan plan = planned(kernel_text(inputs, first + "; y = g - sum(g, axis=0)", "g, y"));
+    std::vector<std::string> names;
+    for (const Value::Load& load : plan.launches.back().group.all<Value::Load>())
+      names.push_back(plan.buffers[load.buffer].name);
+    return names;
+  };
+  EXPECT_THAT(last_loads("g = a * b"), testing::UnorderedElementsAre("g", testing::_));
+  EXPECT_THAT(last_loads("g = cast(c, f32)"), testing::UnorderedElementsAre("c", testing::_));
+}
+
+TEST(Fusion, GivesAPassItsOwnLaunchWhereASiblingCanThenJoinIt) {
+  const Plan plan = planned(
+      kernel_text("x: f32[400000, 64]",
+                  "y = x - mean(x, axis=0); z = max(reshape(y, [-1, 8, 64]), axis=1)", "y, z"));
+  EXPECT_EQ(plan.fusion, Fusion::staged);
+  EXPECT_EQ(plan.launches.back().group.stores.size(), 2);
+}
+
 TEST(Fusion, NeedsOnlyTheRecordOfANewView) {
   const OpDef diagonal{
       .name = "diagonal",
