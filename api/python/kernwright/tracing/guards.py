@@ -7,14 +7,13 @@ interval arithmetic shows that all guards hold.
 
 import bisect
 import dataclasses
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy
 from torch.utils._sympy.value_ranges import ValueRanges, bound_sympy
 
-from .sizes import Size
+from .sizes import Size, multiple_of
 
 Box = dict[sympy.Symbol, Size]
 
@@ -36,21 +35,6 @@ def holds(guard: Any, box: Mapping[sympy.Symbol, Size]) -> bool:
     return bool(guard is sympy.true or bound_sympy(guard, ranges).lower is sympy.true)
 
 
-def _multiple(symbol: sympy.Symbol, guards: Iterable[Any]) -> int:
-    multiple = 1
-    for guard in guards:
-        if (
-            isinstance(guard, sympy.Eq)
-            and guard.rhs == 0
-            and type(guard.lhs).__name__.endswith("Mod")
-        ):
-            dividend, divisor = guard.lhs.args
-            factor, rest = dividend.as_coeff_Mul()
-            if rest == symbol and divisor.is_Integer:
-                multiple = math.lcm(multiple, int(divisor) // math.gcd(int(factor), int(divisor)))
-    return multiple
-
-
 def _farthest(
     symbol: sympy.Symbol, end: str, values: range, guards: Sequence[Any], box: Box
 ) -> int:
@@ -68,7 +52,7 @@ def _farthest(
 def narrowed(wanted: Box, guards: Sequence[Any]) -> Box:
     """The part of `wanted` around the typical values in which the guards hold."""
     wanted = {
-        s: dataclasses.replace(size, multiple=_multiple(s, guards)) for s, size in wanted.items()
+        s: dataclasses.replace(size, multiple=multiple_of(s, size.typical, guards)) for s, size in wanted.items()
     }
     open_guards = [guard for guard in guards if not holds(guard, wanted)]
     box = {

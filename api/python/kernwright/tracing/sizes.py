@@ -5,19 +5,21 @@ graph that has been traced already.
 """
 
 import dataclasses
+import functools
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 import sympy
 import torch
-from torch.utils._sympy.functions import FloorDiv
+from torch.utils._sympy.functions import FloorDiv, Mod, PythonMod
 
 from .errors import TraceError, require
 
 Extent: TypeAlias = Any
 Shape: TypeAlias = tuple[Extent, ...]
 
+_LONGEST_PERIOD = 256
 _INFIX = {
     "Add": " + ",
     "Mul": " * ",
@@ -69,6 +71,26 @@ def limit_for(typical: int) -> int:
     return 2**31 if typical < 2**31 else 2**48
 
 
+@functools.lru_cache(maxsize=1024)
+def _period(guard: Any, symbol: sympy.Symbol, typical: int) -> int:
+    """The m for which a guard such as `n % 4 == 0` or `n == 2 * (n // 2)` says that m divides n."""
+    divisors = [x.args[1] for x in guard.atoms(FloorDiv, Mod, PythonMod)]
+    span = math.lcm(*(int(divisor) for divisor in divisors if divisor.is_Integer))
+    if span == 1:
+        return 1
+    if guard.rhs == 0 and guard.lhs in (Mod(symbol, span), PythonMod(symbol, span)):
+        return span
+    values = range(typical, typical + 2 * min(span, _LONGEST_PERIOD) + 1)
+    true_at = [n for n in values if guard.xreplace({symbol: sympy.Integer(n)}) == sympy.true]
+    step = math.gcd(*true_at)
+    return step if len(true_at) > 2 and true_at == list(values[::step]) else 1
+
+
+def multiple_of(symbol: sympy.Symbol, typical: int, guards: Iterable[Any]) -> int:
+    own = (x for x in guards if isinstance(x, sympy.Eq) and x.free_symbols == {symbol})
+    return math.lcm(*(_period(guard, symbol, typical) for guard in own))
+
+
 def known_size(symbol: sympy.Symbol, shape_env: Any) -> Size | None:
     """What PyTorch's guards promise of a symbol. None if it cannot be a size."""
     if not symbol.is_integer or shape_env.is_unbacked_symint(symbol):
@@ -77,13 +99,9 @@ def known_size(symbol: sympy.Symbol, shape_env: Any) -> Size | None:
     if bounds.lower < 0:
         return None
     typical = int(shape_env.size_hint(symbol))
-    divisors = [
-        int(remainder.args[1])
-        for remainder in shape_env.divisible
-        if remainder.args[0] == symbol and remainder.args[1].is_Integer
-    ]
+    multiple = multiple_of(symbol, typical, (guard.expr for guard in shape_env.guards))
     high = int(min(bounds.upper + 1, limit_for(typical)))
-    return Size(symbol.name, typical, int(bounds.lower), high, math.lcm(*divisors))
+    return Size(symbol.name, typical, int(bounds.lower), high, multiple)
 
 
 class Sizes:

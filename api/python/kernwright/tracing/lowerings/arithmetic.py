@@ -91,12 +91,12 @@ def floor_divide(out: Result, a: Operand, b: Operand) -> Value:
 
 @lowers("fmod.Tensor fmod.Scalar")
 def fmod(out: Result, a: Operand, b: Operand) -> Value:
-    return truncated_remainder(promote(a, out.dtype), promote(b, out.dtype))
+    return truncated_remainder(*(kw.widen(convert(x, out.dtype)) for x in (a, b)))
 
 
 @lowers("remainder.Tensor remainder.Scalar remainder.Scalar_Tensor")
 def remainder(out: Result, a: Operand, b: Operand) -> Value:
-    a, b = promote(a, out.dtype), promote(b, out.dtype)
+    a, b = (kw.widen(convert(x, out.dtype)) for x in (a, b))
     if not a.is_float:
         return a % b
     rest = truncated_remainder(a, b)
