@@ -52,7 +52,8 @@ def _farthest(
 def narrowed(wanted: Box, guards: Sequence[Any]) -> Box:
     """The part of `wanted` around the typical values in which the guards hold."""
     wanted = {
-        s: dataclasses.replace(size, multiple=multiple_of(s, size.typical, guards)) for s, size in wanted.items()
+        s: dataclasses.replace(size, multiple=multiple_of(s, size.typical, guards))
+        for s, size in wanted.items()
     }
     open_guards = [guard for guard in guards if not holds(guard, wanted)]
     box = {

@@ -45,6 +45,18 @@ class TracedKernel(Kernel):
     def __str__(self) -> str:
         return self._text
 
+    @property
+    def needs_nesting(self) -> bool:
+        """Whether the function returns something other than what a call of a kernel does."""
+        count = len(self.outputs)
+        flat = tuple(range(count)) if count > 1 else 0
+        return self.result is not None and (type(self.result), self.result) != (type(flat), flat)
+
+    def nest(self, outputs: Any) -> Any:
+        """Arranges what a call returns as the function did."""
+        flat = outputs if isinstance(outputs, tuple) else (outputs,)
+        return pytree.tree_map(lambda place: None if place is None else flat[place], self.result)
+
 
 def trace(
     function: Callable[..., Any],

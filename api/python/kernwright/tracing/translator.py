@@ -13,7 +13,7 @@ from .._native import InputError
 from . import values as kw
 from .dtypes import dtype_name
 from .errors import TraceError, require
-from .lowerings import LIBRARY_OPS, LOWERINGS, Result
+from .lowerings import LOWERINGS, Result, is_library_op
 from .lowerings.promotion import HostScalar
 from .printer import Input, Names, Output, Printer, reachable
 from .sizes import Shape, Sizes, row_major_strides
@@ -219,7 +219,7 @@ def why_unsupported(node: Node) -> str | None:
         return "it is no call of an op"
     if node.target is operator.getitem:
         return why_unsupported(node.args[0])
-    if str(node.target) in LIBRARY_OPS:
+    if is_library_op(str(node.target)):
         return "PyTorch's libraries are faster at it"
     operands = [x for source in node.all_input_nodes for x in _tensors(source)]
     if len(_devices(node) | {str(x.device) for x in operands if not _is_host_scalar(x)}) > 1:

@@ -16,7 +16,7 @@ import torch
 
 from .dtypes import HALVES, in_dtype, opmath
 from .errors import require
-from .sizes import Extent, Shape, floor_div, is_fixed, plain, product
+from .sizes import Extent, Shape, floor_div, plain, product
 
 _serials = itertools.count()
 
@@ -228,7 +228,7 @@ def windows(x: Value, axis: int, size: int, step: int) -> Value:
 
 def pad(x: Value, counts: Mapping[int, tuple[Extent, Extent]], fill: Any = 0) -> Value:
     """`counts` has, for some axes, how many elements go before and after."""
-    if not is_fixed(*itertools.chain(*counts.values())) or isinstance(fill, Value | sympy.Basic):
+    if isinstance(fill, Value | sympy.Basic):
         for axis, sides in counts.items():
             a, b = (full(with_extent(x.shape, axis, n), fill, x.dtype) for n in sides)
             x = concat([a, x, b], axis)

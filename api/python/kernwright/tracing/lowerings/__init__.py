@@ -15,7 +15,7 @@ from . import (  # noqa: F401
     reductions,
     views,
 )
-from .products import LIBRARY_OPS
+from .products import is_library_op
 from .registry import LOWERINGS, Result
 
-__all__ = ["LIBRARY_OPS", "LOWERINGS", "Result"]
+__all__ = ["LOWERINGS", "Result", "is_library_op"]

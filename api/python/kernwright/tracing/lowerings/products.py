@@ -1,5 +1,6 @@
 """Matrix products and convolutions, for specifications."""
 
+import re
 from typing import Any
 
 from .. import values as kw
@@ -8,19 +9,25 @@ from ..sizes import floor_div, product
 from ..values import Operand, Value
 from .pooling import sliding_windows
 from .promotion import is_number, promote, scaled
-from .registry import Result, lowers, qualified
+from .registry import Result, lowers
 
-_PRODUCTS = "mm bmm mv dot vdot mm.dtype bmm.dtype"
-_WITH_BIAS = "addmm baddbmm addmv"
-LIBRARY_OPS = frozenset(map(qualified, f"{_PRODUCTS} {_WITH_BIAS} convolution".split()))
+_LIBRARY_OP = re.compile(
+    r"aten\._?((add|badd|addb|b|scaled_|int_|grouped_)?mm|(add)?mv|v?dot"
+    r"|convolution(_backward)?|scaled_dot_product_\w+)_?\.\w+"
+)
 
 
-@lowers(_PRODUCTS)
+def is_library_op(name: str) -> bool:
+    """Whether it is bound by arithmetic, so that cuBLAS, cuDNN and the like should run it."""
+    return _LIBRARY_OP.fullmatch(name) is not None
+
+
+@lowers("mm bmm mv dot vdot mm.dtype bmm.dtype")
 def matmul(out: Result, a: Value, b: Value, *_: Any) -> Value:
     return kw.matmul(kw.cast(a, out.dtype), kw.cast(b, out.dtype))
 
 
-@lowers(_WITH_BIAS)
+@lowers("addmm baddbmm addmv")
 def matmul_with_bias(
     out: Result, bias: Value, a: Value, b: Value, beta: Operand, alpha: Operand
 ) -> Value:

@@ -28,7 +28,7 @@ LOWERINGS: dict[str, Lowering] = {}
 F = TypeVar("F", bound=Lowering)
 
 
-def qualified(name: str) -> str:
+def _qualified(name: str) -> str:
     """`relu` is `aten.relu.default`, and `prims::iota` is `prims.iota.default`."""
     space, _, op = name.rpartition("::")
     return f"{space or 'aten'}.{op}" + ("" if "." in op else ".default")
@@ -36,7 +36,7 @@ def qualified(name: str) -> str:
 
 def lowers(names: str) -> Callable[[F], F]:
     def register(lowering: F) -> F:
-        LOWERINGS.update(dict.fromkeys(map(qualified, names.split()), lowering))
+        LOWERINGS.update(dict.fromkeys(map(_qualified, names.split()), lowering))
         return lowering
 
     return register
