@@ -106,6 +106,7 @@ def test_any_layout_is_read_and_written(on: Place) -> None:
         lambda: on.numbers(8, 18)[::2, 1::3],
     ]
     for view in views:
+        on.scale(on.numbers(4, 6), 2)
         assert torch.equal(on.scale(view(), 2), view() * 2)
         out = view()
         before = out._base.clone()
@@ -135,6 +136,8 @@ def test_results_in_place_are_the_input(on: Place) -> None:
 
 def test_a_result_may_overlap_an_input(on: Place) -> None:
     x = on.numbers(4, 4)
+    # The same but for the overlap, which a repeated call must still see.
+    on.flip(x, out=on.numbers(4, 4))
     assert torch.equal(on.flip(x, out=x), on.numbers(4, 4).t() + 1)
     p = on.numbers(4, 4)
     on.step(p, p)
@@ -170,6 +173,7 @@ def test_what_does_not_fit_is_named(on: Place) -> None:
         "overlaps another tensor that is written": lambda: on.step(p, p + 1, out=p[0, 0]),
     }
     for message, call in calls.items():
+        on.scale(x, 1), on.flip(p)
         with pytest.raises(InputError, match=re.escape(message)):
             call()
     with pytest.raises(InputError, match="'x' of 'flip'"):

@@ -36,7 +36,6 @@ class Framework:
 
     # Only PyTorch has these: see native/framework.cc.
     is_negated: object = None
-    requires_grad: object = None
     is_grad_enabled: object = None
     mark_written: object = None
 

@@ -1,8 +1,8 @@
 """Calls on PyTorch's tensors."""
 
+import math
 from collections.abc import Callable
 from functools import partial
-from operator import attrgetter
 from typing import Any
 
 import torch
@@ -36,7 +36,6 @@ class PyTorch(Framework):
     def __init__(self) -> None:
         self.exchange = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
         self.is_negated = torch.Tensor.is_neg
-        self.requires_grad = attrgetter("requires_grad")
         self.is_grad_enabled = torch.is_grad_enabled
         # So that autograd notices when a tensor that it saved has changed.
         self.mark_written = torch._C._increment_version
@@ -49,8 +48,10 @@ class PyTorch(Framework):
 
     def allocator(self, like: Any, shape: Shape, dtype: str) -> Callable[[], object]:
         # Not DLPack's allocator: its tensors are foreign to PyTorch's, which ignores their
-        # `record_stream`.
-        return partial(torch.empty, shape, dtype=torch_dtype(dtype), device=like.device)
+        # `record_stream`. And `empty` takes a microsecond longer.
+        strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+        element = torch_dtype(dtype)
+        return partial(torch.empty_strided, shape, strides, dtype=element, device=like.device)
 
     def copy(self, tensor: Any) -> object:
         return tensor.clone(memory_format=torch.contiguous_format)

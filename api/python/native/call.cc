@@ -9,55 +9,24 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <optional>
+#include <utility>
+#include <vector>
 
 #include "api/cpp/dlpack_tensor.h"
 #include "api/cpp/watched_run.h"
+#include "api/python/native/call_arguments.h"
 #include "api/python/native/host_copy.h"
 #include "api/python/native/released_gil.h"
 
 namespace kw::python {
 namespace {
 
-LaunchArgument read_number(nb::handle object, bool may_unwrap = true) {
-  if (PyBool_Check(object.ptr())) return object.ptr() == Py_True;
-  if (PyFloat_Check(object.ptr())) return PyFloat_AsDouble(object.ptr());
-  if (PyLong_Check(object.ptr())) {
-    if (std::int64_t whole = 0; nb::try_cast(object, whole)) return whole;
-    if (std::uint64_t whole = 0; nb::try_cast(object, whole)) return whole;
-    throw InputError("it does not fit in 64 bits");
-  }
-  // NumPy's scalars, and tensors of rank 0.
-  if (may_unwrap && nb::getattr(object, "ndim", nb::none()).equal(nb::int_(0))) {
-    return read_number(object.attr("item")(), false);
-  }
-  throw InputError(fmt::format("it must be a number, but is of type {}",
-                               nb::str(object.type().attr("__name__")).c_str()));
-}
-
-/// An input, or an output that is not in place.
-struct Operand {
-  /// Empty for a number, and for an output that is still to be made.
-  TensorView view;
-  /// What the caller gave, if `view` is a copy that must be written back.
-  nb::object original;
-  /// For a tensor on the host.
-  std::optional<DeviceBuffer> buffer;
-  bool is_new = false;
-};
-
 class Call {
  public:
-  explicit Call(CompiledKernel& kernel)
-      : kernel_(kernel),
-        loaded_(&kernel.first()),
-        input_count_(kernel.kernel().graph().inputs.size()),
-        operands_(loaded_->checker().specs().size()) {}
+  Call(CompiledKernel& kernel, const nb::tuple& inputs, nb::handle out)
+      : kernel_(kernel), given_(kernel, inputs, out) {}
 
   nb::object run(nb::handle self, const nb::tuple& arguments, nb::handle out) {
-    read_outputs(out);
-    read_inputs(arguments);
     for (const Operand& operand : operands_) {
       const TensorView& view = operand.view;
       if (!view) continue;
@@ -66,10 +35,7 @@ class Call {
       }
       if (lead_ == nullptr || (lead_->is_on_host() && !view.is_on_host())) lead_ = &view;
     }
-    choose_variant();
-    for_each_given([&](std::size_t i) { check_operand(i); });
-    check_results_are_apart();
-    for_each_given([&](std::size_t i) { stage(i); });
+    if (!repeats_last_call()) check_and_stage();
     for (std::size_t i = input_count_; i < operands_.size(); ++i) {
       if (operands_[i].view) continue;
       operands_[i] = {.view = allocate(i, plan_->specs[i].type), .is_new = true};
@@ -88,62 +54,28 @@ class Call {
     }
   }
 
-  void read_outputs(nb::handle out) {
-    if (out.is_none()) return;
-    const bool is_list = PyTuple_Check(out.ptr()) || PyList_Check(out.ptr());
-    const std::size_t given = is_list ? nb::len(out) : 1;
-    if (given != operands_.size() - input_count_) {
-      throw InputError(fmt::format("'{}' has {} output(s) that are not in place, but `out` has {}",
-                                   kernel_.kernel().name(), operands_.size() - input_count_,
-                                   given));
+  /// Whether the last call's checks hold for this one, so that nothing is staged.
+  bool repeats_last_call() {
+    const CheckedCall& last = kernel_.last_call;
+    if (last.plan == nullptr || !given_.has_signature(last.signature)) return false;
+    loaded_ = last.loaded;
+    plan_ = last.plan;
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      if (checker().is_written(i) && operands_[i].view && overlaps_another(i)) return false;
     }
-    for (std::size_t i = 0; i < given; ++i) {
-      const nb::object tensor = is_list ? out[i] : nb::borrow(out);
-      if (tensor.is_none()) continue;
-      checker().blaming(input_count_ + i, {},
-                        [&] { operands_[input_count_ + i].view = Framework::view(tensor); });
-    }
+    return true;
   }
 
-  [[noreturn]] void refuse_count(std::size_t given) const {
-    std::string names;
-    for (std::size_t i = 0; i < input_count_; ++i) {
-      names += (i == 0 ? "" : ", ") + checker().specs()[i].name;
-    }
-    const std::size_t sizes = kernel_.kernel().sizes().size();
-    throw InputError(fmt::format(
-        "{}({}) takes {} argument(s){}, but was given {}", kernel_.kernel().name(), names,
-        input_count_, sizes == 0 ? "" : fmt::format(", or {} with its sizes", input_count_ + sizes),
-        given));
-  }
-
-  void read_inputs(const nb::tuple& arguments) {
-    const std::size_t given = arguments.size();
-    const std::size_t sizes = kernel_.kernel().sizes().size();
-    if (given != input_count_ && given != input_count_ + sizes) refuse_count(given);
-    arguments_.reserve(operands_.size() + sizes);
-    arguments_.assign(operands_.size(), nullptr);
-    for (std::size_t i = 0; i < input_count_; ++i) {
-      checker().blaming(i, {}, [&] {
-        if (checker().specs()[i].by_value) {
-          arguments_[i] = read_number(arguments[i]);
-        } else {
-          operands_[i].view = Framework::view(arguments[i]);
-        }
-      });
-    }
-    for (std::size_t i = input_count_; i < given; ++i) {
-      try {
-        arguments_.push_back(read_number(arguments[i]));
-      } catch (const InputError& error) {
-        throw InputError(fmt::format("the size '{}' of '{}': {}",
-                                     kernel_.kernel().sizes()[i - input_count_].name,
-                                     kernel_.kernel().name(), error.what()));
-      }
-    }
+  void check_and_stage() {
     for (std::size_t i = 0; i < operands_.size(); ++i) {
       if (operands_[i].view) arguments_[i] = operands_[i].view.argument();
     }
+    choose_variant();
+    for_each_given([&](std::size_t i) { check_operand(i); });
+    check_results_are_apart();
+    bool has_copies = false;
+    for_each_given([&](std::size_t i) { has_copies |= stage(i); });
+    if (!has_copies) kernel_.last_call = {given_.signature(), loaded_, plan_};
   }
 
   void choose_variant() {
@@ -187,8 +119,8 @@ class Call {
     if (i >= input_count_ && !view.framework->is_mutable()) {
       throw InputError("it cannot be written to; leave `out` out");
     }
-    if (is_empty(i)) return;
     if (!view.is_on_host()) check_place(view.described, loaded_->device());
+    if (is_empty(i)) return;
     if (view.described.data == nullptr) throw InputError("it has no memory");
     // Only foreign code gets here with them, and it has no other variant.
     if (!loaded_->is_contiguous(i)) check_strides(view.described, spec);
@@ -221,6 +153,13 @@ class Call {
     return a_begin < b_end && b_begin < a_end && is_as_declared(a) && is_as_declared(b);
   }
 
+  bool overlaps_another(std::size_t i) const {
+    for (std::size_t other = 0; other < operands_.size(); ++other) {
+      if (overlap(i, other)) return true;
+    }
+    return false;
+  }
+
   bool is_under_result(std::size_t i) const {
     for (std::size_t other = 0; other < operands_.size(); ++other) {
       if (checker().is_written(other) && overlap(i, other)) return true;
@@ -237,22 +176,24 @@ class Call {
     }
   }
 
-  void stage(std::size_t i) {
+  /// Whether it has made a copy.
+  bool stage(std::size_t i) {
     Operand& operand = operands_[i];
     const Framework& framework = *operand.view.framework;
     const bool is_written = checker().is_written(i);
     if (is_written && !framework.is_mutable()) {
       operand.is_new = true;
     } else if (operand.view.is_on_host() || (fits(i) && (is_written || !is_under_result(i)))) {
-      return;
+      return false;
     } else if (is_written) {
       operand.original = operand.view.object;
     }
     if (!loaded_->is_contiguous(i) && !fits(i)) {
       throw InputError("it is not aligned as the kernel's code needs");
     }
-    operand.view = Framework::view(framework.copy(operand.view.object));
+    operand.view.read(framework.copy(operand.view.object));
     if (!is_empty(i)) check_strides(operand.view.described, plan_->specs[i]);
+    return true;
   }
 
   /// Beside the leading tensor, and of its kind. `slot` is an argument, or one more.
@@ -264,7 +205,8 @@ class Call {
       allocators[slot] = framework.allocator(lead_ != nullptr ? lead_->object : nb::none(), type);
     }
     const nb::object allocator = allocators[slot];
-    TensorView view = Framework::view(allocator());
+    TensorView view;
+    view.read(allocator());
     // A mode of PyTorch's may have made a tensor with no memory, and a subclass anything.
     check_type(view.described, type);
     if (view.described.data == nullptr && element_count(type.shape) != 0) {
@@ -357,11 +299,11 @@ class Call {
   }
 
   CompiledKernel& kernel_;
-  LoadedKernel* loaded_;
-  std::size_t input_count_;
-  std::vector<Operand> operands_;
-  /// One for each operand, and then any sizes.
-  std::vector<LaunchArgument> arguments_;
+  CallArguments given_;
+  std::vector<Operand>& operands_ = given_.operands;
+  std::vector<LaunchArgument>& arguments_ = given_.values;
+  std::size_t input_count_ = kernel_.kernel().graph().inputs.size();
+  LoadedKernel* loaded_ = nullptr;
   /// The first tensor on a GPU, else the first of all. It decides the device, the stream and the
   /// kind of the results.
   const TensorView* lead_ = nullptr;
@@ -373,10 +315,10 @@ class Call {
 nb::object call(CompiledKernel& kernel, nb::handle self, const nb::tuple& arguments,
                 nb::handle out) {
   const std::size_t bound = kernel.bound.size();
-  if (bound != 0 && arguments.size() + bound == kernel.kernel().graph().inputs.size()) {
-    return Call(kernel).run(self, nb::borrow<nb::tuple>(arguments + kernel.bound), out);
-  }
-  return Call(kernel).run(self, arguments, out);
+  const bool is_short =
+      bound != 0 && arguments.size() + bound == kernel.kernel().graph().inputs.size();
+  const nb::tuple all = is_short ? nb::borrow<nb::tuple>(arguments + kernel.bound) : arguments;
+  return Call(kernel, all, out).run(self, all, out);
 }
 
 }  // namespace kw::python

@@ -11,6 +11,15 @@
 
 namespace kw::python {
 
+using Signature = std::vector<std::uint64_t>;
+
+/// A call whose tensors all fitted.
+struct CheckedCall {
+  Signature signature;
+  LoadedKernel* loaded = nullptr;
+  std::shared_ptr<Plan> plan;
+};
+
 /// Python's `Executable`: a kernel, loaded on each GPU that its calls bring tensors from.
 class CompiledKernel {
  public:
@@ -32,6 +41,7 @@ class CompiledKernel {
 
   /// The last inputs, for a call that leaves them out: a traced module's parameters.
   nb::tuple bound;
+  CheckedCall last_call;
 
  private:
   Kernel kernel_;

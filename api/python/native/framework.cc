@@ -58,7 +58,6 @@ Framework::Framework(nb::object adapter)
       has_streams_(is_true(adapter_.attr("has_streams"))),
       can_allocate_on_gpu_(is_true(adapter_.attr("can_allocate_on_gpu"))),
       is_negated_(adapter_.attr("is_negated")),
-      requires_grad_(adapter_.attr("requires_grad")),
       is_grad_enabled_(adapter_.attr("is_grad_enabled")),
       mark_written_(adapter_.attr("mark_written")) {
   const nb::object table = adapter_.attr("exchange");
@@ -69,6 +68,12 @@ Framework::Framework(nb::object adapter)
 }
 
 const Framework& Framework::of(nb::handle type) {
+  static std::pair<PyObject*, const Framework*> last;
+  if (type.ptr() != last.first) last = {type.ptr(), &look_up(type)};
+  return *last.second;
+}
+
+const Framework& Framework::look_up(nb::handle type) {
   // By type and by adapter. The GIL guards it, and it is never destroyed, since Python ends first.
   static auto& known = *new std::unordered_map<PyObject*, const Framework*>;
   if (const auto found = known.find(type.ptr()); found != known.end()) return *found->second;
@@ -98,16 +103,16 @@ void Framework::describe(TensorView& view) const {
   }
 }
 
-TensorView Framework::view(nb::handle object) {
-  TensorView view{nb::borrow(object), &of(object.type())};
+void TensorView::read(nb::handle tensor) {
+  framework = &Framework::of(tensor.type());
+  object = nb::borrow(tensor);
   try {
-    view.framework->describe(view);
+    framework->describe(*this);
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_Exception)) throw;
     const std::string cause = nb::str(error.value()).c_str();
     throw InputError("its memory cannot be read: " + cause.substr(0, cause.find('\n')));
   }
-  return view;
 }
 
 void* Framework::stream(const TensorView& tensor) const {
@@ -126,7 +131,7 @@ void* Framework::stream(const TensorView& tensor) const {
 bool Framework::is_special(nb::handle tensor) const {
   if (is_negated_.is_none()) return false;
   return is_true(is_negated_(tensor)) ||
-         (is_true(requires_grad_(tensor)) && is_true(is_grad_enabled_()));
+         (is_true(nb::getattr(tensor, requires_grad_)) && is_true(is_grad_enabled_()));
 }
 
 nb::object Framework::call_specially(nb::handle function, nb::handle arguments,

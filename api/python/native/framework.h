@@ -17,6 +17,9 @@ struct TensorView {
   /// What owns the shape and the strides, unless `object` does.
   nb::object capsule;
 
+  /// Throws InputError unless `tensor` is one.
+  void read(nb::handle tensor);
+
   explicit operator bool() const { return framework != nullptr; }
   bool is_on_host() const;
   LaunchArgument argument() const;
@@ -26,10 +29,13 @@ struct TensorView {
 /// method does. What a repeated call on PyTorch's tensors needs runs no Python code.
 class Framework {
  public:
-  /// Throws InputError unless `object` is a tensor.
-  static TensorView view(nb::handle object);
+  /// Throws InputError unless the type is a tensor's.
+  static const Framework& of(nb::handle type);
   /// That of a call with no tensor.
   static const Framework& fallback();
+
+  /// Fills in the rest of a view that has its object.
+  void describe(TensorView& view) const;
 
   bool is_mutable() const { return is_mutable_; }
   /// Whether its later work waits for what is enqueued on `stream`.
@@ -49,8 +55,7 @@ class Framework {
 
  private:
   explicit Framework(nb::object adapter);
-  static const Framework& of(nb::handle type);
-  void describe(TensorView& view) const;
+  static const Framework& look_up(nb::handle type);
 
   nb::object adapter_;
   const dlpack::Exchange* exchange_ = nullptr;
@@ -59,9 +64,9 @@ class Framework {
   bool can_allocate_on_gpu_;
   /// PyTorch's own functions, or None.
   nb::object is_negated_;
-  nb::object requires_grad_;
   nb::object is_grad_enabled_;
   nb::object mark_written_;
+  nb::object requires_grad_ = nb::steal(PyUnicode_InternFromString("requires_grad"));
 };
 
 }  // namespace kw::python
