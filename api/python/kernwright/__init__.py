@@ -3,6 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from kernwright import _nvidia_wheels
+
+_nvidia_wheels.announce()
+
 # Each name is imported on first use: pytest imports this package in every suite, and tracing
 # imports PyTorch, which takes seconds and may be absent.
 _EXPORTS = {
