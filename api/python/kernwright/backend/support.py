@@ -30,11 +30,17 @@ def why_fallback(node: Node, options: Options) -> str | None:
         return "it depends on how a tensor is stored"
     if reason := why_unsupported(node) or _why_not_there(node, options):
         return reason
-    if not is_view(node) and not all(
-        is_dense(tensor) and hint(tensor.storage_offset()) == 0 for tensor in tensors_of(node)
-    ):
+    filled = [x for x in tensors_of(node) if hint(x.numel())]
+    is_plain = all(is_dense(x) and hint(x.storage_offset()) == 0 for x in filled)
+    if not (is_plain or is_view(node) or _is_only_scattered(node)):
         return "its result has gaps"
     return None
+
+
+def _is_only_scattered(node: Node) -> bool:
+    """`x[a:b] = y` makes a tensor with the slice's strides, of which only the values are used."""
+    scatters = (aten.slice_scatter.default, aten.select_scatter.default)
+    return all(user.target in scatters and user.args[0] is not node for user in node.users)
 
 
 def _why_not_there(node: Node, options: Options) -> str | None:

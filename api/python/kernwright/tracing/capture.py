@@ -22,9 +22,11 @@ from torch.fx.experimental.proxy_tensor import get_proxy_mode, make_fx
 from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
+from torch.utils._pytree import tree_map_only
 
 from .decompose import exact_decompositions
-from .errors import TraceError
+from .errors import TraceError, require
 
 aten = torch.ops.aten
 
@@ -91,7 +93,7 @@ def _attention(
     return (torch.dropout(weights, dropout_p, True) @ v).to(query.dtype)
 
 
-class _Watcher(TorchFunctionMode):  # type: ignore[misc]
+class _Watcher(TorchFunctionMode):
     """Notes the user's line on each node."""
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -102,7 +104,31 @@ class _Watcher(TorchFunctionMode):  # type: ignore[misc]
         return result
 
 
-class _Replay(Interpreter):  # type: ignore[misc]
+class _Shield(TorchDispatchMode):
+    """Swaps real tensors for fakes. The fake mode alone would run `real.add_(1)` for real."""
+
+    def __init__(self, mode: fake_tensor.FakeTensorMode) -> None:
+        super().__init__()
+        self._mode = mode
+        self._fakes: dict[int, torch.Tensor] = {}
+        self.originals: dict[int, torch.Tensor] = {}
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is not aten.lift_fresh.default:
+            args, kwargs = tree_map_only(torch.Tensor, self.fake, (args, kwargs))
+        return func(*args, **(kwargs or {}))
+
+    def fake(self, x: torch.Tensor) -> torch.Tensor:
+        if isinstance(x, fake_tensor.FakeTensor):
+            return x
+        if id(x) not in self._fakes:
+            with _disable_current_modes():
+                self._fakes[id(x)] = self._mode.from_tensor(x.detach(), static_shapes=True)
+            self.originals[id(self._fakes[id(x)])] = x
+        return self._fakes[id(x)]
+
+
+class _Replay(Interpreter):
     def run_node(self, node: Node) -> Any:
         result = super().run_node(node)
         _mark_new_nodes(lambda: node.meta.get("users_line", ""))
@@ -123,26 +149,24 @@ def _is_literal(node: Node, tensor: torch.Tensor) -> bool:
     return is_fresh and tensor.numel() <= _LARGEST_LITERAL
 
 
-def _lift_state(module: GraphModule, mode: fake_tensor.FakeTensorMode) -> list[torch.Tensor]:
-    """Turns the graph's attributes into its last placeholders, and returns their tensors."""
+def _lift_state(module: GraphModule, shield: _Shield) -> list[torch.Tensor]:
+    """Turns the graph's attributes into its last placeholders, and returns their real tensors."""
     graph = module.graph
-    lifted: dict[int, tuple[torch.Tensor, Node]] = {}
+    placeholders: dict[int, Node] = {}
     for node in graph.find_nodes(op="get_attr"):
         tensor = getattr(module, node.target)
         if not isinstance(tensor, torch.Tensor) or _is_literal(node, tensor):
             continue
-        if isinstance(tensor, fake_tensor.FakeTensor):
-            line = next(iter(node.users), node).meta.get("users_line", "")
-            raise TraceError(f"a tensor is left over from an earlier trace{line}")
-        if id(tensor) not in lifted:
+        fake = shield.fake(tensor)
+        line = next(iter(node.users), node).meta.get("users_line", "")
+        require(id(fake) in shield.originals, f"a tensor is left over from another trace{line}")
+        if id(fake) not in placeholders:
             with graph.inserting_before(next(n for n in graph.nodes if n.op != "placeholder")):
-                lifted[id(tensor)] = tensor, graph.placeholder(f"state_{len(lifted)}")
-            lifted[id(tensor)][1].meta["val"] = mode.from_tensor(
-                tensor.detach(), static_shapes=True
-            )
-        node.replace_all_uses_with(lifted[id(tensor)][1])
+                placeholders[id(fake)] = graph.placeholder(f"state_{len(placeholders)}")
+            placeholders[id(fake)].meta["val"] = fake
+        node.replace_all_uses_with(placeholders[id(fake)])
         graph.erase_node(node)
-    return [tensor for tensor, _ in lifted.values()]
+    return [shield.originals[identity] for identity in placeholders]
 
 
 def _mutates(node: Node) -> bool:
@@ -171,16 +195,25 @@ def capture(
     make_inputs: Callable[[], Sequence[torch.Tensor]],
     mode: fake_tensor.FakeTensorMode,
 ) -> Capture:
+    shield = _Shield(mode)
+
     def watched(*inputs: torch.Tensor) -> list[torch.Tensor]:
-        with _Watcher(), sdpa_kernel(SDPBackend.MATH):
-            return function(*inputs)
+        with _Watcher(), shield, sdpa_kernel(SDPBackend.MATH):
+            return [shield.fake(y) for y in function(*inputs)]
 
     def record(run: Callable[..., Any], state: Sequence[torch.Tensor]) -> GraphModule:
-        with mode, enable_python_dispatcher(), _errors_named():
+        with (
+            torch.inference_mode(False),
+            torch.compiler.set_stance("force_eager"),
+            torch._dynamo.config.patch(error_on_nested_fx_trace=False),
+            mode,
+            enable_python_dispatcher(),
+            _errors_named(),
+        ):
             return make_fx(run, exact_decompositions())(*make_inputs(), *state)
 
     module = record(watched, [])
-    state = _lift_state(module, mode)
+    state = _lift_state(module, shield)
     if any(map(_mutates, module.graph.nodes)):
         placeholders = module.graph.find_nodes(op="placeholder")
         fakes = [node.meta["val"] for node in placeholders[len(placeholders) - len(state) :]]

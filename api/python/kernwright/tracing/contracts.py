@@ -1,17 +1,19 @@
-"""The contracts that follow from how a function uses its inputs."""
+"""The contracts of a traced kernel: those stated, and those that follow from its indexing."""
 
 import collections
+from collections.abc import Mapping
 
 import sympy
 import torch
 
+from .errors import TraceError
 from .printer import Printer, reachable
 from .sizes import Sizes
 from .translator import Translator
 from .values import VIEWS
 
 
-def index_contracts(translator: Translator, sizes: Sizes) -> dict[str, str]:
+def _index_ranges(translator: Translator, sizes: Sizes) -> dict[str, str]:
     """For each input that indexes an axis, the values for which eager does not raise.
 
     Where it indexes several, as the columns of a table may, the narrowest range serves them all.
@@ -38,3 +40,14 @@ def index_contracts(translator: Translator, sizes: Sizes) -> dict[str, str]:
                 f" also={spell(also)}" if also else ""
             )
     return contracts
+
+
+def state_contracts(translator: Translator, sizes: Sizes, stated: Mapping[str, str]) -> None:
+    inputs = {x.name: x for x in translator.declared.values()}
+    for name in stated.keys() - inputs.keys():
+        raise TraceError(f"contracts= names '{name}', but the inputs are {', '.join(inputs)}")
+    ranges = _index_ranges(translator, sizes)
+    for name, x in inputs.items():
+        x.contract = stated.get(name, "")
+        if name in ranges and "range" not in x.contract:
+            x.contract = f"{ranges[name]} {x.contract}"

@@ -49,13 +49,14 @@ def _for_each(name: str, *arguments: Any, **options: Any) -> Any:
         return NotImplemented
     count = next(len(x) for x in arguments if isinstance(x, list | tuple))
     columns = [x if isinstance(x, list | tuple) else [x] * count for x in arguments]
-    op = {
+    spelt_otherwise: Table = {
         "addcdiv": lambda x, a, b, value=1: torch.addcdiv(x, a, b, value=value),
         "addcmul": lambda x, a, b, value=1: torch.addcmul(x, a, b, value=value),
         "maximum": torch.clamp_min,
         "minimum": torch.clamp_max,
         "norm": lambda x, order=2, dtype=None: torch.linalg.vector_norm(x, order, dtype=dtype),
-    }.get(name) or getattr(aten, name)
+    }
+    op = spelt_otherwise.get(name) or getattr(aten, name)
     return [op(*row, **options) for row in zip(*columns, strict=True)]
 
 
@@ -88,5 +89,6 @@ def exact_decompositions() -> Table:
 
 def decompositions() -> Table:
     """The table for `make_fx` and `aot_autograd`."""
-    dropout: Table = {aten.native_dropout.default: native_dropout}
-    return exact_decompositions() | _pytorchs(_FOR_TRAINING) | dropout
+    table = exact_decompositions() | _pytorchs(_FOR_TRAINING)
+    table[aten.native_dropout.default] = native_dropout
+    return table

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import sympy
@@ -16,6 +16,9 @@ from .sizes import Size, limit_for
 
 # PyTorch traces as if a symbolic extent were never 0 or 1.
 _LEAST_SYMBOLIC = 2
+_MOST_TRACES = 16
+
+Fixed = Mapping[sympy.Symbol, int]
 
 
 @dataclasses.dataclass
@@ -57,8 +60,8 @@ class Dimensions:
     def __init__(self, examples: Mapping[str, torch.Tensor], dynamic: Any) -> None:
         self.shape_env = ShapeEnv(duck_shape=False)
         self.box: Box = {}
-        self.requests: dict[sympy.Symbol, _Request] = {}
-        self.example_values: dict[sympy.Symbol, int] = {}
+        self._requests: dict[sympy.Symbol, _Request] = {}
+        self._example_values: dict[sympy.Symbol, int] = {}
         self._examples = examples
         self._shapes: dict[str, list[Any]] = {}
         if not isinstance(dynamic, Mapping):
@@ -75,9 +78,9 @@ class Dimensions:
         name = request.name
         require(name.isascii() and name.isidentifier(), f"'{name}' cannot be the name of a size")
         require(extent > 0, f"the size '{name}' needs an example that is not empty")
-        for symbol, other in self.requests.items():
+        for symbol, other in self._requests.items():
             if other.name == name:
-                value = self.example_values[symbol]
+                value = self._example_values[symbol]
                 require(value == extent, f"the size '{name}' is both {value} and {extent}")
                 return symbol
         hint = max(extent, _LEAST_SYMBOLIC)
@@ -85,11 +88,11 @@ class Dimensions:
         high = request.high + 1 if request.high else limit_for(hint)
         require(low <= hint < high, f"the example's {extent} is outside the range of '{name}'")
         symbol = self.shape_env.create_symbol(hint, ConstantSource(name), DimDynamic.DYNAMIC)
-        self.requests[symbol], self.example_values[symbol] = request, extent
+        self._requests[symbol], self._example_values[symbol] = request, extent
         self.box[symbol] = Size(name, hint, low, high)
         return symbol
 
-    def fake_inputs(self, fixed: Mapping[sympy.Symbol, int]) -> list[torch.Tensor]:
+    def fake_inputs(self, fixed: Fixed) -> list[torch.Tensor]:
         """Call it under the fake mode. The sizes in `fixed` have those values."""
         values = {symbol: sympy.Integer(n) for symbol, n in fixed.items()}
         hints = {symbol: sympy.Integer(size.typical) for symbol, size in self.box.items()}
@@ -109,16 +112,10 @@ class Dimensions:
             fakes.append(fake.requires_grad_(x.requires_grad))
         return fakes
 
-    def _guards(self) -> list[Any]:
-        return [self.shape_env.replace(guard.expr) for guard in self.shape_env.guards]
-
-    def guards_hold(self, box: Box, first: int) -> bool:
-        """For the guards from that position on."""
-        return all(holds(guard.expr, box) for guard in self.shape_env.guards[first:])
-
     def settle(self) -> dict[sympy.Symbol, int]:
         """Narrows `box` to the guards. Returns the optional sizes that are left with one value."""
-        guards, wanted = self._guards(), {}
+        guards = [self.shape_env.replace(guard.expr) for guard in self.shape_env.guards]
+        wanted = {}
         for symbol, size in self.box.items():
             value = self.shape_env.replace(symbol)
             if value == symbol:
@@ -139,8 +136,38 @@ class Dimensions:
         self.box = box
         return constants
 
+    def with_small_values(
+        self, constants: Fixed, serves: Callable[[Box, Sequence[Fixed]], bool]
+    ) -> Box:
+        """`box` with lower ends, as a rule 1, where the same kernel `serves` those values.
+
+        PyTorch takes other paths for an extent of 1, so its guards leave that value out. Most of
+        them change nothing, but `squeeze()` and the user's own branches may. So each new value is
+        traced, in each combination with those of the other sizes.
+        """
+        box, first_guard = dict(self.box), len(self.shape_env.guards)
+        cases = [constants]
+        pending = [symbol for symbol in box if symbol not in constants]
+        for symbol in pending:
+            low = box[symbol].low - box[symbol].multiple
+            new = [{**case, symbol: low} for case in cases if symbol not in case]
+            if low < (self._requests[symbol].low or 1) or len(cases) + len(new) > _MOST_TRACES:
+                continue
+            trial = {**box, symbol: dataclasses.replace(box[symbol], low=low)}
+            if serves(trial, new) and all(
+                holds(guard.expr, self.box) for guard in self.shape_env.guards[first_guard:]
+            ):
+                box, cases = trial, [*cases, *new]
+                pending.append(symbol)
+        for symbol, size in box.items():
+            example = self._example_values[symbol]
+            reason = f"the function differs where it is {example}"
+            require(example >= size.low, f"'{size.name}' cannot be a size: {reason}")
+            box[symbol] = dataclasses.replace(size, typical=example)
+        return box
+
     def _allow_constant(self, symbol: sympy.Symbol) -> None:
-        if self.requests[symbol].is_optional:
+        if self._requests[symbol].is_optional:
             return
         names = {s.name: size.name for s, size in self.box.items()}
         guards = [
@@ -160,9 +187,9 @@ def _readable(guard: Any, names: Mapping[str, str]) -> str:
 
 def _symbolic_strides(x: torch.Tensor, shape: Sequence[sympy.Expr]) -> list[sympy.Expr]:
     """A stride that steps over the whole of the next finer axis goes on doing so."""
-    order = range(x.dim())[::-1]
+    order = list(reversed(range(x.dim())))
     if not x.is_contiguous():
-        order = sorted(order, key=lambda axis: (x.stride(axis), x.shape[axis] != 1))  # type: ignore[assignment]
+        order.sort(key=lambda axis: (x.stride(axis), x.shape[axis] != 1))
     strides = list(map(sympy.Integer, x.stride()))
     reach, symbolic_reach = 1, sympy.Integer(1)
     for axis in order:

@@ -11,11 +11,22 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy
+from torch.utils._sympy.functions import Mod, PythonMod
 from torch.utils._sympy.value_ranges import ValueRanges, bound_sympy
 
 from .sizes import Size, multiple_of
 
 Box = dict[sympy.Symbol, Size]
+
+
+def _is_remainder(x: Any) -> bool:
+    return isinstance(x, Mod | PythonMod) and bool(x.args[1].is_Integer)
+
+
+def _reduced_remainder(x: Any) -> Any:
+    """Without the terms that the divisor divides, which intervals alone cannot see."""
+    rest = sympy.Mod(sympy.expand(x.args[0]), x.args[1])
+    return rest if rest.is_Integer else x
 
 
 def holds(guard: Any, box: Mapping[sympy.Symbol, Size]) -> bool:
@@ -30,9 +41,13 @@ def holds(guard: Any, box: Mapping[sympy.Symbol, Size]) -> bool:
         if ranges[symbol].is_singleton():
             steps[symbol] = ranges[symbol].lower * size.multiple
     guard = sympy.sympify(guard.xreplace(steps))
+    guard = guard.replace(_is_remainder, _reduced_remainder)
     if isinstance(guard, sympy.Rel):
         guard = guard.func(sympy.expand(guard.lhs - guard.rhs), 0)
-    return bool(guard is sympy.true or bound_sympy(guard, ranges).lower is sympy.true)
+    try:
+        return bool(guard is sympy.true or bound_sympy(guard, ranges).lower is sympy.true)
+    except (KeyError, NotImplementedError):  # A function that has no rule for intervals.
+        return False
 
 
 def _farthest(
@@ -41,7 +56,8 @@ def _farthest(
     """The last of `values` to which one end of a range can move. The first is where it is."""
 
     def fails(value: int) -> bool:
-        trial = {**box, symbol: dataclasses.replace(box[symbol], **{end: value})}
+        change: dict[str, Any] = {end: value}
+        trial = {**box, symbol: dataclasses.replace(box[symbol], **change)}
         return not all(holds(guard, trial) for guard in guards if symbol in guard.free_symbols)
 
     if not fails(values[-1]):

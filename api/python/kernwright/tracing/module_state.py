@@ -38,15 +38,18 @@ class ModuleState:
                     ]
         self._tables = [(table, dict(table)) for _, table in tables]
         self._replaced: set[int] = set()
+        self._gradients: list[tuple[torch.Tensor, torch.Tensor | None]] = []
         self.names: dict[int, str] = {}
         for path, table in [*tables, ("", variables)]:
             for name, item in table.items():
                 if isinstance(item, torch.Tensor):
                     self.names.setdefault(id(item), f"{path}.{name}".lstrip("."))
+                    if item.is_leaf and item.requires_grad:
+                        self._gradients.append((item, item.grad))
 
     @contextlib.contextmanager
     def kept(self) -> Iterator[None]:
-        """Undoes assignments to the modules' attributes, which would leave fake tensors in them."""
+        """Undoes assignments to attributes and gradients, which would leave fake tensors behind."""
         try:
             yield
         finally:
@@ -56,6 +59,8 @@ class ModuleState:
                 )
                 table.clear()
                 table.update(before)
+            for tensor, gradient in self._gradients:
+                tensor.grad = gradient
 
     def check_none_replaced(self, tensors: Sequence[torch.Tensor]) -> None:
         for tensor in tensors:

@@ -78,7 +78,7 @@ def _period(guard: Any, symbol: sympy.Symbol, typical: int) -> int:
     span = math.lcm(*(int(divisor) for divisor in divisors if divisor.is_Integer))
     if span == 1:
         return 1
-    if guard.rhs == 0 and guard.lhs in (Mod(symbol, span), PythonMod(symbol, span)):
+    if guard in (sympy.Eq(Mod(symbol, span), 0), sympy.Eq(PythonMod(symbol, span), 0)):
         return span
     values = range(typical, typical + 2 * min(span, _LONGEST_PERIOD) + 1)
     true_at = [n for n in values if guard.xreplace({symbol: sympy.Integer(n)}) == sympy.true]
@@ -87,7 +87,7 @@ def _period(guard: Any, symbol: sympy.Symbol, typical: int) -> int:
 
 
 def multiple_of(symbol: sympy.Symbol, typical: int, guards: Iterable[Any]) -> int:
-    own = (x for x in guards if isinstance(x, sympy.Eq) and x.free_symbols == {symbol})
+    own = (x for x in guards if isinstance(x, sympy.Eq | sympy.Ne) and x.free_symbols == {symbol})
     return math.lcm(*(_period(guard, symbol, typical) for guard in own))
 
 
@@ -98,7 +98,7 @@ def known_size(symbol: sympy.Symbol, shape_env: Any) -> Size | None:
     bounds = shape_env.bound_sympy(symbol)
     if bounds.lower < 0:
         return None
-    typical = int(shape_env.size_hint(symbol))
+    typical = int(shape_env.backed_var_to_val[symbol])
     multiple = multiple_of(symbol, typical, (guard.expr for guard in shape_env.guards))
     high = int(min(bounds.upper + 1, limit_for(typical)))
     return Size(symbol.name, typical, int(bounds.lower), high, multiple)
@@ -112,7 +112,7 @@ class Sizes:
         declared: Mapping[sympy.Symbol, Size] | None = None,
         fixed: Mapping[sympy.Symbol, int] | None = None,
     ) -> None:
-        self.declared = dict(declared or {})
+        self.declared: dict[sympy.Symbol, Size] = dict(declared or {})
         self._fixed = {symbol: sympy.Integer(n) for symbol, n in (fixed or {}).items()}
 
     def extent(self, number: int | torch.SymInt | torch.SymFloat | torch.SymBool) -> Extent:
@@ -134,7 +134,8 @@ class Sizes:
         if extent.is_Symbol:
             require(extent in self.declared, f"{extent} depends on data, or may be negative")
             used.add(extent)
-            return self.declared[extent].name
+            size: Size = self.declared[extent]
+            return size.name
         kind, terms = type(extent).__name__, extent.args
         if kind in ("Pow", "PowByNatural") and terms[1].is_Integer and terms[1] > 0:
             kind, terms = "Mul", [terms[0]] * int(terms[1])

@@ -43,6 +43,8 @@ def scalar_from_sizes(number: Any, sizes: Sizes) -> Any:
             sizes.spell(expression, set())
             return expression
         if isinstance(number, torch.SymFloat):
+            if sympy.sympify(expression).is_Number:
+                return float(expression)
             return HostScalar.of(_as_float(sympy.sympify(expression), sizes), is_number=True)
     except TraceError:
         pass

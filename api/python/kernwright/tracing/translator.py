@@ -68,7 +68,7 @@ class Translator:
     def add(self, node: Node) -> None:
         """Translates a call. Raises `TraceError` if it cannot."""
         if node.target is operator.getitem:
-            source, position = node.args
+            source, position = node.all_input_nodes[0], node.args[1]
             require(source in self._results, "its tuple comes from an op that is not translated")
             self._results[node] = self._results[source][position]
             return
@@ -142,6 +142,7 @@ class Translator:
     def _arguments(self, node: Node) -> tuple[list[Any], dict[str, Any]]:
         """All of the schema's arguments but those of placement, with defaults filled in."""
         arguments, options = [], {}
+        assert isinstance(node.target, torch._ops.OpOverload)
         for position, formal in enumerate(node.target._schema.arguments):
             if position < len(node.args):
                 given = node.args[position]
@@ -218,7 +219,7 @@ def why_unsupported(node: Node) -> str | None:
     if node.op != "call_function":
         return "it is no call of an op"
     if node.target is operator.getitem:
-        return why_unsupported(node.args[0])
+        return why_unsupported(node.all_input_nodes[0])
     if is_library_op(str(node.target)):
         return "PyTorch's libraries are faster at it"
     operands = [x for source in node.all_input_nodes for x in _tensors(source)]

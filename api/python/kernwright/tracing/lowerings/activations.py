@@ -207,4 +207,4 @@ def glu_backward(out: Result, grad: Value, x: Value, dim: int) -> Value:
 
 @pointwise("native_dropout_backward")
 def dropout_backward(grad: Value, keep: Value, scale: Operand) -> Value:
-    return grad * keep * scale
+    return scaled(grad * keep, scale)

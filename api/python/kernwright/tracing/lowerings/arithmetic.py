@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -18,8 +19,8 @@ _DIGIT_BITS = 26
 
 
 @lowers("add.Tensor add.Scalar")
-def add(out: Result, a: Operand, b: Operand, alpha: Operand = 1) -> Value:
-    a, b = promote(a, out.dtype), promote(b, out.dtype)
+def add(out: Result, left: Operand, right: Operand, alpha: Operand = 1) -> Value:
+    a, b = promote(left, out.dtype), promote(right, out.dtype)
     if out.dtype == torch.bool:
         return a | (b if is_number(alpha, 1) else b & convert(alpha, out.dtype))
     return a + scaled(b, alpha)
@@ -42,10 +43,10 @@ def multiply(out: Result, a: Operand, b: Operand) -> Value:
 
 
 @lowers("div.Tensor div.Scalar div.Tensor_mode div.Scalar_mode true_divide.Tensor")
-def divide(out: Result, a: Operand, b: Operand, rounding_mode: str | None = None) -> Value:
+def divide(out: Result, left: Operand, right: Operand, rounding_mode: str | None = None) -> Value:
     if rounding_mode == "floor":
-        return floor_divide(out, a, b)
-    a, b = promote(a, out.dtype), promote(b, out.dtype)
+        return floor_divide(out, left, right)
+    a, b = promote(left, out.dtype), promote(right, out.dtype)
     if rounding_mode is None:
         return a / b
     if a.is_float:
@@ -80,8 +81,8 @@ def _is_against(rest: Value, b: Value) -> Value:
 
 
 @lowers("floor_divide floor_divide.Scalar")
-def floor_divide(out: Result, a: Operand, b: Operand) -> Value:
-    a, b = promote(a, out.dtype), promote(b, out.dtype)
+def floor_divide(out: Result, left: Operand, right: Operand) -> Value:
+    a, b = promote(left, out.dtype), promote(right, out.dtype)
     if not a.is_float:
         return a // b
     rest = _float_remainder(a, b)
@@ -95,8 +96,8 @@ def fmod(out: Result, a: Operand, b: Operand) -> Value:
 
 
 @lowers("remainder.Tensor remainder.Scalar remainder.Scalar_Tensor")
-def remainder(out: Result, a: Operand, b: Operand) -> Value:
-    a, b = (kw.widen(convert(x, out.dtype)) for x in (a, b))
+def remainder(out: Result, left: Operand, right: Operand) -> Value:
+    a, b = (kw.widen(convert(x, out.dtype)) for x in (left, right))
     if not a.is_float:
         return a % b
     rest = truncated_remainder(a, b)
@@ -108,7 +109,7 @@ def power(out: Result, base: Operand, exponent: Operand) -> Value:
     x = promote(base, out.dtype)
     if isinstance(exponent, int | float):
         # Eager has these forms of its own.
-        forms = {
+        forms: dict[float, Callable[[], Value]] = {
             0: lambda: kw.literal(1, x.dtype),
             1: lambda: x,
             2: lambda: x * x,
@@ -119,7 +120,7 @@ def power(out: Result, base: Operand, exponent: Operand) -> Value:
             -2: lambda: 1 / (x * x),
         }
         if exponent in forms:
-            return forms[exponent]()  # type: ignore[no-untyped-call]
+            return forms[exponent]()
         return kw.call("pow", x, kw.widen(convert(exponent, out.dtype)))
     return kw.call("pow", x, promote(exponent, out.dtype))
 
@@ -158,11 +159,11 @@ def addcdiv(x: Value, a: Value, b: Value, value: Operand) -> Value:
 
 @pointwise("lerp.Scalar lerp.Tensor")
 def lerp(a: Value, b: Value, weight: Operand) -> Value:
+    from_start: Value = a + (b - a) * weight
+    from_end: Value = b - (b - a) * (1 - weight)
     if isinstance(weight, Value):
-        return kw.where(
-            kw.call("abs", weight) < 0.5, a + weight * (b - a), b - (b - a) * (1 - weight)
-        )
-    return a + weight * (b - a) if abs(weight) < 0.5 else b - (b - a) * (1 - weight)
+        return kw.where(kw.call("abs", weight) < 0.5, from_start, from_end)
+    return from_start if abs(weight) < 0.5 else from_end
 
 
 def _in_common(op: str, out: Result, *operands: Operand) -> Value:

@@ -3,8 +3,6 @@
 import functools
 import math
 
-import torch
-
 from .. import values as kw
 from ..errors import require
 from ..values import Operand, Value, call, where

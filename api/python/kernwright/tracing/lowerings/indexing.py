@@ -14,6 +14,7 @@ from ..errors import require
 from ..sizes import Shape, product, row_major_strides
 from ..values import Operand, Value
 from .promotion import convert, scaled
+from .reductions import vector_norm
 from .registry import Result, axis_of, lowers
 
 
@@ -33,6 +34,18 @@ def _from_either_end(indices: Value, extent: Any) -> Value:
 @lowers("embedding")
 def embedding(out: Result, table: Value, indices: Value, *_: Any) -> Value:
     return kw.take(table, _within(indices, table.shape[0]), 0)
+
+
+@lowers("embedding_renorm")
+def embedding_renorm(
+    out: Result, table: Value, indices: Value, limit: float, order: float
+) -> Value:
+    rows = table.shape[0]
+    nothing, yes = kw.full([rows], False, torch.bool), kw.literal(True, torch.bool)
+    is_used = kw.scatter("index_set", nothing, _from_either_end(indices, rows), yes, 0)
+    norm = kw.widen(kw.narrow(vector_norm(out, table, order, [1], True), out.dtype))
+    shrunk = kw.widen(table) * (limit / (norm + 1e-7))
+    return kw.where(kw.along(is_used, 0, 2) & (norm > limit), kw.cast(shrunk, out.dtype), table)
 
 
 @lowers("embedding_dense_backward")
@@ -147,6 +160,13 @@ def index_put(
     return index.restored(_scatter(accumulate, index.table, index.positions, values, index.axis))
 
 
+@lowers("put")
+def put(out: Result, x: Value, indices: Value, values: Value, accumulate: bool) -> Value:
+    count = product(x.shape)
+    positions, values = _from_either_end(indices, count), kw.reshape(values, indices.shape)
+    return kw.reshape(_scatter(accumulate, kw.reshape(x, [count]), positions, values, 0), x.shape)
+
+
 def _by_slices(
     accumulate: bool,
     out: Result,
@@ -199,6 +219,22 @@ def _by_elements(
 
 lowers("scatter.src scatter.value")(functools.partial(_by_elements, False))
 lowers("scatter_add")(functools.partial(_by_elements, True))
+
+
+@lowers("scatter.reduce scatter.value_reduce")
+def scatter_by_name(out: Result, *arguments: Any, reduce: str) -> Value:
+    require(reduce == "add", f"a scatter can add, but cannot {reduce}")
+    return _by_elements(True, out, *arguments)
+
+
+@lowers("replication_pad1d_backward replication_pad2d_backward replication_pad3d_backward")
+def replication_pad_backward(out: Result, grad: Value, x: Value, counts: list[Operand]) -> Value:
+    grad = kw.widen(grad)
+    for axis, before in zip(reversed(range(x.rank)), counts[::2], strict=False):
+        sources = kw.call("clip", kw.iota(grad.shape[axis]) - before, 0, x.shape[axis] - 1)
+        zeros = kw.full(kw.with_extent(grad.shape, axis, x.shape[axis]), 0, grad.dtype)
+        grad = kw.scatter("index_add", zeros, sources, grad, axis)
+    return grad
 
 
 @lowers("scatter_reduce.two")

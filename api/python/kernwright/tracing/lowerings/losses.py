@@ -5,6 +5,7 @@ from typing import Any
 import torch
 
 from .. import values as kw
+from ..sizes import product
 from ..values import Operand, Value, call, where
 from .activations import log_sigmoid
 from .promotion import promote
@@ -23,7 +24,7 @@ def _reduced(out: Result, terms: Value, reduction: int) -> Value:
 def _spread(out: Result, grad: Value, reduction: int) -> Value:
     """The gradient of each term."""
     grad = promote(grad, out.dtype)
-    return grad / kw.count_of(out, range(len(out.shape))) if reduction == MEAN else grad  # type: ignore[arg-type]
+    return grad / product(out.shape) if reduction == MEAN else grad
 
 
 def _difference(out: Result, x: Value, target: Value) -> Value:

@@ -57,7 +57,7 @@ def _affine(x: Value, weight: Optional, bias: Optional = None) -> Value:
 
 def _input_gradient(grad: Value, normal: Value, axes: Sequence[int], centred: bool = True) -> Value:
     """From the gradient of `normal`, that of what was normalised, but for the factor `rstd`."""
-    count = kw.count_of(normal, axes)
+    count = kw.literal(kw.count_of(normal, axes), normal.dtype)
     along_normal = normal * (kw.reduce("sum", grad * normal, axes) / count)
     return (grad - kw.reduce("sum", grad, axes) / count if centred else grad) - along_normal
 

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from .. import values as kw
 from ..errors import require
 from ..sizes import Extent, Shape, is_fixed, product, row_major_strides
 from ..values import Operand, Value, call
+from .arithmetic import truncated_remainder
 from .promotion import scaled
 from .registry import Result, axis_of, lowers, require_fixed
 
@@ -117,8 +119,10 @@ def _gathered(x: Value, tables: Sequence[Value]) -> Value:
 
 def _windows(x: Value, lines: Sequence[_Line], fill: float, overhang: bool) -> Value:
     if all(line.kernel for line in lines):
-        _, pooled, *settings = zip(*(vars(line).values() for line in lines), strict=True)
-        return sliding_windows(x, pooled, *settings, fill, overhang)  # type: ignore[call-arg]
+        _, pooled, kernel, stride, padding, dilation = zip(
+            *(vars(x).values() for x in lines), strict=True
+        )
+        return sliding_windows(x, pooled, kernel, stride, padding, dilation, fill, overhang)
     tables = [_Line(line.n, line.count).taps() for line in lines]
     if fill == 0:
         return _gathered(x, tables)
@@ -126,37 +130,33 @@ def _windows(x: Value, lines: Sequence[_Line], fill: float, overhang: bool) -> V
     return kw.where(inside, _gathered(x, tables), fill)
 
 
-def _over_taps(op: str, x: Value, lines: Sequence[_Line], keep: bool = False) -> Value:
-    return kw.reduce(op, x, range(x.rank - len(lines), x.rank), keep)
+def _over_taps(op: str, x: Value, lines: Sequence[_Line]) -> Value:
+    return kw.reduce(op, x, range(x.rank - len(lines), x.rank), keep=False)
 
 
 def _divisor(
-    lines: Sequence[_Line], with_padding: bool, override: int | None, dtype: Any
-) -> Operand:
+    lines: Sequence[_Line], dtype: torch.dtype, with_padding: bool, override: int | None
+) -> Value:
     if override is not None:
-        return override
-    lengths = [line.lengths(with_padding) for line in lines]
-    lengths = [
-        kw.along(n, i, len(lines)) if isinstance(n, Value) else n for i, n in enumerate(lengths)
-    ]
-    return kw.cast(math.prod(lengths), dtype)
+        return kw.cast(override, dtype)
+    lengths = enumerate(line.lengths(with_padding) for line in lines)
+    factors = [kw.along(n, i, len(lines)) if isinstance(n, Value) else n for i, n in lengths]
+    return kw.cast(functools.reduce(operator.mul, factors), dtype)
 
 
 def _average(x: Value, lines: Sequence[_Line], overhang: bool, *counting: Any) -> Value:
-    require(x.is_float, "it averages integers")
-    x = kw.widen(x)
-    taps, divisor = (
-        _windows(x, lines, 0, overhang),
-        kw.cast(_divisor(lines, *counting, x.dtype), x.dtype),
-    )  # type: ignore[call-arg]
-    if divisor.attributes.get("value") == product(taps.shape[-len(lines) :]):
-        return _over_taps("mean", taps, lines)
-    return _over_taps("sum", taps, lines) / divisor
+    taps = _windows(kw.widen(x), lines, 0, overhang)
+    total = _over_taps("sum", taps, lines)
+    divisor = _divisor(lines, total.dtype, *counting)
+    if not x.is_float:
+        return (total - truncated_remainder(total, divisor)) // divisor
+    is_mean = divisor.attributes.get("value") == product(taps.shape[-len(lines) :])
+    return _over_taps("mean", taps, lines) if is_mean else total / divisor
 
 
 def _average_backward(grad: Value, lines: Sequence[_Line], *counting: Any) -> Value:
     grad = kw.widen(grad)
-    shares = grad / _divisor(lines, *counting, grad.dtype)  # type: ignore[call-arg]
+    shares = grad / _divisor(lines, grad.dtype, *counting)
     return _over_taps("sum", _gathered(shares, [line.covers() for line in lines]), lines)
 
 

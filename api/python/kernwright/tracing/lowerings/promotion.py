@@ -44,11 +44,12 @@ def common_dtype(a: Operand, b: Operand) -> torch.dtype:
         return torch.result_type(stand_in(a), stand_in(b))
 
 
-def convert(x: Operand, dtype: torch.dtype) -> Value:
-    """`x.to(dtype)`."""
-    if not isinstance(x, Value):
-        x = kw.literal(x, torch.float32 if is_fp8(dtype) else dtype)
-    x = HostScalar.unwrap(x)
+def convert(given: Operand, dtype: torch.dtype) -> Value:
+    """`given.to(dtype)`."""
+    if isinstance(given, Value):
+        x = HostScalar.unwrap(given)
+    else:
+        x = kw.literal(given, torch.float32 if is_fp8(dtype) else dtype)
     if x.dtype == dtype:
         return x
     if is_fp8(dtype):

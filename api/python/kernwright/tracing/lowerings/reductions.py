@@ -78,7 +78,7 @@ def _variance(x: Value, dims: Dims, correction: Any, keep: bool) -> Value:
     if correction >= 0:
         return kw.reduce("var", x, axes, keep, correction=correction)
     count = kw.literal(kw.count_of(x, axes), kw.widen(x).dtype)
-    return kw.reduce("var", kw.widen(x), axes, keep) * (count / (count - correction))
+    return kw.reduce("var", kw.widen(x), axes, keep) * (count / (count - float(correction)))
 
 
 @lowers("var.correction")
