@@ -9,7 +9,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,18 @@ CACHE_HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PASSES = CACHE_HOME / "kernwright-lint" / "1"
 CPP_SUFFIXES = {".c", ".cc", ".h", ".cu", ".cuh", ".hip"}
 PYTHON_SUFFIXES = {".py", ".pyi"}
+SLOW_HEADERS = (
+    "string",
+    "vector",
+    "algorithm",
+    "functional",
+    "memory",
+    "gmock/gmock.h",
+    "gtest/gtest.h",
+    "nlohmann/json.hpp",
+)
+# Precompiling costs about as much as it saves on this many files.
+WORTH_PRECOMPILING = 4
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,8 @@ class Check:
     command: Sequence[str]
     inputs: Sequence[Path]
     unit: Unit | None = None
+    precompilable: tuple[str, ...] = ()
+    """Slow headers that the file includes in any case."""
 
     def key(self) -> str:
         contents = sorted((str(path), digest(path)) for path in self.inputs)
@@ -75,10 +89,21 @@ def tidy_command(source: Path, unit: Unit) -> list[str]:
     return ["clang-tidy-22", config, "--quiet", str(source), "--", *unit.flags]
 
 
-def alone_check(path: Path, unit: Unit) -> Check:
-    """In a unit, a file may lean on what the one before it includes."""
-    command = [unit.compiler, *unit.flags, "-fsyntax-only", "-w", "-x", "c++", str(path)]
-    return Check(command, with_includes(path, unit.flags))
+@functools.cache
+def slow_includes(path: Path) -> set[str]:
+    return set(map(os.fsdecode, INCLUDE.findall(path.read_bytes()))) & set(SLOW_HEADERS)
+
+
+def alone_check(path: Path, unit: Unit, header: Path | None = None) -> Check:
+    """In a unit, a file may lean on what the one before it includes.
+
+    With `header`, the file opens with it, and so checks that as well.
+    """
+    # The other flags bear on no declaration, and would spoil a precompiled header.
+    flags = [flag for flag in unit.flags if not flag.startswith(("-O", "-f", "-W", "-pthread"))]
+    command = [unit.compiler, *flags, "-fsyntax-only", "-w", "-x", "c++", str(path)]
+    slow = {name for file in with_includes(header or path, flags) for name in slow_includes(file)}
+    return Check(command, with_includes(path, flags), precompilable=tuple(sorted(slow)))
 
 
 def is_first_include(header: Path, source: Path) -> bool:
@@ -94,23 +119,26 @@ def compiler_checks(files: Sequence[Path]) -> Iterator[Check]:
         if source.is_relative_to(ROOT) and not source.is_relative_to(ROOT / "build")
     }
     sources = [path for path in files if path in inputs]
+    opening_headers: dict[Path, Path] = {}
     for path in files:
         if path.suffix == ".cc" and path not in inputs:
             print(f"lint: clang-tidy skips {path.relative_to(ROOT)}: the build leaves it out")
-        if path in inputs and len(units[path].sources) > 1:
-            yield alone_check(path, units[path])
         users = [source for source in inputs if path.suffix == ".h" and path in inputs[source]]
         if not users:
             continue
         user = min(users, key=lambda source: source.stem != path.stem)
         # A source that opens with a header has compiled that alone.
-        if user not in files or not is_first_include(path, user):
+        if user in files and is_first_include(path, user):
+            opening_headers[user] = path
+        else:
             yield alone_check(path, units[user])
         # clang-tidy reads a header through one file that includes it, its own if it has one.
         if not any(source in sources for source in users):
             sources.append(user)
     for source in sources:
         unit = units[source]
+        if source in files and len(unit.sources) > 1:
+            yield alone_check(source, unit, opening_headers.get(source))
         yield Check(tidy_command(source, unit), [*inputs[source], ROOT / ".clang-tidy"], unit)
 
 
@@ -152,24 +180,40 @@ def run(check: Check) -> bool:
     return True
 
 
+def succeeds(command: Sequence[str]) -> bool:
+    return subprocess.run(command, cwd=ROOT, capture_output=True, check=False).returncode == 0
+
+
 def pass_together(batch: Sequence[Check], unit: Unit) -> bool:
     """Parsing the headers takes most of clang-tidy's time, and this does it once."""
     with tempfile.NamedTemporaryFile(suffix=".cc") as file:
         texts = {check.inputs[0]: check.inputs[0].read_bytes() for check in batch}
         file.write(joined(texts[source] for source in unit.sources if source in texts))
         file.flush()
-        command = tidy_command(Path(file.name), unit)
-        return subprocess.run(command, cwd=ROOT, capture_output=True, check=False).returncode == 0
+        return succeeds(tidy_command(Path(file.name), unit))
+
+
+def pass_precompiled(batch: Sequence[Check]) -> list[Check]:
+    """Those that compile. Each includes these headers itself, so they hide no missing include."""
+    with tempfile.TemporaryDirectory() as folder:
+        header = Path(folder) / "slow.h"
+        header.write_text("".join(f"#include <{name}>\n" for name in batch[0].precompilable))
+        compiler = batch[0].command[: batch[0].command.index("-fsyntax-only")]
+        succeeds([*compiler, "-x", "c++-header", str(header)])
+        return [check for check in batch if succeeds([*check.command, "-include", str(header)])]
 
 
 def count_failures(batch: Sequence[Check]) -> int:
+    passed: Sequence[Check] = ()
     unit = batch[0].unit
     if len(batch) > 1 and unit and pass_together(batch, unit):
-        for check in batch:
-            remember_pass(check)
-        return 0
+        passed = batch
+    elif len(batch) >= WORTH_PRECOMPILING and batch[0].precompilable:
+        passed = pass_precompiled(batch)
+    for check in passed:
+        remember_pass(check)
     # Only a run on the file itself names the right lines.
-    return sum(not run(check) for check in batch)
+    return sum(not run(check) for check in batch if check not in passed)
 
 
 def remember_pass(check: Check) -> None:
@@ -206,11 +250,11 @@ def main() -> int:
         wanted = {key: check for key, check in wanted.items() if "-fsyntax-only" in check.command}
     pending = {key: check for key, check in wanted.items() if not (PASSES / key).exists()}
     print(f"lint: {len(pending)} of {len(wanted)} checks have new inputs", flush=True)
-    batches: dict[Unit | str, list[Check]] = {}
+    batches: dict[Hashable, list[Check]] = {}
     for key, check in pending.items():
-        batches.setdefault(check.unit or key, []).append(check)
+        batches.setdefault(check.unit or check.precompilable or key, []).append(check)
     with ThreadPoolExecutor(int(os.environ.get("KW_JOBS") or 2)) as pool:
-        failures = sum(pool.map(count_failures, batches.values()))
+        failures = sum(pool.map(count_failures, sorted(batches.values(), key=len, reverse=True)))
     print(f"lint: {failures} checks failed" if failures else "lint: clean")
     return 1 if failures else 0
 

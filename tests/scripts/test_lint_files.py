@@ -22,7 +22,10 @@ class CompilingAlone(unittest.TestCase):
                 lint_files, ROOT=root, PASSES=root / "passes", read_units=lambda _: [unit]
             ):
                 checks = [c for c in lint_files.compiler_checks(files) if c.command[0] == "c++"]
-                return {check.inputs[0].name for check in checks if not lint_files.run(check)}
+                failed = [check for check in checks if not lint_files.run(check)]
+                for check in checks:
+                    self.assertEqual(not lint_files.pass_precompiled([check]), check in failed)
+                return {check.inputs[0].name for check in failed}
 
     def test_a_source_that_leans_on_the_one_before_fails(self) -> None:
         texts = {"a.h": "struct A {};", "a.cc": '#include "a.h"\n', "b.cc": "A b;"}
@@ -35,3 +38,11 @@ class CompilingAlone(unittest.TestCase):
             "b.cc": '#include "a.h"\n#include "b.h"\n',
         }
         self.assertEqual(self.failures(texts), {"b.h"})
+
+    def test_a_header_that_leans_on_what_its_source_includes_later_fails(self) -> None:
+        texts = {
+            "a.h": "extern std::vector<int> a;",
+            "a.cc": '#include "a.h"\n#include <vector>\n',
+            "b.cc": "",
+        }
+        self.assertEqual(self.failures(texts), {"a.cc"})
