@@ -9,3 +9,6 @@ set_target_properties(kw_static_fmt PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_
 target_include_directories(kw_static_fmt SYSTEM PUBLIC "${kw_toolchain}/new/include")
 target_compile_features(kw_static_fmt PRIVATE cxx_std_20)
 set(kw_fmt kw_static_fmt)
+
+# Where the linker finds the libgomp that libkernwright needs.
+add_link_options("LINKER:-rpath-link,${kw_toolchain}/new/lib")

@@ -148,6 +148,36 @@ without_checkout() {
   fi
 }
 
+# The wheel's files, put in place from this build.
+case_python() {
+  local component python
+  python=$(sed -n 's/^KW_TEST_PYTHON:[A-Z]*=//p' "$build/CMakeCache.txt")
+  mkdir site
+  cp -R -- "$checkout/api/python/kernwright" site
+  for component in runtime python; do
+    cmake --install "$build" --component "$component" --prefix "$work/site/kernwright" >/dev/null
+  done
+  cp -- "$checkout/examples/reduce.kw" .
+  export PYTHONPATH=$work/site
+  without_checkout "$python" -m kernwright verify reduce.kw --device emulator --quick
+  without_checkout "$python" -c 'import kernwright, os, sys
+assert os.path.isdir(os.environ["KW_NVIDIA_WHEELS"] + "/cu13")
+kernel = kernwright.parse("kernel k(x: f32[9]) {\n y = sum(x)\n return y\n}")
+sys.exit(not kernwright.verify(kernel, device="emulator"))'
+}
+
+# As a user would, from that wheel or else from the last commit. It takes minutes and 5 GB, so CTest
+# does not run it.
+case_pip() {
+  "${PYTHON:-python3}" -m venv venv
+  venv/bin/pip install --quiet --no-compile --constraint "$checkout/tests/requirements.txt" \
+    "${1:-git+file://$checkout}" torch pytest
+  cp -R -- "$checkout/examples" .
+  without_checkout venv/bin/kernwright verify examples/race/sum.kw --device emulator >race.txt || :
+  grep 'race: ' race.txt
+  without_checkout venv/bin/pytest examples/python
+}
+
 case_archives() {
   local root
   cpack --config "$build/CPackConfig.cmake" -B packages >/dev/null
