@@ -10,5 +10,6 @@ target_include_directories(kw_static_fmt SYSTEM PUBLIC "${kw_toolchain}/new/incl
 target_compile_features(kw_static_fmt PRIVATE cxx_std_20)
 set(kw_fmt kw_static_fmt)
 
-# Where the linker finds the libgomp that libkernwright needs.
-add_link_options("LINKER:-rpath-link,${kw_toolchain}/new/lib")
+# The first is for the libgomp that libkernwright needs. The second is other linkers' default, by
+# which LD_LIBRARY_PATH comes before a binary's own folders.
+add_link_options("LINKER:-rpath-link,${kw_toolchain}/new/lib" LINKER:--enable-new-dtags)

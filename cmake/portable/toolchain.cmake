@@ -43,6 +43,9 @@ endforeach()
 file(GLOB kw_newer_functions "${kw_toolchain}/old/lib/gcc/*/*/libstdc++.a")
 file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/runtime-libraries/libstdc++.so"
      CONTENT "INPUT(\"${kw_toolchain}/old/lib/libstdc++.so.6\" \"${kw_newer_functions}\")\n")
+# Likewise the unwinder is the system's, but an old libgcc_s.so lacks the conversions of _Float16.
+file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/runtime-libraries/libgcc_s.so"
+     CONTENT "GROUP(-lgcc libgcc_s.so.1)\n")
 foreach(kind EXE MODULE SHARED)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT
       "\"-L${CMAKE_CURRENT_BINARY_DIR}/runtime-libraries\" -Wl,--exclude-libs,libstdc++.a,--as-needed")
