@@ -14,6 +14,7 @@ from torch.nn import functional
 from torch.testing import assert_close
 
 import kernwright
+from kernwright.backend import explain
 from kernwright.tracing import Translator, decompositions, why_unsupported
 from kernwright.tracing.lowerings import LOWERINGS
 
@@ -156,6 +157,23 @@ def test_products_convolutions_and_attention() -> None:
         )
 
     check(layers, torch.randn(1, 4, 5, 6), torch.randn(2, 2, 3, 3), rtol=1e-4, atol=1e-5)
+
+
+def test_max_pooling_saves_taps_that_mean_the_same_in_kernels_and_in_pytorch() -> None:
+    window: Any = [3, 2], [2, 1], [1, 1], [1, 2], True
+    x = torch.randint(3, (2, 3, 6, 7)).float().contiguous(memory_format=torch.channels_last)
+    x[0, :, :3, :4] = -math.inf
+    ys = [functional.max_pool2d(x.requires_grad_(), *window)]
+    explanation = explain(
+        lambda x: ys.append(functional.max_pool2d(x, *window)), x, options={"device": "emulator"}
+    )
+    assert [spec.dtype for spec in explanation.kernels[0].outputs] == ["f32", "u8"]
+    grad = torch.randn_like(ys[0])
+    wanted, got = ((y, *torch.autograd.grad(y, x, grad)) for y in ys)
+    assert_close(got, wanted)
+    y, taps = torch.ops.kernwright.max_pool(x.detach(), *window)
+    dx = torch.ops.kernwright.max_pool_backward(grad, taps, [6, 7], True, *window)
+    assert_close((y, dx), wanted, check_stride=True)
 
 
 def test_opinfo_samples_agree_through_the_back_end() -> None:

@@ -28,6 +28,7 @@ from .layouts import use_channels_last
 from .masks import pack_masks
 from .nodes import is_view, tensors_of
 from .options import Options
+from .pooling import save_taps
 from .regions import Region, find_steps
 from .report import Explanation, fallback_of
 from .runner import RunnerWriter, size_sources
@@ -61,6 +62,7 @@ class Compiler:
         self, joint: GraphModule, inputs: Any, *, num_fwd_outputs: int, **more: Any
     ) -> tuple[GraphModule, GraphModule]:
         drop_aliases(joint.graph)
+        save_taps(lambda node: why_fallback(node, self._options) is None, joint.graph)
         forward, backward = min_cut_rematerialization_partition(
             joint, inputs, num_fwd_outputs=num_fwd_outputs, **more
         )

@@ -28,8 +28,11 @@ _BY_PYTORCH = """
     upsample_trilinear3d _weight_norm_interface reflection_pad1d_backward reflection_pad2d_backward
     reflection_pad3d_backward _unsafe_masked_index _chunk_cat
 """
-# In parts, a cross-entropy keeps its logits for the backward pass, and stores no logarithms.
-_FOR_TRAINING = "_log_softmax _log_softmax_backward_data nll_loss_backward"
+# In parts, a softmax can be worked out again from its scores and two numbers for each row.
+_FOR_TRAINING = """
+    _log_softmax _log_softmax_backward_data nll_loss_backward _softmax _safe_softmax
+    _softmax_backward_data
+"""
 
 
 _FOREACH = """

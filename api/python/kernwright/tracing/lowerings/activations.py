@@ -27,8 +27,10 @@ def gelu(x: Value, approximate: str) -> Value:
 @pointwise("gelu_backward")
 def gelu_backward(grad: Value, x: Value, approximate: str) -> Value:
     if approximate == "none":
-        cdf = 0.5 * (1 + call("erf", x * math.sqrt(0.5)))
-        return grad * (cdf + x * (call("exp", -0.5 * x * x) * (_GELU_SCALE / 2)))
+        # Instructions bound this one, not memory.
+        cdf = call("fma", call("erf", x * math.sqrt(0.5)), 0.5, 0.5)
+        exponent = call("fma", x * x, -0.5 / math.log(2), math.log2(_GELU_SCALE / 2))
+        return grad * call("fma", x, call("exp2", exponent), cdf)
     t = _gelu_tanh(x)
     slope = _GELU_SCALE * (1 + 3 * _GELU_CUBE * (x * x))
     return grad * (0.5 * (1 + t) + 0.5 * x * (1 - t * t) * slope)

@@ -2,9 +2,10 @@
 
 import dataclasses
 import functools
+import itertools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -16,6 +17,10 @@ from ..values import Operand, Value, call
 from .arithmetic import truncated_remainder
 from .promotion import scaled
 from .registry import Result, axis_of, lowers, require_fixed
+
+Gather = Callable[[Value], Value]
+
+_MOST_WRITTEN_OUT = 16
 
 
 def _each(values: Sequence[int], rank: int) -> list[int]:
@@ -82,16 +87,28 @@ class _Line:
         elements = start + kw.iota(-(-self.n // self.count) + 1, 1, 2)
         return kw.where(elements < stop, elements, -1)
 
-    def covers(self) -> Value:
-        """[element, candidate]: the windows that reach each element, and else no window."""
-        element = kw.iota(self.n, 0, 2)
+    def candidates(self) -> int:
+        """The most windows that reach one element."""
         if self.kernel is None:
-            window = element * self.count // self.n + kw.iota(-(-self.count // self.n) + 1, 1, 2)
+            return int(-(-self.count // self.n) + 1)
+        return (self.kernel - 1) * self.dilation // self.stride + 1
+
+    def cover(self, element: Value, candidate: Operand) -> tuple[Value, Value]:
+        """One of the windows that reach an element, or else -1, and the element's place in it."""
+        if self.kernel is None:
+            window = element * self.count // self.n + candidate
         else:
-            most = (self.kernel - 1) * self.dilation // self.stride + 1
-            window = (element + self.padding) // self.stride - kw.iota(most, 1, 2)
+            window = (element + self.padding) // self.stride - candidate
         start, stop = self.ends(window)
-        return kw.where((start <= element) & (element < stop), window, -1)
+        return kw.where((start <= element) & (element < stop), window, -1), element - start
+
+    def covers(self) -> Value:
+        """[element, candidate]: all those windows."""
+        return self.cover(kw.iota(self.n, 0, 2), kw.iota(self.candidates(), 1, 2))[0]
+
+    def elements(self) -> Value:
+        is_small = is_fixed(self.n, self.count) and self.n * self.count < 2**30
+        return kw.iota(self.n, dtype=torch.int32 if is_small else torch.int64)
 
 
 def _regular(
@@ -154,10 +171,39 @@ def _average(x: Value, lines: Sequence[_Line], overhang: bool, *counting: Any) -
     return _over_taps("mean", taps, lines) if is_mean else total / divisor
 
 
+def _sum_over_covers(lines: Sequence[_Line], term: Callable[[Gather, list[Value]], Value]) -> Value:
+    """For each element, the sum of a term over the windows that reach it.
+
+    `term` gets a function that reads a pooled tensor at the window, and the element's place in the
+    window along each axis. A few terms are written out, since a sum that is no reduction fuses with
+    whatever follows it.
+    """
+    rank, counts = len(lines), [line.candidates() for line in lines]
+    if math.prod(counts) > _MOST_WRITTEN_OUT:
+        covers = [line.cover(kw.iota(line.n, 0, 2), kw.iota(n, 1, 2)) for line, n in zip(lines, counts, strict=True)]
+        places = [
+            kw.reshape(place, [n if axis == i else 1 for n in place.shape for axis in range(rank)])
+            for i, (_, place) in enumerate(covers)
+        ]
+        return _over_taps("sum", term(lambda x: _gathered(x, [window for window, _ in covers]), places), lines)
+
+    def one(candidates: Sequence[int]) -> Value:
+        covers = [line.cover(line.elements(), k) for line, k in zip(lines, candidates, strict=True)]
+
+        def gather(x: Value) -> Value:
+            for axis, (window, _) in enumerate(covers, x.rank - rank):
+                x = kw.take(x, window, axis)
+            return x
+
+        return kw.widen(term(gather, [kw.along(place, i, rank) for i, (_, place) in enumerate(covers)]))
+
+    return functools.reduce(Value.__add__, map(one, itertools.product(*map(range, counts))))
+
+
 def _average_backward(grad: Value, lines: Sequence[_Line], *counting: Any) -> Value:
     grad = kw.widen(grad)
     shares = grad / _divisor(lines, grad.dtype, *counting)
-    return _over_taps("sum", _gathered(shares, [line.covers() for line in lines]), lines)
+    return _sum_over_covers(lines, lambda gather, places: gather(shares))
 
 
 def _positions(lines: Sequence[_Line]) -> Value:
@@ -180,9 +226,43 @@ def _maximum(x: Value, lines: Sequence[_Line], overhang: bool) -> list[Value]:
 
 
 def _maximum_backward(grad: Value, indices: Value, lines: Sequence[_Line]) -> Value:
-    tables = [line.covers() for line in lines]
-    chosen = _gathered(indices, tables).equals(kw.along(_positions(lines), 0, 2 * len(lines)))
-    return _over_taps("sum", kw.where(chosen, _gathered(grad, tables), 0), lines)
+    def term(gather: Gather, places: list[Value]) -> Value:
+        position = kw.along(_positions(lines), 0, places[0].rank)
+        return kw.where(gather(indices).equals(position), gather(grad), 0)
+
+    return _sum_over_covers(lines, term)
+
+
+@lowers("kernwright::max_pool")
+def max_pool_with_taps(out: list[Result], x: Value, *window: Any) -> list[Value]:
+    """One pass gives both. Of several NaNs it takes the first, where eager takes the last."""
+    lines = _regular(2, x.shape, out[0].shape, *window[:4])
+    taps = _windows(x, lines, -math.inf, window[4])
+    best, chosen = (_over_taps(op, taps, lines) for op in ("max", "argmax"))
+    # Where all is -inf, the first tap that is no padding wins.
+    down, across = (
+        call("maximum", -(line.ends(kw.iota(line.count, i, 2, torch.int32))[0] // line.dilation), 0)
+        for i, line in enumerate(lines)
+    )
+    first = down * lines[1].kernel + across
+    return [best, kw.where(best.equals(-math.inf), first, kw.cast(chosen, torch.int32))]
+
+
+@lowers("kernwright::max_pool_backward")
+def max_pool_backward_from_taps(
+    out: Result, grad: Value, taps: Value, plane: Any, channels_last: bool, *window: Any
+) -> Value:
+    rows, columns = lines = _regular(2, out.shape, grad.shape, *window[:4])
+
+    def term(gather: Gather, places: list[Value]) -> Value:
+        down, across = (
+            place if d == 1 else kw.where((place % d).equals(0), place // d, 256)
+            for place, d in zip(places, (rows.dilation, columns.dilation), strict=True)
+        )
+        tap = down * columns.kernel + across
+        return kw.where(kw.cast(gather(taps), tap.dtype).equals(tap), gather(grad), 0)
+
+    return _sum_over_covers(lines, term)
 
 
 @lowers("unfold_backward")
