@@ -22,7 +22,9 @@ _WINDOW = "int[] kernel, int[] stride, int[] padding, int[] dilation, bool ceil_
 _MOST_TAPS = 49
 
 
-def _starts(like: torch.Tensor, stride: Sequence[int], padding: Sequence[int]) -> list[torch.Tensor]:
+def _starts(
+    like: torch.Tensor, stride: Sequence[int], padding: Sequence[int]
+) -> list[torch.Tensor]:
     """The first row and the first column of each window."""
     rows, columns = (torch.arange(n, device=like.device) for n in like.shape[-2:])
     return [rows[:, None] * stride[0] - padding[0], columns * stride[1] - padding[1]]
@@ -44,7 +46,9 @@ def _backward(
     top, left = _starts(taps, stride, padding)
     row, column = taps.long() // kernel[1] * dilation[0], taps.long() % kernel[1] * dilation[1]
     layout = torch.channels_last if channels_last else torch.contiguous_format
-    x = torch.empty([*grad.shape[:-2], *plane], dtype=grad.dtype, device=grad.device, memory_format=layout)
+    x = torch.empty(
+        [*grad.shape[:-2], *plane], dtype=grad.dtype, device=grad.device, memory_format=layout
+    )
     positions = (top + row) * plane[1] + left + column
     return aten.max_pool2d_with_indices_backward(grad, x, *window, positions)
 
@@ -71,10 +75,15 @@ def save_taps(is_fusible: Callable[[Node], bool], joint: Graph) -> None:
         if positions.target is not operator.getitem or len(positions.users) > 1:
             continue
         forward, plane = positions.args[0], list(x.meta["val"].shape[-2:])
-        if not (is_fusible(forward) and is_fusible(backward) and all(type(n) is int for n in plane)):
+        if not (
+            is_fusible(forward) and is_fusible(backward) and all(type(n) is int for n in plane)
+        ):
             continue
         window = [(list(n) * 2)[:2] for n in (kernel, stride or kernel, padding, dilation)]
-        if forward.target is not aten.max_pool2d_with_indices.default or math.prod(window[0]) > _MOST_TAPS:
+        if (
+            forward.target is not aten.max_pool2d_with_indices.default
+            or math.prod(window[0]) > _MOST_TAPS
+        ):
             continue
         positions.meta["val"] = torch.empty_like(positions.meta["val"], dtype=torch.uint8)
         positions.meta.pop("tensor_meta", None)

@@ -180,12 +180,17 @@ def _sum_over_covers(lines: Sequence[_Line], term: Callable[[Gather, list[Value]
     """
     rank, counts = len(lines), [line.candidates() for line in lines]
     if math.prod(counts) > _MOST_WRITTEN_OUT:
-        covers = [line.cover(kw.iota(line.n, 0, 2), kw.iota(n, 1, 2)) for line, n in zip(lines, counts, strict=True)]
+        covers = [
+            line.cover(kw.iota(line.n, 0, 2), kw.iota(n, 1, 2))
+            for line, n in zip(lines, counts, strict=True)
+        ]
         places = [
             kw.reshape(place, [n if axis == i else 1 for n in place.shape for axis in range(rank)])
             for i, (_, place) in enumerate(covers)
         ]
-        return _over_taps("sum", term(lambda x: _gathered(x, [window for window, _ in covers]), places), lines)
+        return _over_taps(
+            "sum", term(lambda x: _gathered(x, [window for window, _ in covers]), places), lines
+        )
 
     def one(candidates: Sequence[int]) -> Value:
         covers = [line.cover(line.elements(), k) for line, k in zip(lines, candidates, strict=True)]
@@ -195,7 +200,9 @@ def _sum_over_covers(lines: Sequence[_Line], term: Callable[[Gather, list[Value]
                 x = kw.take(x, window, axis)
             return x
 
-        return kw.widen(term(gather, [kw.along(place, i, rank) for i, (_, place) in enumerate(covers)]))
+        return kw.widen(
+            term(gather, [kw.along(place, i, rank) for i, (_, place) in enumerate(covers)])
+        )
 
     return functools.reduce(Value.__add__, map(one, itertools.product(*map(range, counts))))
 
