@@ -10,8 +10,9 @@ import sys
 import time
 from collections.abc import Callable
 
-import kernwright
 import torch
+
+import kernwright
 
 ROWS, WIDTH = 16, 4096
 GIVEN_US, NEW_US = 5, 8

@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
-import kernwright
 import ml_dtypes
 import numpy
 import pytest
 import torch
+
+import kernwright
 from kernwright import Executable, InputError
 
 KERNELS = kernwright.parse_all("""
@@ -108,7 +109,7 @@ def test_any_layout_is_read_and_written(on: Place) -> None:
     for view in views:
         on.scale(on.numbers(4, 6), 2)
         assert torch.equal(on.scale(view(), 2), view() * 2)
-        out = view()
+        out: Any = view()
         before = out._base.clone()
         assert on.scale(on.numbers(4, 6), -1, out=out) is out
         assert torch.equal(out, -on.numbers(4, 6))
@@ -161,7 +162,7 @@ def test_what_does_not_fit_is_named(on: Place) -> None:
         "must be f32[4, 6], but is f32[4, 4]": lambda: on.scale(p, 1),
         "'y' of 'scale' with rows=4: it must be f32[4, 6]": lambda: on.scale(x, 1, out=x[:3]),
         "rows": lambda: on.scale(on.numbers(9, 6), 1),
-        "no dtype has": lambda: on.flip(p.cfloat()),
+        "no dtype has": lambda: on.flip(p.to(torch.complex64)),
         "'x' of 'flip': it must be a tensor, but is of type list": lambda: on.flip([1.0]),
         "'x' of 'flip': its memory cannot be read": lambda: on.flip(p.to_sparse()),
         "'by' of 'scale': it must be a number, but is of type str": lambda: on.scale(x, "2"),

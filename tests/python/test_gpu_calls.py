@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-import kernwright
 import pytest
 import torch
+
+import kernwright
 from kernwright import Executable, InputError
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="it needs a GPU")

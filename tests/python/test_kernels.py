@@ -4,9 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import kernwright
 import numpy
 import pytest
+
+import kernwright
 from kernwright import InputError
 
 TWO = """

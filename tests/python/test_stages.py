@@ -4,9 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import kernwright
 import numpy
 import pytest
+
+import kernwright
 from kernwright import InputError, Kernel
 
 RACE = Path(__file__).parents[2] / "examples/race/sum.kw"
@@ -81,6 +82,6 @@ def test_a_race_on_the_emulator_is_an_error() -> None:
 
 
 def test_the_command_line() -> None:
-    command = [sys.executable, "-m", "kernwright", "verify", RACE, "--device", "emulator"]
+    command = [sys.executable, "-m", "kernwright", "verify", str(RACE), "--device", "emulator"]
     ran = subprocess.run(command, capture_output=True, text=True)
     assert ran.returncode == 1 and "FAIL total" in ran.stdout

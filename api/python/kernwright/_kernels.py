@@ -14,7 +14,10 @@ def parse_all(text: str, /, **params: object) -> dict[str, Kernel]:
 
 def load_all(path: Path, /, **params: object) -> dict[str, Kernel]:
     """The kernels of a `.kw` file, by name."""
-    return {kernel.name: kernel for kernel in _native.load_kernels(os.fspath(path), spell_params(params))}
+    return {
+        kernel.name: kernel
+        for kernel in _native.load_kernels(os.fspath(path), spell_params(params))
+    }
 
 
 def parse(text: str, /, name: str | None = None, **params: object) -> Kernel:

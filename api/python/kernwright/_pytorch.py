@@ -79,5 +79,5 @@ class PyTorch(Framework):
         for result in results if isinstance(results, tuple) else [results]:
             is_new = torch.is_tensor(result) and all(result is not given for given in written)
             if sources and is_new and result.is_floating_point():
-                NoGradient.apply(result, kernel.name, *sources)  # type: ignore[no-untyped-call]
+                NoGradient.apply(result, kernel.name, *sources)
         return results
