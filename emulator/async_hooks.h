@@ -38,7 +38,9 @@ struct BulkForm {
   bool multicasts : 1 = false;
   /// Set from the tensor map. An H100 keeps subnormals otherwise, though the ISA says not.
   bool flushes : 1 = false;
-  std::uint8_t unused : 3 = 0;
+  /// Then the coordinates are followed by the offsets within the filter.
+  bool im2col : 1 = false;
+  std::uint8_t unused : 2 = 0;
 };
 static_assert(sizeof(BulkForm) == 4);
 

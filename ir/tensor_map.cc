@@ -8,6 +8,7 @@
 #include <span>
 
 #include "ir/attribute.h"
+#include "support/arithmetic.h"
 
 namespace kw {
 namespace {
@@ -21,7 +22,51 @@ constexpr std::array kDriverElements = {
     TensorElement::f64,     TensorElement::bf16, TensorElement::f32_ftz, TensorElement::tf32,
     TensorElement::tf32_ftz};
 
+std::string set_im2col_box(TensorMap& map, const Im2colBox& box) {
+  if (map.last_axis < 2 || map.last_axis >= TensorMap::kMostAxes) return "it must have 3 to 5 axes";
+  if (box.lower_corner == nullptr || box.upper_corner == nullptr) return "a corner is null";
+  map.is_im2col = 1;
+  map.box = {box.channels, box.pixels};
+  // The axes of an image share 16 bits for each corner.
+  const int limit = 1 << (16 / (map.last_axis - 1) - 1);
+  for (std::size_t axis = 1; axis < map.last_axis; ++axis) {
+    const auto [lower, upper] = std::pair(box.lower_corner[axis - 1], box.upper_corner[axis - 1]);
+    if (std::min(lower, upper) < -limit || std::max(lower, upper) >= limit)
+      return fmt::format("its corners must be from {} to {}", -limit, limit - 1);
+    map.box[axis + 1] = static_cast<std::uint16_t>(lower) | static_cast<std::uint32_t>(upper) << 16;
+  }
+  return "";
+}
+
+std::string box_problem(const TensorMap& map) {
+  const auto fits = [](std::uint32_t extent) { return extent >= 1 && extent <= 256; };
+  if (!std::ranges::all_of(std::span(map.box).first(map.is_im2col != 0 ? 1 : map.last_axis + 1),
+                           fits))
+    return "the extents of its box must be from 1 to 256";
+  if (map.is_im2col == 0) return "";
+  if (map.box[1] == 0 || map.box[1] > 1024) return "a column must have 1 to 1024 pixels";
+  for (std::size_t axis = 1; axis < map.last_axis; ++axis) {
+    if (map.first_pixel(axis) >= map.end_pixel(axis)) return "its corners enclose no pixel";
+  }
+  return "";
+}
+
 }  // namespace
+
+std::uint64_t TensorMap::box_rows() const {
+  if (is_im2col != 0) return box[1];
+  std::uint64_t rows = 1;
+  for (std::size_t axis = 1; axis <= last_axis; ++axis) rows *= ceil_div(box[axis], steps[axis]);
+  return rows;
+}
+
+std::int64_t TensorMap::first_pixel(std::size_t axis) const {
+  return static_cast<std::int16_t>(box[axis + 1]);
+}
+
+std::int64_t TensorMap::end_pixel(std::size_t axis) const {
+  return std::int64_t{extents[axis]} + static_cast<std::int16_t>(box[axis + 1] >> 16);
+}
 
 std::uint32_t TensorMap::element_bytes() const {
   constexpr std::array<std::uint32_t, kDriverElements.size()> kBytes = {1, 2, 4, 4, 8, 8, 2,
@@ -42,13 +87,13 @@ std::string TensorMap::problem() const {
   if (address % 16 != 0) return "its address must be a multiple of 16 bytes";
   for (std::size_t axis = 0; axis <= last_axis; ++axis) {
     if (extents[axis] == 0) return "its extents must be from 1 to 2^32 - 1";
-    if (box[axis] == 0 || box[axis] > 256) return "the extents of its box must be from 1 to 256";
     if (steps[axis] == 0 || steps[axis] > 8) return "its steps must be from 1 to 8";
     if (axis != 0 && (strides[axis - 1] % 16 != 0 || strides[axis - 1] >> 40 != 0)) {
       return fmt::format("a stride of {} bytes is not a multiple of 16 below 2^40",
                          strides[axis - 1]);
     }
   }
+  if (std::string problem = box_problem(*this); !problem.empty()) return problem;
   if (fills_nan != 0 && element < TensorElement::f16) return "only floats can be filled with NaN";
   if (interleave != 0) return last_axis < 2 ? "an interleaved tensor has at least 3 axes" : "";
   const std::uint32_t row = box[0] * element_bytes();
@@ -62,12 +107,14 @@ std::string TensorMap::problem() const {
 
 std::string encode_tensor_map(void* map, int data_type, unsigned rank, void* address,
                               const std::uint64_t* extents, const std::uint64_t* strides,
-                              const std::uint32_t* box, const std::uint32_t* steps, int interleave,
-                              int swizzle, int oob_fill) {
+                              std::variant<const std::uint32_t*, Im2colBox> box,
+                              const std::uint32_t* steps, int interleave, int swizzle,
+                              int oob_fill) {
   if (map == nullptr || reinterpret_cast<std::uint64_t>(map) % TensorMap::kAlignment != 0) {
     return "the map must lie at a multiple of 64 bytes";
   }
-  if (extents == nullptr || box == nullptr || steps == nullptr ||
+  const auto* tile = std::get_if<const std::uint32_t*>(&box);
+  if (extents == nullptr || (tile != nullptr && *tile == nullptr) || steps == nullptr ||
       (rank > 1 && strides == nullptr)) {
     return "one of its arrays is null";
   }
@@ -81,11 +128,12 @@ std::string encode_tensor_map(void* map, int data_type, unsigned rank, void* add
                  .fills_nan = static_cast<std::uint32_t>(oob_fill)};
   for (std::size_t axis = 0; axis < rank && rank <= TensorMap::kMostAxes; ++axis) {
     made.extents[axis] = extents[axis] <= UINT32_MAX ? extents[axis] : 0;
-    made.box[axis] = box[axis];
+    if (tile != nullptr) made.box[axis] = (*tile)[axis];
     made.steps[axis] = steps[axis];
     if (axis != 0) made.strides[axis - 1] = strides[axis - 1];
   }
-  std::string problem = made.problem();
+  std::string problem = tile != nullptr ? "" : set_im2col_box(made, std::get<Im2colBox>(box));
+  if (problem.empty()) problem = made.problem();
   if (problem.empty()) std::memcpy(map, &made, sizeof(made));
   return problem;
 }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <variant>
 
 #include "ir/program.h"
 
@@ -34,7 +35,9 @@ struct TensorMap {
 
   std::uint64_t address = 0;
   /// CUTLASS and Triton clear a bit here, to work around the driver's encoding.
-  std::uint64_t unused = 0;
+  std::uint32_t unused = 0;
+  /// Then `box` has the channels, the pixels, and the two corners of each axis of an image.
+  std::uint32_t is_im2col = 0;
   /// In bytes, from axis 1 on.
   std::array<std::uint64_t, kMostAxes - 1> strides = {};
   std::array<std::uint32_t, kMostAxes> extents = {};
@@ -50,6 +53,11 @@ struct TensorMap {
   std::uint32_t fills_nan = 0;
 
   std::uint32_t element_bytes() const;
+  /// How many runs along axis 0 a copy moves.
+  std::uint64_t box_rows() const;
+  /// For im2col: where a filter may start along an axis of the image.
+  std::int64_t first_pixel(std::size_t axis) const;
+  std::int64_t end_pixel(std::size_t axis) const;
   /// Its CUtensorMapDataType.
   int driver_data_type() const;
   /// Why the driver would refuse it, or nothing.
@@ -57,12 +65,21 @@ struct TensorMap {
 };
 static_assert(sizeof(TensorMap) == 128);
 
-/// `cuTensorMapEncodeTiled`, with the numbers of its enumerations. Returns why the arguments are
-/// invalid, or nothing.
+/// What `cuTensorMapEncodeIm2col` takes in place of a box.
+struct Im2colBox {
+  const int* lower_corner;
+  const int* upper_corner;
+  std::uint32_t channels;
+  std::uint32_t pixels;
+};
+
+/// `cuTensorMapEncodeTiled` or `cuTensorMapEncodeIm2col`, with the numbers of their enumerations.
+/// Returns why the arguments are invalid, or nothing.
 std::string encode_tensor_map(void* map, int data_type, unsigned rank, void* address,
                               const std::uint64_t* extents, const std::uint64_t* strides,
-                              const std::uint32_t* box, const std::uint32_t* steps, int interleave,
-                              int swizzle, int oob_fill);
+                              std::variant<const std::uint32_t*, Im2colBox> box,
+                              const std::uint32_t* steps, int interleave, int swizzle,
+                              int oob_fill);
 
 /// As the argument of a launch, a map is a structure: the pointer, and then its other words.
 StructArgument tensor_map_argument(const BufferArgument& pointer, const TensorMap& map);

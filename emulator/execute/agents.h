@@ -154,7 +154,7 @@ class BulkCopies {
   void start_one(Thread& thread, const Request& request);
   void cut_range(Thread& thread, const Request& request);
   void cut_box(Thread& thread, const Request& request);
-  TensorMap read_map(Thread& thread, std::uint64_t address, std::uint32_t axes);
+  TensorMap read_map(Thread& thread, std::uint64_t address, BulkForm form);
 
   Agents& agents_;
   std::unordered_map<const Thread*, Queue> queues_;

@@ -7,7 +7,6 @@
 #include "emulator/execute/agents.h"
 #include "emulator/execute/cluster.h"
 #include "emulator/execute/numeric.h"
-#include "support/arithmetic.h"
 
 namespace kw::emulator {
 namespace {
@@ -204,7 +203,7 @@ void BulkCopies::cut_range(Thread& thread, const Request& request) {
   if (request.bytes != 0) next_.pieces.push_back({memory_of(request.to), from, request.bytes});
 }
 
-TensorMap BulkCopies::read_map(Thread& thread, std::uint64_t address, std::uint32_t axes) {
+TensorMap BulkCopies::read_map(Thread& thread, std::uint64_t address, BulkForm form) {
   agents_.read_tensor_map(thread, address);
   TensorMap map;
   std::memcpy(&map, memory_of(address), sizeof(map));
@@ -212,11 +211,14 @@ TensorMap BulkCopies::read_map(Thread& thread, std::uint64_t address, std::uint3
   if (!map.problem().empty()) {
     cluster.fault(thread, [&] { return "the tensor map is not valid: " + map.problem(); });
   }
-  if (map.last_axis + 1 != axes) {
+  if (map.last_axis + 1 != form.axes) {
     cluster.fault(thread, [&] {
-      return fmt::format("the copy has {} coordinate(s), but its tensor map has {} axes", axes,
+      return fmt::format("the copy has {} coordinate(s), but its tensor map has {} axes", form.axes,
                          map.last_axis + 1);
     });
+  }
+  if (form.im2col != (map.is_im2col != 0)) {
+    cluster.fault(thread, [] { return "only one of the copy and its tensor map is for im2col"; });
   }
   if (map.interleave != 0) {
     cluster.fault(thread, [] { return "the emulator lacks interleaved tensor maps"; });
@@ -226,7 +228,7 @@ TensorMap BulkCopies::read_map(Thread& thread, std::uint64_t address, std::uint3
 
 void BulkCopies::cut_box(Thread& thread, const Request& request) {
   const bool stores = request.form.to_global;
-  const TensorMap map = read_map(thread, stores ? request.to : request.from, request.form.axes);
+  const TensorMap map = read_map(thread, stores ? request.to : request.from, request.form);
   const std::uint64_t tile = stores ? request.from : request.to;
   const std::span corner(request.corner, request.form.axes);
   Cluster& cluster = agents_.cluster();
@@ -245,11 +247,13 @@ void BulkCopies::cut_box(Thread& thread, const Request& request) {
   if (stores && std::ranges::min(corner) < 0) {
     cluster.fault(thread, [] { return "the box of a store cannot start before its tensor"; });
   }
-  std::uint64_t box_bytes = std::uint64_t{map.box[0]} * map.element_bytes();
-  for (std::size_t axis = 1; axis < corner.size(); ++axis) {
-    box_bytes *= ceil_div(map.box[axis], map.steps[axis]);
+  const std::span offsets(request.corner + corner.size(),
+                          request.form.im2col ? corner.size() - 2 : 0);
+  for (std::size_t axis = 1; axis <= offsets.size(); ++axis) {
+    if (corner[axis] >= map.first_pixel(axis) && corner[axis] < map.end_pixel(axis)) continue;
+    cluster.fault(thread, [] { return "the filter starts outside the corners of its im2col map"; });
   }
-  if (box_bytes > kDescribedBytes) {
+  if (map.box_rows() * map.box[0] * map.element_bytes() > kDescribedBytes) {
     cluster.fault(thread, kOutOfBounds, [] { return "the box is larger than shared memory"; });
   }
   next_.form.type = number_of(map.element);
@@ -257,7 +261,7 @@ void BulkCopies::cut_box(Thread& thread, const Request& request) {
       map.element == TensorElement::f32_ftz || map.element == TensorElement::tf32_ftz;
   next_.fill = map.fills_nan != 0 ? kNanFill : 0;
   next_.rounds_to_tf32 = !stores && map.element >= TensorElement::tf32;
-  for_box_chunks(map, corner, tile, [&](const BoxChunk& chunk) {
+  for_box_chunks(map, corner, offsets, tile, [&](const BoxChunk& chunk) {
     if (!stores) {
       next_.pieces.push_back({memory_of(chunk.shared), memory_of(chunk.global), chunk.inside,
                               kChunkBytes - chunk.inside});

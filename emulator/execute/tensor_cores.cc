@@ -66,6 +66,11 @@ void TensorCores::multiply(Thread& thread) {
   product_.load(operands.form, words, operands.accumulates);
   if (operands.form.a_is_shared) load_shared(thread, operands, /*of_a=*/true);
   if (operands.form.is_wgmma) load_shared(thread, operands, /*of_a=*/false);
+  if (operands.form.is_sparse && !product_.spread(words)) {
+    cluster.fault(thread, [] {
+      return "the metadata of a sparse product names one place twice, or half of a tf32";
+    });
+  }
   constexpr int kHopper = 90;
   product_.multiply(cluster.grid().target.compute_capability() < kHopper);
   product_.store(words);
@@ -77,6 +82,7 @@ void TensorCores::load_shared(Thread& thread, const Operands& operands, bool of_
   const MatrixDescriptor descriptor(of_a ? operands.a_descriptor : operands.b_descriptor);
   const unsigned first = of_a ? thread.get(Register::warp) % kWarpgroupWarps * form.m : 0;
   const unsigned lines = of_a ? form.m : form.n;
+  const unsigned depths = of_a ? form.stored_depth() : form.k;
   const Agent& agent = reader(thread, lane_of(thread).committed);
   const auto load = [&](Fragment::Position at, std::uint32_t offset) {
     const std::byte* chunk = thread.block->block_window + offset;
@@ -85,16 +91,17 @@ void TensorCores::load_shared(Thread& thread, const Operands& operands, bool of_
     product_.load_chunk(of_a, at, chunk);
   };
   if (of_a ? form.a_transposed : form.b_transposed) {
-    for (unsigned depth = 0; depth < form.k; ++depth) {
+    for (unsigned depth = 0; depth < depths; ++depth) {
       for (unsigned line = 0; line < lines; line += 8) {
         load({line, depth}, descriptor.along_lines((first + line) / 8, depth));
       }
     }
     return;
   }
+  const unsigned per_chunk = 8 * kChunkBytes / bits_of(form.a);
   for (unsigned line = 0; line < lines; ++line) {
-    for (unsigned half = 0; half < 2; ++half) {
-      load({line, half * form.k / 2}, descriptor.along_depth(first + line, half));
+    for (unsigned chunk = 0; chunk * per_chunk < depths; ++chunk) {
+      load({line, chunk * per_chunk}, descriptor.along_depth(first + line, chunk));
     }
   }
 }

@@ -192,7 +192,8 @@ void copy_bulk(Instruction& in) {
   take_cache_hints(in);
   if (in.take("tensor")) {
     form.axes = 1 + in.take_required({"1d", "2d", "3d", "4d", "5d"});
-    in.take("tile");
+    form.im2col = in.take_one_of({"tile", "im2col", "im2col_no_offs"}).value_or(0) != 0;
+    in.require(!form.im2col || form.axes >= 3);
   }
   if (in.take("prefetch")) return in.require(in.take("L2") && in.take("global"));
   if (in.take("reduce")) {
@@ -216,6 +217,15 @@ void copy_bulk(Instruction& in) {
     copy.corner = in.frame().scratch_word(0);
   }
   if (!form.to_global) copy.barrier = pointer(in, next++, to);
+  if (form.im2col) {
+    const std::vector<Operand> offsets =
+        form.to_global ? std::vector<Operand>() : in.elements(in.operand(next++), form.axes - 2);
+    for (unsigned axis = 0; axis + 2 < form.axes; ++axis) {
+      builder.CreateStore(offsets.empty() ? builder.getInt32(0)
+                                          : builder.CreateAnd(in.read(offsets[axis], kB32), 0xffff),
+                          in.frame().scratch_word(form.axes + axis));
+    }
+  }
   form.multicasts = in.take("multicast::cluster");
   if (form.multicasts) copy.blocks = builder.CreateAnd(in.read(next, kB32), 0xffff);
   copy.emit(builder, form);

@@ -38,6 +38,7 @@ MmaForm take_shape(Instruction& in) {
   });
   in.require(in.take("sync") && form.k != 0);
   in.take("aligned");
+  form.is_sparse = in.take_one_of({"sp", "sp::ordered_metadata"}).has_value();
   return form;
 }
 
@@ -52,7 +53,8 @@ bool is_accumulator_for(Element sum, Element factor) {
 void complete_form(Instruction& in, MmaForm& form) {
   if (form.d == Element::s32) form.saturates = in.take("satfinite");
   if (form.d == Element::f64) in.take("rn");
-  const unsigned tile = 4 * form.operand_run();
+  const unsigned tile = (form.is_sparse ? 8 : 4) * form.operand_run();
+  in.require(!form.is_sparse || (form.m == 16 && form.d != Element::f64));
   in.require(is_accumulator_for(form.c, form.a) && is_accumulator_for(form.d, form.a) &&
              is_accumulator_for(form.d, form.b) && bits_of(form.a) == bits_of(form.b) &&
              (form.k == tile || form.k == 2 * tile || (form.d == Element::f64 && form.k == 16)));
@@ -79,6 +81,14 @@ void hand_over(Instruction& in, std::size_t index, const Fragment& fragment, uns
   }
 }
 
+/// The operand after it is the selector.
+void hand_over_metadata(Instruction& in, std::size_t index, MmaForm& form) {
+  const Operand& selector = in.operand(index + 1);
+  in.require(selector.kind == Operand::Kind::integer && selector.bits < 4 / form.metadata_lanes());
+  form.selector = selector.bits;
+  in.builder().CreateStore(in.read(index, kB32), in.frame().scratch_word(form.metadata_offset()));
+}
+
 Value* form_bits(Builder& builder, MmaForm form) {
   return builder.getInt64(std::bit_cast<std::uint64_t>(form));
 }
@@ -95,6 +105,7 @@ void multiply_in_warp(Instruction& in, MmaForm form, bool repeats) {
   hand_over(in, 1, form.fragment_a(), form.a_offset(), repeats);
   hand_over(in, 2, form.fragment_b(), form.b_offset(), repeats);
   hand_over(in, 3, form.accumulator(form.c), 0);
+  if (form.is_sparse) hand_over_metadata(in, 4, form);
   call_hook(builder, "__kw_mma", {form_bits(builder, form), in.frame().scratch_word(0)});
   meet_and_multiply(builder);
   const Fragment result = form.accumulator(form.d);
@@ -189,7 +200,7 @@ void move_fragment(Instruction& in, MmaForm form, Element element, bool stores) 
 void wmma(Instruction& in) {
   MmaForm form = take_shape(in);
   const std::vector<Element> types = take_elements(in);
-  in.require(form.m % 8 == 0 && form.n % 8 == 0 && form.k <= 16 &&
+  in.require(form.m % 8 == 0 && form.n % 8 == 0 && form.k <= 16 && !form.is_sparse &&
              (form.m * form.n == 256 || form.m * form.n == 64));
   if (const auto direction = in.take_one_of({"load", "store"})) {
     in.require(types.size() == 1);
@@ -210,9 +221,8 @@ void wmma(Instruction& in) {
   multiply_in_warp(in, form, /*repeats=*/form.a == Element::f16);
 }
 
-/// The immediates that follow `scale-d`.
-void read_wgmma_options(Instruction& in, MmaForm& form) {
-  std::size_t next = 4;
+/// The immediates that follow `scale-d`, from `next` on.
+void read_wgmma_options(Instruction& in, MmaForm& form, std::size_t next) {
   const auto is_next = [&](std::int64_t value, std::int64_t otherwise) {
     const Operand& operand = in.operand(next++);
     const auto given = static_cast<std::int64_t>(operand.bits);
@@ -241,8 +251,11 @@ void multiply_in_warpgroup(Instruction& in) {
   form.is_wgmma = true;
   form.a_is_shared = in.operand(1).kind != Operand::Kind::vector;
   complete_form(in, form);
-  in.require(form.k * bits_of(form.a) == 256 && bits_of(form.a) >= 8 && form.d != Element::f64);
-  read_wgmma_options(in, form);
+  in.require(form.stored_depth() * bits_of(form.a) == 256 && bits_of(form.a) >= 8 &&
+             form.d != Element::f64);
+  const std::size_t scale_d = form.is_sparse ? 5 : 3;
+  read_wgmma_options(in, form, scale_d + 1);
+  if (form.is_sparse) hand_over_metadata(in, 3, form);
 
   // A chain of these may pass an accumulator along, so its registers are used with no check.
   const std::vector<Operand> sums = fragment_registers(in, 0, form.accumulator(form.d));
@@ -270,7 +283,7 @@ void multiply_in_warpgroup(Instruction& in) {
       call_hook(builder, "__kw_wgmma",
                 {form_bits(builder, form), frame.scratch_word(0),
                  form.a_is_shared ? in.read(1, kB64) : builder.getInt64(0), in.read(2, kB64),
-                 builder.CreateZExt(in.read(3, kPredicate), builder.getInt32Ty()), least_tag},
+                 builder.CreateZExt(in.read(scale_d, kPredicate), builder.getInt32Ty()), least_tag},
                 builder.getInt32Ty());
   meet_and_multiply(builder);
   for (const auto& [index, part] : llvm::enumerate(sums)) {

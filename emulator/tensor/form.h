@@ -57,32 +57,45 @@ struct MmaForm {
   Element c : 4 = Element::f32;
   Element d : 4 = Element::f32;
   bool saturates : 1 = false;
+  /// A holds half of its elements, and a word of metadata from some lanes says which.
+  bool is_sparse : 1 = false;
+  std::uint8_t selector : 2 = 0;
   /// The rest is for `wgmma`.
   bool is_wgmma : 1 = false;
   bool negates : 1 = false;
   bool a_is_shared : 1 = false;
   bool a_transposed : 1 = false;
   bool b_transposed : 1 = false;
-  std::uint16_t unused : 10 = 0;
+  std::uint8_t unused : 7 = 0;
 
   /// `wmma`'s m8n32 is computed as the transpose of m32n8, so the lines of C are its columns.
   constexpr bool is_flipped() const { return m == 8 && n == 32; }
-  constexpr Fragment fragment_a() const { return {a, m, k, operand_run(), m > 8}; }
+  constexpr unsigned stored_depth() const { return is_sparse ? k / 2 : k; }
+  constexpr Fragment fragment_a() const { return {a, m, stored_depth(), operand_run(), m > 8}; }
   constexpr Fragment fragment_b() const { return {b, n, k, operand_run(), is_flipped()}; }
   constexpr Fragment accumulator(Element element) const {
     return is_flipped() ? Fragment{element, n, m, 2, true} : Fragment{element, m, n, 2, m > 8};
   }
   constexpr unsigned operand_run() const { return std::max(32 / bits_of(a), 1U); }
 
-  /// A lane hands over its registers as one array of words: C, which becomes D, then A, then B.
+  /// A lane hands over its registers as one array of words: C, which becomes D, then A, B and the
+  /// metadata.
   constexpr unsigned a_offset() const {
     return std::max(accumulator(c).words(), accumulator(d).words());
   }
   constexpr unsigned b_offset() const { return a_offset() + fragment_a().words(); }
+  constexpr unsigned metadata_offset() const {
+    return b_offset() + (is_wgmma ? 0 : fragment_b().words());
+  }
+  /// A row of A is cut into groups of four slots, of which it holds two.
+  constexpr unsigned slot_bits() const { return std::clamp(bits_of(a), 8U, 16U); }
+  constexpr unsigned groups_per_row() const { return k * bits_of(a) / slot_bits() / 4; }
+  /// How many of each four lanes give metadata. The selector says which.
+  constexpr unsigned metadata_lanes() const { return groups_per_row() / 4; }
 };
 static_assert(sizeof(MmaForm) == 8);
 
-/// 128 accumulators and A's four registers.
-inline constexpr unsigned kMostFragmentWords = 132;
+/// 128 accumulators, A's four registers and the metadata.
+inline constexpr unsigned kMostFragmentWords = 133;
 
 }  // namespace kw::emulator

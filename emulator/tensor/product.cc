@@ -13,6 +13,18 @@ namespace {
 
 constexpr std::int32_t kExponentOfZero = -1000;
 constexpr unsigned kWidestTile = 256;
+/// The code of a float that a sparse A leaves out. It is zero, but not NaN times an infinity.
+constexpr std::uint64_t kAbsent = std::uint64_t{1} << 63;
+
+/// The four bits that name the two slots of one group of a row. Lanes 4g to 4g + 3 describe rows g
+/// and g + 8: with slots of 16 bits each has four groups of both, and otherwise eight of one.
+unsigned metadata_of(MmaForm form, const LaneWords& lanes, unsigned row, unsigned group) {
+  const bool has_both = form.slot_bits() == 16;
+  const unsigned lane = has_both ? group / 4 : group / 8 * 2 + row / 8;
+  const unsigned place = has_both ? row / 8 * 4 + group % 4 : group % 8;
+  const std::uint32_t* words = lanes[row % 8 * 4 + form.selector * form.metadata_lanes() + lane];
+  return words[form.metadata_offset()] >> 4 * place & 15;
+}
 
 std::uint64_t element_at(const void* words, unsigned index, unsigned bits) {
   const auto read = [&]<class Word>(Word word, unsigned position) -> std::uint64_t {
@@ -171,7 +183,7 @@ void TileProduct::for_elements(const Fragment& fragment, bool by_lines, Visit vi
 
 void TileProduct::load(MmaForm form, const LaneWords& lanes, bool accumulates) {
   form_ = form;
-  a_.resize(std::size_t{form.m} * form.k);
+  a_.resize(std::size_t{form.m} * form.stored_depth());
   b_.resize(std::size_t{form.k} * form.n);
   c_.resize(std::size_t{form.m} * form.n);
   const auto gather = [&](const Fragment& fragment, bool by_lines, unsigned first_word,
@@ -191,7 +203,7 @@ void TileProduct::load(MmaForm form, const LaneWords& lanes, bool accumulates) {
 }
 
 void TileProduct::load_chunk(bool of_a, Fragment::Position at, const std::byte* chunk) {
-  const unsigned line_step = of_a ? form_.k : 1;
+  const unsigned line_step = of_a ? form_.stored_depth() : 1;
   const unsigned depth_step = of_a ? 1 : form_.n;
   const unsigned step = (of_a ? form_.a_transposed : form_.b_transposed) ? line_step : depth_step;
   const unsigned bits = bits_of(form_.a);
@@ -199,6 +211,23 @@ void TileProduct::load_chunk(bool of_a, Fragment::Position at, const std::byte* 
   for (unsigned index = 0; index * bits < 8 * kChunkBytes; ++index, to += step) {
     *to = element_at(chunk, index, bits);
   }
+}
+
+bool TileProduct::spread(const LaneWords& lanes) {
+  const std::vector<std::uint64_t> stored = a_;
+  a_.assign(2 * stored.size(), form_.d == Element::s32 ? 0 : kAbsent);
+  // A slot is half of a tf32, or two 4-bit integers.
+  const unsigned width = form_.k / form_.groups_per_row();
+  for (std::size_t at = 0; at < stored.size(); ++at) {
+    const std::size_t group = 2 * at / width;
+    const std::size_t within = at % (width / 2);
+    const unsigned slots =
+        metadata_of(form_, lanes, group / form_.groups_per_row(), group % form_.groups_per_row());
+    if (width == 2 ? slots != 0b0100 && slots != 0b1110 : slots % 4 == slots / 4) return false;
+    const unsigned slot = 4 * within < width ? slots % 4 : slots / 4;
+    a_[group * width + slot * width / 4 + (width == 8 ? within % 2 : 0)] = stored[at];
+  }
+  return true;
 }
 
 void TileProduct::store(const LaneWords& lanes) {
@@ -229,22 +258,23 @@ void TileProduct::multiply(bool before_hopper) {
   // `wmma` takes tf32 in steps of four on every GPU.
   const bool is_short =
       before_hopper || (form_.a == Element::tf32 && form_.n > 8 && !form_.is_wgmma);
-  add_blocks(std::min<unsigned>((is_short ? 4 : 8) * form_.operand_run(), form_.k), is_fp8 ? 13
-                                                                                    : before_hopper
-                                                                                        ? 24
-                                                                                        : 25);
+  const unsigned length = (is_short ? 4 : 8) * form_.operand_run() * (form_.is_sparse ? 2 : 1);
+  const int kept_bits = before_hopper ? 24 : 25;
+  add_blocks(std::min<unsigned>(length, form_.k), is_fp8 ? 13 : kept_bits);
 }
 
 /// Hopper's `mma.sync` has no fp8. It widens the first two elements of each register for one
 /// product and the last two for another, starts them from zero, and adds C at the end.
 void TileProduct::multiply_as_halves() {
   const std::size_t depth = form_.k;
+  const std::size_t run = form_.is_sparse ? 4 : 2;
   const auto widen = [&](std::vector<std::uint64_t>& codes, Element element, std::size_t step) {
     const std::vector<std::uint64_t> narrow = codes;
     for (std::size_t at = 0; at < codes.size(); ++at) {
       const std::size_t k = at / step % depth;
-      const std::size_t place = k / 2 % 2 * depth / 2 + k / 4 * 2 + k % 2;
-      codes[at - k * step + place * step] = to_f16(real_value(narrow[at], element));
+      const std::size_t place = k / run % 2 * depth / 2 + k / (2 * run) * run + k % run;
+      codes[at - k * step + place * step] =
+          to_f16(real_value(narrow[at], element)) | (narrow[at] & kAbsent);
     }
   };
   widen(a_, form_.a, 1);
@@ -296,7 +326,9 @@ void TileProduct::add_specials(unsigned first, unsigned count, Element from) {
       plain[column] = real_value(c_[row * n + column], from);
     }
     for (std::size_t k = 0; k < count; ++k) {
-      const double a = real_value(a_[row * form_.k + first + k], form_.a);
+      const std::uint64_t code = a_[row * form_.k + first + k];
+      if ((code & kAbsent) != 0) continue;
+      const double a = real_value(code, form_.a);
       for (std::size_t column = 0; column < n; ++column) plain[column] += a * b[k * n + column];
     }
     for (std::size_t column = 0; column < n; ++column) {

@@ -26,6 +26,8 @@ class TileProduct {
   /// Takes 16 bytes of A or B that start at `at`. They run along its depth, unless it is
   /// transposed.
   void load_chunk(bool of_a, Fragment::Position at, const std::byte* chunk);
+  /// Puts the elements of a sparse A in their places. Returns false if the metadata names none.
+  bool spread(const LaneWords& lanes);
   /// Before Hopper the blocks are half as long, and one bit narrower.
   void multiply(bool before_hopper);
   void store(const LaneWords& lanes);

@@ -23,8 +23,9 @@ class MatrixDescriptor {
  public:
   explicit MatrixDescriptor(std::uint64_t bits) : bits_(bits) {}
 
-  /// The address of a chunk of a K-major matrix: half number `half` of the 32 bytes of a line.
-  std::uint32_t along_depth(unsigned line, unsigned half) const;
+  /// The address of a chunk of a K-major matrix, whose lines have two, or in B of a sparse product
+  /// four.
+  std::uint32_t along_depth(unsigned line, unsigned chunk) const;
   /// Of an M- or N-major one: lines `8 * group` to `8 * group + 7`, at one depth.
   std::uint32_t along_lines(unsigned group, unsigned depth) const;
 
@@ -46,7 +47,9 @@ struct BoxChunk {
 };
 
 /// Visits the box of a valid map that starts at `corner`, whose first coordinate is whole chunks.
+/// `offsets` are those of im2col, one for each axis between the first and the last.
 void for_box_chunks(const TensorMap& map, std::span<const std::int32_t> corner,
-                    std::uint64_t shared, const std::function<void(const BoxChunk&)>& visit);
+                    std::span<const std::int32_t> offsets, std::uint64_t shared,
+                    const std::function<void(const BoxChunk&)>& visit);
 
 }  // namespace kw::emulator

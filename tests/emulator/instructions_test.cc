@@ -9,6 +9,7 @@
 #include <fstream>
 #include <optional>
 
+#include "ir/float_formats.h"
 #include "kernwright/error.h"
 #include "tests/emulator/hopper_forms.h"
 
@@ -79,7 +80,48 @@ void expect_recorded_results(const Device& device) {
   });
 }
 
+/// No A100 or L40 was at hand, and an H100 runs their code with its own rounding. So the emulator's
+/// products for those must be the H100's where the sums are exact, and elsewhere within the bound
+/// of docs/bounds.md, here for one instruction.
+void expect_older_products_agree(const Device& hopper) {
+  constexpr unsigned kDeepest = 32;
+  const auto value = [](std::uint32_t word, bool is_half, unsigned half) -> double {
+    return is_half ? f16_to_float(word >> 16 * half) : std::bit_cast<float>(word);
+  };
+  std::size_t roundings = 0;
+  for (const std::string& form : Record(KW_RECORDS "/hopper_forms.txt").forms()) {
+    const auto has = [&](const char* text) { return form.find(text) != std::string::npos; };
+    if (!form.starts_with("mma") && !form.starts_with("wmma")) continue;
+    if (has("s32") || has("f64")) continue;
+    const bool is_fp8 = has("e4m3");
+    const bool is_half = has(".f16.e") || has("f16.f16.f16.f");
+    const std::string target = is_fp8 ? "sm_89" : "sm_80";
+    const auto ours = run_hopper_form(Device::open("emulator", target), form, {target});
+    const auto theirs = run_hopper_form(hopper, form, {target});
+    const auto sizes = run_hopper_form(hopper, form, {target, /*magnitudes=*/true});
+    const std::size_t part = ours.size() / kOperandKinds;
+    EXPECT_TRUE(std::equal(ours.begin(), ours.begin() + part, theirs.begin())) << form;
+    const double error = is_half ? 0x1p-8 : is_fp8 ? 2 * kDeepest * 0x1p-13 : kDeepest * 0x1p-23;
+    std::size_t outside = 0;
+    // The moderate operands, which neither overflow nor underflow.
+    for (std::size_t at = part; at < 2 * part; ++at) {
+      if (ours[at] == theirs[at]) continue;
+      ++roundings;
+      for (const unsigned half : {0, 1}) {
+        const double distance = value(ours[at], is_half, half) - value(theirs[at], is_half, half);
+        outside += std::abs(distance) <= error * value(sizes[at], is_half, half) ? 0 : 1;
+      }
+    }
+    EXPECT_EQ(outside, 0) << form;
+  }
+  EXPECT_GT(roundings, 0) << "the targets round in their own ways";
+}
+
 TEST(Instructions, GiveTheBitsOfAnH100) { expect_recorded_results(Device::open("emulator")); }
+
+TEST(Instructions, OfOlderTensorCoresAgreeWithHoppers) {
+  expect_older_products_agree(Device::open("emulator"));
+}
 
 TEST(Instructions, gpu_gives_the_recorded_bits) {
   std::optional<Device> gpu;
@@ -89,6 +131,7 @@ TEST(Instructions, gpu_gives_the_recorded_bits) {
     GTEST_SKIP() << "needs a GPU that runs sm_90: " << error.what();
   }
   expect_recorded_results(*gpu);
+  expect_older_products_agree(*gpu);
 }
 
 }  // namespace

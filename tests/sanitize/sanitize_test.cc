@@ -162,6 +162,12 @@ TEST_F(Sanitize, CallsReturnWhatTheyDidOnAnH100) {
   EXPECT_EQ(sanitize(program("probe")).out, read_file("tests/sanitize/programs/probe.txt"));
 }
 
+TEST_F(Sanitize, Im2colCopiesMoveWhatTheyDidOnAnH100) {
+  const Outcome outcome = sanitize(program("im2col"));
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(outcome.out, read_file("tests/sanitize/programs/im2col.txt"));
+}
+
 TEST_F(Sanitize, AFunctionPointerPassesThroughTheHost) {
   EXPECT_EQ(sanitize(program("cases") + " function_pointer").out, "-7\n");
 }
