@@ -72,8 +72,11 @@ double relative_deviation(std::span<const double> values) {
 
 double Estimate::half_width(double risk) const {
   if (degrees_of_freedom <= 0) return std::numeric_limits<double>::infinity();
-  return standard_error *
-         boost::math::quantile(boost::math::students_t(degrees_of_freedom), 1 - risk / 2);
+  // Boost tries its functions when the library is loaded. In long double, which valgrind narrows,
+  // one of them would throw there.
+  using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  const boost::math::students_t_distribution<double, InDouble> distribution(degrees_of_freedom);
+  return standard_error * boost::math::quantile(distribution, 1 - risk / 2);
 }
 
 Estimate estimate_mean(std::span<const double> values) {
