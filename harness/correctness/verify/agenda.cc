@@ -97,8 +97,9 @@ Agenda make_agenda(const Graph& graph, const Program& program, const VerifySetti
   std::string rounds_left_out;
   for (std::size_t i = 0; i < families.size(); ++i) {
     InputFamily& family = families[i];
-    if (std::ranges::count(unwanted, family.name) != 0 ||
-        (settings.quick && family.use != FamilyUse::always)) {
+    const bool is_quick =
+        family.use == FamilyUse::always || (family.shows_narrow_sums && program.numerics.foreign);
+    if (std::ranges::count(unwanted, family.name) != 0 || (settings.quick && !is_quick)) {
       if (family.use == FamilyUse::to_decide) continue;
       names_left_out += (names_left_out.empty() ? "" : ", ") + family.name;
       continue;

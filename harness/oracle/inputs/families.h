@@ -40,6 +40,8 @@ struct InputFamily {
   std::int64_t rounds_left_out = 0;
   /// It aims at the outcomes of the graph's decisions, so its rounds are worth observing for them.
   bool seeks_decisions = false;
+  /// Its first round shows a 16-bit accumulator, so foreign code gets that under `--quick` too.
+  bool shows_narrow_sums = false;
   /// Sound kernels differ in the signs of the zeros that they give on these inputs.
   bool blurs_zero_signs = false;
   /// Where the device counts a kernel's accesses, no round starts after this many, unless

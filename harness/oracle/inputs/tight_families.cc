@@ -146,10 +146,14 @@ std::vector<InputFamily> tight_families(const Graph& graph, const FamilyOptions&
       }
     }
   }
-  return {
+  std::vector<InputFamily> families = {
       affordable_family(graph, options, "sparse rows", FamilyUse::to_probe, std::move(sparse), 3),
       affordable_family(graph, options, "cancelling terms", FamilyUse::to_probe,
                         std::move(cancelling), 2)};
+  // Wider terms lose so much in such a sum that the random inputs show it.
+  families.back().shows_narrow_sums = std::ranges::any_of(
+      summed, [](const Rows& rows) { return size_of(rows.carriers[0].dtype) <= 2; });
+  return families;
 }
 
 }  // namespace kw

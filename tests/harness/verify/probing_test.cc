@@ -133,6 +133,19 @@ TEST_P(Probing, ALongForeignSoftmaxIsDecidedWithNoAssumptions) {
                             1, {.quick = true})));
 }
 
+TEST_P(Probing, AQuickCheckFindsASixteenBitAccumulator) {
+  const auto product = [&](const std::string& rounded) {
+    return verify("a: f16[4, 1024], b: f16[1024, 1]", "matmul(a, b)",
+                  "float s = 0; for (int j = 0; j < 1024; j += 16) {"
+                  "for (int k = j; k < j + 16; ++k) s += float(a[i * 1024 + k]) * float(b[k]);"
+                  "s = " +
+                      rounded + "; } y[i] = kw_f16(s);",
+                  4, {.quick = true});
+  };
+  EXPECT_TRUE(passes(product("s")));
+  EXPECT_EQ(found_by(product("float(kw_f16(s))")), "cancelling terms");
+}
+
 TEST_P(Probing, AScaleMustNotBeFusedIntoTheSubtractionOfItsMaximum) {
   EXPECT_THAT(found_by(verify_rows("softmax(x * 0.3, axis=1)",
                                    "float m = -inf, s = 0; EACH m = fmaxf(m, X * 0.3f);"
