@@ -66,6 +66,22 @@ inline void add_to(Builder& builder, llvm::Value* total, llvm::Value* amount) {
                       total);
 }
 
+inline constexpr llvm::StringRef kGarbageSource = "__kw_garbage";
+
+/// What a register or a local variable holds before it is written. Left undefined, the optimiser
+/// would give it whatever value suits, and that is mostly the one that the kernel forgot.
+inline llvm::Value* garbage_bits(Builder& builder, unsigned bits) {
+  llvm::CallInst* byte = call(builder, kGarbageSource, builder.getInt8Ty());
+  byte->setDoesNotAccessMemory();
+  byte->setDoesNotThrow();
+  byte->addFnAttr(llvm::Attribute::WillReturn);
+  llvm::Value* wide = builder.CreateZExtOrTrunc(byte, builder.getIntNTy(bits));
+  if (bits <= 8) return wide;
+  return builder.CreateMul(wide, builder.getInt(llvm::APInt::getSplat(bits, llvm::APInt(8, 1))));
+}
+
+/// On memory of the emulator's own, which needs no garbage.
+inline constexpr llvm::StringRef kScratchMetadata = "kw.scratch";
 inline constexpr llvm::StringRef kSpaceMetadata = "kw.space";
 inline constexpr llvm::StringRef kReadOnlyMetadata = "kw.read_only";
 

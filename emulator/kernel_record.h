@@ -110,6 +110,8 @@ struct BlockState {
   std::uint32_t last_votes = 0;
   /// Nonzero if the launch has one host thread, so that its atomics need no lock.
   std::uint32_t is_alone = 0;
+  /// Each byte of a local variable or a register that has not been written.
+  std::uint8_t local_garbage = 0;
   void** arguments = nullptr;
   std::byte* block_window = nullptr;
   std::byte* cluster_window = nullptr;
@@ -132,8 +134,8 @@ enum class AccessKind : std::uint8_t { read, write, update };
 /// The state space that an instruction names. C++ accesses name none.
 enum class Space : std::uint8_t { generic, global, shared, shared_cluster };
 
-/// Each byte of a local variable or a register that has not been written. Unlike a NaN, this shows
-/// in a maximum as well as in a sum.
+/// BlockState::local_garbage in a first run. Unlike a NaN, it shows in a maximum as well as in a
+/// sum.
 inline constexpr std::uint8_t kLocalGarbage = 0x7a;
 
 using Traits = std::uint16_t;
@@ -150,6 +152,7 @@ inline constexpr Traits kClusterScope = 64;
 inline constexpr Traits kReadOnly = 128;
 /// A read whose bytes go straight to other memory, some time after the check.
 inline constexpr Traits kCopies = 256;
+inline constexpr Traits kInitsBarrier = 512;
 /// A `step` comes before it.
 inline constexpr Traits kInStep = 0x8000;
 /// A compare-and-swap.
@@ -237,6 +240,8 @@ struct KernelRecord {
   std::uint64_t dynamic_shared_offset;
   /// Whether a run of `optimised` can find anything that this kernel's runs cannot.
   std::uint64_t optimised_shows_more;
+  /// Whether a pointer of unknown origin may lead to a local variable that has not been written.
+  std::uint64_t has_escaping_locals;
 };
 
 }  // namespace kw::emulator

@@ -30,7 +30,7 @@ std::string_view missing_wait(Agent::Kind agent, bool wrote, bool in_shared) {
   }
   if (wrote == in_shared) {
     return "the copy may still be in flight: no wait for its phase of the mbarrier is ordered "
-           "before this; check the wait's parity, and the bytes that the phase expects";
+           "before this";
   }
   return wrote ? "the copy may still be in flight: no cp.async.bulk.wait_group for it is ordered "
                  "before this, and one with .read does not wait for the write"
@@ -90,7 +90,7 @@ void AsyncChecker::witness(Thread& thread, Completion& completion) {
 bool AsyncChecker::meets_work(Thread& thread, const Place& place, AccessMode access) {
   has_signals_ |= access.has(kSignals) && !place.region.is_shared;
   const bool writes = access.kind != AccessKind::read;
-  if (writes && agent_ == nullptr && place.region.is_shared)
+  if (writes && agent_ == nullptr && place.region.is_shared && !access.has(kInitsBarrier))
     thread.clock.last_write = checker_.now_;
   bool met = false;
   const auto judge = [&](const Record& record, std::uint16_t bytes, bool wrote) {
@@ -100,7 +100,9 @@ bool AsyncChecker::meets_work(Thread& thread, const Place& place, AccessMode acc
     report(thread, place, agent_verb(record.agent.kind, wrote),
            Stamp{.thread = record.issuer, .time = checker_.now_, .site = record.site},
            agent_ != nullptr ? agent_verb(agent_->kind, writes) : own,
-           missing_wait(record.agent.kind, wrote, place.region.is_shared));
+           std::string(missing_wait(record.agent.kind, wrote, place.region.is_shared)) +
+               doubt_waits(*checker_.launches_.back().kernel, record.agent.completion->earlier_wait,
+                           place.region.is_shared ? thread.last_wait : PassedWait{}));
   };
   for_async_cells(place, false, [&](Cell& cell, std::uint16_t bytes) {
     const bool both_atomic =

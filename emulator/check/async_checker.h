@@ -21,6 +21,8 @@ struct Completion {
   std::vector<Witness> witnesses;
   /// The last thread that was found to know.
   std::optional<ThreadId> known_to;
+  /// Of a phase: the last wait that passed without it, for the phase before.
+  PassedWait earlier_wait;
 };
 
 /// Who makes an asynchronous access.

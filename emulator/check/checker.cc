@@ -16,6 +16,7 @@ Use use_of(AccessMode access) {
     if (access.has(kReadOnly)) return Use::cached_read;
     return access.has(kVolatile) ? Use::volatile_read : Use::read;
   }
+  if (access.has(kInitsBarrier)) return Use::barrier_init;
   if (access.has(kBlockScope)) return Use::block_atomic;
   if (access.has(kAtomic)) return access.has(kClusterScope) ? Use::cluster_atomic : Use::atomic;
   return access.has(kVolatile) ? Use::volatile_write : Use::write;
@@ -368,8 +369,14 @@ bool Checker::judge(const Thread& thread, const Conflict& conflict) {
 
   const Order order = ordering_->order(thread, earlier.thread, earlier.time);
   if (order == Order::ordered) return false;
+  const bool inits = earlier.use == Use::barrier_init;
+  if (inits && ordering_->is_init_released(thread, earlier.thread, earlier.time)) return false;
   const bool any_volatile = is_volatile(earlier.use) || is_volatile(later);
-  if (order == Order::unacquired) {
+  if (inits && later == Use::read && order != Order::unacquired) {
+    report(Severity::failure, conflict,
+           "nothing publishes the mbarrier; that takes a barrier, and fence.mbarrier_init before "
+           "a cluster's that is .relaxed");
+  } else if (order == Order::unacquired) {
     if (later == Use::read) {
       report(Severity::warning, conflict,
              "only the writer has a fence, so the read could be served from a stale cache; make it "

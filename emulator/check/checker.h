@@ -96,6 +96,7 @@ class Checker {
   void start_copy(Thread& thread, const Place& place);
   void finish_copy(const Thread& thread, const Place& place, std::uint32_t site);
   void shuffle_from_nowhere(const Thread& thread, std::uint32_t source_lane);
+  void use_unset_local(const Thread& thread);
   /// Judges the writes whose values were not yet known. Must precede any change to memory.
   void settle() {
     if (!overwrites_.empty()) judge_overwrites();

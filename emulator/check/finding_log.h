@@ -18,6 +18,8 @@ enum class Severity : std::uint8_t {
   /// The kernel has taken in a value that the hardware leaves undefined, or that it raced for. That
   /// is a failure only if the value reaches an output.
   if_used,
+  /// The same for a register or a local variable.
+  if_local_used,
 };
 
 /// The findings of one run: the first for each pair of places in the source, and only a few.
@@ -50,7 +52,7 @@ class FindingLog {
 
   Key last_;
   std::set<Key> seen_;
-  std::array<std::vector<Finding>, 3> findings_;
+  std::array<std::vector<Finding>, 4> findings_;
 };
 
 }  // namespace kw::emulator

@@ -17,7 +17,8 @@ std::string_view verb(Use use) {
                                  "updated atomically",
                                  "updated atomically",
                                  "updated atomically",
-                                 "copied to by cp.async"};
+                                 "copied to by cp.async",
+                                 "initialised as an mbarrier"};
   return kVerbs.at(static_cast<std::size_t>(use));
 }
 
@@ -66,7 +67,11 @@ void Checker::report_unordered(const Thread& thread, const Conflict& conflict, S
               : "nothing orders these blocks; that takes a __threadfence() after the first access, "
                 "and then a flag or an atomic that the second block sees";
   }
-  report(severity, conflict, why);
+  if (!async_ || !ordering_->same_cluster(thread, a)) return report(severity, conflict, why);
+  const Thread& other = ordering_->mate(thread, a);
+  report(
+      severity, conflict,
+      std::string(why) + doubt_waits(*launches_.back().kernel, thread.last_wait, other.last_wait));
 }
 
 void Checker::report_undefined(const Thread& thread, const Place& place, Use use) {
@@ -78,6 +83,15 @@ void Checker::report_undefined(const Thread& thread, const Place& place, Use use
                        describe_offset(place.region, offset),
                        describe(Stamp{thread.id, now_, use, thread.site}));
   });
+}
+
+void Checker::use_unset_local(const Thread& thread) {
+  const KernelRecord& kernel = *launches_.back().kernel;
+  evidence_.log.add(
+      Severity::if_local_used, kUninitializedRead, kernel.sites[thread.site].source, nullptr, [&] {
+        return "a local variable or a register has not been written when it is\nused at " +
+               describe_thread(kernel, thread);
+      });
 }
 
 void Checker::shuffle_from_nowhere(const Thread& thread, std::uint32_t source_lane) {

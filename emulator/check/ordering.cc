@@ -48,14 +48,22 @@ Order Ordering::order_beyond_barriers(const Thread& thread, ThreadId other, Time
 bool Ordering::ordered_by_cluster(const Thread& thread, ThreadId other, Time time) const {
   const std::uint32_t phase = thread.clock.cluster_phase;
   if (phase == 0 || !same_cluster(thread, other)) return false;
-  const Team& team = *thread.team;
-  const std::uint32_t index = other - team.threads[0].id;
-  const Block& block = team.blocks[index / block_size_];
-  const Thread& earlier = block.threads[index % block_size_];
+  const Thread& earlier = mate(thread, other);
   // The barrier did not wait for a thread that had exited.
   if (earlier.cluster_arrivals < phase) return true;
   return time < std::max(at_phase(earlier.clock.cluster_released, phase),
-                         at_phase(block.clock.cluster_released, phase));
+                         at_phase(earlier.block->clock.cluster_released, phase));
+}
+
+bool Ordering::is_init_released(const Thread& thread, ThreadId other, Time time) const {
+  const std::uint32_t phase = thread.clock.cluster_phase;
+  return phase != 0 && same_cluster(thread, other) &&
+         time < at_phase(mate(thread, other).clock.inits_released, phase);
+}
+
+const Thread& Ordering::mate(const Thread& thread, ThreadId other) const {
+  const std::uint32_t index = other - thread.team->threads[0].id;
+  return thread.team->blocks[index / block_size_].threads[index % block_size_];
 }
 
 void Ordering::merge(Knowledge& into, const Knowledge& from) {
@@ -165,6 +173,7 @@ void Ordering::cluster_arrive(Thread& thread, bool releases) {
   const Time released = releases ? ++now_ : clock.last_fence;
   at_phase(clock.cluster_released, phase) =
       std::max(released, at_phase(clock.cluster_released, phase - 1));
+  at_phase(clock.inits_released, phase) = clock.last_init_fence;
   BlockClock& block = thread.block->clock;
   Time& of_block = at_phase(block.cluster_released, phase);
   of_block = std::max(of_block, at_phase(block.cluster_released, phase - 1));

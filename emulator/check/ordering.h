@@ -67,6 +67,12 @@ class Ordering {
 
   void acquire(Thread& thread) const;
   void release(Thread& thread, Scope scope);
+  /// `fence.mbarrier_init`: the cluster's barrier hands over the thread's `mbarrier.init`, and no
+  /// other access of it.
+  void release_inits(Thread& thread) { thread.clock.last_init_fence = ++now_; }
+  bool is_init_released(const Thread& thread, ThreadId other, Time time) const;
+  /// The thread of `thread`'s cluster that has that number.
+  const Thread& mate(const Thread& thread, ThreadId other) const;
   /// A read of a flag or an atomic whose value counts.
   void observe(Thread& thread, std::uint64_t address);
   /// A write to one. An update keeps what earlier writes released; a store does not.

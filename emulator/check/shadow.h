@@ -33,6 +33,7 @@ enum class Use : std::uint8_t {
   cluster_atomic,
   /// The destination of a `cp.async` that has not been waited for.
   copy,
+  barrier_init,
 };
 
 inline bool is_write(Use use) { return use >= Use::write; }

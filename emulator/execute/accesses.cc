@@ -154,8 +154,14 @@ const Region* ClusterMemory::find_global(Thread& thread, std::uint64_t address, 
   const Region* region = find_region(grid_.regions, address, bytes);
   if (region == nullptr) {
     const Region locals{thread.locals, thread.locals_bytes, "the thread's local arrays"};
-    if (bytes == 0 || (mode.space == Space::generic && locals.contains(address, bytes)))
+    if (bytes == 0) return nullptr;
+    if (mode.space == Space::generic && locals.contains(address, bytes)) {
+      if (mode.kind != AccessKind::write && grid_.kernel.has_escaping_locals != 0 &&
+          std::memchr(std::bit_cast<const void*>(address), kLocalGarbage, bytes) != nullptr) {
+        use_unset_local(thread);
+      }
       return nullptr;
+    }
     Observer* observer = cluster_.checker() == nullptr ? nullptr : cluster_.checker()->observer();
     if (observer != nullptr && observer->stray(thread, address, bytes, mode)) return nullptr;
     cluster_.fault(thread, kOutOfBounds, [=, this] {
@@ -266,6 +272,11 @@ void ClusterMemory::check_agent(Thread& thread, std::uint64_t address, std::uint
   if (is_checked(*region)) {
     checker_->async().access(thread, place_of(*region, address, bytes), mode.kind, agent);
   }
+}
+
+void ClusterMemory::use_unset_local(const Thread& thread) {
+  summary_.uses_unset_locals = true;
+  if (checker_ != nullptr) checker_->use_unset_local(thread);
 }
 
 std::string ClusterMemory::describe_shared(std::uint64_t address) const {

@@ -25,7 +25,7 @@ class ClusterMemory {
 
   /// For the next cluster.
   void reset();
-  /// Only the signals are filled in.
+  /// Only its flags are filled in.
   const RunSummary& summary() const { return summary_; }
   bool has_polled() const { return has_polled_; }
   void note_polling() { has_polled_ = true; }
@@ -44,6 +44,8 @@ class ClusterMemory {
   /// The same for an access by `agent`, which the thread starts.
   void check_agent(Thread& thread, std::uint64_t address, std::uint64_t bytes, AccessMode mode,
                    const Agent& agent);
+
+  void use_unset_local(const Thread& thread);
 
   std::string describe_shared(std::uint64_t address) const;
   Memory memory_at(const Thread& thread, std::uint64_t address) const;

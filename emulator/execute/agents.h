@@ -103,7 +103,7 @@ class Mbarriers {
     std::uint32_t failures = 0;
   };
 
-  void access(Thread& thread, std::uint64_t address, AccessKind kind);
+  void access(Thread& thread, std::uint64_t address, AccessKind kind, Traits traits = 0);
   void gather(Barrier& barrier, Past past);
   void advance(Thread& thread, Barrier& barrier);
   void wake(const Block* block);

@@ -125,6 +125,17 @@ void Barriers::fence(Thread& thread, Scope scope) {
   if (scope >= Scope::device) std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
+void Barriers::acquire(Thread& thread) {
+  Cluster::trace(thread, 0);
+  if (Ordering* ordering = cluster_.ordering()) ordering->acquire(thread);
+  std::atomic_thread_fence(std::memory_order_acquire);
+}
+
+void Barriers::release_inits(Thread& thread) {
+  Cluster::trace(thread, 0);
+  if (Ordering* ordering = cluster_.ordering()) ordering->release_inits(thread);
+}
+
 // Launches never overlap here. The checker reports the accesses that would race if they did.
 void Barriers::await_last_launch(Thread& thread) {
   Cluster::trace(thread, 0);

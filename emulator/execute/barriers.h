@@ -30,6 +30,9 @@ class Barriers {
   void cluster_arrive(Thread& thread, bool releases);
   void cluster_wait(Thread& thread);
   void fence(Thread& thread, Scope scope);
+  /// `fence.acquire` and `fence.mbarrier_init`, which each do a part of that.
+  void acquire(Thread& thread);
+  void release_inits(Thread& thread);
   void await_last_launch(Thread& thread);
   void release_next_launch();
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -103,6 +104,7 @@ void Cluster::lay_out(Workspace& workspace) {
     const std::size_t turn = backward ? blocks_.size() - 1 - rank : rank;
     block.order = std::span(warp_order_).subspan(turn * warps, warps);
     block.is_alone = grid_.mode.one_host_thread ? 1 : 0;
+    block.local_garbage = grid_.mode.local_garbage;
     block.arguments = grid_.arguments;
     block.probes = probes_.data();
     set(block.registers, Register::block_dim_x, shape.block);
@@ -366,8 +368,22 @@ void Cluster::report_deadlock() {
   // Whatever else waits is mostly held up by this.
   const auto polls = std::ranges::find(threads_, Waiting::for_mbarrier, &Thread::waiting);
   if (polls != threads_.end()) {
-    return record_fault(*polls, kDeadlock,
-                        "a thread waits for ever at " + agents_->mbarriers().describe_wait(*polls));
+    const Mbarriers& mbarriers = agents_->mbarriers();
+    record_fault(*polls, kDeadlock,
+                 "a thread waits for ever at " + mbarriers.describe_wait(*polls));
+    // Producers and consumers wait for each other, and either may have the wrong parity.
+    constexpr std::size_t kMostWaits = 4;
+    std::set<std::uint32_t> sites = {polls->site};
+    for (const Thread& other : threads_) {
+      if (other.waiting != Waiting::for_mbarrier || sites.size() == kMostWaits ||
+          !sites.insert(other.site).second) {
+        continue;
+      }
+      fault_->message +=
+          fmt::format(",\nwhile another waits at {}\nat {}", mbarriers.describe_wait(other),
+                      describe_thread(grid_.kernel, other));
+    }
+    return;
   }
   for (Warp& warp : warps_) {
     for_lanes(warp, warp.named | warp.converging, [](Thread& t) { t.waiting = Waiting::for_warp; });

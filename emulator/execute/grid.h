@@ -29,6 +29,7 @@ struct RunMode {
   /// What shared memory starts with, and what a shuffle gets from a lane that takes no part.
   std::uint64_t shared_garbage = kGarbage;
   std::uint64_t lane_garbage = kGarbage;
+  std::uint8_t local_garbage = kLocalGarbage;
 };
 
 /// What launches did, summed so that the order of blocks does not show.
@@ -40,12 +41,14 @@ struct RunSummary {
   /// Whether any access to global memory was atomic or volatile, and any to shared memory.
   bool signals = false;
   bool shared_signals = false;
+  bool uses_unset_locals = false;
 
   void operator+=(const RunSummary& other) {
     accesses += other.accesses;
     trace += other.trace;
     signals |= other.signals;
     shared_signals |= other.shared_signals;
+    uses_unset_locals |= other.uses_unset_locals;
   }
 };
 

@@ -18,10 +18,11 @@ std::string Mbarriers::name(const Barrier& barrier) const {
 }
 
 /// To the checker, `init` and `inval` write the barrier, and all else reads it.
-void Mbarriers::access(Thread& thread, std::uint64_t address, AccessKind kind) {
+void Mbarriers::access(Thread& thread, std::uint64_t address, AccessKind kind, Traits traits) {
   agents_.cluster().memory().check_access(
       thread, address, sizeof(std::uint64_t),
-      AccessMode{kind, Space::shared_cluster, sizeof(std::uint64_t), kCopies});
+      AccessMode{kind, Space::shared_cluster, sizeof(std::uint64_t),
+                 static_cast<Traits>(kCopies | traits)});
 }
 
 Mbarriers::Barrier& Mbarriers::find(Thread& thread, std::uint64_t address) {
@@ -44,7 +45,7 @@ void Mbarriers::init(Thread& thread, std::uint64_t address, std::uint32_t count)
   // It notes the writes that a relaxed arrival does not release.
   agents_.checker();
   if (barriers_.contains(address)) invalidate(thread, address);
-  access(thread, address, AccessKind::write);
+  access(thread, address, AccessKind::write, kInitsBarrier);
   if (count == 0 || count > kLargestCount) {
     agents_.cluster().fault(thread, kMbarrierMisuse, [=] {
       return fmt::format("an mbarrier cannot count {} arrivals", count);
@@ -89,10 +90,12 @@ std::uint64_t Mbarriers::arrive(Thread& thread, std::uint64_t address, std::uint
   const bool completes = (flags & kArrivalMustNotComplete) != 0 && count == barrier.pending;
   if (count > barrier.pending || completes) {
     agents_.cluster().fault(thread, kMbarrierMisuse, [&] {
-      return fmt::format("{} arrival(s){} come to phase {} of {}, which has {} left{}", count,
-                         completes ? " with .noComplete" : "", barrier.phase, name(barrier),
-                         barrier.pending,
-                         barrier.pending == 0 ? "; no wait shows that it has completed" : "");
+      return fmt::format(
+          "{} arrival(s){} come to phase {} of {}, which has {} left{}{};\nthe arrival is", count,
+          completes ? " with .noComplete" : "", barrier.phase, name(barrier), barrier.pending,
+          barrier.pending == 0 ? "; no wait shows that it has completed" : "",
+          doubt_waits(agents_.cluster().grid().kernel, barrier.completion->earlier_wait,
+                      thread.last_wait));
     });
   }
   if (Ordering* ordering = agents_.cluster().ordering()) {
@@ -190,6 +193,8 @@ bool Mbarriers::test(Thread& thread, std::uint64_t address, std::uint32_t parity
   if (!is_done()) return false;
   wait.failures = 0;
   barrier->phases_seen = barrier->phase;
+  barrier->completion->earlier_wait =
+      thread.last_wait = {thread.site, static_cast<std::uint32_t>(barrier->phase)};
   Cluster::trace(thread, barrier->phase);
   if (Ordering* ordering = agents_.cluster().ordering();
       ordering != nullptr && barrier->phase != 0) {
@@ -211,9 +216,10 @@ std::string Mbarriers::describe_wait(const Thread& thread) const {
   const auto found = barriers_.find(waits_.at(&thread).address);
   if (found == barriers_.end()) return "an mbarrier that has been invalidated";
   const Barrier& barrier = found->second;
-  return fmt::format("{}, whose phase {} lacks {} of {} arrivals and {} bytes", name(barrier),
-                     barrier.phase, barrier.pending - std::ssize(barrier.copy_arrivals),
-                     barrier.expected, barrier.pending_bytes - barrier.transfer_bytes);
+  return fmt::format("{} with parity {}; its phase {} lacks {} of {} arrivals and {} bytes",
+                     name(barrier), barrier.phase % 2, barrier.phase,
+                     barrier.pending - std::ssize(barrier.copy_arrivals), barrier.expected,
+                     barrier.pending_bytes - barrier.transfer_bytes);
 }
 
 void Mbarriers::leave(const Block& block) {
@@ -229,8 +235,9 @@ void Mbarriers::leave(const Block& block) {
       cluster.fault(block.threads[0], kCopyInFlight, [&] {
         return fmt::format(
             "no thread waits for phase {} of {}, and so for the copy\nat {},\nbefore the block "
-            "exits; it was last seen",
-            barrier.phase, name(barrier), describe_thread(kernel, *transfer.issuer, transfer.site));
+            "exits{};\nthe block was last seen",
+            barrier.phase, name(barrier), describe_thread(kernel, *transfer.issuer, transfer.site),
+            doubt_waits(kernel, barrier.completion->earlier_wait));
       });
     }
     const Barrier::Visit& visit = barrier.visit;

@@ -51,6 +51,8 @@ void local_overrun(Thread* thread, std::int64_t offset, uint64_t bytes, uint64_t
   });
 }
 
+void unset_local(Thread* thread) { thread->cluster->memory().use_unset_local(*thread); }
+
 void trap(Thread* thread) {
   thread->cluster->fault(*thread, [=] {
     if (!thread->wants_grid_barrier || thread->cluster->grid().shape.cooperative)
@@ -90,6 +92,8 @@ uint32_t named_barrier(Thread* thread, uint32_t name, uint32_t threads, uint32_t
 }
 
 void fence(Thread* thread, Scope scope) { thread->cluster->barriers().fence(*thread, scope); }
+void acquire(Thread* thread) { thread->cluster->barriers().acquire(*thread); }
+void release_inits(Thread* thread) { thread->cluster->barriers().release_inits(*thread); }
 void await_last_launch(Thread* thread) { thread->cluster->barriers().await_last_launch(*thread); }
 void release_next_launch(Thread* thread) { thread->cluster->barriers().release_next_launch(); }
 
@@ -169,13 +173,14 @@ std::vector<JitSymbol> with_agents(std::vector<JitSymbol> symbols) {
 std::span<const JitSymbol> host_symbols() {
   static const std::vector<JitSymbol> symbols = with_agents({
       symbol("__kw_access", access), symbol("__kw_local_overrun", local_overrun),
-      symbol("__kw_trap", trap), symbol("__kw_unreachable", unreachable),
-      symbol("__kw_preempt", preempt), symbol("__kw_cache_miss", cache_miss),
-      symbol("__kw_fence", fence), symbol("__kw_cluster_arrive", cluster_arrive),
-      symbol("__kw_cluster_wait", cluster_wait), symbol("__kw_map_shared", map_shared),
-      symbol("__kw_copy_start", copy_start), symbol("__kw_copy_commit", copy_commit),
-      symbol("__kw_copy_wait", copy_wait), symbol("__kw_numeric", numeric),
-      symbol("__kw_named_barrier", named_barrier),
+      symbol("__kw_unset_local", unset_local), symbol("__kw_acquire", acquire),
+      symbol("__kw_release_inits", release_inits), symbol("__kw_trap", trap),
+      symbol("__kw_unreachable", unreachable), symbol("__kw_preempt", preempt),
+      symbol("__kw_cache_miss", cache_miss), symbol("__kw_fence", fence),
+      symbol("__kw_cluster_arrive", cluster_arrive), symbol("__kw_cluster_wait", cluster_wait),
+      symbol("__kw_map_shared", map_shared), symbol("__kw_copy_start", copy_start),
+      symbol("__kw_copy_commit", copy_commit), symbol("__kw_copy_wait", copy_wait),
+      symbol("__kw_numeric", numeric), symbol("__kw_named_barrier", named_barrier),
       symbol("__kw_cluster_arrive_relaxed", cluster_arrive_relaxed),
       symbol("__kw_wild_jump", wild_jump), symbol("__kw_is_cooperative", is_cooperative),
       symbol("__kw_clock", next_tick), symbol("__kw_memory_at", memory_at),

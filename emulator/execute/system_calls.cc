@@ -137,7 +137,8 @@ std::uint32_t print(Thread* thread, std::uint64_t format, std::uint64_t argument
 
 void assertion_failed(Thread* thread, std::uint64_t condition) {
   const std::string_view text = checked_text(*thread, condition);
-  thread->cluster->fault(*thread, [=] { return fmt::format("the assertion '{}' failed", text); });
+  thread->cluster->fault(*thread, kAssertion,
+                         [=] { return fmt::format("the assertion '{}' failed", text); });
 }
 
 }  // namespace kw::emulator

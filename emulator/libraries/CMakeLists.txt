@@ -90,7 +90,7 @@ target_link_options(kw_gpu PRIVATE LINKER:-z,nodelete
 
 # kw_vendor_name(NAME FILE SOURCE VERSION...) adds one of those. A program asks it for the versions.
 function(kw_vendor_name name file source)
-  kw_guest_library(${name} ${file} ${source} loader/files.c)
+  kw_guest_library(${name} ${file} ${source} loader/files.c loader/heap.c)
   target_compile_options(${name} PRIVATE -fno-builtin)
   target_link_libraries(${name} PRIVATE kw_gpu ${CMAKE_DL_LIBS})
   target_link_options(${name} PRIVATE LINKER:--no-as-needed)

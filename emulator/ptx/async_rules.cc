@@ -158,6 +158,8 @@ void publish_map(Instruction& in) {
     return builder.CreateGEP(builder.getInt32Ty(), pointer(in, operand, take_window(in)),
                              in.special(Register::lane));
   };
+  // `.sync` waits for the warp, and Triton counts on that to order one lane's `tensormap.replace`.
+  sync_warp(builder);
   Value* to = own_word(0);
   builder.CreateStore(builder.CreateLoad(builder.getInt32Ty(), own_word(1)), to);
   fence_proxies(builder, kTensorMapRelease);

@@ -25,7 +25,11 @@ llvm::AllocaInst* Frame::allocate(std::uint64_t bytes, std::uint64_t alignment) 
 }
 
 llvm::Value* Frame::scratch_word(std::size_t index) {
-  if (scratch_ == nullptr) scratch_ = allocate(kMostFragmentWords * sizeof(std::uint32_t));
+  if (scratch_ == nullptr) {
+    llvm::AllocaInst* words = allocate(kMostFragmentWords * sizeof(std::uint32_t));
+    words->setMetadata(kScratchMetadata, llvm::MDNode::get(words->getContext(), {}));
+    scratch_ = words;
+  }
   return builder_.CreateConstGEP1_64(builder_.getInt32Ty(), scratch_, index);
 }
 

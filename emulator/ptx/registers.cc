@@ -3,20 +3,12 @@
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
 namespace kw::emulator::ptx {
-namespace {
-
-/// Left undefined, the optimiser would give it the value that the kernel forgot to.
-llvm::Constant* garbage(llvm::IntegerType* type) {
-  const llvm::APInt bytes = llvm::APInt::getSplat(128, llvm::APInt(8, kLocalGarbage));
-  return llvm::ConstantInt::get(type, bytes.trunc(type->getBitWidth()));
-}
-
-}  // namespace
 
 llvm::Value* Registers::read(Cell& cell) {
   if (cell.block != builder_.GetInsertBlock()) {
     cell.block = builder_.GetInsertBlock();
-    cell.placeholders.push_back(builder_.Insert(new llvm::FreezeInst(garbage(cell.type))));
+    cell.placeholders.push_back(
+        builder_.Insert(new llvm::FreezeInst(llvm::PoisonValue::get(cell.type))));
     cell.value = cell.placeholders.back();
   }
   return cell.value;
@@ -30,6 +22,13 @@ void Registers::write(Cell& cell, llvm::Value* value, bool is_signed) {
 }
 
 void Registers::connect(llvm::BasicBlock& start) {
+  Builder at_start(&start, start.getFirstNonPHIOrDbgOrAlloca());
+  llvm::SmallDenseMap<llvm::IntegerType*, llvm::Value*> made;
+  const auto garbage = [&](llvm::IntegerType* type) {
+    llvm::Value*& value = made[type];
+    if (value == nullptr) value = garbage_bits(at_start, type->getBitWidth());
+    return value;
+  };
   llvm::SSAUpdater updater;
   for (const Cell& cell : cells_) {
     if (cell.placeholders.empty()) continue;
@@ -46,7 +45,8 @@ void Registers::connect(llvm::BasicBlock& start) {
     for (llvm::Instruction* placeholder : cell.placeholders) {
       llvm::Value* value = placeholder->getOperand(0);
       // Only a loop that nothing reaches can make it its own value.
-      placeholder->replaceAllUsesWith(value == placeholder ? garbage(cell.type) : value);
+      placeholder->replaceAllUsesWith(value == placeholder ? llvm::ConstantInt::get(cell.type, 0)
+                                                           : value);
       placeholder->eraseFromParent();
     }
   }

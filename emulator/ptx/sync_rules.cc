@@ -56,12 +56,18 @@ void barrier(Instruction& in) {
 
 void fence(Instruction& in) {
   if (in.take("proxy")) return proxy_fence(in);
-  // These are taken for whole fences.
-  in.take_one_of({"mbarrier_init", "sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
-  in.take_one_of({"sc", "acq_rel", "acquire", "release"});
+  // These are taken for fences of all memory.
+  in.take_one_of({"sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
+  const bool only_acquires = in.take_one_of({"acquire", "sc", "acq_rel", "release"}) == 0;
   const std::size_t scope = in.take("gl") ? static_cast<std::size_t>(Scope::device)
                                           : in.take_required({"cta", "cluster", "gpu", "sys"});
-  call_hook(in.builder(), "__kw_fence", {in.builder().getInt32(scope)});
+  if (in.take("mbarrier_init")) {
+    call_hook(in.builder(), "__kw_release_inits");
+  } else if (only_acquires) {
+    call_hook(in.builder(), "__kw_acquire");
+  } else {
+    call_hook(in.builder(), "__kw_fence", {in.builder().getInt32(scope)});
+  }
 }
 
 void grid_dependency(Instruction& in) {

@@ -260,11 +260,18 @@ void multiply_in_warpgroup(Instruction& in) {
   // A chain of these may pass an accumulator along, so its registers are used with no check.
   const std::vector<Operand> sums = fragment_registers(in, 0, form.accumulator(form.d));
   std::vector<Operand> owned = sums;
+  // One that starts a sum leaves them unread, and they are mostly unset then.
+  Value* accumulates = in.read(scale_d, kPredicate);
+  llvm::BasicBlock* takes_sums = frame.add_block();
+  llvm::BasicBlock* has_sums = frame.add_block();
+  builder.CreateCondBr(accumulates, takes_sums, has_sums);
+  frame.continue_in(*takes_sums);
   for (const auto& [index, part] : llvm::enumerate(sums)) {
     Registers::Cell* cell = in.plain_register(part);
     in.require(cell != nullptr && cell->type->isIntegerTy(32));
     builder.CreateStore(frame.registers().read(*cell), frame.scratch_word(index));
   }
+  frame.continue_in(*has_sums);
   if (!form.a_is_shared) {
     hand_over(in, 1, form.fragment_a(), form.a_offset());
     llvm::append_range(owned, in.operand(1).parts);
@@ -283,7 +290,7 @@ void multiply_in_warpgroup(Instruction& in) {
       call_hook(builder, "__kw_wgmma",
                 {form_bits(builder, form), frame.scratch_word(0),
                  form.a_is_shared ? in.read(1, kB64) : builder.getInt64(0), in.read(2, kB64),
-                 builder.CreateZExt(in.read(scale_d, kPredicate), builder.getInt32Ty()), least_tag},
+                 builder.CreateZExt(accumulates, builder.getInt32Ty()), least_tag},
                 builder.getInt32Ty());
   meet_and_multiply(builder);
   for (const auto& [index, part] : llvm::enumerate(sums)) {

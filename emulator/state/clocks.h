@@ -49,6 +49,9 @@ struct ThreadClock {
   Time cluster_synced = 0;
   std::uint32_t cluster_phase = 0;
   ByPhase<Time> cluster_released = {};
+  /// Its last `fence.mbarrier_init`, and the last one before each of its arrivals.
+  Time last_init_fence = 0;
+  ByPhase<Time> inits_released = {};
 };
 
 struct WarpClock {

@@ -22,6 +22,7 @@ inline constexpr std::string_view kMbarrierMisuse = "mbarrier_misuse";
 inline constexpr std::string_view kCopyInFlight = "copy_in_flight";
 inline constexpr std::string_view kDeadlock = "deadlock";
 inline constexpr std::string_view kTimeout = "timeout";
+inline constexpr std::string_view kAssertion = "assertion";
 inline constexpr std::string_view kOtherFault = "fault";
 inline constexpr std::string_view kPartlyChecked = "partly_checked";
 
@@ -35,7 +36,7 @@ class KernelFault : public ExecutionError {
 
  private:
   static std::string in_words(const Finding& finding) {
-    if (finding.kind == kOtherFault) return finding.message;
+    if (finding.kind == kOtherFault || finding.kind == kAssertion) return finding.message;
     std::string words = finding.kind;
     for (char& letter : words) letter = letter == '_' ? ' ' : letter;
     return words + ": " + finding.message;

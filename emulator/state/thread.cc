@@ -28,12 +28,28 @@ std::uint32_t padded_block_size(const LaunchShape& shape, const Target& target) 
   return round_up(shape.block.volume(), target.warp_width);
 }
 
+std::string_view line_of(const KernelRecord& kernel, std::uint32_t site) {
+  const std::string_view source = kernel.sites[site].source;
+  return source.empty() ? "an unknown line" : source;
+}
+
+std::string doubt_waits(const KernelRecord& kernel, PassedWait first, PassedWait second) {
+  if (first.site != 0 && line_of(kernel, first.site) == line_of(kernel, second.site)) second = {};
+  std::string text;
+  for (const auto [site, phase] : {first, second}) {
+    if (site == 0) continue;
+    text += fmt::format(";\ncheck the wait at {}: with parity {} it passed {}",
+                        line_of(kernel, site), (phase + 1) % 2,
+                        phase == 0 ? "at once" : fmt::format("after phase {}", phase - 1));
+  }
+  return text;
+}
+
 std::string describe_thread(const KernelRecord& kernel, std::uint32_t site, const Dim3& block,
                             const Dim3& thread) {
-  const std::string_view source = kernel.sites[site].source;
   return fmt::format("{} (kernel '{}', block [{}, {}, {}], thread [{}, {}, {}])",
-                     source.empty() ? "an unknown line" : source, kernel.name, block.x, block.y,
-                     block.z, thread.x, thread.y, thread.z);
+                     line_of(kernel, site), kernel.name, block.x, block.y, block.z, thread.x,
+                     thread.y, thread.z);
 }
 
 std::string describe_thread(const KernelRecord& kernel, const Thread& thread, std::uint32_t site) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "emulator/kernel_record.h"
@@ -50,6 +51,13 @@ struct Polling {
   std::uint32_t signals = 0;
 };
 
+/// A wait at an mbarrier that has let its thread go on. No wait has site zero.
+struct PassedWait {
+  std::uint32_t site = 0;
+  /// The phase that was under way then.
+  std::uint32_t phase = 0;
+};
+
 /// What is zero when a thread starts.
 struct ThreadRun {
   /// How often it has arrived at the cluster's barrier, and how often it has waited there.
@@ -58,6 +66,7 @@ struct ThreadRun {
   /// What `%clock` gave last.
   std::uint64_t ticks = 0;
   Polling polling;
+  PassedWait last_wait;
   /// It has written volatile memory, so its next access waits for its warp too.
   bool stays_in_step = false;
   /// It has looked for the barrier that only a cooperative launch has.
@@ -199,6 +208,11 @@ inline Parting parting(const KernelRecord& kernel, const Thread& first, const Th
     if (here.first != here.second || level >= first_depth) return here;
   }
 }
+
+/// Such as "reduce.cu:12".
+std::string_view line_of(const KernelRecord& kernel, std::uint32_t site);
+/// A wrong parity shows at some later copy or arrival, so findings there end with these lines.
+std::string doubt_waits(const KernelRecord& kernel, PassedWait first, PassedWait second = {});
 
 /// Such as "reduce.cu:12 (kernel 'k', block [1, 0, 0], thread [3, 0, 0])".
 std::string describe_thread(const KernelRecord& kernel, std::uint32_t site, const Dim3& block,

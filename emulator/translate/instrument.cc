@@ -149,17 +149,6 @@ void compare_with_bounds(llvm::CallInst& check, llvm::AllocaInst& local) {
 
 }  // namespace
 
-void fill_locals(llvm::Function& function) {
-  llvm::BasicBlock& entry = function.getEntryBlock();
-  Builder builder(&*entry.getFirstNonPHIOrDbgOrAlloca());
-  for (llvm::Instruction& instruction : entry) {
-    auto* local = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
-    if (local == nullptr) break;
-    if (local->getAllocatedType()->isPointerTy()) continue;
-    builder.CreateMemSet(local, builder.getInt8(kLocalGarbage), size_of(*local), llvm::Align(1));
-  }
-}
-
 void instrument_accesses(llvm::Function& function) {
   for (llvm::Instruction& instruction : llvm::instructions(function)) instrument(instruction);
 }

@@ -19,6 +19,8 @@ class Module;
 // The steps of translate.cc, in the order in which it takes them.
 namespace kw::emulator {
 
+class Optimizer;
+
 struct SharedArray {
   std::string name;
   std::uint64_t offset = 0;
@@ -46,6 +48,7 @@ struct Kernel {
   std::uint64_t frame_bytes = 0;
   std::uint64_t cache_count = 0;
   bool has_global_signals = false;
+  bool has_escaping_locals = false;
   std::uint64_t dynamic_shared_offset = kDynamicSharedOffset;
 };
 
@@ -71,9 +74,6 @@ void strip_device_attributes(llvm::Module& module);
 void match_device_arithmetic(llvm::Function& function);
 
 // instrument.cc
-/// Starts each local variable as a large number. Left undefined, the optimiser would give it
-/// whatever value suits, and that is mostly the one that the kernel forgot.
-void fill_locals(llvm::Function& function);
 /// Puts a call to `__kw_access` before each access to memory.
 void instrument_accesses(llvm::Function& function);
 /// Replaces the calls that guard a local variable with a comparison, or with nothing, so that it
@@ -113,6 +113,12 @@ std::optional<std::uint64_t> narrow_stride(const llvm::CallInst& check);
 // block_order.cc
 /// Puts the blocks in the order in which a thread can reach them.
 void order_blocks(llvm::Function& entry, bool optimised);
+
+// unset_locals.cc
+/// Starts each local variable as garbage. It comes before `instrument_accesses`.
+void fill_locals(llvm::Function& function);
+/// Tells `__kw_unset_local` where such garbage, or that of a register, is used.
+void watch_unset_locals(Kernel& kernel, Optimizer& optimizer);
 
 // sites.cc
 /// False in the headers of toolkits and of the standard library.

@@ -147,7 +147,8 @@ void emit_records(llvm::Module& module, const std::vector<Kernel>& kernels, cons
                       marks,
                       twins.contains(kernel.name) ? twins[kernel.name] : number(module, 0),
                       number(module, kernel.dynamic_shared_offset),
-                      number(module, twin_shows_more ? 1 : 0)});
+                      number(module, twin_shows_more ? 1 : 0),
+                      number(module, kernel.has_escaping_locals ? 1 : 0)});
     if (kernel.is_twin) {
       twins[kernel.name] = record;
       continue;

@@ -184,6 +184,7 @@ std::string make_object(llvm::Module& module, std::vector<Kernel>& kernels, Opti
     if (probes != nullptr && !kernel.is_twin) probe_hazards(*kernel.function, *probes);
     bind_thread(kernel);
     if (ptx) order_blocks(*kernel.function, /*optimised=*/ptx != Origin::source || kernel.is_twin);
+    watch_unset_locals(kernel, optimizer);
     mark_sites(kernel);
     optimizer.run(*kernel.function, kPipeline);
     mark_signals(*kernel.function);

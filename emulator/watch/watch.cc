@@ -23,8 +23,9 @@ constexpr std::uint64_t kSpareReorderedAccesses = std::uint64_t{1} << 21;
 /// The fixed cost of a run, in accesses.
 constexpr std::uint64_t kAccessesPerRun = 2048;
 
-bool has_kind(const std::vector<Finding>& findings, std::string_view kind) {
-  return std::ranges::count(findings, kind, &Finding::kind) != 0;
+/// A run that uses an unset local needs the checker, even if one with the same accesses has had it.
+std::uint64_t behaviour_of(const RunSummary& summary) {
+  return summary.trace + (summary.uses_unset_locals ? 1 : 0);
 }
 
 std::string element_name(const CheckedBuffer& buffer, std::int64_t element) {
@@ -40,8 +41,7 @@ std::string element_name(const CheckedBuffer& buffer, std::int64_t element) {
 ///
 /// Which accesses race depends only on who touches what between which barriers. So a run needs the
 /// checker only if no checked run has had its trace. A checked run that used all cores and found
-/// anything is repeated on one. It may be followed by focused ones, for the pages that it could not
-/// settle, and by runs with other garbage, for the values that it could not vouch for.
+/// anything is repeated on one. Reruns settles what it leaves open.
 class Watch final : public RunChecker {
  public:
   Watch(std::vector<CheckedBuffer> buffers, std::uint64_t shadow_bytes)
@@ -55,7 +55,8 @@ class Watch final : public RunChecker {
     std::optional<Finding> fault;
     if (!expects_new_trace_ && (!has_oddities_ || spent_ >= kSpareAccesses)) {
       const Outcome quick = make_run(run, poison, {.one_host_thread = has_signals_});
-      if (!quick.fault && clean_traces_.contains(quick.summary.trace)) return report_of(quick);
+      if (!quick.fault && clean_traces_.contains(behaviour_of(quick.summary)))
+        return report_of(quick);
       fault = quick.fault;
     }
     auto [outcome, report] = check_fully(run, poison);
@@ -66,7 +67,7 @@ class Watch final : public RunChecker {
     // Where each round has had a trace of its own, a quick run would only come on top.
     const bool is_first = clean_traces_.empty();
     expects_new_trace_ = !report.failures.empty() ||
-                         (clean_traces_.insert(outcome.summary.trace).second && !is_first);
+                         (clean_traces_.insert(behaviour_of(outcome.summary)).second && !is_first);
     return report;
   }
 
@@ -213,73 +214,63 @@ class Watch final : public RunChecker {
     return make_slow_run(run, poison, {.checker = &checker.emplace(evidence, shadow_bytes_)});
   }
 
+  /// Each runs the whole program.
+  class ProgramReruns final : public Reruns {
+   public:
+    ProgramReruns(Watch& watch, const Run& run, std::uint8_t poison, Evidence& evidence)
+        : Reruns(evidence), watch_(watch), run_(run), poison_(poison), evidence_(evidence) {}
+
+    void restore_outputs() {
+      if (left_garbage_) run_again({});
+    }
+
+   private:
+    RunEnd run_again(const Rerun& rerun) override {
+      std::optional<Checker> checker;
+      RunMode mode;
+      if (rerun.focus != nullptr)
+        mode.checker = &checker.emplace(evidence_, watch_.shadow_bytes_, rerun.focus);
+      rerun.apply(mode);
+      left_garbage_ = rerun.replaces.has_value();
+      const Outcome outcome = watch_.make_slow_run(
+          run_, rerun.replaces == Undefined::memory ? rerun.garbage : poison_, mode, left_garbage_);
+      return watch_.end_of(outcome, checker ? checker->noted() : PageSet());
+    }
+
+    Watch& watch_;
+    const Run& run_;
+    std::uint8_t poison_;
+    Evidence& evidence_;
+    bool left_garbage_ = false;
+  };
+
   std::pair<Outcome, CheckReport> check_fully(const Run& run, std::uint8_t poison) {
     Evidence evidence;
-    std::vector<Finding>& failures = evidence.log.of(Severity::failure);
     std::optional<Checker> checker;
     const Outcome outcome = make_first_run(run, poison, evidence, checker);
     CheckReport report = report_of(outcome);
     if (!outcome.fault) find_unwritten(report.failures);
-    PageSet focus;
-    for (int runs = 0; failures.empty() && report.failures.empty() && !checker->noted().empty();
-         ++runs) {
-      if (runs == kMostFocusedRuns || checker->noted() == focus) {
-        evidence.incomplete = true;
-        break;
-      }
-      focus = checker->noted();
-      make_slow_run(run, poison, {.checker = &checker.emplace(evidence, shadow_bytes_, &focus)});
-    }
+    const PageSet noted = checker->noted();
     checker.reset();
-
-    report.warnings = evidence.log.of(Severity::warning);
-    std::vector<Finding>& if_used = evidence.log.of(Severity::if_used);
-    if (order_.kind == RunOrder::Kind::forward)
-      has_oddities_ = !if_used.empty() || !report.warnings.empty();
-    if (has_kind(if_used, kRace)) resolve_racing_reads(run, poison, outcome, evidence, report);
-    // A read that races may come before the write that it was meant to follow.
-    if (has_kind(failures, kRace)) if_used.clear();
-    report.failures.insert(report.failures.begin(), failures.begin(), failures.end());
-    if (has_kind(report.failures, kTimeout)) {
-      report.warnings.insert(report.warnings.end(), if_used.begin(), if_used.end());
-    } else if (!if_used.empty()) {
-      resolve_undefined(run, poison, outcome, if_used, report);
+    if (order_.kind == RunOrder::Kind::forward) has_oddities_ = !evidence.log.empty();
+    if (Reruns::are_needed(evidence, noted)) {
+      using enum Reruns::FirstRun;
+      const bool timed_out = outcome.fault && outcome.fault->kind == kTimeout;
+      ProgramReruns reruns(*this, run, poison, evidence);
+      reruns.settle(end_of(outcome, noted), timed_out                 ? cannot_be_repeated
+                                            : report.failures.empty() ? passed
+                                                                      : failed);
+      reruns.restore_outputs();
     }
-    if (evidence.incomplete) {
-      report.warnings.push_back(
-          {std::string(kPartlyChecked),
-           "the kernel goes back to so much memory, or so many threads share it, that a race may "
-           "be missed; check a smaller size too"});
-    }
-    return {outcome, std::move(report)};
-  }
-
-  /// Turns them into failures, unless other values in their place change nothing.
-  void resolve_racing_reads(const Run& run, std::uint8_t poison, const Outcome& first,
-                            Evidence& evidence, CheckReport& report) {
+    // A race is mostly the cause of whatever else there is.
     std::vector<Finding>& failures = evidence.log.of(Severity::failure);
-    bool dropped = failures.empty() && report.failures.empty() && !evidence.incomplete;
-    if (dropped) {
-      const std::size_t expected = digest(first, /*with_scratch=*/true);
-      dropped = std::ranges::all_of(kOtherGarbage, [&](std::uint8_t byte) {
-        const PageSet no_pages;
-        Checker checker(evidence, shadow_bytes_, &no_pages);
-        checker.replace_racing_reads(byte);
-        const Outcome outcome =
-            make_slow_run(run, poison, {.checker = &checker}, /*tries_garbage=*/true);
-        return digest(outcome, /*with_scratch=*/true) == expected &&
-               outcome.summary.trace == first.summary.trace && evidence.racing_reads.all_replaced();
-      });
-      // This puts the outputs back.
-      make_slow_run(run, poison, {});
-    }
-    std::erase_if(evidence.log.of(Severity::if_used), [&](const Finding& finding) {
-      if (finding.kind != kRace) return false;
-      (dropped ? report.warnings : failures).push_back(finding);
-      if (dropped)
-        report.warnings.back().message += ";\nthe value that was read did not reach an output";
-      return true;
-    });
+    const auto others = std::ranges::stable_partition(
+        failures, [](const Finding& finding) { return finding.kind == kRace; });
+    failures.insert(others.begin(), report.failures.begin(), report.failures.end());
+    report.failures = std::move(failures);
+    report.warnings = std::move(evidence.log.of(Severity::warning));
+    if (evidence.incomplete) report.warnings.push_back(partly_checked("the kernel"));
+    return {outcome, std::move(report)};
   }
 
   void find_unwritten(std::vector<Finding>& failures) const {
@@ -300,49 +291,20 @@ class Watch final : public RunChecker {
     }
   }
 
-  /// Of how a run ended: its fault, or its outputs and perhaps its scratch.
-  std::size_t digest(const Outcome& outcome, bool with_scratch = false) const {
+  RunEnd end_of(const Outcome& outcome, const PageSet& noted) const {
     const std::hash<std::string_view> hash;
-    if (outcome.fault) return hash(outcome.fault->message);
-    std::size_t digest = 0;
+    RunEnd end{.trace = outcome.summary.trace, .noted = noted};
+    if (outcome.fault) {
+      end.results = end.writes = hash(outcome.fault->message);
+      return end;
+    }
     for (const CheckedBuffer& buffer : buffers_) {
-      if (with_scratch ? buffer.role == BufferRole::input : buffer.role != BufferRole::output)
-        continue;
-      digest = digest * 31 + hash({static_cast<const char*>(buffer.address), buffer.bytes});
+      if (buffer.role == BufferRole::input) continue;
+      const std::size_t own = hash({static_cast<const char*>(buffer.address), buffer.bytes});
+      end.writes = end.writes * 31 + own;
+      if (buffer.role == BufferRole::output) end.results = end.results * 31 + own;
     }
-    return digest;
-  }
-
-  /// Correct kernels often load or shuffle more than they use. So the run is made again with other
-  /// garbage, and only garbage that changes its end is a failure.
-  void resolve_undefined(const Run& run, std::uint8_t poison, const Outcome& first,
-                         const std::vector<Finding>& if_used, CheckReport& report) {
-    const std::size_t expected = digest(first);
-    const auto ends_alike = [&](std::uint8_t run_poison, const RunMode& mode) {
-      return digest(make_slow_run(run, run_poison, mode, /*tries_garbage=*/true)) == expected;
-    };
-    const auto matters = [&](std::string_view kind) {
-      return has_kind(if_used, kind) && !std::ranges::all_of(kOtherGarbage, [&](std::uint8_t byte) {
-               RunMode mode;
-               const bool in_memory = kind == kUninitializedRead;
-               (in_memory ? mode.shared_garbage : mode.lane_garbage) = byte * kEveryByte;
-               return ends_alike(in_memory ? byte : poison, mode);
-             });
-    };
-    const bool memory_matters = matters(kUninitializedRead);
-    const bool lanes_matter = matters(kInvalidShuffle);
-    // This puts the outputs back, and shows that nothing but the garbage made the difference.
-    const bool repeats = ends_alike(poison, {});
-    for (Finding finding : if_used) {
-      const bool in_memory = finding.kind == kUninitializedRead;
-      if (repeats && (in_memory ? memory_matters : lanes_matter)) {
-        finding.message += ";\nthe result depends on such a value";
-        report.failures.push_back(std::move(finding));
-      } else if (in_memory && repeats) {
-        finding.message += ";\nthe value did not reach an output";
-        report.warnings.push_back(std::move(finding));
-      }
-    }
+    return end;
   }
 
   std::vector<CheckedBuffer> buffers_;

@@ -80,6 +80,14 @@ INSTANTIATE_TEST_SUITE_P(
         {"uninitialized", "uninitialized_read", {"copy", "allocate"}},
         {"printed", "uninitialized_read", {"show"}, "0\n"},
         {"padding", "uninitialized_read", {"copy"}},
+        {"local_array", "uninitialized_read", {"local_array"}},
+        {"register", "uninitialized_read", {"register"}},
+        {"register_as_padding", "uninitialized_read", {"copy"}},
+        {"heap_source", "out_of_bounds", {"heap_source"}},
+        {"heap_target", "out_of_bounds", {"heap_target"}},
+        {"wait_in_capture", "refused", {"wait_in_capture"}},
+        {"unjoined_capture", "refused", {"capture"}},
+        {"endless_capture", "refused", {}},
         {"constant", "race", {"constant"}},
         {"file", "race", {"file"}, "32\n"},
         {"dead_stream", "use_after_free", {"dead_stream"}},
@@ -100,7 +108,7 @@ INSTANTIATE_TEST_SUITE_P(
         {"pretest", "race", {"pretest"}},
         {"lock", "race", {"lock"}},
         {"volatile_store", "race", {"volatile_store"}},
-        {"assertion", "fault", {}, "cudaSuccess\n"}}),
+        {"assertion", "assertion", {}, "cudaSuccess\n"}}),
     testing::PrintToStringParamName());
 
 TEST_F(Sanitize, ALeakAndARefusedLaunchAreWarnings) {

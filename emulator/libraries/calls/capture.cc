@@ -45,7 +45,7 @@ void end_capture(CUstream handle, CUgraph* graph) {
   if (succeeds) return;
   Journal& journal = machine().journal;
   if (!capture->is_invalid)
-    journal.warn(
+    journal.fail(
         hosting::kRefused,
         journal.this_call() + " was refused: another stream of the capture has not been joined");
   machine().destroy(*capture->graph);

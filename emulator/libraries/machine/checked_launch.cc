@@ -14,7 +14,10 @@
 namespace kw::libraries {
 namespace {
 
+using emulator::Rerun;
 using emulator::Severity;
+using emulator::Undefined;
+using FirstRun = emulator::Reruns::FirstRun;
 
 /// For the stamps of global memory.
 constexpr std::uint64_t kShadowBytes = std::uint64_t{1} << 30;
@@ -25,18 +28,6 @@ constexpr std::uint64_t kMostReorderedAccesses = std::uint64_t{1} << 22;
 /// A smaller launch is not worth remembering.
 constexpr std::uint64_t kAccessesWorthKeeping = 1 << 14;
 
-struct RunOptions {
-  RunOrder order = {};
-  /// Null in a first run.
-  const emulator::PageSet* focus = nullptr;
-  /// In place of what was never written, of what idle lanes give, and of what racing reads find.
-  std::optional<std::uint8_t> memory_garbage = {};
-  std::optional<std::uint8_t> lane_garbage = {};
-  std::optional<std::uint8_t> race_garbage = {};
-  /// Takes the place of `memory_garbage` in shared memory.
-  std::optional<std::uint8_t> shared_garbage = {};
-};
-
 struct Run {
   std::unique_ptr<Recording> recording;
   emulator::RunSummary summary;
@@ -45,9 +36,11 @@ struct Run {
   emulator::PageSet noted;
   std::string printed;
 
-  std::size_t digest() const {
+  /// Its writes must be in place.
+  emulator::RunEnd end() const {
     const std::hash<std::string> hash;
-    return hash(printed) + (fault ? hash(fault->message) : recording->digest());
+    const std::size_t digest = hash(printed) + (fault ? hash(fault->message) : recording->digest());
+    return {digest, digest, summary.trace, noted};
   }
 };
 
@@ -71,24 +64,24 @@ class CheckedLaunch {
       return true;
     }
     choose_allocations();
-    Run first = make_run({});
+    Run first = make_run();
     if (first.recording->needs_more()) {
       first.recording->swap();
       launch_.function->follows_pointers = true;
       evidence_ = {};
       choose_allocations();
-      first = make_run({});
+      first = make_run();
     }
     if (first.fault && first.fault->kind == emulator::kTimeout) blame_timeout(first, turn);
     const bool went_wrong = first.fault || !first.recording->strays().empty();
-    if (!went_wrong) look_closer(first);
+    look_closer(first, went_wrong);
     LaunchOutcome outcome = conclude(first);
     const bool is_kept = !went_wrong && first.summary.accesses >= kAccessesWorthKeeping;
     commit(is_kept ? engine_.repeats.add(key, outcome) : outcome, turn);
     if (!first.fault) return true;
     // What a launch has left undone is no fault of those that come later.
     for (const AllocationPtr& allocation : allocations_) allocation->written = {};
-    return !first.fault->message.starts_with("the assertion");
+    return first.fault->kind != emulator::kAssertion;
   }
 
  private:
@@ -122,29 +115,29 @@ class CheckedLaunch {
     }
   }
 
-  Run make_run(const RunOptions& options) {
-    Run run{std::make_unique<Recording>(engine_.memory, allocations_, *kernel_.record,
-                                        launch_.shape.dependence == Dependence::overlapped,
-                                        evidence_.log, options.memory_garbage)};
-    emulator::Checker checker(evidence_, kShadowBytes, options.focus);
+  /// `rerun` is null for the first run in that order.
+  Run make_run(RunOrder order = {}, const Rerun* rerun = nullptr) {
+    const bool replaces_memory = rerun != nullptr && rerun->replaces == Undefined::memory;
+    Run run{std::make_unique<Recording>(
+        engine_.memory, allocations_, *kernel_.record,
+        launch_.shape.dependence == Dependence::overlapped, evidence_.log,
+        replaces_memory ? std::optional(rerun->garbage) : std::nullopt)};
+    // Only a checker shows the recording what the launch does.
+    const emulator::PageSet no_pages;
+    emulator::Checker checker(evidence_, kShadowBytes,
+                              rerun == nullptr          ? nullptr
+                              : rerun->focus != nullptr ? rerun->focus
+                                                        : &no_pages);
     checker.set_observer(*run.recording);
-    if (options.race_garbage) checker.replace_racing_reads(*options.race_garbage);
-    const auto pattern = [](std::optional<std::uint8_t> byte) {
-      return byte ? *byte * emulator::kEveryByte : emulator::kGarbage;
-    };
     emulator::Grid grid{
         .kernel = *kernel_.record,
         .target = target_,
         .shape = launch_.shape,
         .arguments = arguments_.data(),
         .iteration_limit = emulator::default_iteration_limit(engine_.memory.allocated_bytes()),
-        .mode = {.checker = &checker,
-                 .one_host_thread = true,
-                 .order = options.order,
-                 .shared_garbage = pattern(options.shared_garbage ? options.shared_garbage
-                                                                  : options.memory_garbage),
-                 .lane_garbage = pattern(options.lane_garbage)},
+        .mode = {.checker = &checker, .one_host_thread = true, .order = order},
         .print = [&](std::string_view text) { run.printed += text; }};
+    if (rerun != nullptr) rerun->apply(grid.mode);
     for (const AllocationPtr& allocation : allocations_) {
       emulator::Region& region = grid.regions.emplace_back(allocation->region());
       // Constants too, or nothing would show that the launch reads them.
@@ -162,103 +155,73 @@ class CheckedLaunch {
     return run;
   }
 
-  /// A run that leaves memory as it found it. Returns how it ended too.
-  std::pair<Run, std::size_t> try_run(const RunOptions& options) {
-    Run run = make_run(options);
-    const std::size_t digest = run.digest();
-    run.recording->swap();
-    return {std::move(run), digest};
-  }
-
   std::vector<Finding>& findings(Severity severity) { return evidence_.log.of(severity); }
 
-  void look_closer(Run& first) {
-    const bool reorders = (first.summary.signals || first.summary.shared_signals) &&
+  /// Each runs this launch alone, and takes its writes back. Those of `first` must be taken back.
+  class LaunchReruns final : public emulator::Reruns {
+   public:
+    LaunchReruns(CheckedLaunch& launch, const Run& first, RunOrder order)
+        : Reruns(launch.evidence_), launch_(launch), first_(first), order_(order) {}
+
+   private:
+    emulator::RunEnd run_again(const Rerun& rerun) override {
+      const Run run = launch_.make_run(order_, &rerun);
+      emulator::RunEnd end = run.end();
+      run.recording->swap();
+      return end;
+    }
+
+    /// A structure's padding goes along when it is copied, and is still unwritten where it arrives.
+    bool excuses(Undefined source) override {
+      Recording& recording = *first_.recording;
+      const bool is_local = source == Undefined::locals;
+      if (!is_local && (source != Undefined::memory || !recording.reads_only_padding() ||
+                        matters(Undefined::shared_memory))) {
+        return false;
+      }
+      const auto only_copies = [&](std::uint8_t byte) {
+        const Rerun rerun{nullptr, source, byte};
+        const Run run = launch_.make_run(order_, &rerun);
+        const bool alike = !run.fault && run.printed == first_.printed &&
+                           recording.find_copies_of(*run.recording, byte);
+        run.recording->swap();
+        return alike;
+      };
+      const bool is_padding = std::ranges::all_of(emulator::other_garbage(source), only_copies) &&
+                              !(is_local && recording.stores_padding_alone());
+      if (!is_padding) recording.forget_padding();
+      return is_padding;
+    }
+
+    CheckedLaunch& launch_;
+    const Run& first_;
+    RunOrder order_;
+  };
+
+  /// Takes the run's writes back.
+  void settle(const Run& run, RunOrder order, FirstRun state) {
+    const emulator::RunEnd end = run.end();
+    run.recording->swap();
+    LaunchReruns(*this, run, order).settle(end, state);
+  }
+
+  void look_closer(const Run& first, bool went_wrong) {
+    const bool reorders = !went_wrong && (first.summary.signals || first.summary.shared_signals) &&
                           first.summary.accesses <= kMostReorderedAccesses &&
                           launch_.function->reordered_launches++ < kMostReorderedLaunches;
-    if (!reorders && first.noted.empty() && findings(Severity::if_used).empty()) return;
-    const std::size_t digest = first.digest();
-    first.recording->swap();
-    focus(first.noted, {});
-    resolve_values(first, digest, {});
+    if (!reorders && !emulator::Reruns::are_needed(evidence_, first.noted)) return;
+    settle(first, {}, went_wrong ? FirstRun::cannot_be_repeated : FirstRun::passed);
     if (reorders && findings(Severity::failure).empty()) {
       const RunOrder reversed{RunOrder::Kind::reversed};
       evidence_.racing_reads = {};
-      const auto [run, reversed_digest] = try_run({reversed});
-      if (!run.fault) focus(run.noted, reversed);
-      if (!run.fault) resolve_values(run, reversed_digest, reversed);
+      const Run run = make_run(reversed);
+      settle(run, reversed, run.fault ? FirstRun::cannot_be_repeated : FirstRun::passed);
       if (run.fault && !run.recording->needs_more() && run.fault->kind != emulator::kTimeout)
         findings(Severity::failure).push_back(*run.fault);
       for (Finding& finding : findings(Severity::failure))
         finding.message += "\nwith blocks and threads in reverse order";
     }
     first.recording->swap();
-  }
-
-  void focus(emulator::PageSet noted, RunOrder order) {
-    for (int runs = 0; !noted.empty() && findings(Severity::failure).empty(); ++runs) {
-      const emulator::PageSet pages = noted;
-      noted = try_run({order, &pages}).first.noted;
-      if (noted.empty() || (runs + 1 < emulator::kMostFocusedRuns && noted != pages)) continue;
-      evidence_.incomplete = true;
-      return;
-    }
-  }
-
-  /// A structure's padding goes along when it is copied, and is still unwritten where it arrives.
-  bool only_copies_padding(const Run& first, RunOrder order) {
-    const emulator::PageSet no_pages;
-    const bool only_copies = std::ranges::all_of(emulator::kOtherGarbage, [&](std::uint8_t byte) {
-      const Run run = make_run({.order = order, .focus = &no_pages, .memory_garbage = byte});
-      const bool alike = !run.fault && run.printed == first.printed &&
-                         first.recording->find_copies_of(*run.recording, byte);
-      run.recording->swap();
-      return alike;
-    });
-    if (!only_copies) first.recording->forget_padding();
-    return only_copies;
-  }
-
-  /// A value that is undefined, or was raced for, is a failure if others in its place change what
-  /// the launch writes or prints.
-  void resolve_values(const Run& first, std::size_t digest, RunOrder order) {
-    const emulator::PageSet no_pages;
-    const auto matters = [&](std::optional<std::uint8_t> RunOptions::* which) {
-      return std::ranges::any_of(emulator::kOtherGarbage, [&](std::uint8_t byte) {
-        RunOptions options{order, &no_pages};
-        options.*which = byte;
-        const auto [run, other] = try_run(options);
-        return other != digest ||
-               (options.race_garbage && (run.summary.trace != first.summary.trace ||
-                                         !evidence_.racing_reads.all_replaced()));
-      });
-    };
-    std::vector<Finding> if_used = std::exchange(findings(Severity::if_used), {});
-    const auto has = [](const std::vector<Finding>& list, std::string_view kind) {
-      return std::ranges::count(list, kind, &Finding::kind) != 0;
-    };
-    std::vector<Finding>& failures = findings(Severity::failure);
-    for (const auto& [kind, which] : {std::pair(emulator::kRace, &RunOptions::race_garbage),
-                                      {emulator::kUninitializedRead, &RunOptions::memory_garbage},
-                                      {emulator::kInvalidShuffle, &RunOptions::lane_garbage}}) {
-      // A read that races may come before the write that it was meant to follow.
-      const bool raced = has(failures, emulator::kRace);
-      if (!has(if_used, kind) || (raced && kind != emulator::kRace)) continue;
-      const bool fails =
-          raced || (kind == emulator::kRace && evidence_.incomplete) || matters(which);
-      if (fails && kind == emulator::kUninitializedRead && first.recording->reads_only_padding() &&
-          !matters(&RunOptions::shared_garbage) && only_copies_padding(first, order)) {
-        continue;
-      }
-      for (Finding finding : if_used) {
-        if (finding.kind != kind || (!fails && kind == emulator::kInvalidShuffle)) continue;
-        if (!fails) finding.message += ";\nthe value did not change what the launch writes";
-        if (fails && kind != emulator::kRace)
-          finding.message += ";\nthe result depends on such a value";
-        findings(fails ? Severity::failure : Severity::warning).push_back(std::move(finding));
-      }
-    }
-    findings(Severity::if_used).clear();
   }
 
   /// A kernel may rightly wait for the host, or for later work on another stream. Neither can come.
@@ -292,19 +255,9 @@ class CheckedLaunch {
     const bool fault_is_told =
         run.fault && run.fault->kind == emulator::kOutOfBounds && run.recording->ended_at_stray();
     if (run.fault && !fault_is_told) findings(Severity::failure).push_back(*run.fault);
-    // These are left only by a run that went wrong anyway, and so was not repeated.
-    for (Finding& finding : findings(Severity::if_used)) {
-      if (finding.kind == emulator::kRace) findings(Severity::failure).push_back(finding);
-      if (finding.kind == emulator::kUninitializedRead)
-        findings(Severity::warning).push_back(finding);
-    }
     if (evidence_.incomplete) {
       findings(Severity::warning)
-          .push_back(
-              {std::string(emulator::kPartlyChecked),
-               fmt::format("'{}' goes back to so much memory, or so many threads share it, that a "
-                           "race may be missed; check a smaller size too",
-                           kernel_.record->name)});
+          .push_back(emulator::partly_checked(fmt::format("'{}'", kernel_.record->name)));
     }
     return {std::move(run.recording), std::move(run.printed), findings(Severity::failure),
             findings(Severity::warning)};

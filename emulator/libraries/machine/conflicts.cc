@@ -25,9 +25,6 @@ void Conflicts::report(const Allocation& allocation, std::uint64_t offset, const
   const std::string message = memory_.with_origins(
       fmt::format("offset {} of {} is\n{} {} and\n{} {};\n{}", offset, allocation.name, first,
                   memory_.describe(*earlier.origin), verb, memory_.describe(later), why));
-  // CUB's merge sort reads early from a launch that it never lets overlap. No caller can mend that.
-  if (why == kNoGridWait && later.text.find("kernel 'void cub::") != std::string::npos)
-    return journal_.warn(emulator::kRace, message);
   journal_.fail(emulator::kRace, message);
 }
 

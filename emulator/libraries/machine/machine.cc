@@ -29,6 +29,13 @@ pid_t first_process = 0;
   const std::unique_lock lock(machine().mutex, std::try_to_lock);
   if (!lock) return;
   machine().memory.report_leaks(nullptr);
+  for (const auto& [handle, stream] : machine().streams.all()) {
+    if (!stream->began_capture || stream->capture->is_invalid ||
+        stream->capture->graph->nodes.empty())
+      continue;
+    machine().journal.fail(hosting::kRefused,
+                           "a stream capture was never ended, so its work never ran");
+  }
   for (const auto& [thread, refusals] : machine().unseen_refusals) {
     for (const std::string& refusal : refusals)
       machine().journal.fail(hosting::kRefused,
@@ -155,7 +162,7 @@ Stream& Machine::stream(const void* handle) {
 
 void Machine::invalidate(Capture& capture, Code code) {
   capture.is_invalid = true;
-  journal.warn(hosting::kRefused,
+  journal.fail(hosting::kRefused,
                journal.this_call() + " is not allowed in a stream capture, and has spoilt it");
   refuse(code);
 }

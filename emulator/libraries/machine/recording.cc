@@ -83,6 +83,7 @@ void Recording::access(const emulator::Thread& thread, const emulator::Region& r
     if (usage.writes) {
       if (!page.other) save(allocation, index, page);
       page.changed.add(first, count);
+      page.store_starts.add(first, 1);
     }
     for (Use& use : page.uses) {
       if (use.source == source && use.usage == usage) return use.bytes.add(first, count);
@@ -166,6 +167,21 @@ bool Recording::find_copies_of(const Recording& other, std::uint8_t garbage) {
     }
   }
   return only_copies;
+}
+
+bool Recording::stores_padding_alone() const {
+  bool found = false;
+  for_used_pages([&](const auto&, auto, const Page& page) {
+    page.padding.for_runs([&](std::uint64_t first, std::uint64_t count) {
+      const std::uint64_t end = first + count;
+      int edges =
+          end == kPageBytes || page.store_starts.holds(end) || !page.changed.holds(end) ? 1 : 0;
+      for (std::uint64_t byte = first; byte < end; ++byte)
+        edges += page.store_starts.holds(byte) ? 1 : 0;
+      found |= edges >= 2;
+    });
+  });
+  return found;
 }
 
 void Recording::forget_padding() {

@@ -28,7 +28,9 @@ class Recording final : public emulator::Observer {
     ByteSet changed;
     /// Those of them that are copies of bytes which were never written.
     ByteSet padding;
-    /// What those bytes held before.
+    /// The first byte of each store.
+    ByteSet store_starts;
+    /// What the changed bytes held before.
     std::unique_ptr<std::array<std::byte, kPageBytes>> other;
   };
 
@@ -72,6 +74,8 @@ class Recording final : public emulator::Observer {
   /// This run's writes are taken back, and those of `other` are in place. Returns whether they
   /// differ only in copies of that one's garbage, and notes those as padding.
   bool find_copies_of(const Recording& other, std::uint8_t garbage);
+  /// Whether one of its stores had nothing but what that has noted, and so was of no structure.
+  bool stores_padding_alone() const;
   void forget_padding();
 
   const std::vector<Buffer>& buffers() const { return buffers_; }

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "emulator/libraries/machine/engine.h"
+#include "emulator/libraries/machine/host_heap.h"
 #include "emulator/libraries/machine/refusal.h"
 #include "emulator/state/fault.h"
 
@@ -65,10 +66,19 @@ void set_written(Allocation& allocation, const std::byte* start, std::uint64_t b
 
 AllocationPtr Engine::locate(const Rows& rows, const Extent& extent, std::string_view what) {
   AllocationPtr allocation = memory.near(rows.start);
-  if (!allocation) return nullptr;
   const auto address = reinterpret_cast<std::uint64_t>(rows.start);
   const std::uint64_t bytes =
       (extent.depth - 1) * rows.slice_pitch + (extent.height - 1) * rows.pitch + extent.width;
+  if (!allocation) {
+    const std::optional<std::uint64_t> within = bytes_within_heap_block(address, bytes);
+    if (!within) return nullptr;
+    journal.fail(
+        emulator::kOutOfBounds,
+        fmt::format("{} of {} bytes of the host, whose block from malloc or new ends after "
+                    "{}\nby {}",
+                    what, bytes, *within, journal.this_call()));
+    refuse(Code::invalid_value);
+  }
   if (allocation->freed == nullptr && allocation->contains(address, bytes)) return allocation;
   memory.report_stray(*allocation, address, fmt::format("{} of {} bytes", what, bytes),
                       "by " + journal.this_call());

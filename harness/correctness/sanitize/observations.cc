@@ -63,6 +63,14 @@ Suppressions::Suppressions(const std::string& path) {
   }
 }
 
+Suppressions Suppressions::of_libraries() {
+  Suppressions known("");
+  // CUB's merge sort, as of CUDA 13.0, loads its partitions before its griddepcontrol.wait.
+  known.rules_ = {
+      {"race", "cub::*::DeviceMergeSortMergeKernel<*has not passed griddepcontrol.wait"}};
+  return known;
+}
+
 bool Suppressions::silence(const Observation& observation) {
   // Marks each rule that matches. So "k.cu:5" does not match "k.cu:52".
   const auto covers = [&](const std::string& text) {

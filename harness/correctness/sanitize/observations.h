@@ -30,6 +30,8 @@ class Suppressions {
  public:
   /// An empty path gives none. Throws InputError for a line of another form, or an unknown kind.
   explicit Suppressions(const std::string& path);
+  /// The true findings in vendors' libraries that no caller can mend.
+  static Suppressions of_libraries();
 
   bool silence(const Observation& observation);
   /// The lines that have silenced nothing.

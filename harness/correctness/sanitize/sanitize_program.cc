@@ -83,6 +83,12 @@ SanitizeRun sanitize_program(const SanitizeRequest& request) {
   hosting::Tally done;
   read_file(tally).copy(reinterpret_cast<char*>(&done), sizeof done);
   std::vector<Observation> observations = read_journal(journal);
+  Suppressions of_libraries = Suppressions::of_libraries();
+  for (Observation& one : observations) {
+    if (!of_libraries.silence(one)) continue;
+    one.severity = "warning";
+    one.message += "\nthis is a known fault of the library, which its callers cannot mend";
+  }
   bool may_hide = false;
   const std::size_t suppressed = std::erase_if(observations, [&](const Observation& one) {
     if (!suppressions.silence(one)) return false;

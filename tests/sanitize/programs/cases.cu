@@ -10,6 +10,7 @@
 #include <map>
 #include <string>
 #include <thread>
+#include <vector>
 
 bool right = false;
 constexpr int kBytes = 64 * sizeof(int);
@@ -68,6 +69,21 @@ __global__ void rotate(int* x, bool right) {
 
 __global__ void increment(int* x) {
   for (int i = threadIdx.x; i < 1 << 15; i += blockDim.x) x[i] = x[i + (1 << 15)] + 1;
+}
+
+__global__ void smallest(int* x, int set) {
+  int best[4];
+  for (int i = 0; i < 4; ++i) {
+    if (i < set) best[(x[i] + i) % 4] = 9;
+  }
+  x[0] = min(best[x[5] + 3], 7);  // local_array
+}
+
+__global__ void store_register(int4* x, int set, bool whole) {
+  int value;
+  asm("{ .reg .pred p; setp.ne.s32 p, %1, 0; @p mov.b32 %0, 5; }" : "=r"(value) : "r"(set));
+  if (whole) __stcg(x, {1, 2, 3, value});
+  if (!whole) x->w = value;  // register
 }
 
 using Operation = int (*)(int);
@@ -141,6 +157,15 @@ int main(int count_of_words, char** words) {
     move<<<1, 1>>>((int4*)y, (int4*)x);
     copy<<<1, right ? 3 : 4>>>(x, y);
   };
+  cases["local_array"] = [&] {
+    cudaMemset(x, 0, kBytes);
+    smallest<<<1, 1>>>(x, right ? 4 : 3);
+  };
+  cases["register"] = [&] { store_register<<<1, 1>>>((int4*)x, right, false); };
+  cases["register_as_padding"] = [&] {
+    store_register<<<1, 1>>>((int4*)x, 0, true);
+    copy<<<1, right ? 3 : 4>>>(y, x);
+  };
   cases["constant"] = [&] {
     scale<<<1, 1, 0, one>>>(x);
     cudaMemcpyToSymbolAsync(factors, host, 4, right ? 4 : 0, cudaMemcpyHostToDevice, other);
@@ -161,6 +186,39 @@ int main(int count_of_words, char** words) {
   };
   cases["long_copy"] = [&] {
     cudaMemcpy(x, host, right ? kBytes : kBytes + 4, cudaMemcpyHostToDevice);  // long_copy
+  };
+  cases["heap_source"] = [&] {
+    std::vector<int> values(right ? 64 : 63);
+    cudaMemcpy(x, &values[60], 16, cudaMemcpyHostToDevice);  // heap_source
+  };
+  cases["heap_target"] = [&] {
+    void* block = realloc(malloc(right ? 5 : 1 << 20), right ? kBytes : kBytes - 1);
+    cudaMemset(x, 0, kBytes);
+    cudaMemcpyAsync(block, x, kBytes, cudaMemcpyDeviceToHost, one);  // heap_target
+    free(block);
+  };
+  const auto capture = [&](const std::function<void()>& work) {
+    cudaGraph_t graph;
+    cudaStreamBeginCapture(one, cudaStreamCaptureModeGlobal);
+    fill<<<1, 64, 0, one>>>(x, 1);
+    work();
+    cudaStreamEndCapture(one, &graph);  // capture
+  };
+  cases["wait_in_capture"] = [&] {
+    capture([&] { cudaStreamSynchronize(right ? other : one); });  // wait_in_capture
+  };
+  cases["unjoined_capture"] = [&] {
+    capture([&] {
+      order(one, other);
+      fill<<<1, 64, 0, other>>>(y, 1);
+      if (right) order(other, one);
+    });
+  };
+  cases["endless_capture"] = [&] {
+    cudaGraph_t graph;
+    cudaStreamBeginCapture(other, cudaStreamCaptureModeRelaxed);
+    fill<<<1, 64, 0, other>>>(x, 1);
+    if (right) cudaStreamEndCapture(other, &graph);
   };
   cases["host_pointer"] = [&] { fill<<<1, 64>>>(right ? pinned : (int*)malloc(kBytes), 1); };
   cases["device_pointer"] = [&] {
