@@ -134,16 +134,16 @@ TEST_P(Probing, ALongForeignSoftmaxIsDecidedWithNoAssumptions) {
 }
 
 TEST_P(Probing, AQuickCheckFindsASixteenBitAccumulator) {
-  const auto product = [&](const std::string& rounded) {
+  const auto product = [&](const std::string& after_each_tile) {
     return verify("a: f16[4, 1024], b: f16[1024, 1]", "matmul(a, b)",
-                  "float s = 0; for (int j = 0; j < 1024; j += 16) {"
-                  "for (int k = j; k < j + 16; ++k) s += float(a[i * 1024 + k]) * float(b[k]);"
-                  "s = " +
-                      rounded + "; } y[i] = kw_f16(s);",
+                  "float s = 0; for (int k = 0; k < 1024; ++k) {"
+                  "s += kw_f16::decode(a[i * 1024 + k].bits, 0) * kw_f16::decode(b[k].bits, 0);"
+                  "if (k % 16 == 15) s = " +
+                      after_each_tile + "; } y[i].bits = kw_f16::encode(s, 0);",
                   4, {.quick = true});
   };
   EXPECT_TRUE(passes(product("s")));
-  EXPECT_EQ(found_by(product("float(kw_f16(s))")), "cancelling terms");
+  EXPECT_EQ(found_by(product("kw_f16::decode(kw_f16::encode(s, 0), 0)")), "cancelling terms");
 }
 
 TEST_P(Probing, AScaleMustNotBeFusedIntoTheSubtractionOfItsMaximum) {

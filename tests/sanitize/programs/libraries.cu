@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
@@ -14,6 +15,10 @@
 
 struct IsOdd {
   __host__ __device__ bool operator()(int value) const { return value % 2 != 0; }
+};
+
+struct IsLess {
+  __device__ bool operator()(int a, int b) const { return a < b; }
 };
 
 /// CUB is called twice: for the size of its scratch, and then to work.
@@ -55,6 +60,9 @@ int main() {
         run(values, count, [](auto&&... all) { cub::DeviceScan::InclusiveSum(all...); }) == sums);
     say("sort", run(values, count, [](auto&&... all) { cub::DeviceRadixSort::SortKeys(all...); }) ==
                     sorted);
+    say("merge sort", run(values, count, [](auto&&... all) {
+                        cub::DeviceMergeSort::SortKeysCopy(all..., IsLess());
+                      }) == sorted);
     const thrust::device_vector<int> in(values.begin(), values.end());
     thrust::device_vector<int> out(count);
     out.erase(thrust::copy_if(in.begin(), in.end(), out.begin(), IsOdd()), out.end());
