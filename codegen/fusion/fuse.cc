@@ -40,6 +40,12 @@ constexpr std::int64_t kLongestNested = 64;
 constexpr std::int64_t kLongestUnrolled = 16;
 constexpr std::int64_t kMostRepeats = 8;
 
+/// Neighbouring windows overlap, and only terms that are written out share their loads.
+std::int64_t longest_unrolled(const Graph& graph) {
+  const auto is_windows = [](const Node& node) { return node.is(OpCode::windows); };
+  return std::ranges::any_of(graph.nodes, is_windows) ? kLongestNested : kLongestUnrolled;
+}
+
 class Fuser {
  public:
   Fuser(const Graph& graph, Fusion fusion)
@@ -52,7 +58,7 @@ class Fuser {
       source_.longest_nested = kLongestNested;
       source_.most_repeats = kMostRepeats;
     }
-    if (fusion >= Fusion::unrolled) source_.longest_unrolled = kLongestUnrolled;
+    if (fusion >= Fusion::unrolled) source_.longest_unrolled = longest_unrolled(graph);
     for (BufferId buffer = 0; buffer < graph.inputs.size(); ++buffer) {
       const Input& input = graph.inputs[buffer];
       auto [strides, offset] = layout_of(graph, input);
@@ -252,8 +258,9 @@ std::vector<Fusion> other_fusions(const Graph& graph, const FusedGraph& merged) 
   if (merged.groups.size() > 1 && merged.has_joined_pass) others.push_back(Fusion::staged);
   if (merged.groups.size() > 1 && can_factor_reductions(graph)) others.push_back(Fusion::factored);
   if (merged.groups.size() > 1) others.push_back(Fusion::nested);
-  if (std::ranges::any_of(
-          graph.nodes, [&](const Node& node) { return can_unroll(graph, node, kLongestUnrolled); }))
+  const std::int64_t longest = longest_unrolled(graph);
+  if (std::ranges::any_of(graph.nodes,
+                          [&](const Node& node) { return can_unroll(graph, node, longest); }))
     others.push_back(Fusion::unrolled);
   return others;
 }

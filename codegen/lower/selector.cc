@@ -1,29 +1,38 @@
 #include "codegen/lower/selector.h"
 
 #include "codegen/lower/combine.h"
-#include "codegen/schedule/lockstep.h"
 
 namespace kw::kir {
 
 Selector::Selector(const ThreadMap& map, const Reducer& reducer)
-    : map_(map), builder_(map.builder), reducer_(reducer) {
-  const CandidateList list(reducer, map.domain, map.schedule, map.target);
+    : map_(map),
+      builder_(map.builder),
+      reducer_(reducer),
+      layout_(reducer, map.domain, map.schedule, map.target) {
   const int teams = map.schedule.teams;
-  const Expr lists = builder_.declare_shared("candidates", state(reducer), {teams * list.length()});
+  const Expr lists =
+      builder_.declare_shared("candidates", state(reducer), {teams * layout_.length()});
+  list_ = lists[map.team * layout_.length()];
+  if (layout_.is_sorted_in_registers) return;
   const Expr counts = builder_.declare_shared("candidate_counts", scalar(DType::i32), {teams});
   floor_ = builder_.declare("floor", identity_of(reducer));
-  list_ = lists[map.team * list.length()];
   count_ = counts[map.team];
 }
 
 std::vector<TemplateArgument> Selector::shape() const {
   const Schedule& schedule = map_.schedule;
-  return {reducer_.k, CandidateList(reducer_, map_.domain, schedule, map_.target).capacity,
-          schedule.threads, schedule.teams};
+  return {reducer_.k, layout_.capacity, schedule.threads, schedule.teams};
 }
 
 void Selector::offer(const Expr& terms, const Columns& columns) const {
   const Expr valid = columns.valid ? columns.valid : call("kw_every", {});
+  const Expr first = convert(columns.first, DType::i32);
+  const Expr step = convert(columns.step, DType::i32);
+  if (layout_.is_sorted_in_registers) {
+    return builder_.evaluate(call("kw_top_of_whole", {},
+                                  {address(list_), map_.member, terms, valid, first, step},
+                                  {reducer_.k, map_.schedule.threads, columns.width}));
+  }
   // The columns at a row's ends have no iteration, and come last.
   if (columns.iteration) {
     builder_.when(equal(columns.iteration, 0), [&] {
@@ -37,13 +46,14 @@ void Selector::offer(const Expr& terms, const Columns& columns) const {
   std::vector<TemplateArgument> arguments = shape();
   arguments.emplace_back(columns.width);
   builder_.evaluate(call("kw_top_offer", {},
-                         {floor_, address(list_), count_, map_.member, terms, valid,
-                          convert(columns.first, DType::i32), convert(columns.step, DType::i32)},
+                         {floor_, address(list_), count_, map_.member, terms, valid, first, step},
                          arguments));
 }
 
 void Selector::finish() const {
-  builder_.evaluate(call("kw_top_sort", {}, {address(list_), count_, map_.member}, shape()));
+  if (layout_.is_sorted_in_registers) return;
+  builder_.evaluate(
+      call("kw_top_finish", {}, {floor_, address(list_), count_, map_.member}, shape()));
 }
 
 void Selector::store(const Store& store) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codegen/lower/thread_map.h"
+#include "codegen/schedule/lockstep.h"
 
 namespace kw::kir {
 
@@ -23,6 +24,7 @@ class Selector {
   const ThreadMap& map_;
   FunctionBuilder& builder_;
   Reducer reducer_;
+  CandidateList layout_;
   /// What a term must beat to be among them.
   Expr floor_;
   /// The team's candidates, and their number.

@@ -6,6 +6,7 @@
 
 #include "codegen/schedule/chooser.h"
 #include "codegen/schedule/legality.h"
+#include "codegen/schedule/lockstep.h"
 #include "support/arithmetic.h"
 
 namespace kw {
@@ -83,7 +84,26 @@ void choose_strided_scan(Chooser& c) {
   c.set_threads(std::max(wanted, c.warp() / std::gcd(teams, c.warp())));
 }
 
+/// Steps within a thread cost less than those between lanes, so a row has few lanes unless the
+/// device would be idle.
+void choose_network(Chooser& c) {
+  const Count padded = ceil_pow2(most_columns(c));
+  const Count each = c.domain.top_k > 4 ? kMostSorted : kMostSorted / 2;
+  const Count idle = floor_pow2(c.resident_threads() / 4 / c.domain.rows);
+  // The lists of a block stay small.
+  const Count lanes =
+      std::max({padded / each, std::min(idle, padded / 2), Count{c.domain.top_k / 8}});
+  const Count threads = c.set_threads(std::min(ceil_pow2(lanes), c.warp()));
+  c.set(&Schedule::vector, c.aligned_vector(Lanes::columns, std::max<Count>(padded / threads, 1)));
+  c.set(&Schedule::unroll, std::min(ceil_div(most_columns(c), threads * c.schedule.vector),
+                                    std::max<Count>(kMostSorted / c.schedule.vector, 1)));
+  c.fill_block(Chooser::kBlockThreads / 2);
+}
+
 void choose_top_k(Chooser& c) {
+  if (most_columns(c) <= kMostSorted * c.warp() && c.domain.top_k <= 8 * c.warp() &&
+      network_pays(most_columns(c), c.domain.top_k))
+    return choose_network(c);
   const Domain& domain = c.domain;
   const Count columns = c.domain.columns;
   // The more threads' maxima the first floor is taken from, the fewer terms get over it.

@@ -86,8 +86,24 @@ std::optional<Group> add_boards(Group& group, const Domain& domain, const Schedu
   return clearing;
 }
 
+bool network_pays(std::int64_t columns, int k) {
+  // Cycles of one scheduler for a row. The list's are measured, and the network's counted.
+  const std::int64_t rounds = ceil_log2(k);
+  const std::int64_t steps = (rounds + 1) * (rounds + 2) / 2;
+  return ceil_pow2(columns) * (3 * steps + 4) / 13 < 100 + columns * 7 / 10 + k * (12 + k * 4 / 5);
+}
+
 CandidateList::CandidateList(const Reducer& reducer, const Domain& domain, const Schedule& schedule,
                              const Target& target) {
+  is_sorted_in_registers = schedule.threads <= target.warp_width &&
+                           iteration_count(domain, schedule) == 1 &&
+                           schedule.unroll * schedule.vector <= kMostSorted &&
+                           Peeling(domain, schedule).edge_columns == 0 &&
+                           network_pays(domain.columns.most(), domain.top_k);
+  if (is_sorted_in_registers) {
+    capacity = reducer.k;
+    return;
+  }
   // As in prelude/top.cuh.
   constexpr std::int64_t kMostCounted = 128;
   constexpr std::int64_t kMostCandidates = 2048;

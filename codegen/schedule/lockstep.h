@@ -33,12 +33,20 @@ std::int64_t columns_to_prefetch(const Domain& domain, const Schedule& schedule)
 std::optional<Group> add_boards(Group& group, const Domain& domain, const Schedule& schedule,
                                 Scratch& scratch);
 
+/// The most terms that a thread takes through a sorting network.
+inline constexpr std::int64_t kMostSorted = 32;
+
+/// Whether a sorting network finds the `k` largest of a row in fewer instructions than a list does.
+bool network_pays(std::int64_t columns, int k);
+
 /// What a team keeps in shared memory for a `top_k`.
 struct CandidateList {
   CandidateList(const Reducer& reducer, const Domain& domain, const Schedule& schedule,
                 const Target& target);
 
-  /// A power of two: more than k, or the whole row.
+  /// The list then has only the results.
+  bool is_sorted_in_registers = false;
+  /// Otherwise a power of two: more than k, or the whole row.
   int capacity = 0;
   /// After those, for sorting few candidates and for agreeing on a first floor.
   int spare = 0;
