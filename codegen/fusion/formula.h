@@ -32,6 +32,10 @@ class Formula {
   /// With `value` after the elements of its last axis, up to `length`.
   Formula padded(std::int64_t length, Scalar value) const;
   Formula take(const Formula& indices, std::int64_t axis = 0) const;
+  /// The `index_set` that fusion knows: no two indices are equal.
+  Formula put(const Formula& indices, const Formula& values, std::int64_t axis = 0) const {
+    return apply("index_set", {indices, values}, {{"axis", axis}});
+  }
   Formula sum(std::int64_t axis) const { return apply("sum", {}, {{"axis", axis}}); }
   /// The same elements, which a launch of their own stores under that name.
   Formula in_memory(const std::string& name) const;

@@ -14,6 +14,7 @@
 #include <cmath>
 
 #include "codegen/fusion/formula.h"
+#include "codegen/fusion/sorted_indices.h"
 #include "ir/dtype.h"
 #include "ops/type_rules.h"
 #include "support/arithmetic.h"
@@ -44,92 +45,6 @@ bool replaces_operand(const Graph& graph, NodeId id) {
   return uses == 1 && std::ranges::count(graph.outputs, id, &Output::node) == 1 && output->into &&
          graph.inputs[*output->into].node == old;
 }
-
-/// The `index_set` that fusion knows: no two indices are equal.
-Formula put(const Formula& base, const Formula& indices, const Formula& values, std::int64_t axis) {
-  return base.apply("index_set", {indices, values}, {{"axis", axis}});
-}
-
-/// How many of the `length` ascending keys from `first` on are less than `sought`.
-Formula count_smaller(const Formula& keys, const Formula& first, std::int64_t length,
-                      const Formula& sought) {
-  Formula count = sought.number(0);
-  for (std::int64_t step = floor_pow2(length); step > 0; step /= 2) {
-    const Formula more = count + step;
-    const Formula is_smaller = (keys.take(first + more + -1) < sought) & (more < length + 1);
-    count = is_smaller.selects(more, count);
-  }
-  return count;
-}
-
-/// Each index in the high bits of a key and its number in the low ones, in ascending order. One
-/// that is out of range counts as the axis's length. There are keys for the most indices that sizes
-/// allow, and those that are left over come last.
-class SortedIndices {
- public:
-  SortedIndices(const Formula& indices, const Extent& length) : keys_(indices) {
-    constexpr std::int64_t kFewKeys = 1 << 15;
-    const std::int64_t count = indices.shape()[0].most();
-    // Few keys are sorted in the fewest launches, and many with the least work.
-    const std::int64_t most_fan = count <= kFewKeys ? 16 : 4;
-    const std::int64_t longest_run = count <= kFewKeys ? 1024 : 128;
-    std::vector<std::int64_t> fans;
-    std::int64_t runs = 1;
-    while (ceil_div(count, runs) > longest_run) {
-      runs *= fans.emplace_back(std::min(most_fan, ceil_div(count, runs * longest_run)));
-    }
-    std::int64_t run = round_up(ceil_div(count, runs), 4);
-    size_ = run * runs;
-    bits_ = static_cast<int>(ceil_log2(size_));
-    const std::int64_t key_bits = ceil_log2(length.most() + 2) + bits_;
-    if (key_bits > 62) {
-      indices.builder().fail("a scatter's count of indices times its axis's length is over 2^60");
-    }
-    const DType dtype = key_bits < 31 ? DType::i32 : DType::i64;
-
-    const Formula wide = indices.cast(DType::u64);
-    const Formula places = (wide < length)
-                               .selects(wide, wide.number(length))
-                               .cast(dtype)
-                               .padded(size_, Scalar::from_int(dtype, length.most()));
-    keys_ = (first_key_of(places) + places.iota({size_}, 0)).in_memory("keys");
-
-    // Floats count in fewer instructions than 64-bit integers.
-    const Formula smaller = keys_.reshape({runs, 1, run}) < keys_.reshape({runs, run, 1});
-    move_to(smaller.cast(DType::f32).sum(2).cast(dtype), run);
-    for (const std::int64_t fan : fans) {
-      runs /= fan;
-      const Formula starts = keys_.iota({runs * fan}, 0).reshape({runs, 1, fan}) * run;
-      const Formula sought = keys_.reshape({runs, fan * run, 1});
-      move_to(count_smaller(keys_, starts, run, sought).sum(2).cast(dtype), fan * run);
-      run *= fan;
-    }
-  }
-
-  const Formula& keys() const { return keys_; }
-  Formula place_of(const Formula& key) const { return key >> bits_; }
-  Formula number_of(const Formula& key) const {
-    return key & key.number((std::int64_t{1} << bits_) - 1);
-  }
-  /// Where the segment of a place starts.
-  Formula start_of(const Formula& place) const {
-    return count_smaller(keys_, place.number(0), size_, first_key_of(place));
-  }
-
- private:
-  Formula first_key_of(const Formula& place) const { return place * (std::int64_t{1} << bits_); }
-
-  /// `ranks` has a row for each new run.
-  void move_to(const Formula& ranks, std::int64_t run) {
-    const Formula places = (ranks + ranks.iota({size_ / run, 1}, 0) * run).reshape({size_});
-    keys_ = put(keys_.filled({size_}, 0), places, keys_, 0);
-    keys_.builder().set_name(keys_.id(), "sorted_keys");
-  }
-
-  Formula keys_;
-  std::int64_t size_ = 0;
-  int bits_ = 0;
-};
 
 class Scatterer {
  public:
@@ -181,8 +96,8 @@ class Scatterer {
 
  private:
   Formula update(const Formula& places, const Formula& values) const {
-    if (!adds_) return put(x_, places, values, axis_);
-    return put(x_, places, (x_.take(places, axis_).cast(wide_) + values).cast(x_.dtype()), axis_);
+    if (!adds_) return x_.put(places, values, axis_);
+    return x_.put(places, (x_.take(places, axis_).cast(wide_) + values).cast(x_.dtype()), axis_);
   }
 
   /// With the axes that make it broadcast over the slices of `x`.
