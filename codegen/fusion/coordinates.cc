@@ -163,10 +163,10 @@ ValueId Coordinates::load(ValueTable& table, BufferId buffer, DType dtype, const
        {offset}});
 }
 
-ValueId Coordinates::placed(ValueTable& table, ValueId value, const Access& position,
+ValueId Coordinates::placed(ValueTable& table, ValueId value, const Access& position, bool adds,
                             const Lookup& lookup) const {
   auto [access, indirection, offset] = displace(table, resolve(position), lookup);
-  return table.add({Value::Placed{std::move(access), std::move(indirection)},
+  return table.add({Value::Placed{std::move(access), std::move(indirection), adds},
                     table[value].dtype,
                     {value, offset}});
 }

@@ -41,7 +41,7 @@ class Coordinates {
   ValueId load(ValueTable& table, BufferId buffer, DType dtype, const Access& position,
                const Lookup& lookup) const;
   /// What a store to `position` holds.
-  ValueId placed(ValueTable& table, ValueId value, const Access& position,
+  ValueId placed(ValueTable& table, ValueId value, const Access& position, bool adds,
                  const Lookup& lookup) const;
   /// `value` where a gather's coordinate is on its axis, and zero elsewhere.
   ValueId guarded(ValueTable& table, ValueId value, std::size_t dim, const Lookup& lookup) const;

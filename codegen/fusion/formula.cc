@@ -9,12 +9,14 @@ namespace kw {
 const OpRegistry& generator_ops() {
   static const OpRegistry registry = [] {
     std::vector<OpDef> ops(builtin_ops().all().begin(), builtin_ops().all().end());
-    OpDef& copy = ops.emplace_back(builtin_op(OpCode::reshape));
-    copy.name = "in_memory";
+    ops.emplace_back(builtin_op(OpCode::index_set)).name = "tally";
+    ops.emplace_back(builtin_op(OpCode::reshape)).name = "in_memory";
     return OpRegistry(std::move(ops));
   }();
   return registry;
 }
+
+bool is_tally(const Node& node) { return node.op == &generator_ops().all().end()[-2]; }
 
 bool is_in_memory(const Node& node) { return node.op == &generator_ops().all().back(); }
 

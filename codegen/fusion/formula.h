@@ -36,6 +36,10 @@ class Formula {
   Formula put(const Formula& indices, const Formula& values, std::int64_t axis = 0) const {
     return apply("index_set", {indices, values}, {{"axis", axis}});
   }
+  /// Zeros of this one's shape, to which the values are added in any order. For u32 and u64.
+  Formula tally(const Formula& indices, const Formula& values, std::int64_t axis = 0) const {
+    return apply("tally", {indices, values}, {{"axis", axis}});
+  }
   Formula sum(std::int64_t axis) const { return apply("sum", {}, {{"axis", axis}}); }
   /// The same elements, which a launch of their own stores under that name.
   Formula in_memory(const std::string& name) const;
@@ -58,8 +62,9 @@ class Formula {
   NodeId id_;
 };
 
-/// The language's ops, and that of `Formula::in_memory`.
+/// The language's ops, and those of `Formula::tally` and `in_memory`.
 const OpRegistry& generator_ops();
+bool is_tally(const Node& node);
 bool is_in_memory(const Node& node);
 
 }  // namespace kw

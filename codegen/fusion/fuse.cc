@@ -133,6 +133,11 @@ class Fuser {
         for (const Root& root : frame.roots) {
           if (reasons_.contains(root.node)) group.notes.push_back(reasons_[root.node]);
         }
+        for (const Store& store : group.stores) {
+          if (!adds_atomically(store, group)) continue;
+          fused.groups.push_back(clearing_of({store.buffer}, fused.buffers[store.buffer],
+                                             "clears what a later launch adds to"));
+        }
         fused.groups.push_back(std::move(group));
       }
     }

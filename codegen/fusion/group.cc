@@ -134,6 +134,20 @@ const Indirection* indirection_of(const Store& store, const Group& group) {
   return value.is<Value::Placed>() ? value.indirection() : nullptr;
 }
 
+bool adds_atomically(const Store& store, const Group& group) {
+  const auto* placed = group.values[store.value].as<Value::Placed>();
+  return placed != nullptr && placed->adds;
+}
+
+Group clearing_of(const std::vector<BufferId>& buffers, const Buffer& each, std::string note) {
+  Group group{.values = {{Value::Constant{{each.dtype, 0}}, each.dtype}},
+              .notes = {std::move(note)}};
+  if (each.extent() != 1) group.dims = {{each.extent()}};
+  for (const BufferId buffer : buffers)
+    group.stores.push_back({buffer, axis_index(group.dims, false)});
+  return group;
+}
+
 std::vector<BufferId> boards_of(const Group& group) {
   std::vector<BufferId> boards;
   for (const Value::Scan& scan : group.all<Value::Scan>()) {

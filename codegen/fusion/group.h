@@ -62,6 +62,8 @@ struct Value {
   struct Placed {
     Access access;
     Indirection indirection;
+    /// It is added atomically to what is there.
+    bool adds = false;
     auto operator<=>(const Placed&) const = default;
   };
   /// Reduces its operand along each row, up to each column.
@@ -193,6 +195,11 @@ Group at_hints(Group group);
 
 /// Null unless the store scatters.
 const Indirection* indirection_of(const Store& store, const Group& group);
+
+bool adds_atomically(const Store& store, const Group& group);
+
+/// Stores zeros in buffers that are all like `each`.
+Group clearing_of(const std::vector<BufferId>& buffers, const Buffer& each, std::string note);
 
 /// The boards of its scans, which it both reads and writes.
 std::vector<BufferId> boards_of(const Group& group);

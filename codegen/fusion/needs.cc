@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include "codegen/fusion/formula.h"
 #include "codegen/fusion/reductions.h"
 #include "support/check.h"
 
@@ -80,7 +81,7 @@ class GroupBuilder {
     if (node.is(OpCode::take_along_axis))
       return coordinates_.guarded(table, operands[0], need.chosen, lookup);
     if (node.is(OpCode::index_set))
-      return coordinates_.placed(table, operands[1], need.position, lookup);
+      return coordinates_.placed(table, operands[1], need.position, is_tally(node), lookup);
     if (node.is(OpCode::concat)) return chosen_part(table, need, operands, lookup);
     if (node.op->kind == OpKind::scan) return reduce_up_to_each(table, node, operands[0]);
     if (node.op->kind == OpKind::selection) return select_largest(table, node, operands[0]);

@@ -1,13 +1,15 @@
 // Scatters, as gathers and as stores to places that are all different.
 //
-// Equal indices meet in a fixed order and with no atomics, so every run gives the same bits. Each
-// index and its number make a key, and the keys are sorted: short runs by counting the smaller
-// keys, and then several runs at a time by searching each for the others' keys. The values that go
-// to one place are then a segment of the sorted keys, which one thread adds up. Lest a long segment
-// take it too long, each aligned chunk that lies within one segment is added up beforehand.
+// Equal indices meet in a fixed order, so every run gives the same bits. The indices are sorted
+// (sorted_indices.cc). The values that go to one place are then a segment of the sorted keys, which
+// one thread adds up. Lest a long segment take it too long, it stops at the end of a chunk: what
+// the segment has in each later chunk is added up beforehand, and then those sums are.
 //
 // A result that replaces its operand is computed only at the head of each segment, and stored
 // there. Any other is computed for every place, and so fuses with what follows it.
+//
+// Integers give one sum in any order, so narrow slices of them are not sorted, but added
+// atomically.
 #include "codegen/fusion/scatter.h"
 
 #include <algorithm>
@@ -46,6 +48,8 @@ bool replaces_operand(const Graph& graph, NodeId id) {
          graph.inputs[*output->into].node == old;
 }
 
+Formula as_column(const Formula& list) { return list.reshape({list.shape()[0], 1}); }
+
 class Scatterer {
  public:
   Scatterer(GraphBuilder& builder, const Node& node, std::span<const NodeId> operands)
@@ -78,6 +82,37 @@ class Scatterer {
     const Formula own_ends = is_shared_with(-1).selects(position, ends).in_memory("segment_ends");
     return update((position < own_ends).selects(places, nowhere),
                   segment_sums(sorted, position, own_ends));
+  }
+
+  /// Whether there are indices enough to pay for going through every place.
+  bool is_dense() const { return indices_.shape()[0].hint() >= 2 * x_.shape()[axis_].hint(); }
+
+  bool suits_tally() const {
+    constexpr std::int64_t kWidestSlice = 16;
+    const std::int64_t length = x_.shape()[axis_].hint();
+    return adds_ && is_integer(x_.dtype()) &&
+           product_of(x_.shape()).hint() <= kWidestSlice * length &&
+           length <= kWidestSlice * indices_.shape()[0].hint();
+  }
+
+  /// Neighbouring values go to different copies of a small table, so that few wait for one word.
+  Formula tallied() const {
+    constexpr std::int64_t kMostWords = 1 << 16;
+    const Extents shape = x_.shape();
+    const Extent& length = shape[axis_];
+    const std::int64_t words = std::min(kMostWords, product_of(values_.shape()).hint() / 16);
+    const std::int64_t copies = floor_pow2(words / product_of(shape).hint());
+    const Formula index = indices_.cast(DType::i64);
+    // With it even constant indices vary along the axis, and so each value is added.
+    const Formula copy = index.iota(index.shape(), 0) & index.number(copies - 1);
+    const Formula places =
+        (indices_.cast(DType::u64) < length).selects(index * copies + copy, index.number(-1));
+    const Formula terms = values_.cast(size_of(x_.dtype()) <= 4 ? DType::u32 : DType::u64);
+    const Formula totals = terms.filled(with_axis_replaced(shape, axis_, {length * copies}), 0)
+                               .tally(places, terms, axis_)
+                               .reshape(with_axis_replaced(shape, axis_, {length, copies}))
+                               .sum(axis_ + 1);
+    return (x_.cast(totals.dtype()) + totals).cast(x_.dtype());
   }
 
   Formula everywhere() const {
@@ -118,52 +153,56 @@ class Scatterer {
   template <class Terms>
   Formula ragged_sum(const Formula& counts, std::int64_t most, Terms terms) const {
     const Formula t = counts.iota({1, most}, 1);
-    const Formula is_counted = t < counts;
+    const Formula is_counted = t < as_column(counts);
     const Formula all = terms(t, is_counted);
     return along_axis(is_counted).selects(all, all.number(0)).sum(axis_ + 1);
+  }
+
+  /// For each range, which has at most `most`, the sum of the values of those sorted keys.
+  Formula range_sums(const SortedIndices& sorted, const Formula& starts, const Formula& ends,
+                     std::int64_t most) const {
+    return ragged_sum(ends - starts, most, [&](const Formula& t, const Formula& is_counted) {
+      return values_at(sorted, as_column(starts) + t, is_counted);
+    });
+  }
+
+  /// For the first chunk that a segment runs on into, the sum of it from there on.
+  Formula overhangs(const SortedIndices& sorted, int bits) const {
+    const std::int64_t chunk = std::int64_t{1} << bits;
+    const std::int64_t chunks = ceil_div(indices_.shape()[0].most(), chunk);
+    const Formula number = sorted.keys().iota({chunks}, 0);
+    const Formula first = number * chunk;
+    const Formula place = sorted.place_of(sorted.keys().take(first));
+    const auto reaches_back = [&](std::int64_t keys) {
+      return sorted.place_of(sorted.keys().take(first + -keys)).equals(place) &
+             (first.number(keys - 1) < first);
+    };
+    const Formula ends = (reaches_back(1) & (place < x_.shape()[axis_]))
+                             .selects(sorted.start_of(place + 1), first)
+                             .in_memory("overhang_ends");
+    const Formula leads =
+        range_sums(sorted, first, ends.apply("minimum", {first + chunk}), chunk).in_memory("leads");
+    const Formula spanned =
+        reaches_back(chunk + 1).selects(number, (ends + (chunk - 1)) >> bits) - number;
+    return ragged_sum(spanned, chunks,
+                      [&](const Formula& t, const Formula& is_counted) {
+                        return leads.take(is_counted.selects(as_column(number) + t, t.number(-1)),
+                                          axis_);
+                      })
+        .in_memory("overhangs");
   }
 
   Formula segment_sums(const SortedIndices& sorted, const Formula& starts,
                        const Formula& ends) const {
     constexpr std::int64_t kLongestWhole = 128;
     const std::int64_t count = indices_.shape()[0].most();
-    const Formula start = starts.reshape({starts.shape()[0], 1});
-    const Formula end = ends.reshape(start.shape());
-    if (count <= kLongestWhole) {
-      return ragged_sum(end - start, count, [&](const Formula& t, const Formula& is_counted) {
-        return values_at(sorted, start + t, is_counted);
-      });
-    }
-
-    const int bits = std::max(static_cast<int>(ceil_log2(count)) / 2 - 1, 3);
+    if (count <= kLongestWhole) return range_sums(sorted, starts, ends, count);
+    const int bits = static_cast<int>(std::clamp<std::int64_t>(ceil_log2(count) / 2 - 1, 5, 6));
     const std::int64_t chunk = std::int64_t{1} << bits;
-    const std::int64_t chunks = count / chunk;
-    const auto place_at = [&](std::int64_t within) {
-      return sorted.place_of(sorted.keys().slice(within, chunks * chunk, chunk))
-          .reshape({chunks, 1});
-    };
-    const Formula is_inner = place_at(0).equals(place_at(chunk - 1));
-    const Formula chunk_sums =
-        ragged_sum(is_inner.selects(start.number(chunk), start.number(0)), chunk,
-                   [&](const Formula& t, const Formula& is_counted) {
-                     return values_at(sorted, t.iota({chunks, 1}, 0) * chunk + t, is_counted);
-                   })
-            .in_memory("chunk_sums");
-
-    // A segment is its terms before the first whole chunk and after the last, and then the chunks.
-    const Formula first_chunk = (start + (chunk - 1)) >> bits;
-    const Formula whole = ((end >> bits) - first_chunk).apply("maximum", {start.number(0)});
-    const Formula singles = end - start - whole * chunk;
-    return ragged_sum(
-        singles + whole, std::min(count, 2 * chunk + chunks),
-        [&](const Formula& t, const Formula& is_counted) {
-          const Formula position = start + t;
-          const Formula skipped = (position < first_chunk * chunk).selects(t.number(0), whole);
-          const Formula is_single = t < singles;
-          const Formula which = is_counted.selects(first_chunk + t - singles, t.number(-1));
-          return values_at(sorted, position + skipped * chunk, is_single) +
-                 chunk_sums.take(is_single.selects(t.number(-1), which), axis_);
-        });
+    const Formula next = (starts >> bits) + 1;
+    const Formula overhang = (next * chunk < ends).selects(next, next.number(-1));
+    return range_sums(sorted, starts, ends.apply("minimum", {next * chunk}), chunk) +
+           overhangs(sorted, bits).take(overhang, axis_);
   }
 
   Formula x_;
@@ -188,7 +227,11 @@ NodeId rewrite_scatter(GraphBuilder& builder, const Graph& graph, NodeId id,
   if (graph.batch_invariant && node.is(OpCode::index_add) && !is_unique && !count.is_fixed())
     throw Undecided(count);
   const Scatterer scatterer(builder, node, operands);
-  return (replaces ? scatterer.over_operand(is_unique) : scatterer.everywhere()).id();
+  if (is_unique) return scatterer.over_operand(true).id();
+  if (scatterer.suits_tally()) return scatterer.tallied().id();
+  return (replaces && !scatterer.is_dense() ? scatterer.over_operand(false)
+                                            : scatterer.everywhere())
+      .id();
 }
 
 }  // namespace kw

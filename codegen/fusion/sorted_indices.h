@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "codegen/fusion/formula.h"
 
 namespace kw {
@@ -21,8 +23,10 @@ class SortedIndices {
 
  private:
   Formula first_key_of(const Formula& place) const { return place * (std::int64_t{1} << bits_); }
-  /// `ranks` has a row for each new run.
-  void move_to(const Formula& ranks, std::int64_t run);
+  void merge_runs(std::int64_t run, std::span<const std::int64_t> fans);
+  /// By `bits` of the index, from bit `low` up.
+  void sort_by_digit(int low, int bits);
+  void move_to(const Formula& positions);
 
   Formula keys_;
   std::int64_t size_ = 0;

@@ -124,12 +124,14 @@ void Memory::store(const Store& store, const Columns& columns, const Point& slot
   const bool is_tiled = tiles_.holds_store(store.buffer);
   const bool streams = map_.schedule.streaming_stores && transfer.is_whole && !is_tiled &&
                        builder_.buffers()[store.buffer].role == BufferRole::output;
+  const char* primitive = adds_atomically(store, map_.group) ? "kw_add_to"
+                          : streams                          ? "kw_store_once"
+                                                             : "kw_store";
   builder_.unrolled("e", transfer.pieces, [&](const Expr& piece) {
     const Expr e = piece * transfer.width;
     const Point point{slot.row_slot, slot.column_slot, e};
     const auto write = [&](const Expr& to) {
-      builder_.evaluate(call(streams ? "kw_store_once" : "kw_store", {},
-                             {to, transfer.is_whole ? values : address(values[e])},
+      builder_.evaluate(call(primitive, {}, {to, transfer.is_whole ? values : address(values[e])},
                              {transfer.width}));
     };
     if (is_tiled) {

@@ -187,6 +187,13 @@ __device__ __forceinline__ void kw_store_once(T* to, const Value* values) {
   }
 }
 
+//@ kw_add_to
+template <int N, class T>
+__device__ __forceinline__ void kw_add_to(T* to, const T* values) {
+#pragma unroll
+  for (int i = 0; i < N; ++i) atomicAdd(to + i, values[i]);
+}
+
 //@ kw_copy
 template <int N, class T>
 __device__ __forceinline__ void kw_copy(void* to, const T* from) {

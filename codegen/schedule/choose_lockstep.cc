@@ -135,10 +135,14 @@ void choose_ragged(Chooser& c) {
   Count width = std::min<Count>(kRaggedBytes / c.domain.widest_bytes, 8);
   while (width > 1 && !c.domain.lead.is_vector(Lanes::rows, static_cast<int>(width))) width /= 2;
   c.set(&Schedule::vector, c.schedule.lanes == Lanes::rows ? width : 1);
-  const Count threads = c.set_threads(1);
-  c.set(&Schedule::unroll, 2);
-  c.set(&Schedule::teams, std::max<Count>(Chooser::kBlockThreads / 2 / threads, 1));
-  c.because("the rows are many and end early, so a thread takes each");
+  // But a few may be as long as they can be, and the launch waits for those.
+  constexpr Count kMostTerms = 128;
+  const Count threads =
+      c.set_threads(std::min<Count>(floor_pow2(c.domain.columns / kMostTerms), 16));
+  c.set(&Schedule::unroll, threads > 1 ? 4 : 2);
+  c.set(&Schedule::teams,
+        std::max<Count>(Chooser::kBlockThreads / 2 / threads, threads > c.warp() ? 1 : 16));
+  c.because("the rows are many and end early, so few threads take each");
 }
 
 }  // namespace kw

@@ -73,17 +73,15 @@ std::optional<Group> add_boards(Group& group, const Domain& domain, const Schedu
   const Extent rows = row_tiles(domain, schedule) * schedule.tile_rows();
   const Reducer widest{.dtype = domain.scan_bytes > 4 ? DType::u64 : DType::u32};
   const Extent words = rows * board_pitch(widest, row_parts(domain, schedule)) + 1;
-  Group clearing{.dims = {{words}},
-                 .values = {{Value::Constant{{DType::u64, 0}}, DType::u64}},
-                 .notes = {"clears the totals that the blocks of a scan have left for each other"}};
   for (Value& value : group.values) {
     auto* scan = std::get_if<Value::Scan>(&value.node);
     if (scan == nullptr) continue;
     scan->board = scratch.add("board", DType::u64, words, BufferRole::zeroed);
-    clearing.stores.push_back({*scan->board, axis_index(clearing.dims, false)});
   }
-  if (clearing.stores.empty()) return {};
-  return clearing;
+  const std::vector<BufferId> boards = boards_of(group);
+  if (boards.empty()) return {};
+  return clearing_of(boards, scratch.buffers()[boards[0]],
+                     "clears the totals that the blocks of a scan have left for each other");
 }
 
 bool network_pays(std::int64_t columns, int k) {

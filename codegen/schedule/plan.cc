@@ -102,10 +102,14 @@ Attempt plan_as_told(const Graph& graph, const Target& target, std::vector<Overr
 void find_depths(Plan& plan, const Target& target) {
   // What the terms have been through by the time that the next launch merges their partial states.
   std::int64_t partial = 0;
+  // A scatter's terms may go through several sums whose rows end early.
+  std::int64_t ragged = 0;
   for (PlannedLaunch& launch : plan.launches) {
     const std::int64_t own =
         row_depth(launch.group, launch.domain, launch.schedule, target.warp_width);
-    launch.depth = std::max({launch.depth, own + (launch.is_extra ? partial : 0),
+    const std::int64_t ragged_before = launch.domain.is_ragged ? ragged : 0;
+    if (launch.domain.is_ragged || (launch.is_extra && ragged > 0)) ragged += own + 1;
+    launch.depth = std::max({launch.depth, own + (launch.is_extra ? partial : ragged_before),
                              scan_depth(launch.domain, launch.schedule, target.warp_width)});
     partial = launch.domain.reduces_across_rows ? column_depth(launch.domain, launch.schedule)
                                                 : launch.depth;
