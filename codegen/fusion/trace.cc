@@ -229,7 +229,8 @@ class Tracer {
     return {};
   }
 
-  /// A scan or a `top_k` needs the frame's columns to run along its axis, in order.
+  /// A scan or a `top_k` needs the frame's columns to run along its axis, in order. If its results
+  /// are wanted last to first, it is the stores that run backwards.
   Halt follow_row(NodeId id, const Access& flat, Need& need) {
     const Node& node = graph_.nodes[id];
     const Extents terms = graph_.nodes[node.operands[0]].extents();
@@ -245,8 +246,10 @@ class Tracer {
       halt = locate(flat, terms, along_axis(terms, axis), need.scrambled_by.value_or(id), column);
     if (halt) return halt;
     if (axis_extent(frame_.dims, true) == 1) {
-      for (std::size_t d = 0; d < frame_.dims.size(); ++d)
+      for (std::size_t d = 0; d < frame_.dims.size(); ++d) {
         frame_.dims[d].is_column = column.strides[d] != 0;
+        if (column.strides[d].hint() < 0) frame_.flip(d);
+      }
       if (axis_extent(frame_.dims, true) == terms[axis]) return Reframed{};
     }
     if (column != axis_index(frame_.dims, true) || axis_extent(frame_.dims, true) != terms[axis] ||
@@ -384,6 +387,13 @@ bool Frame::has_root(NodeId id) const {
 void Frame::split(const DimSplit& split) {
   split_dim(dims, split);
   for (Root& root : roots) split_dim(root.flat, split);
+}
+
+void Frame::flip(std::size_t dim) {
+  for (Root& root : roots) {
+    root.flat.offset += root.flat.strides[dim] * (dims[dim].extent - 1);
+    root.flat.strides[dim] = -root.flat.strides[dim];
+  }
 }
 
 void Frame::reorder(std::span<const std::size_t> order) {

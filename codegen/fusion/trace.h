@@ -28,6 +28,8 @@ struct Frame {
 
   bool has_root(NodeId id) const;
   void split(const DimSplit& split);
+  /// Counts along a dimension from its other end.
+  void flip(std::size_t dim);
   void reorder(std::span<const std::size_t> order);
 };
 

@@ -1,6 +1,7 @@
 #include "codegen/schedule/candidates.h"
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 #include <string>
 
@@ -25,6 +26,10 @@ std::vector<int> share_counts(const Group& group) {
 void add_elementwise(const Group& group, const Schedule& first, Candidates& all) {
   constexpr int kMostDivisions = 4;
   all.push_back({{"tile", first.tile ? "false" : "true"}});
+  // A vector that straddles the ends of lines takes a position for each element.
+  const std::int64_t fitting =
+      group.dims.empty() ? 1 : std::gcd(known_divisor(group.dims.back().extent), first.vector);
+  if (fitting > 1 && fitting < first.vector) all.push_back({{"vector", std::to_string(fitting)}});
   std::int64_t columns = 1;
   int divisions = 0;
   for (const Dim& dim : std::views::reverse(group.dims)) {
