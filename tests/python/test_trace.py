@@ -171,6 +171,7 @@ def test_an_example_of_one_row_is_enough() -> None:
         (lambda x: -x if x.shape[0] == 20 else x, 1, 19, 1),
         (lambda x: -x if x.shape[0] % 3 else x, 3, LIMIT - 1, 3),
         (lambda x: x.view(-1, 4).sum(1), 4, LIMIT - 3, 4),
+        (lambda x: x[: x.shape[0] // 2] * 2, 1, LIMIT, 1),
         (lambda x: x.squeeze(), 2, LIMIT, 1),
         (lambda x: x[7], 8, LIMIT, 1),
     ],

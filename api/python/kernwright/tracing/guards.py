@@ -7,47 +7,64 @@ interval arithmetic shows that all guards hold.
 
 import bisect
 import dataclasses
+import itertools
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy
-from torch.utils._sympy.functions import Mod, PythonMod
+from torch.utils._sympy.functions import FloorDiv, Mod, PythonMod
 from torch.utils._sympy.value_ranges import ValueRanges, bound_sympy
 
 from .sizes import Size, multiple_of
 
 Box = dict[sympy.Symbol, Size]
 
-
-def _is_remainder(x: Any) -> bool:
-    return isinstance(x, Mod | PythonMod) and bool(x.args[1].is_Integer)
+_MOST_RESIDUES = 16
 
 
-def _reduced_remainder(x: Any) -> Any:
-    """Without the terms that the divisor divides, which intervals alone cannot see."""
-    rest = sympy.Mod(sympy.expand(x.args[0]), x.args[1])
-    return rest if rest.is_Integer else x
-
-
-def holds(guard: Any, box: Mapping[sympy.Symbol, Size]) -> bool:
-    """Whether it surely does, for all values of the sizes."""
-    steps, ranges = {}, {}
-    for symbol in guard.free_symbols:
-        size = box[symbol]
-        steps[symbol] = symbol * size.multiple
-        ranges[symbol] = ValueRanges(
-            -(-size.low // size.multiple), (size.high - 1) // size.multiple
-        )
-        if ranges[symbol].is_singleton():
-            steps[symbol] = ranges[symbol].lower * size.multiple
-    guard = sympy.sympify(guard.xreplace(steps))
-    guard = guard.replace(_is_remainder, _reduced_remainder)
+def _holds_by_intervals(guard: Any, values: Mapping[sympy.Symbol, range]) -> bool:
+    """Each symbol becomes `start + step * k`, so that quotients and remainders by the step fold."""
+    steps = {s: r.start + (r.step * s if len(r) > 1 else sympy.S.Zero) for s, r in values.items()}
+    counters = {s: sympy.Symbol(f"k{s}", integer=True, nonnegative=True) for s in values}
+    guard = guard.xreplace({s: step.xreplace(counters) for s, step in steps.items()})
+    guard = sympy.sympify(guard).replace(_is_division, _folded)
     if isinstance(guard, sympy.Rel):
         guard = guard.func(sympy.expand(guard.lhs - guard.rhs), 0)
+    ranges = {counters[s]: ValueRanges(0, len(r) - 1) for s, r in values.items()}
     try:
         return bool(guard is sympy.true or bound_sympy(guard, ranges).lower is sympy.true)
     except (KeyError, NotImplementedError):  # A function that has no rule for intervals.
         return False
+
+
+def _is_division(x: Any) -> bool:
+    return isinstance(x, FloorDiv | Mod | PythonMod) and bool(x.args[1].is_Integer)
+
+
+def _folded(x: Any) -> Any:
+    dividend, divisor = sympy.expand(x.args[0]), x.args[1]
+    rest = sympy.Mod(dividend, divisor)
+    if not rest.is_Integer:
+        return x
+    return sympy.expand((dividend - rest) / divisor) if isinstance(x, FloorDiv) else rest
+
+
+def holds(guard: Any, box: Mapping[sympy.Symbol, Size]) -> bool:
+    """Whether it surely does, for all values of the sizes."""
+    values = {}
+    for symbol in guard.free_symbols:
+        size = box[symbol]
+        values[symbol] = range(size.low + -size.low % size.multiple, size.high, size.multiple)
+    if _holds_by_intervals(guard, values):
+        return True
+    # Intervals cannot see that n // 2 <= n. For even and odd n apart, it is linear.
+    span = math.lcm(*(int(x.args[1]) for x in guard.find(_is_division)))
+    if span == 1 or span ** len(values) > _MOST_RESIDUES:
+        return False
+    classes = [[r[i::span] for i in range(min(span, len(r)))] for r in values.values()]
+    cases = (dict(zip(values, case, strict=True)) for case in itertools.product(*classes))
+    return all(_holds_by_intervals(guard, case) for case in cases)
 
 
 def _farthest(
