@@ -122,7 +122,7 @@ def test_inputs_change_in_place_after_their_old_values_are_read(options):
         old = p * 2
         first = p.t() @ g
         p.sub_(g, alpha=0.5)
-        g[:, 1:3] = 7
+        g[:, 1:3] *= 7
         return first @ first * old
 
     ours = [torch.randn(4, 4), torch.randn(4, 4)]
@@ -206,6 +206,16 @@ def test_explain_names_graph_breaks_and_other_devices():
 def test_wrong_options_are_named():
     with pytest.raises(Exception, match="no option 'devise'; it has device, "):
         compiled(lambda x: x + 1, {"devise": "emulator"})(torch.ones(3))
+
+
+@needs_gpu
+def test_under_autocast_a_product_writes_the_gradient_of_its_weight():
+    with torch.device("cuda"), torch.autocast("cuda", torch.bfloat16):
+        module, x = Gated(), torch.randn(2, 5, 16)
+        twin = copy.deepcopy(module)
+        ours = step(compiled(twin, {}), twin, x)
+        assert_close(ours, step(module, module, x), rtol=0.02, atol=0.02)
+        assert [f.op for f in explain(module, x).fallbacks].count("aten.mm.dtype") == 4
 
 
 @needs_gpu

@@ -34,6 +34,7 @@ from .report import Explanation, fallback_of
 from .runner import RunnerWriter, size_sources
 from .saved import Saved, drop_aliases
 from .support import why_fallback
+from .widening import widen_products
 
 Built = tuple[RegionKernel, kernwright.Executable]
 
@@ -80,6 +81,7 @@ class Compiler:
     def _compile(self, module: GraphModule, _examples: Any) -> Callable[..., Any]:
         graph = module.graph
         _take_sizes_from_inputs(graph)
+        widen_products(graph)
         accumulate_in_products(self._is_fusible, graph)
         calls = [node for node in graph.nodes if node.op == "call_function"]
         reasons = {node: reason for node in calls if (reason := self._why_fallback(node))}

@@ -67,4 +67,4 @@ def _name(region: Region) -> str:
     ]
     ops.sort(key=lambda node: (is_elementwise(node) or is_write(node), -bytes_of(node)))
     names = dict.fromkeys(str(node.target).split(".")[1].strip("_") for node in ops)
-    return "_".join(["kw", *list(names)[:_MOST_OPS_IN_NAME]])
+    return "_".join(["kernwright", *list(names)[:_MOST_OPS_IN_NAME]])

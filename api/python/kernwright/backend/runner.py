@@ -26,6 +26,7 @@ _QUICKER: dict[object, Callable[..., Any]] = {
     aten.t.default: torch.t,
     aten.transpose.int: torch.transpose,
     aten.mm.default: torch.mm,
+    aten.mm.dtype: torch.mm,
     aten.bmm.default: torch.bmm,
     aten.addmm.default: torch.addmm,
     aten.addmm_.default: torch.Tensor.addmm_,
@@ -100,7 +101,7 @@ class RunnerWriter:
     def _result(self, node: Node) -> Node:
         # Autograd forbids changing a view that a compiled function returns.
         value = self._value(node)
-        is_new_view = value.target in (torch.reshape, torch.permute)
+        is_new_view = value.target in (torch.reshape, torch.permute, torch.t)
         return self._call(torch.detach, value) if is_new_view else value
 
     def _size(self, symbol: sympy.Expr) -> Node:
