@@ -22,6 +22,7 @@
 #include "codegen/fusion/merge.h"
 #include "codegen/fusion/reductions.h"
 #include "codegen/fusion/scratch.h"
+#include "codegen/fusion/tables.h"
 #include "codegen/fusion/trace.h"
 #include "codegen/fusion/verify.h"
 #include "ir/dtype.h"
@@ -88,6 +89,8 @@ class Fuser {
       if (node.is(OpCode::index_set) || node.op->kind == OpKind::selection || is_in_memory(node))
         give_storage(id);
     }
+    for (const NodeId id : find_tables(source_))
+      store({id, "it is costly, and is broadcast many times over"});
   }
 
   FusedGraph run() && {

@@ -61,6 +61,12 @@ TEST(Fusion, GivesAPassItsOwnLaunchWhereASiblingCanThenJoinIt) {
   EXPECT_EQ(plan.launches.back().group.stores.size(), 2);
 }
 
+TEST(Fusion, StoresACostlyFunctionThatIsBroadcastManyTimes) {
+  EXPECT_EQ(group_count("x: f32[64, 65536], a: f32[65536]", "y = x * (sin(a) + 1)"), 2);
+  EXPECT_EQ(group_count("x: f32[4, 1048576], a: f32[1048576]", "y = x * sin(a)"), 1);
+  EXPECT_EQ(group_count("x: f32[64, 65536], a: f32[65536]", "y = x * (a + 1)"), 1);
+}
+
 TEST(Fusion, NeedsOnlyTheRecordOfANewView) {
   const OpDef diagonal{
       .name = "diagonal",
