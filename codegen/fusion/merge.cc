@@ -18,6 +18,8 @@ constexpr std::size_t kMaxRoots = 32;
 constexpr std::int64_t kMaxColumnStateBytes = 64 * 1024;
 constexpr std::int64_t kMinRowsToReduceAcross = 2048;
 constexpr std::int64_t kMinRowsOfBatch = 32;
+// A block that reads shorter runs wastes much of each line.
+constexpr std::int64_t kMinRunOfBatch = 128;
 
 /// The largest load of `group` from a buffer that `other` loads too.
 std::optional<Value::Load> shared_load(const Group& group, const Group& other) {
@@ -81,6 +83,13 @@ bool mark_batches(std::vector<Dim>& dims, std::span<const Dim> rider) {
   return dims.back().is_column;
 }
 
+/// How many elements of one batch follow each other.
+std::int64_t run_of_batch(std::span<const Dim> dims) {
+  std::int64_t run = 1;
+  for (const Dim& dim : dims) run = dim.is_batch ? 1 : run * dim.extent.hint();
+  return run;
+}
+
 bool suits_column_states(const Group& group) {
   std::int64_t bytes = 0;
   for (const Value::State& state : group.all<Value::State>()) {
@@ -88,7 +97,8 @@ bool suits_column_states(const Group& group) {
   }
   const Extent terms = axis_extent(with_batches_as_columns(group.dims), false);
   const bool suits_batches =
-      terms == group.rows() || (group.rows().is_fixed() && terms.hint() >= kMinRowsOfBatch);
+      terms == group.rows() || (group.rows().is_fixed() && terms.hint() >= kMinRowsOfBatch &&
+                                run_of_batch(group.dims) >= kMinRunOfBatch);
   // What follows a state of columns waits for the launch that merges them, which has no rows.
   const std::vector<ValuePlace> places = place_values(group);
   const auto follows_columns = [&](const Value& value) {

@@ -206,7 +206,13 @@ void choose_with_column_states(Chooser& c) {
       c.set_threads(std::max(team_covering(c, c.vectors(), slots), c.warp() / most_teams));
   c.set(&Schedule::unroll, ceil_div(c.vectors(), threads));
   c.fill_block(std::min(Chooser::kBlockThreads, threads * most_teams));
-  const Count per_sm = std::max<Count>(c.target.threads_per_sm / 2 / c.schedule.block_threads(), 1);
+  // Each block prefetches its next tile, and more of those than this would push each other out of
+  // L2.
+  constexpr Count kAheadBytesPerSm = 30 * 1024;
+  const Count tile_bytes = c.schedule.tile_rows() * c.domain.columns * c.domain.load_bytes;
+  const Count per_sm =
+      std::clamp<Count>(c.target.threads_per_sm / 2 / c.schedule.block_threads(), 1,
+                        ceil_div(kAheadBytesPerSm, std::max<Count>(tile_bytes, 1)));
   c.set(&Schedule::blocks,
         std::min(per_sm * c.target.sm_count / batches, batch_tiles(c.domain, c.schedule).hint()));
   c.draft.propose(&Schedule::residency, Residency::registers);
