@@ -4,14 +4,15 @@ import copy
 import itertools
 import random
 
-import kernwright
 import pytest
 import torch
-from kernwright.backend import accumulation, explain, kernels, masks
-from kernwright.backend.ordering import Groups
 from torch import nn
 from torch.nn import functional
 from torch.testing import assert_close
+
+import kernwright
+from kernwright.backend import accumulation, explain, kernels, masks, padding
+from kernwright.backend.ordering import Groups
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
@@ -21,6 +22,7 @@ def options(request, monkeypatch):
     """Also makes tensors on that device, and lets the passes work on small ones."""
     monkeypatch.setattr(accumulation, "SMALLEST_BYTES", 0)
     monkeypatch.setattr(masks, "SMALLEST_BYTES", 0)
+    monkeypatch.setattr(padding, "_pays", lambda *_: True)
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     torch.compiler.reset()
     torch.manual_seed(0)
@@ -91,6 +93,57 @@ def test_convolutions_get_channels_last_and_masks_are_bits(options, layout):
     assert any(spec.dtype == "u8" and spec.storage_elements == x.numel() // 8 for spec in inputs)
     normalised = next(kernel for kernel in explanation.kernels if "batch_norm" in kernel.name)
     assert [spec.strides[1] for spec in normalised.inputs if spec.shape == x.shape] == [1]
+
+
+def test_a_norm_over_the_channels_of_a_convolution_needs_no_transpose(options):
+    class Mixer(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.first, self.norm = nn.Conv2d(4, 6, 1), nn.LayerNorm(6)
+            self.second = nn.Conv2d(6, 2, 1)
+
+        def forward(self, x):
+            y = self.norm(self.first(x).permute(0, 2, 3, 1) * 2)
+            return self.second(y.permute(0, 3, 1, 2)).flatten(1).softmax(1)
+
+    explanation = check_training(Mixer(), options, torch.randn(2, 4, 3, 5))
+    norm = next(kernel for kernel in explanation.kernels if "layer_norm" in kernel.name)
+    assert {y.shape for y in norm.outputs if y.storage_elements == 180} == {(2, 3, 5, 6)}
+
+
+def test_products_with_odd_rows_are_padded(options):
+    class Odd(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.first, self.second = nn.Linear(5, 11), nn.Linear(11, 3)
+
+        def forward(self, x):
+            h = self.first(x)
+            return self.second(h @ h.transpose(1, 2) @ h)
+
+    module = Odd().half()
+    # Small whole numbers, so that any order of the sums is exact.
+    for parameter in module.parameters():
+        parameter.data = torch.randint(-1, 2, parameter.shape).half()
+    x = torch.randint(-1, 2, (2, 3, 5)).half()
+    twin = copy.deepcopy(module)
+    ours, theirs = step(compiled(twin, options), twin, x), step(module, module, x)
+    assert torch.equal(ours[0], theirs[0])
+    assert_close(ours, theirs, rtol=0.01, atol=0.1)
+    shapes = {y.shape for k in explain(module, x, options=options).kernels for y in k.outputs}
+    assert {(16, 8), (8, 16)} <= shapes
+
+
+def test_dropouts_share_a_draw_but_no_mask(options):
+    def f(x):
+        return functional.dropout(x, 0.5), functional.dropout(x, 0.5)
+
+    x = torch.ones(256, requires_grad=True)
+    a, b = compiled(f, options)(x)
+    (a + 2 * b).sum().backward()
+    assert_close(x.grad, a + 2 * b)
+    assert 90 < (a != b).sum() < 166
+    assert [x.op for x in explain(f, x, options=options).fallbacks] == ["aten.randint.default"]
 
 
 def test_a_product_does_not_accumulate_into_what_is_still_needed(options):

@@ -11,13 +11,22 @@ from collections.abc import Callable
 
 from torch.fx import Graph, Node
 
-from .nodes import aten, bytes_of, emit, is_tensor, is_view, mutates, storages_of, storages_read
+from .nodes import (
+    RESHAPES,
+    aten,
+    bytes_of,
+    emit,
+    is_tensor,
+    is_view,
+    mutates,
+    storages_of,
+    storages_read,
+)
 from .strides import have_same_type, is_row_major
 
 # Below this the launch that adds costs more than its traffic, and it is usually needed anyway.
 SMALLEST_BYTES = 4 << 20
 
-_RESHAPES = (aten.view.default, aten._unsafe_view.default)
 _PRODUCTS = (aten.mm.default, aten.addmm.default, aten.addmm_.default)
 
 
@@ -40,7 +49,7 @@ def _adds_like_tensors(add: Node) -> bool:
 def _reshapes_to(node: Node) -> list[Node]:
     """A value that is no reshape, and those that lead from it to `node`."""
     chain = [node]
-    while chain[0].target in _RESHAPES:
+    while chain[0].target in RESHAPES:
         chain.insert(0, chain[0].all_input_nodes[0])
     return chain
 

@@ -28,11 +28,13 @@ from .layouts import use_channels_last
 from .masks import pack_masks
 from .nodes import is_view, tensors_of
 from .options import Options
+from .padding import pad_products
 from .pooling import save_taps
 from .regions import Region, find_steps
 from .report import Explanation, fallback_of
 from .runner import RunnerWriter, size_sources
 from .saved import Saved, drop_aliases
+from .seeds import merge_seeds
 from .support import why_fallback
 from .widening import widen_products
 
@@ -64,6 +66,7 @@ class Compiler:
     ) -> tuple[GraphModule, GraphModule]:
         drop_aliases(joint.graph)
         save_taps(lambda node: why_fallback(node, self._options) is None, joint.graph)
+        pad_products(self._options, joint.graph)
         forward, backward = min_cut_rematerialization_partition(
             joint, inputs, num_fwd_outputs=num_fwd_outputs, **more
         )
@@ -75,12 +78,14 @@ class Compiler:
         return forward, backward
 
     def _compile_inference(self, module: GraphModule, examples: Any) -> Callable[..., Any]:
+        pad_products(self._options, module.graph)
         use_channels_last(self._is_fusible, module.graph)
         return self._compile(module, examples)
 
     def _compile(self, module: GraphModule, _examples: Any) -> Callable[..., Any]:
         graph = module.graph
         _take_sizes_from_inputs(graph)
+        merge_seeds(graph)
         widen_products(graph)
         accumulate_in_products(self._is_fusible, graph)
         calls = [node for node in graph.nodes if node.op == "call_function"]

@@ -15,7 +15,7 @@ from torch.fx import Node
 
 from .nodes import aten, bytes_of, emit, is_elementwise, is_view
 from .saved import Saved
-from .strides import memory_order
+from .strides import inverse, memory_order
 
 # A smaller tensor costs little more than its launch.
 SMALLEST_BYTES = 16 << 20
@@ -106,7 +106,8 @@ def _pack(node: Node, threshold: object, axis: int) -> Node:
     zero = call(aten.zeros_like.default, values)
     terms = call(aten.where.self, call(aten.view.default, mask, shape), values, zero)
     total = call(aten.sum.dim_IntList, terms, [axis + 1], True)
-    return call(aten._to_copy.default, total, dtype=torch.uint8)
+    whole = call(aten._to_copy.default, total, dtype=torch.int32)
+    return call(aten._to_copy.default, whole, dtype=torch.uint8)
 
 
 def _unpack(bits: Node, like: torch.Tensor, axis: int) -> Node:
@@ -114,4 +115,4 @@ def _unpack(bits: Node, like: torch.Tensor, axis: int) -> Node:
     order = memory_order(like)
     chosen = call(aten.bitwise_and.Tensor, bits, _bit_values(bits, len(order) - 1 - axis))
     mask = call(aten.view.default, call(aten.ne.Scalar, chosen, 0), [like.shape[i] for i in order])
-    return call(aten.permute.default, mask, [order.index(i) for i in sorted(order)])
+    return call(aten.permute.default, mask, inverse(order))

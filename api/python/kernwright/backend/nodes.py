@@ -15,6 +15,7 @@ from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils._pytree import tree_leaves
 
 aten = torch.ops.aten
+RESHAPES = (aten.view.default, aten._unsafe_view.default)
 
 # A size that depends on data has no example, and is taken to be as large as a usual one.
 _UNKNOWN_EXTENT = 1024

@@ -14,9 +14,9 @@ from torch.fx import Graph, GraphModule, Node, map_arg
 import kernwright
 
 from .kernels import RegionKernel
-from .nodes import aten, is_tensor, is_write
+from .nodes import RESHAPES, aten, is_tensor, is_write
 from .regions import Region
-from .strides import memory_order
+from .strides import inverse, memory_order
 
 # PyTorch's own bindings take half the time of a call through `torch.ops`.
 _QUICKER: dict[object, Callable[..., Any]] = {
@@ -93,10 +93,18 @@ class RunnerWriter:
     def _value(self, node: Node) -> Node:
         """A view is made when it is first needed."""
         if node not in self._values:
-            arguments = map_arg((node.args, node.kwargs), self._value)
-            target = _QUICKER.get(node.target, node.target)
-            self._values[node] = self._graph.create_node(node.op, target, *arguments)
+            self._values[node] = self._copy(node)
         return self._values[node]
+
+    def _copy(self, node: Node) -> Node:
+        operands: list[Any] = list(node.args)
+        # Each view costs the host a microsecond, and autograd leaves many that undo each other.
+        if node.target is aten.t.default and operands[0].target is aten.t.default:
+            return self._value(operands[0].args[0])
+        while node.target in RESHAPES and operands[0].target in RESHAPES:
+            operands[0] = operands[0].args[0]
+        arguments = map_arg((tuple(operands), node.kwargs), self._value)
+        return self._graph.create_node(node.op, _QUICKER.get(node.target, node.target), *arguments)
 
     def _result(self, node: Node) -> Node:
         # Autograd forbids changing a view that a compiled function returns.
@@ -127,7 +135,7 @@ class RunnerWriter:
         order = memory_order(node.meta["val"])
         if order == sorted(order):
             return result
-        return self._call(torch.permute, result, [order.index(axis) for axis in sorted(order)])
+        return self._call(torch.permute, result, inverse(order))
 
 
 def _formula(expression: sympy.Expr, symbols: list[sympy.Symbol]) -> Callable[..., int]:

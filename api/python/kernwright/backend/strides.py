@@ -14,6 +14,10 @@ def memory_order(tensor: torch.Tensor) -> list[int]:
     return [next(by_stride) if axis in long else axis for axis in range(tensor.dim())]
 
 
+def inverse(order: list[int]) -> list[int]:
+    return [order.index(axis) for axis in range(len(order))]
+
+
 def is_dense(tensor: torch.Tensor) -> bool:
     reach = 1
     for axis in reversed(memory_order(tensor)):

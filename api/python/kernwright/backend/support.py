@@ -28,22 +28,21 @@ def why_fallback(node: Node, options: Options) -> str | None:
         return _why_no_write(node, options)
     if node.target in _SEE_STORAGE:
         return "it depends on how a tensor is stored"
-    if reason := why_unsupported(node) or _why_not_there(node, options):
+    if reason := why_unsupported(node) or why_not_there(node, options):
         return reason
-    filled = [x for x in tensors_of(node) if hint(x.numel())]
-    is_plain = all(is_dense(x) and hint(x.storage_offset()) == 0 for x in filled)
-    if not (is_plain or is_view(node) or _is_only_scattered(node)):
-        return "its result has gaps"
+    filled = [y for y in tensors_of(node) if hint(y.numel())]
+    has_gaps = any(not is_dense(y) or hint(y.storage_offset()) != 0 for y in filled)
+    if has_gaps and not is_view(node) and any(map(_sees_strides, node.users)):
+        return "its result must have gaps"
     return None
 
 
-def _is_only_scattered(node: Node) -> bool:
-    """`x[a:b] = y` makes a tensor with the slice's strides, of which only the values are used."""
-    scatters = (aten.slice_scatter.default, aten.select_scatter.default)
-    return all(user.target in scatters and user.args[0] is not node for user in node.users)
+def _sees_strides(node: Node) -> bool:
+    is_part = node.target is operator.getitem
+    return node.op == "output" or is_part or is_view(node) or node.target in _SEE_STORAGE
 
 
-def _why_not_there(node: Node, options: Options) -> str | None:
+def why_not_there(node: Node, options: Options) -> str | None:
     for tensor in tensors_of(node):
         if tensor.device.type != "cuda" and (tensor.device.type != "cpu" or not options.device):
             return f"it runs on the device '{tensor.device}'"

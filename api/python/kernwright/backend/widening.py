@@ -8,10 +8,10 @@ from __future__ import annotations
 import torch
 from torch.fx import Graph, Node
 
-from .nodes import aten, emit, is_view
+from .nodes import RESHAPES, aten, emit, is_view
 from .strides import memory_order
 
-_REARRANGE = (aten.t.default, aten.permute.default, aten.view.default, aten._unsafe_view.default)
+_REARRANGE = (aten.t.default, aten.permute.default, *RESHAPES)
 
 
 def widen_products(graph: Graph) -> None:
