@@ -111,4 +111,7 @@ OTHER_BLOCKS = {
     "llama_1b": Block(lambda: LlamaBlock(2048, 5632, 32, 4, 1024), (8, 1024, 2048), f32, f32),
     "vit_b": Block(lambda: VitBlock(768, 12), (64, 577, 768), bf16, bf16),
     "resnet_nchw": Block(lambda: ResNetBlock(1024), (256, 1024, 14, 14), bf16, f32),
+    # These two are bound by the host.
+    "llama_tiny": Block(lambda: LlamaBlock(512, 1536, 8, 2, 128), (2, 128, 512), bf16, bf16),
+    "resnet_tiny": Block(lambda: ResNetBlock(256), (4, 256, 14, 14), bf16, f32),
 }

@@ -9,6 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 from torch.testing import assert_close
+from torch.utils.checkpoint import checkpoint
 
 import kernwright
 from kernwright.backend import accumulation, explain, kernels, masks, padding
@@ -146,28 +147,110 @@ def test_dropouts_share_a_draw_but_no_mask(options):
     assert [x.op for x in explain(f, x, options=options).fallbacks] == ["aten.randint.default"]
 
 
-def test_a_product_does_not_accumulate_into_what_is_still_needed(options):
-    def f(x, w):
-        a = x @ w
-        b = a @ w
-        c = a + x @ x
-        d = (w @ w) + b
-        e = d + d @ w
-        return c, e, b
-
-    x, w = torch.randn(2, 8, 8).unbind()
-    assert_close(compiled(f, options)(x, w), f(x, w))
+def returns_an_addend(x, w):
+    a = x @ w
+    b = a @ w
+    return a + x @ x, (w @ w) + b, b
 
 
-def test_a_product_is_not_put_off_until_its_operand_has_changed(options):
-    def f(x, w):
-        a = x @ w
-        b = a @ w
-        c = a + x @ x
-        return c @ w + b
+def reads_an_addend_in_a_later_product(x, w):
+    a = x @ w
+    b = a @ w
+    return (a + x @ x) @ w + b
 
-    x, w = torch.randn(2, 8, 8).unbind()
-    assert_close(compiled(f, options)(x, w), f(x, w))
+
+def views_a_sum_that_grows_on(x, w):
+    b = x @ w + w @ x
+    return b[:, :1].sigmoid() * (b + x @ x)
+
+
+def returns_a_padded_product(x, w):
+    h = x.view(2, 4, 8)[..., :7].half().round() @ w[:7].half().round()
+    z = x.view(2, 4, 8).half().round()
+    return h + z @ w.half().round(), h, z @ x.half().round() + z @ w.t().half().round()
+
+
+def views_a_channels_last_addend(x, w):
+    y = functional.conv2d(x.view(2, 2, 4, 4), w[:2].view(8, 2, 1, 1)).permute(0, 2, 3, 1) * 2
+    z = y + y.relu().contiguous() @ w
+    return (z * y[:, :1]).sum(1), x @ w + w @ x
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        returns_an_addend,
+        reads_an_addend_in_a_later_product,
+        views_a_sum_that_grows_on,
+        returns_a_padded_product,
+        views_a_channels_last_addend,
+    ],
+)
+def test_products_accumulate_only_into_what_is_no_longer_needed(options, f):
+    x, w = torch.randn(8, 8), torch.randn(8, 8)
+    assert_close(compiled(f, options)(x, w), f(x, w), rtol=1e-4, atol=1e-4)
+    assert "addmm_" in fallbacks(explain(f, x, w, options=options))
+
+
+def random_program(seed, steps=14):
+    """Products, sums, views and convolutions of 8 x 8 matrices, each of any earlier ones."""
+    ops = [
+        lambda a, b: a @ b / 4,
+        lambda a, b: a + b,
+        lambda a, b: a + b @ a,
+        lambda a, b: (a.reshape(2, 4, 8) + b.reshape(2, 4, 8) @ b).view(8, 8).tanh(),
+        lambda a, b: a @ b + b @ a,
+        lambda a, b: a.t(),
+        lambda a, b: a[:, :1].sigmoid() * b,
+        lambda a, b: a.relu() - b.mean(0),
+        lambda a, b: functional.conv2d(a.reshape(1, 4, 4, 4), b[:2].reshape(4, 4, 1, 1)).reshape(
+            8, 8
+        ),
+    ]
+    draw = random.Random(seed)
+    plan = [(draw.choice(ops), draw.randint(1, 3), draw.randint(1, 3)) for _ in range(steps)]
+
+    def f(*inputs):
+        values = list(inputs)
+        for op, first, second in plan:
+            values.append(op(values[-first], values[-second]))
+        return values[-1], values[-3], values[len(values) // 2]
+
+    return f
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_passes_agree_on_random_programs(options, seed):
+    inputs = [(torch.randn(8, 8, dtype=torch.float64) / 8).requires_grad_() for _ in range(3)]
+    results = []
+    for f in (compiled(random_program(seed), options, fullgraph=True), random_program(seed)):
+        outputs = f(*inputs)
+        total = sum(y.square().sum() for y in outputs)
+        results.append((outputs, torch.autograd.grad(total, inputs, materialize_grads=True)))
+    assert_close(*results)
+
+
+def test_checkpoints_and_a_second_backward_pass(options):
+    def f(x):
+        return checkpoint(lambda x: (x.sin() @ x.t()).softmax(1), x, use_reentrant=False) @ x
+
+    x = torch.randn(3, 5, requires_grad=True)
+    loss = compiled(f, options, dynamic=True)(x).square().sum()
+    (wanted,) = torch.autograd.grad(f(x).square().sum(), x)
+    for _ in range(2):
+        assert_close(torch.autograd.grad(loss, x, retain_graph=True)[0], wanted)
+
+
+def test_an_optimiser_updates_in_place(options):
+    ours, theirs = nn.Linear(4, 3), nn.Linear(4, 3)
+    theirs.load_state_dict(ours.state_dict())
+    for module in (ours, theirs):
+        optimiser = torch.optim.AdamW(module.parameters(), foreach=True)
+        update = compiled(optimiser.step, options) if module is ours else optimiser.step
+        for _ in range(2):
+            module(torch.ones(4)).square().sum().backward()
+            update()
+    assert_close(ours.state_dict(), theirs.state_dict())
 
 
 def test_inputs_change_in_place_after_their_old_values_are_read(options):

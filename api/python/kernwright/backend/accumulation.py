@@ -18,9 +18,9 @@ from .nodes import (
     emit,
     is_tensor,
     is_view,
-    mutates,
-    storages_of,
-    storages_read,
+    owner_of,
+    owners_used,
+    owners_written,
 )
 from .strides import have_same_type, is_row_major
 
@@ -58,10 +58,10 @@ class _Accumulator:
     def __init__(self, is_fusible: Callable[[Node], bool], graph: Graph) -> None:
         self._is_fusible = is_fusible
         self._place = {node: index for index, node in enumerate(graph.nodes)}
-        self._last_use = {s: self._place[node] for node in graph.nodes for s in storages_read(node)}
-        self._overwritten = {
-            s for node in graph.nodes if mutates(node) for s in storages_read(node)
+        self._last_use = {
+            o: place for node, place in self._place.items() for o in owners_used(node)
         }
+        self._overwritten = {owner for node in graph.nodes for owner in owners_written(node)}
 
     def visit(self, add: Node) -> None:
         # The later product takes the earlier, which then need not wait.
@@ -78,11 +78,11 @@ class _Accumulator:
             product.target is aten.mm.default
             and isinstance(product.meta["val"].shape[1], int)
             and all(len(node.users) == 1 for node in chain)
-            and storages_read(product).isdisjoint(self._overwritten | storages_of(total))
+            and owners_used(product).isdisjoint(self._overwritten | {owner_of(total)})
         )
 
     def _can_overwrite(self, total: Node, product: Node, add: Node) -> bool:
-        if any(self._last_use[storage] > self._place[add] for storage in storages_of(total)):
+        if self._last_use[owner_of(total)] > self._place[add]:
             return False
         if total.target in _PRODUCTS:
             return True
@@ -108,11 +108,10 @@ class _Accumulator:
             for reshape in chain[1:]:
                 added.append(emit(graph, reshape.target, added[-1], *reshape.args[1:]))
         self._place.update(dict.fromkeys(added, self._place[add]))
-        for storage in storages_read(product):
-            self._last_use[storage] = max(self._last_use[storage], self._place[add])
-        (storage,), (old,) = storages_of(total), storages_of(add)
-        self._last_use[storage] = self._last_use.get(old, 0)
-        self._overwritten.add(storage)
+        for owner in owners_used(product):
+            self._last_use[owner] = max(self._last_use[owner], self._place[add])
+        self._last_use[owner_of(total)] = self._last_use.get(add, 0)
+        self._overwritten.add(owner_of(total))
         add.replace_all_uses_with(added[-1])
         for node in (add, *reversed(chain)):
             graph.erase_node(node)

@@ -9,9 +9,7 @@ from __future__ import annotations
 
 import functools
 import operator
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
@@ -19,11 +17,10 @@ from torch._dynamo.backends.common import aot_autograd
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch.fx import Graph, GraphModule, Node
 
-import kernwright
-from kernwright.tracing import TraceError, decompositions
+from kernwright.tracing import decompositions
 
 from .accumulation import accumulate_in_products
-from .kernels import RegionKernel, build, translate
+from .kernels import build_kernels
 from .layouts import use_channels_last
 from .masks import pack_masks
 from .nodes import is_view, tensors_of
@@ -37,8 +34,6 @@ from .saved import Saved, drop_aliases
 from .seeds import merge_seeds
 from .support import why_fallback
 from .widening import widen_products
-
-Built = tuple[RegionKernel, kernwright.Executable]
 
 
 class Compiler:
@@ -65,6 +60,7 @@ class Compiler:
         self, joint: GraphModule, inputs: Any, *, num_fwd_outputs: int, **more: Any
     ) -> tuple[GraphModule, GraphModule]:
         drop_aliases(joint.graph)
+        # It gives nodes other ops, so what is known of them must not be kept.
         save_taps(lambda node: why_fallback(node, self._options) is None, joint.graph)
         pad_products(self._options, joint.graph)
         forward, backward = min_cut_rematerialization_partition(
@@ -84,6 +80,7 @@ class Compiler:
 
     def _compile(self, module: GraphModule, _examples: Any) -> Callable[..., Any]:
         graph = module.graph
+        _allow_retain_graph()
         _take_sizes_from_inputs(graph)
         merge_seeds(graph)
         widen_products(graph)
@@ -93,7 +90,7 @@ class Compiler:
         while True:
             steps = find_steps(graph, set(calls) - reasons.keys())
             regions = [step for step in steps if isinstance(step, Region)]
-            outcomes = self._build_all(graph, regions)
+            outcomes = build_kernels(regions, size_sources(graph).keys(), self._options)
             faults = [(r, o) for r, o in zip(regions, outcomes, strict=True) if isinstance(o, str)]
             if not faults:
                 break
@@ -118,28 +115,12 @@ class Compiler:
                     self.explanation.fallbacks.append(fallback_of(step, reasons[step]))
         return writer.finish()
 
-    def _build_all(self, graph: Graph, regions: list[Region]) -> list[Built | str]:
-        """Or why not, for each. A missing compiler or device is an error, and no fallback."""
-        known_sizes = size_sources(graph).keys()
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            submit = functools.cache(pool.submit)
 
-            def start(region: Region) -> Callable[[], Built]:
-                kernel = translate(region, self._options)
-                if unknown := set(kernel.sizes.values()) - known_sizes:
-                    raise TraceError(f"no input gives the size {unknown.pop()}")
-                job = submit(build, kernel.text, kernel.device, self._options)
-                return lambda: (kernel, job.result())
-
-            started = [_or_fault(start, region) for region in regions]
-            return [job if isinstance(job, str) else _or_fault(job) for job in started]
-
-
-def _or_fault(function: Callable[..., Any], *arguments: Any) -> Any:
-    try:
-        return function(*arguments)
-    except (TraceError, kernwright.InputError, kernwright.InternalError) as error:
-        return str(error).splitlines()[0]
+def _allow_retain_graph() -> None:
+    """We overwrite no saved tensor, which AOTAutograd would otherwise take us to do."""
+    context = torch._guards.TracingContext.try_get()
+    if context and context.fw_metadata and context.fw_metadata.bw_donated_idxs:
+        context.fw_metadata.bw_donated_idxs.clear()
 
 
 def _does_work(node: Node) -> bool:

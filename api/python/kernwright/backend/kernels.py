@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 import operator
+import os
+import warnings
+from collections.abc import Callable, Set
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import sympy
 from torch.fx import Graph, Node, map_arg
 
 import kernwright
-from kernwright.tracing import Translator
+from kernwright.tracing import TraceError, Translator
 
 from .nodes import bytes_of, is_elementwise, is_view, is_write, tensors_of
 from .options import Options
@@ -27,7 +33,28 @@ class RegionKernel:
     sizes: dict[str, sympy.Symbol]
 
 
-def translate(region: Region, options: Options) -> RegionKernel:
+Built = tuple[RegionKernel, kernwright.Executable]
+
+
+def build_kernels(
+    regions: list[Region], known_sizes: Set[sympy.Expr], options: Options
+) -> list[Built | str]:
+    """Or why not, for each. A missing compiler or device is an error, and no fallback."""
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        submit = functools.cache(pool.submit)
+
+        def start(region: Region) -> Callable[[], Built]:
+            kernel = _translate(region, options)
+            if unknown := set(kernel.sizes.values()) - known_sizes:
+                raise TraceError(f"no input gives the size {unknown.pop()}")
+            job = submit(_build, kernel.text, kernel.device, options)
+            return lambda: (kernel, job.result())
+
+        started = [_or_fault(start, region) for region in regions]
+        return [job if isinstance(job, str) else _or_fault(job) for job in started]
+
+
+def _translate(region: Region, options: Options) -> RegionKernel:
     # A graph of its own has names of its own, so that the layers of a model give one text.
     graph = Graph()
     copies = {node: graph.placeholder(f"x{i}") for i, node in enumerate(region.inputs)}
@@ -56,8 +83,20 @@ def translate(region: Region, options: Options) -> RegionKernel:
     return RegionKernel(text, device, inputs, translator.sizes)
 
 
-def build(text: str, device: str, options: Options) -> kernwright.Executable:
+def _build(text: str, device: str, options: Options) -> kernwright.Executable:
     return kernwright.compile(kernwright.parse(text), **(vars(options) | {"device": device}))
+
+
+def _or_fault(function: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except kernwright.InputError as error:
+        return str(error).splitlines()[0]
+    except kernwright.InternalError as error:
+        warnings.warn(
+            f"PyTorch runs a region, because of a bug in Kernwright: {error}", stacklevel=1
+        )
+        return str(error).splitlines()[0]
 
 
 def _name(region: Region) -> str:

@@ -13,7 +13,7 @@ from collections.abc import Callable
 import torch
 from torch.fx import Graph, Node, map_arg
 
-from .nodes import aten, is_tensor, is_view, is_write, mutates
+from .nodes import aten, is_tensor, is_view, is_write
 from .saved import Saved
 from .strides import inverse, is_dense, memory_order
 
@@ -107,7 +107,7 @@ class _Layouts:
         self._change(node, _CHANNELS_LAST)
 
     def _may_change(self, node: Node) -> bool:
-        is_stored_by_us = self._is_fusible(node) and not is_view(node) and not mutates(node)
+        is_stored_by_us = self._is_fusible(node) and not is_view(node) and not is_write(node)
         return is_stored_by_us and self._takes_any_strides(node)
 
     def _takes_any_strides(self, node: Node) -> bool:

@@ -1,4 +1,8 @@
-"""What the passes ask about a node of an ATen graph."""
+"""What the passes ask about a node of an ATen graph.
+
+A node's example, `meta["val"]`, gives its type, and the strides that it is stored with. Passes
+replace examples, so which nodes share memory is read from the graph alone.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,6 @@ from typing import Any
 import torch
 from torch._guards import detect_fake_mode
 from torch.fx import Graph, Node, map_arg
-from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils._pytree import tree_leaves
 
 aten = torch.ops.aten
@@ -44,13 +47,28 @@ def bytes_of(node: Node) -> int:
     )
 
 
-def storages_of(node: Node) -> set[StorageWeakRef]:
-    dense = [tensor for tensor in tensors_of(node) if tensor.layout == torch.strided]
-    return {StorageWeakRef(tensor.untyped_storage()) for tensor in dense}
+def owner_of(node: Node) -> Node:
+    """The node that allocates its memory."""
+    while shared := node.all_input_nodes[:1] if is_view(node) else _written_operands(node):
+        node = shared[0]
+    return node
 
 
-def storages_read(node: Node) -> set[StorageWeakRef]:
-    return {storage for operand in node.all_input_nodes for storage in storages_of(operand)}
+def owners_used(node: Node) -> set[Node]:
+    return set(map(owner_of, node.all_input_nodes))
+
+
+def owners_written(node: Node) -> set[Node]:
+    return set(map(owner_of, _written_operands(node)))
+
+
+def _written_operands(node: Node) -> list[Node]:
+    if not isinstance(node.target, torch._ops.OpOverload) or not node.target._schema.is_mutable:
+        return []
+    formals = node.target._schema.arguments
+    given = dict(zip((formal.name for formal in formals), node.args, strict=False)) | node.kwargs
+    written = [given.get(f.name) for f in formals if f.alias_info and f.alias_info.is_write]
+    return [leaf for leaf in tree_leaves(written) if isinstance(leaf, Node)]
 
 
 def is_view(node: Node) -> bool:
@@ -62,10 +80,6 @@ def is_view(node: Node) -> bool:
 def is_write(node: Node) -> bool:
     """The one mutation of a functional graph: an input gets its new value."""
     return node.target is aten.copy_.default
-
-
-def mutates(node: Node) -> bool:
-    return isinstance(node.target, torch._ops.OpOverload) and node.target._schema.is_mutable
 
 
 def has_tag(node: Node, tag: torch.Tag) -> bool:

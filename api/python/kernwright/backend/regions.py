@@ -17,7 +17,6 @@ from dataclasses import dataclass
 
 import torch
 from torch.fx import Graph, Node
-from torch.multiprocessing.reductions import StorageWeakRef
 
 from .nodes import (
     base_of,
@@ -27,9 +26,9 @@ from .nodes import (
     is_tensor,
     is_view,
     is_write,
-    mutates,
     operands_of,
-    storages_of,
+    owners_used,
+    owners_written,
 )
 from .ordering import Groups
 
@@ -65,13 +64,7 @@ class _Divider:
         self._fusible = fusible
         self._index = {node: index for index, node in enumerate(graph.nodes)}
         self._computed = {node for node in fusible if not is_view(node)}
-        self._overwritten = {
-            storage
-            for node in graph.nodes
-            if mutates(node)
-            for operand in node.all_input_nodes[: 1 if is_write(node) else None]
-            for storage in storages_of(operand)
-        }
+        self._overwritten = {owner for node in graph.nodes for owner in owners_written(node)}
 
     def steps(self) -> list[Region | Node]:
         groups = Groups(self._needs())
@@ -99,8 +92,8 @@ class _Divider:
 
     def _needs(self) -> dict[Node, list[Node]]:
         needs: dict[Node, list[Node]] = {}
-        uses: defaultdict[StorageWeakRef, list[Node]] = defaultdict(list)
-        changes: dict[StorageWeakRef, Node] = {}
+        uses: defaultdict[Node, list[Node]] = defaultdict(list)
+        changes: dict[Node, Node] = {}
         turn: list[Node] = []
         for node in self._index:
             if node in self._computed:
@@ -112,14 +105,13 @@ class _Divider:
                 turn = [node]
             if self._is_our_view(node):
                 continue
-            for place, operand in enumerate(node.all_input_nodes):
-                for storage in storages_of(operand) & self._overwritten:
-                    if storage in changes and changes[storage] is not node:
-                        needs[node].append(changes[storage])
-                    if mutates(node) and (place == 0 or not is_write(node)):
-                        needs[node] += [use for use in uses.pop(storage, []) if use is not node]
-                        changes[storage] = node
-                    uses[storage].append(node)
+            for owner in owners_used(node) & self._overwritten:
+                if owner in changes:
+                    needs[node].append(changes[owner])
+                if owner in owners_written(node):
+                    needs[node] += uses.pop(owner, [])
+                    changes[owner] = node
+                uses[owner].append(node)
         return needs
 
     def _is_our_view(self, node: Node) -> bool:
@@ -216,7 +208,7 @@ class _Divider:
         if node in free or node not in self._computed or depth == _DEEPEST_REPEAT:
             return known[node]
         operands = operands_of(node, self._fusible)
-        if is_elementwise(node) and not any(storages_of(n) & self._overwritten for n in operands):
+        if is_elementwise(node) and self._overwritten.isdisjoint(owners_used(node)):
             loads = {
                 load for n in operands for load in self._cheapest(n, free, stored, known, depth + 1)
             }
