@@ -8,21 +8,21 @@
 #include <type_traits>
 
 #include "api/cpp/public_part.h"
+#include "api/cpp/verify_settings.h"
 #include "emulator/hosting/library_folder.h"
 #include "harness/artifacts/compile/compile_stage.h"
 #include "harness/artifacts/emit/stage_text.h"
 #include "harness/correctness/check_lines/check_file.h"
 #include "harness/correctness/golden/golden_stage.h"
 #include "harness/correctness/golden/report.h"
+#include "harness/correctness/verify/verify_callable.h"
 #include "harness/correctness/verify/verify_stage.h"
 #include "harness/database/lookup.h"
 #include "harness/device/open_device.h"
 #include "harness/hardware/profile/metric_json.h"
 #include "harness/hardware/profile/profile_stage.h"
-#include "harness/oracle/tensor_files/tensor_files.h"
 #include "harness/timing/bench/bench_stage.h"
 #include "harness/worker/shared_session.h"
-#include "ir/implementation.h"
 #include "kernwright/callable.h"
 #include "kernwright/profile.h"
 #include "kernwright/verify.h"
@@ -37,21 +37,6 @@ StageResult run_on_device(Request request, const Kernel& kernel, const Options& 
   request.kernel = request_for(kernel.graph(), options.codegen);
   request.kernel.any_device = placement.device == "auto";
   return run_in_shared_session(placement, request, options.timeout_seconds);
-}
-
-/// Refuses options that would lose a file.
-VerifySettings settings_of(const Kernel& kernel, const VerifyOptions& options) {
-  FileClaims claims;
-  for (const Destination& file : input_files(kernel.graph(), options.inputs))
-    claims.read(file.path);
-  if (!options.save.empty())
-    claims.write(input_files(kernel.graph(), options.save + "/" + kernel.name()));
-  return {.seed = options.seed,
-          .quick = options.quick,
-          .thorough = options.thorough,
-          .without = options.without,
-          .inputs = options.inputs,
-          .save = options.save};
 }
 
 /// Under `sanitize` it is always the emulator, since that is where the callable's launches go.
@@ -79,23 +64,15 @@ Result verify(const Kernel& kernel, const VerifyOptions& options) {
 
 Result verify(const Kernel& specification, const Callable& launch, const VerifyOptions& options,
               const Assumptions& assume) {
-  const VerifySettings settings = settings_of(specification, options);
-  const Kernel kernel = implement(specification_of(specification),
-                                  {.path = "callable.cu",
-                                   .contents = "",
-                                   .assume = assume,
-                                   .launches = {{.kernel = "callable", .call = true}}});
-  StageResult result = begin_result(kernel.name(), "verify", RanOn::none);
-  try {
-    const std::unique_ptr<DeviceBackend> device = device_for_callable(options);
-    result.ran_on = ran_on(device->info());
-    Program program = foreign_program(kernel.graph(), device->info().target);
-    program.callable = launch;
-    result = verify_program(kernel.graph(), program, *device, settings);
-  } catch (const Error&) {
-    add_current_error(result);
-  }
-  return public_part(result);
+  // It could not tell which values the sizes have.
+  const Kernel fixed(std::make_shared<Graph>(without_sizes(specification.graph())));
+  return public_part(verify_callable(
+      fixed, assume, settings_of(fixed, options), [&] { return device_for_callable(options); },
+      [&](const Kernel&, const DeviceInfo&) -> HostCallable {
+        return [&](std::span<void* const> buffers, void* stream) {
+          launch(buffers.first(buffers.size() - 1), stream);
+        };
+      }));
 }
 
 std::string emit_stage(const Kernel& kernel, std::string_view stage, const TargetOptions& options) {

@@ -119,6 +119,12 @@ class Watch final : public RunChecker {
     }
   }
 
+  /// Null in a run with no checker.
+  Shadow* own_shadow(const Region& region) const {
+    if (mode_.checker == nullptr) return nullptr;
+    return &mode_.checker->shadow_of(region.begin, region.bytes, /*defined=*/false);
+  }
+
   static inline thread_local Watch* current = nullptr;
 
  private:
@@ -341,6 +347,19 @@ std::unique_ptr<RunChecker> make_run_checker(std::vector<CheckedBuffer> buffers,
 
 void watch_write(std::span<const std::byte> bytes) {
   if (Watch::current != nullptr) Watch::current->define(bytes);
+}
+
+void watch_own_memory(const Region& region, bool is_written) {
+  Shadow* shadow = Watch::current == nullptr ? nullptr : Watch::current->own_shadow(region);
+  if (shadow != nullptr && is_written) shadow->define(0, region.bytes);
+}
+
+void watch_copy(std::span<const std::byte> to, const Region& from, std::uint64_t offset) {
+  const Shadow* shadow = Watch::current == nullptr ? nullptr : Watch::current->own_shadow(from);
+  if (shadow == nullptr || shadow->is_defined(offset, to.size())) return watch_write(to);
+  for (std::size_t byte = 0; byte < to.size(); ++byte) {
+    if (shadow->is_defined(offset + byte, 1)) watch_write(to.subspan(byte, 1));
+  }
 }
 
 void run_watched(Grid grid) {

@@ -19,4 +19,10 @@ void run_watched(Grid grid);
 /// Tells that RunChecker of a copy or a fill that host code has made between launches.
 void watch_write(std::span<const std::byte> bytes);
 
+/// Tells it of host code's own memory before a launch. It otherwise counts as written.
+void watch_own_memory(const Region& region, bool is_written);
+
+/// As `watch_write`, for a copy from `offset` in such memory. What was not written stays so.
+void watch_copy(std::span<const std::byte> to, const Region& from, std::uint64_t offset);
+
 }  // namespace kw::emulator

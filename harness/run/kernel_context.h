@@ -27,6 +27,8 @@ struct KernelContext {
   const Graph& sized;
   /// Applies the tuning database to that graph at any values.
   std::function<TunedKernel(const Graph&)> tuned = {};
+  /// If set, it answers `at`: a callable's program does not follow from its graph.
+  std::function<BoundKernel(std::span<const std::int64_t>)> bind = {};
 
   /// What `graph` and `program` would be at other values of the sizes.
   BoundKernel at(std::span<const std::int64_t> values) const;

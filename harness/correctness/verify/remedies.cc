@@ -75,7 +75,7 @@ class Promises {
            narrow(round, with_range, "indices out of range");
   }
 
-  std::string text() const {
+  std::string text(bool is_callable) const {
     std::string lines;
     for (const std::size_t i : changed_) {
       const Input& input = graph_.inputs[i];
@@ -83,7 +83,8 @@ class Promises {
       lines += fmt::format("\n  in the kernel's inputs, {}", format_input(node, input));
     }
     for (const std::string_view text : assumed_)
-      lines += fmt::format("\n  in the implement block, assume {}", text);
+      lines += fmt::format("\n  {}, assume {}",
+                           is_callable ? "in the call of verify" : "in the implement block", text);
     return fmt::format("{}; if those do not matter to its callers, say so in the specification:{}",
                        fmt::join(causes_, " and on "), lines);
   }
@@ -121,11 +122,11 @@ std::string find_remedies(Graph graph, Numerics numerics, const FailedRound& fai
   // A GPU runs nothing more after a fault.
   if (!retry || (!verification.checks_accesses() &&
                  std::ranges::count(failure.findings, "fault", &Finding::kind) != 0)) {
-    return "these inputs have " + promises.text();
+    return "these inputs have " + promises.text(verification.is_callable());
   }
   for (int retries = 0; retries < kMostRetries; ++retries) {
     const Attempt attempt = retry(promises.graph(), promises.numerics());
-    if (!attempt.failure) return "it fails only on " + promises.text();
+    if (!attempt.failure) return "it fails only on " + promises.text(verification.is_callable());
     if (!promises.rule_out(*attempt.failure, verification)) break;
   }
   return {};

@@ -55,6 +55,11 @@ class Sweep {
     IntList main = values_of(graph_.sizes);
     if (device.info().kind == DeviceKind::emulator)
       main = within(graph_, main, ranges_, budget.each / 4);
+    if (context_.program.callable) {
+      // A JIT such as Triton's compiles for each size, in a time that grows with a row's length.
+      const double affordable = (full_.thorough ? 16 : 1) * (1 << 15);
+      budget.each = std::min(budget.each, std::max(affordable, elements_at(graph_, main)));
+    }
 
     for (const IntList& point : points_) {
       const double elements = elements_at(graph_, point);

@@ -41,9 +41,10 @@ void hint_at_fast_math(const SourceCoverage& coverage, const Graph& graph, const
   }
   result.notes.push_back(fmt::format(
       "hint: the kernel ran approximate instructions ({}{}); if that is meant, add `assume "
-      "math=fast` to its implement block",
+      "math=fast` to {}",
       fmt::join(ran.first(std::min(ran.size(), kMostNamed)), "; "),
-      ran.size() > kMostNamed ? "; ..." : ""));
+      ran.size() > kMostNamed ? "; ..." : "",
+      program.callable ? "the call of verify" : "its implement block"));
 }
 
 }  // namespace kw

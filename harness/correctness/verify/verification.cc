@@ -6,6 +6,7 @@
 #include <iterator>
 #include <string_view>
 
+#include "harness/correctness/verify/callable_failure.h"
 #include "harness/correctness/verify/memory_checks.h"
 #include "harness/oracle/inputs/decisions.h"
 #include "ops/expand.h"
@@ -93,6 +94,8 @@ class Verification::Rounds {
       std::vector<Finding> findings;
       try {
         run_round(family, round++, findings);
+      } catch (const CallableFailure& failure) {
+        findings.push_back({failure.kind, failure.what()});
       } catch (const ExecutionError& error) {
         findings.push_back({"fault", error.what()});
       }
@@ -139,7 +142,9 @@ class Verification::Rounds {
     check_surroundings(program_, buffers_, findings);
     // These move every tensor again, and what they find hardly depends on the values.
     const bool essential = round == 0 && family.use == FamilyUse::always;
-    if (essential) check_inputs_unchanged(program_, buffers_, inputs_, findings);
+    // A callable's own code is not watched, and may change an input only for some values.
+    if (essential || program_.callable)
+      check_inputs_unchanged(program_, buffers_, inputs_, findings);
     // After damage to its memory a second run means nothing, and may never end.
     if (essential && findings.size() == mismatches) run_again(family, findings);
     if (round > 1 || !findings.empty()) return;

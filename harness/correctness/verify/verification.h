@@ -53,6 +53,7 @@ class Verification {
   bool admits(const FailedRound& round, const Numerics& numerics) const;
 
   bool checks_accesses() const { return checks_accesses_; }
+  bool is_callable() const { return program_.callable != nullptr; }
   int other_orders() const { return orders_.runs(); }
   SourceCoverage source_coverage() const { return buffers_.coverage(); }
 
