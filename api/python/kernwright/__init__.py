@@ -32,6 +32,7 @@ _EXPORTS = {
     "_stages": ["bench", "emit", "golden", "tune"],
     "_verify": ["verify"],
     "tracing": ["trace"],
+    "triton_emulation": ["emulate"],
 }
 
 if TYPE_CHECKING:
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
     from kernwright._stages import tune as tune
     from kernwright._verify import verify as verify
     from kernwright.tracing import trace as trace
+    from kernwright.triton_emulation import emulate as emulate
 else:
 
     def __getattr__(name: str) -> object:

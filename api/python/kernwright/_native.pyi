@@ -1,5 +1,5 @@
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 __version__: str
@@ -181,3 +181,63 @@ def golden(
     only: Sequence[str],
     /,
 ) -> GoldenResults: ...
+
+class EmulatedFunction:
+    parameter_bytes: list[int]
+
+class MirroredDevice:
+    """See emulator/device/mirrored_device.h. Addresses are integers."""
+
+    properties: dict[str, Any]
+    """Under the names of `torch.cuda.get_device_properties`."""
+    def load(self, image: bytes, name: str, /) -> EmulatedFunction: ...
+    def begin_call(self) -> None: ...
+    def bind(self, host: int, size: int, buffer: int, /) -> None: ...
+    def add(self, host: int, size: int, /) -> int: ...
+    def describe(self, mirror: int, name: str, element_bytes: int, is_written: bool, /) -> None: ...
+    def remove(self, mirror: int, /) -> None: ...
+    def launch(
+        self,
+        function: EmulatedFunction,
+        grid: Sequence[int],
+        threads: int,
+        cluster: int,
+        shared_bytes: int,
+        overlap: bool,
+        cooperative: bool,
+        arguments: Sequence[bytes],
+        /,
+    ) -> None: ...
+    def note_result(self, buffer: int, size: int, source: int, /) -> None: ...
+
+class CandidateCall:
+    kernel: Kernel
+    """With its sizes bound."""
+    device: str
+    emulator: MirroredDevice | None
+    buffers: list[int]
+    """Of the inputs, the outputs that are not in place, and one byte with the run's garbage."""
+
+def mirrored_device(target: str, /) -> MirroredDevice: ...
+def tensor_map(
+    address: int,
+    data_type: int,
+    extents: Sequence[int],
+    strides: Sequence[int],
+    box: Sequence[int],
+    swizzle: int,
+    fills_nan: bool,
+    /,
+) -> bytes: ...
+def verify_candidate(
+    spec: Kernel,
+    run: Callable[[CandidateCall], tuple[str, str] | None],
+    options: VerifyOptions,
+    assume: str,
+    /,
+) -> Result:
+    """`run` returns the kind and the message of a finding, if it has one."""
+
+def without_updates(spec: Kernel, first_input: int, /) -> Kernel: ...
+def with_notes(result: Result, notes: Sequence[str], /) -> Result: ...
+def failed_result(spec: Kernel, on_gpu: bool, kind: str, message: str, /) -> Result: ...

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from kernwright import _native
+from kernwright import _native, _session
 from kernwright._native import BenchResult, GoldenResults, Kernel, TuningResult
 from kernwright._options import (
     Math,
@@ -47,7 +47,8 @@ def bench(
 ) -> BenchResult:
     """Verifies the kernel and, unless it is wrong, times it with a cold L2."""
     options = kernel_options(math, schedule, database, batch_invariant)
-    return _native.bench(require_kernel(spec), str(device), target or "", options, seed, timeout)
+    place = _session.place(device, target)
+    return _session.observed(_native.bench(require_kernel(spec), *place, options, seed, timeout))
 
 
 def tune(
@@ -75,14 +76,14 @@ def tune(
     that the kernel was read with.
     """
     options = _native.TuningOptions()
-    options.device, options.target = str(device), target or ""
+    options.device, options.target = _session.place(device, target)
     options.codegen = kernel_options(math, schedule, database, batch_invariant)
     options.budget_seconds, options.timeout_seconds = budget, timeout
     options.strategy, options.same_bits = strategy, same_bits
     options.axes = [(name, list(map(spell, values))) for name, values in (axes or {}).items()]
     options.params = spell_params(params or {})
     options.seed, options.quick, options.without = seed, quick, ",".join(names(without))
-    return _native.tune(require_kernel(spec), options)
+    return _session.observed(_native.tune(require_kernel(spec), options))
 
 
 def golden(
@@ -104,6 +105,8 @@ def golden(
     options = kernel_options(math, schedule, database, batch_invariant)
     kernels = [specs] if isinstance(specs, Kernel) else [require_kernel(spec) for spec in specs]
     only = [specs.name] if isinstance(specs, Kernel) else []
-    return _native.golden(
+    update |= _session.update_goldens
+    results = _native.golden(
         kernels, os.fspath(folder), names(targets), options, update, remove_orphans, only
     )
+    return _session.observed(results)

@@ -36,4 +36,5 @@ NB_MODULE(_native, module) {
   kw::python::bind_kernel(module);
   kw::python::bind_stages(module);
   kw::python::bind_executable(module);
+  kw::python::bind_candidate(module);
 }

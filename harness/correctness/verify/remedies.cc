@@ -41,12 +41,18 @@ struct Assumption {
   std::string_view cause;
   bool needs_matmul = false;
   void (*make)(Numerics&) = nullptr;
+  /// The authors of callables come from allclose, and may rearrange a formula freely.
+  bool needs_callable = false;
 };
 
 constexpr Assumption kAssumptions[] = {
     {"ties=any", "ties", false, [](Numerics& numerics) { numerics.any_ties = true; }},
     {"operands=tf32", "the bits that tf32 drops", true,
      [](Numerics& numerics) { numerics.operands = OperandPrecision::tf32; }},
+    {"rtol=1e-5", "relative errors below 1e-5", false,
+     [](Numerics& numerics) { numerics.rtol = std::max(numerics.rtol, 1e-5); }, true},
+    {"atol=1e-5", "absolute errors below 1e-5", false,
+     [](Numerics& numerics) { numerics.atol = std::max(numerics.atol, 1e-5); }, true},
 };
 
 class Promises {
@@ -63,6 +69,7 @@ class Promises {
       assumption.make(assumed);
       if (std::ranges::count(assumed_, assumption.text) != 0 ||
           (assumption.needs_matmul && !has_op(graph_, OpCode::matmul)) ||
+          (assumption.needs_callable && !verification.is_callable()) ||
           !verification.admits(round, assumed)) {
         continue;
       }
