@@ -259,6 +259,16 @@ class Chooser {
         return true;
       });
     }
+    if (sums_exponentials(graph_) && has(OpCode::max, OpCode::logsumexp)) {
+      // A padding of -10^4 or -10^9 shows only in a row that is all below it.
+      add_round(rounds, [&](Recipe& recipe, DType dtype) {
+        const double spread = 1e12 * past_exp(dtype);
+        if (!is_float(dtype) || recipe.sign != Sign::either || float_format(dtype).largest < spread)
+          return false;
+        recipe = {.spread = spread, .sign = Sign::negative};
+        return true;
+      });
+    }
     add_affordable("large magnitudes", FamilyUse::to_probe, std::move(rounds));
   }
 

@@ -110,6 +110,9 @@ TEST_P(Probing, SoftmaxesThatOverflowOrUnderflow) {
   EXPECT_TRUE(passes(softmax(std::string("float m = -inf;") + kTwoPassSoftmax)));
   EXPECT_EQ(found_by(softmax(std::string("float m = 0;") + kTwoPassSoftmax)), "all negative");
   EXPECT_EQ(found_by(softmax("float s = 0; EACH s += expf(X); EACH Y = expf(X) / s;")), "spikes");
+  EXPECT_EQ(found_by(verify_rows("softmax(x, axis=1)",
+                                 std::string("float m = -1e9f;") + kTwoPassSoftmax)),
+            "large magnitudes");
 }
 
 TEST_P(Probing, AnOnlineSoftmaxMustSurviveAMaskedPrefix) {
