@@ -4,6 +4,8 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -96,6 +98,12 @@ def test_a_fault_that_the_wrapper_swallows_still_fails() -> None:
             return 2 * x
 
     assert_finds(verify(DOUBLE, wrapper), "out_of_bounds", "the input 'x'")
+
+
+def test_a_launch_from_another_thread_is_refused() -> None:
+    with ThreadPoolExecutor() as pool:
+        result = verify(DOUBLE, lambda x: pool.submit(double, x).result())
+    assert_finds(result, "fault", "from the calling thread")
 
 
 def test_an_element_of_empty_that_is_not_written_fails() -> None:
@@ -295,6 +303,25 @@ def test_descriptors_libdevice_and_a_table_of_pointers(target: str) -> None:
     assert verify(spec("x: f32[20, 32]", "y = erf(x * 0.5)", "return y"), wrapper, target=target)
 
 
+@triton.jit
+def matmul_kernel(a, b, c, depth):
+    index, step = tl.arange(0, 64), tl.arange(0, 32)
+    total = tl.zeros([64, 64], tl.float32)
+    for k in range(0, depth, 32):
+        left = tl.load(a + index[:, None] * depth + k + step)
+        total = tl.dot(left, tl.load(b + (k + step[:, None]) * 64 + index), total)
+    tl.store(c + index[:, None] * 64 + index, total)
+
+
+def test_a_pipelined_matmul_passes() -> None:
+    def matmul(a: Any, b: Any) -> Any:
+        c = a.new_empty(64, 64)
+        assert "wgmma" in matmul_kernel[(1,)](a, b, c, 96).asm["ptx"]
+        return c
+
+    assert verify(spec("a: f16[64, 96], b: f16[96, 64]", "c = matmul(a, b)", "return c"), matmul)
+
+
 def test_assumptions_are_those_of_an_implement_block() -> None:
     def close(x: Any) -> Any:
         return 2.001 * x
@@ -340,3 +367,51 @@ def test_emulate_runs_launches_outside_of_verify() -> None:
 def test_what_cannot_run_is_not_a_pass() -> None:
     assert verify(DOUBLE, double, target="gfx942").status == "inconclusive"
     assert kernwright.verify(DOUBLE, double, device="cuda:99").status == "skipped"
+
+
+INDUCTOR_CODE = """
+import torch
+from torch._C import _cuda_getCurrentRawStream as get_raw_stream
+from torch._inductor.async_compile import AsyncCompile
+
+empty_strided_cuda = torch._C._dynamo.guards._empty_strided_cuda
+kernel = AsyncCompile().triton("kernel", '''
+import triton
+import triton.language as tl
+from torch._inductor.runtime import hints, triton_helpers, triton_heuristics
+triton_helpers.set_driver_to_gpu()
+
+@triton_heuristics.pointwise(
+    size_hints={"x": 512},
+    triton_meta={
+        "signature": {"x": "*fp32", "y": "*fp32", "xnumel": "i32", "XBLOCK": "constexpr"},
+        "device": hints.DeviceProperties("cuda", 0, 132, 90, 9, 65536, 2048, 1024, 32),
+        "constants": {},
+    },
+    inductor_meta={"grid_type": "Grid1D", "kernel_name": "kernel"},
+)
+@triton.jit
+def kernel(x, y, xnumel, XBLOCK: tl.constexpr):
+    index = tl.program_id(0) * XBLOCK + tl.arange(0, XBLOCK)
+    tl.store(y + index, 2 * tl.load(x + index, index < xnumel), index < xnumel)
+''', device_str="cuda")
+
+def call(args):
+    with torch.cuda._DeviceGuard(0):
+        y = empty_strided_cuda((300,), (1,), torch.float32)
+        kernel.run(args[0], y, COUNT, stream=get_raw_stream(0))
+    return (y,)
+"""
+
+
+@pytest.mark.parametrize("count", [300, 299])
+def test_code_in_inductors_form(tmp_path: Path, count: int) -> None:
+    from kernwright.triton_emulation.inductor import load_inductor_code
+
+    path = tmp_path / "output_code.py"
+    path.write_text(INDUCTOR_CODE.replace("COUNT", str(count)))
+    result = verify(DOUBLE, load_inductor_code(path))
+    if count == 300:
+        assert result.passed and "configs of 'kernel'" in str(result), result
+    else:
+        assert_finds(result, "unwritten", "y[299]")

@@ -41,11 +41,8 @@ implement tripled from "wrong.cu" {
 
 
 def run(folder: Path, *arguments: str) -> str:
-    # By name, in case the package is not installed; and only once, in case it is.
-    command = ["-m", "pytest", "-p", "no:kernwright", "-p", "kernwright.pytest_plugin", "-rA"]
-    return subprocess.run(
-        [sys.executable, *command, *arguments], cwd=folder, capture_output=True, text=True
-    ).stdout
+    command = [sys.executable, "-m", "pytest", "-rA", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
 
 
 @pytest.fixture
@@ -82,3 +79,16 @@ def test_a_suite_that_does_not_use_it_loads_nothing(tmp_path: Path) -> None:
         "    assert not {'kernwright._native', 'torch'} & set(sys.modules)\n"
     )
     assert "1 passed" in run(tmp_path)
+
+
+def test_a_suite_may_run_as_if_there_were_a_gpu(tmp_path: Path) -> None:
+    (tmp_path / "conftest.py").write_text(
+        "import triton\nassert triton.runtime.driver.active.get_current_target().arch == 80\n"
+    )
+    (tmp_path / "test_gpu.py").write_text(
+        f"import sys, torch; sys.path.append({str(Path(__file__).parent)!r})\n"
+        "from triton_kernels import double\n"
+        "def test():\n"
+        "    assert double(torch.ones(5, device='cuda')).tolist() == [2] * 5\n"
+    )
+    assert "1 passed" in run(tmp_path, "--kw-emulate", "--kw-target", "a100")

@@ -47,7 +47,7 @@ class Autotuning:
         ]
         notes += [
             f"not checked: a config of '{tuner.base_fn.__name__}' that the autotuner drops, "
-            f"{config}: {str(error).strip().splitlines()[0]}"
+            f"{config}: {type(error).__name__}"
             for (tuner, config), error in self._unfit.items()
         ]
         if len(self._counts) > 1:

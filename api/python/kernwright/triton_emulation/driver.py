@@ -4,6 +4,7 @@ import ctypes
 import inspect
 import os
 import re
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -48,12 +49,22 @@ def _float_bytes(kind: str, value: float) -> bytes:
     return bytes(ctypes.c_double(value) if kind == "fp64" else ctypes.c_float(value))
 
 
+def _with_proxy_fences(ptx: bytes) -> bytes:
+    """Triton 3.6 has `wgmma` read what `cp.async` wrote with no proxy fence between them.
+
+    The PTX ISA asks for one, but a GPU does without, and only Gluon lets an author write it.
+    """
+    return re.sub(rb"cp\.async\.wait_group\s+\d+;", rb"\g<0> fence.proxy.async.shared::cta;", ptx)
+
+
 def _load(device: MirroredDevice, source: Any, metadata: Any) -> tuple[EmulatedFunction, list[str]]:
     if (device, metadata.hash) not in _loaded:
         files = get_cache_manager(metadata.hash).get_group(f"{source.name[:150]}.json")
         # Only the PTX has Python's lines, but TRITON_STORE_BINARY_ONLY drops it.
         by_suffix = {Path(path).suffix: Path(path) for path in files.values()}
         image = by_suffix.get(".ptx", by_suffix[".cubin"]).read_bytes()
+        if ".ptx" in by_suffix and ".ttir" in by_suffix and b"wgmma" in image:
+            image = _with_proxy_fences(image)
         paths = [os.fsdecode(path) for path in re.findall(rb'\.file\s+\d+\s+"(.*?)"', image)]
         _loaded[device, metadata.hash] = device.load(image, metadata.name), paths
     return _loaded[device, metadata.hash]
@@ -126,6 +137,7 @@ class _Driver(nvidia.CudaDriver):  # type: ignore[misc]
         self._device = device
         self._mirrors = mirrors
         self._on_launch = on_launch
+        self._thread = threading.get_ident()
         self._gpu = device.properties
         self.utils = _Utilities(self._gpu)
 
@@ -156,6 +168,9 @@ class _Driver(nvidia.CudaDriver):  # type: ignore[misc]
     def launch(
         self, source: Any, metadata: Any, grid: tuple[int, int, int], values: Sequence[Any]
     ) -> None:
+        if threading.get_ident() != self._thread:
+            # The checkers would not see it.
+            raise RuntimeError("on the emulator, kernels must be launched from the calling thread")
         function, paths = _load(self._device, source, metadata)
         ctas = metadata.num_ctas
         descriptors = iter(getattr(metadata, "tensordesc_meta", None) or ())

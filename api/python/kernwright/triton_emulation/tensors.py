@@ -43,8 +43,8 @@ def _is_gpu(device: object) -> bool:
 def _is_real(value: object) -> bool:
     """As opposed to the tensors that PyTorch traces with."""
     return (
-        type(value) in (Tensor, torch.nn.Parameter)
-        and isinstance(value, Tensor)
+        isinstance(value, Tensor)
+        and type(value).__torch_dispatch__ is Tensor.__torch_dispatch__
         and value.is_cpu
         and value.layout == torch.strided
         and torch._C._has_storage(value)
