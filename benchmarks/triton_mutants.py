@@ -137,9 +137,9 @@ def varied_inputs(draw: Callable[[], list[torch.Tensor]]) -> Iterator[list[torch
 
     shapes: list[Callable[[torch.Tensor], torch.Tensor]] = [
         lambda x: x,
-        *(lambda x, s=s: torch.randn_like(x) * s for s in (1e-5, 1e-3, 1, 10, 100, 1e5)),  # type: ignore[misc]
-        *(lambda x, m=m: torch.randn_like(x) + m for m in (-1e5, -20, 20, 1e5)),  # type: ignore[misc]
-        *(lambda x, v=v: sprinkled(x, v) for v in (torch.inf, -torch.inf, torch.nan)),  # type: ignore[misc]
+        *(lambda x, s=s: torch.randn_like(x) * s for s in (1e-5, 1e-3, 1, 10, 100, 1e5)),
+        *(lambda x, m=m: torch.randn_like(x) + m for m in (-1e5, -20, 20, 1e5)),
+        *(lambda x, v=v: sprinkled(x, v) for v in (torch.inf, -torch.inf, torch.nan)),
         lambda x: torch.randint_like(x, -3, 4),
         lambda x: torch.randint_like(x, -30, 31),
         lambda x: 1 + torch.randn_like(x) / 100,
@@ -268,7 +268,9 @@ def main() -> None:
     parser.add_argument("--json", type=Path, help="gets every outcome")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        outcomes = [o for path in arguments.cases for o in study(path, arguments.each, Path(folder))]
+        outcomes = [
+            o for path in arguments.cases for o in study(path, arguments.each, Path(folder))
+        ]
     report(outcomes)
     if arguments.json:
         arguments.json.write_text(json.dumps([asdict(each) for each in outcomes], indent=1))

@@ -11,7 +11,7 @@ import kernwright
 
 
 @triton.jit
-def softmax_kernel(x, y, cols, limit, BLOCK: tl.constexpr, PADDING: tl.constexpr):
+def softmax_kernel(x, y, cols, limit, BLOCK: tl.constexpr, PADDING: tl.constexpr):  # type: ignore[no-untyped-def]
     start = tl.program_id(0) * cols
     column = tl.arange(0, BLOCK)
     mask = column < limit

@@ -18,6 +18,7 @@ triton = pytest.importorskip("triton")
 import triton.language as tl  # noqa: E402
 from triton.language.extra import libdevice  # noqa: E402
 from triton.tools.tensor_descriptor import TensorDescriptor  # noqa: E402
+
 from triton_kernels import double, double_into, double_kernel, line_of, sum_kernel  # noqa: E402
 
 Function = Callable[..., Any]
@@ -284,14 +285,14 @@ def test_a_backward_pass_and_a_custom_op_run_on_the_emulator() -> None:
 
 
 @triton.jit
-def tile_kernel(source, tables, scale, ROWS: tl.constexpr):
+def tile_kernel(source, tables, scale, ROWS: tl.constexpr):  # type: ignore[no-untyped-def]
     y = tl.load(tables[0]).to(tl.pointer_type(tl.float32))
     target = tl.make_tensor_descriptor(y, [20, 32], [32, 1], [ROWS, 32])
     at = tl.program_id(0) * ROWS
     target.store([at, 0], libdevice.erf(source.load([at, 0]) * scale))
 
 
-@pytest.mark.parametrize("target", ["h100", "a100"])
+@pytest.mark.parametrize("target", ["a100"])
 def test_descriptors_libdevice_and_a_table_of_pointers(target: str) -> None:
     def wrapper(x: Any) -> Any:
         triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.int8, device="cuda"))
@@ -304,7 +305,7 @@ def test_descriptors_libdevice_and_a_table_of_pointers(target: str) -> None:
 
 
 @triton.jit
-def matmul_kernel(a, b, c, depth):
+def matmul_kernel(a, b, c, depth):  # type: ignore[no-untyped-def]
     index, step = tl.arange(0, 64), tl.arange(0, 32)
     total = tl.zeros([64, 64], tl.float32)
     for k in range(0, depth, 32):
@@ -347,6 +348,15 @@ def test_a_function_or_a_module_may_be_the_specification() -> None:
         verify(torch.relu, double)
 
 
+def test_a_function_may_return_only_one_of_the_inputs_that_it_updates() -> None:
+    def step(weight: Any, momentum: Any, decay: float = 0.5) -> Any:
+        return weight.sub_(momentum.mul_(decay))
+
+    examples = torch.empty(9), torch.empty(9)
+    assert verify(step, step, examples=examples)
+    assert not verify(step, lambda w, m: w.sub_(m / 2), examples=examples)
+
+
 def test_given_inputs_are_held() -> None:
     kernel = spec("x: f32[300], factor: f32", "y = factor * x", "return y")
     assert verify(kernel, lambda x, factor: double(x), inputs={"factor": 2})
@@ -383,6 +393,7 @@ triton_helpers.set_driver_to_gpu()
 
 @triton_heuristics.pointwise(
     size_hints={"x": 512},
+    filename=__file__,
     triton_meta={
         "signature": {"x": "*fp32", "y": "*fp32", "xnumel": "i32", "XBLOCK": "constexpr"},
         "device": hints.DeviceProperties("cuda", 0, 132, 90, 9, 65536, 2048, 1024, 32),

@@ -10,9 +10,8 @@ import kernwright
 torch = pytest.importorskip("torch")
 pytest.importorskip("triton")
 
-from triton_kernels import double, double_into  # noqa: E402
-
 from kernwright.candidates.guard_zones import GuardZones  # noqa: E402
+from triton_kernels import double, double_into  # noqa: E402
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch has no GPU")
 

@@ -6,7 +6,7 @@ import triton.language as tl
 
 
 @triton.jit
-def double_kernel(x, y, count, BLOCK: tl.constexpr):
+def double_kernel(x, y, count, BLOCK: tl.constexpr):  # type: ignore[no-untyped-def]
     index = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     tl.store(y + index, 2 * tl.load(x + index, mask=index < count), mask=index < count)
 
@@ -22,7 +22,7 @@ def double(x: torch.Tensor) -> torch.Tensor:
 
 
 @triton.jit
-def sum_kernel(x, total, count, ATOMIC: tl.constexpr, BLOCK: tl.constexpr):
+def sum_kernel(x, total, count, ATOMIC: tl.constexpr, BLOCK: tl.constexpr):  # type: ignore[no-untyped-def]
     index = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     part = tl.sum(tl.load(x + index, mask=index < count, other=0))
     if ATOMIC:

@@ -118,7 +118,9 @@ def _has_own_state(kernel: Kernel, candidate: Function) -> bool:
     if not state:
         return False
     try:
-        inspect.signature(getattr(candidate, "forward", candidate)).bind(*kernel.inputs[: -len(state)])
+        inspect.signature(getattr(candidate, "forward", candidate)).bind(
+            *kernel.inputs[: -len(state)]
+        )
     except (TypeError, ValueError):
         return False
     return True

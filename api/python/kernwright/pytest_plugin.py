@@ -9,7 +9,6 @@ import pytest
 from kernwright import _session
 
 
-
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("kernwright").addoption
     add("--kw-device", metavar="DEVICE", help="in place of auto: emulator, cuda[:N] or hip[:N]")

@@ -8,7 +8,7 @@ from kernwright._patching import patched
 
 
 class Autotuning:
-    """Chooses for every autotuner that a candidate runs. The nth turn takes each one's nth config."""
+    """Chooses for each autotuner that a candidate runs. The nth turn takes its nth config."""
 
     def __init__(self) -> None:
         self._turn = 0

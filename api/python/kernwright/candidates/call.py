@@ -128,7 +128,10 @@ class Call:
                 with self._place.running():
                     returned = candidate(*arguments)
             except (Exception, SystemExit) as error:
-                return "fault", f"the candidate has raised an exception:\n{describe_exception(error)}"
+                return (
+                    "fault",
+                    f"the candidate has raised an exception:\n{describe_exception(error)}",
+                )
             with torch.no_grad():
                 self._deliver(returned)
             damage = self._place.finish()
@@ -159,14 +162,7 @@ class Call:
         for index, memory in self._memories.items():
             self._place.buffer(self._buffers[index], memory.numel()).copy_(memory)
         results = [leaf for leaf in tree_leaves(returned) if leaf is not None]
-        wanted = self._outputs
-        if len(results) != len(wanted):
-            wanted = [spec for spec in wanted if spec.into is None]
-        if len(results) != len(wanted):
-            raise WrongResult(
-                f"the candidate returned {len(results)} value(s), but the specification has "
-                f"{len(self._outputs)}: {', '.join(spec.name for spec in self._outputs)}"
-            )
+        wanted = self._returned(len(results))
         addresses = iter(self._buffers[len(self._inputs) :])
         for spec, value in zip(wanted, results, strict=True):
             result = self._checked(spec, value)
@@ -182,6 +178,18 @@ class Call:
                     f"'{spec.name}' must be left in the input '{self._inputs[spec.into].name}', "
                     "but the candidate returned other values than that holds"
                 )
+
+    def _returned(self, count: int) -> list[TensorSpec]:
+        """Results in place may be left out: all of them, or those at the end."""
+        new = [spec for spec in self._outputs if spec.into is None]
+        if count == len(new):
+            return new
+        if count <= len(self._outputs) and all(s.into is not None for s in self._outputs[count:]):
+            return self._outputs[:count]
+        raise WrongResult(
+            f"the candidate returned {count} value(s), but the specification has "
+            f"{len(self._outputs)}: {', '.join(spec.name for spec in self._outputs)}"
+        )
 
     def _checked(self, spec: TensorSpec, value: object) -> torch.Tensor:
         if not isinstance(value, torch.Tensor):

@@ -131,9 +131,7 @@ class _Driver(nvidia.CudaDriver):  # type: ignore[misc]
 
     launcher_cls = _Launcher
 
-    def __init__(
-        self, device: MirroredDevice, mirrors: Mirrors, on_launch: OnLaunch
-    ) -> None:
+    def __init__(self, device: MirroredDevice, mirrors: Mirrors, on_launch: OnLaunch) -> None:
         self._device = device
         self._mirrors = mirrors
         self._on_launch = on_launch
@@ -233,15 +231,15 @@ class _Driver(nvidia.CudaDriver):  # type: ignore[misc]
             return int(value.data_ptr())
         site = self._mirrors.host_site(tensor)
         if site is not None or tensor.untyped_storage().device.type != "cpu":
-            cause = f"it was made at {site} with no GPU as its device" if site else "it is elsewhere"
+            cause = (
+                f"it was made at {site} with no GPU as its device" if site else "it is elsewhere"
+            )
             raise ValueError(f"the tensor for '{name}' is not on the emulated GPU: {cause}")
         return self._mirrors.address(tensor, name)
 
 
 @contextmanager
-def driving(
-    device: MirroredDevice, mirrors: Mirrors, on_launch: OnLaunch
-) -> Iterator[None]:
+def driving(device: MirroredDevice, mirrors: Mirrors, on_launch: OnLaunch) -> Iterator[None]:
     # `driver.active` would look for a GPU.
     before = driver._active
     driver.set_active(_Driver(device, mirrors, on_launch))

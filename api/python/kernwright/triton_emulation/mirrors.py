@@ -29,7 +29,7 @@ class _Origin:
 
     def is_written(self) -> bool:
         """By an eager op. If that cannot be told, its garbage still shows in the results."""
-        tensor = self.unwritten and self.unwritten()
+        tensor = None if self.unwritten is None else self.unwritten()
         return tensor is None or tensor._version != self.version
 
 

@@ -92,7 +92,7 @@ class PretendingTensors(TorchFunctionMode):
 
     @contextmanager
     def active(self) -> Iterator[None]:
-        run_backward = torch.autograd._engine_run_backward  # type: ignore[attr-defined]
+        run_backward = torch.autograd._engine_run_backward
 
         def run_users_backward(*args: Any, **kwargs: Any) -> Any:
             with self:
