@@ -292,7 +292,7 @@ def tile_kernel(source, tables, scale, ROWS: tl.constexpr):  # type: ignore[no-u
     target.store([at, 0], libdevice.erf(source.load([at, 0]) * scale))
 
 
-@pytest.mark.parametrize("target", ["a100"])
+@pytest.mark.parametrize("target", ["h100", "a100"])
 def test_descriptors_libdevice_and_a_table_of_pointers(target: str) -> None:
     def wrapper(x: Any) -> Any:
         triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.int8, device="cuda"))
