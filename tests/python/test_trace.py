@@ -105,6 +105,22 @@ def test_a_module_brings_its_state_and_tracing_leaves_that_alone() -> None:
     assert_close(module.state_dict(), twin.state_dict())
 
 
+def test_a_compiled_module_follows_its_weights_and_refuses_a_backward_pass() -> None:
+    module, x = nn.Sequential(nn.LayerNorm(4)), torch.randn(2, 4)
+    run = compiled(trace(module, x))
+    module[0].weight.data = torch.randn(4)
+    assert_close(run(x), module(x))
+    module.load_state_dict({"0.weight": torch.randn(4), "0.bias": torch.randn(4)}, assign=True)
+    assert_close(run(x), module(x))
+    module[0] = nn.LayerNorm(4)
+    assert_close(run(x), module(x))
+    with pytest.raises(kernwright.InputError, match="has no gradient"):
+        run(x).sum().backward()
+    module[0] = nn.Identity()
+    with pytest.raises(kernwright.InputError, match=r"no longer has '0\.weight'"):
+        run(x)
+
+
 def test_a_closures_tensors_are_state_and_small_literals_are_not() -> None:
     table = torch.randn(5, 3)
     kernel = trace(lambda x: x[:, [2, 0, -1]] * table * torch.tensor(2.0), table.clone())

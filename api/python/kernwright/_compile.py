@@ -1,7 +1,6 @@
 """From a kernel to a function of tensors."""
 
-from collections.abc import Callable
-from typing import Any, cast
+from typing import cast
 
 from kernwright._frameworks import current_gpu
 from kernwright._native import Executable, Kernel
@@ -24,22 +23,6 @@ def compile(
     """
     options = kernel_options(math, schedule, database, batch_invariant)
     executable = Executable(require_kernel(spec), str(device), target or "", options, current_gpu())
-    # A traced module's parameters and buffers, which are its last inputs.
-    state = getattr(spec, "state", {})
-    executable._bound = tuple(state[given.name] for given in spec.inputs if given.name in state)
-    if getattr(spec, "needs_nesting", False):
-        return cast(Executable, _Nested(executable, cast(Any, spec).nest))
-    return executable
-
-
-class _Nested:
-    """An executable whose results are arranged as those of the function that was traced."""
-
-    def __init__(self, executable: Executable, nest: Callable[[Any], Any]) -> None:
-        self._executable, self._nest = executable, nest
-
-    def __call__(self, *inputs: Any, out: Any = None) -> Any:
-        return self._nest(self._executable(*inputs, out=out))
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._executable, name)
+    # A traced kernel is called as its function is.
+    as_function = getattr(spec, "as_function", None)
+    return executable if as_function is None else cast(Executable, as_function(executable))

@@ -75,7 +75,7 @@ def verify(
     elif schedule or database or batch_invariant:
         raise InputError("`schedule`, `database` and `batch_invariant` are not for a candidate")
     elif _has_own_state(kernel, candidate):
-        state = vars(kernel)["state"]
+        state = getattr(kernel, "state", {})
         count = len(kernel.inputs) - len(state)
         if inputs is None or isinstance(inputs, Mapping):
             inputs = {**state, **(inputs or {})}

@@ -3,12 +3,15 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
 
+from .._native import InputError
 from .errors import require
+
+Getter = Callable[[], torch.Tensor]
 
 
 def _variables(function: Any) -> dict[str, Any]:
@@ -24,28 +27,58 @@ def _variables(function: Any) -> dict[str, Any]:
     return {**variables.globals, **variables.nonlocals}
 
 
+def _look_up(root: torch.nn.Module, path: Sequence[str], kind: str, name: str) -> torch.Tensor:
+    """Goes through the modules' own tables, which is far quicker than `getattr`."""
+    module: Any = root
+    try:
+        for step in path:
+            module = module._modules[step]
+        tensor: torch.Tensor = (vars(module)[kind] if kind else vars(module))[name]
+    except (KeyError, AttributeError, TypeError):
+        raise InputError(f"the traced module no longer has '{'.'.join([*path, name])}'") from None
+    return tensor
+
+
 class ModuleState:
     """`names` has the tensors that can be found from a function, by `id`, in the modules' order."""
 
     def __init__(self, function: Any) -> None:
+        self.names: dict[int, str] = {}
+        self._getters: dict[int, Getter] = {}
+        self._tables: list[tuple[dict[str, Any], dict[str, Any]]] = []
+        self._gradients: list[tuple[torch.Tensor, torch.Tensor | None]] = []
+        self._replaced: set[int] = set()
         variables = _variables(function)
-        tables: list[tuple[str, dict[str, Any]]] = []
         for prefix, root in variables.items():
             if isinstance(root, torch.nn.Module):
-                for path, module in root.named_modules(prefix=prefix):
-                    tables += [
-                        (path, x) for x in (module._parameters, module._buffers, vars(module))
-                    ]
-        self._tables = [(table, dict(table)) for _, table in tables]
-        self._replaced: set[int] = set()
-        self._gradients: list[tuple[torch.Tensor, torch.Tensor | None]] = []
-        self.names: dict[int, str] = {}
-        for path, table in [*tables, ("", variables)]:
-            for name, item in table.items():
-                if isinstance(item, torch.Tensor):
-                    self.names.setdefault(id(item), f"{path}.{name}".lstrip("."))
-                    if item.is_leaf and item.requires_grad:
-                        self._gradients.append((item, item.grad))
+                self._add_module(prefix, root)
+        for name, item in variables.items():
+            self._add(item, name)
+
+    def _add_module(self, prefix: str, root: torch.nn.Module) -> None:
+        for dotted, module in root.named_modules():
+            path = dotted.split(".") if dotted else []
+            for kind in ("_parameters", "_buffers", ""):
+                table = vars(module)[kind] if kind else vars(module)
+                self._tables.append((table, dict(table)))
+                for name, item in table.items():
+                    if self._add(item, ".".join([prefix, *path, name]).lstrip(".")):
+                        self._getters[id(item)] = functools.partial(
+                            _look_up, root, path, kind, name
+                        )
+
+    def _add(self, item: object, name: str) -> bool:
+        """Whether it is a tensor that had no name yet."""
+        if not isinstance(item, torch.Tensor) or id(item) in self.names:
+            return False
+        self.names[id(item)] = name
+        if item.is_leaf and item.requires_grad:
+            self._gradients.append((item, item.grad))
+        return True
+
+    def getter(self, tensor: torch.Tensor) -> Getter:
+        """Gives whatever its module holds in its place by then."""
+        return self._getters.get(id(tensor), lambda: tensor)
 
     @contextlib.contextmanager
     def kept(self) -> Iterator[None]:

@@ -1,20 +1,20 @@
 """From a PyTorch function and its examples to a kernel."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch._subclasses import FakeTensorMode
 from torch.utils import _pytree as pytree
 
 from .._kernels import parse
-from .._native import InputError, Kernel
+from .._native import Executable, InputError, Kernel
 from .capture import Capture, capture
 from .contracts import state_contracts
 from .dimensions import Dimensions, Fixed
 from .flat_call import FlatCall
 from .guards import Box
-from .module_state import ModuleState
+from .module_state import Getter, ModuleState
 from .sizes import Sizes
 from .translator import Translator
 from .whole_graph import declare_inputs, name_faults, translate_body
@@ -23,29 +23,48 @@ from .whole_graph import declare_inputs, name_faults, translate_body
 class TracedKernel(Kernel):
     """A kernel that knows the tensors of the module or closure that it came from."""
 
-    state: dict[str, torch.Tensor]
-    """The last inputs, by name."""
     result: Any
     """What the function returns, with each tensor's position among the outputs in its place."""
 
-    def __init__(self, text: str, state: dict[str, torch.Tensor], result: Any) -> None:
+    def __init__(self, text: str, getters: dict[str, Getter], result: Any) -> None:
         super().__init__(parse(text))
-        self._text, self.state, self.result = text, state, result
+        self._text, self._getters, self.result = text, getters, result
+        count = len(self.outputs)
+        flat = tuple(range(count)) if count > 1 else 0
+        self._is_flat = result is None or (type(result), result) == (type(flat), flat)
 
     def __str__(self) -> str:
         return self._text
 
     @property
-    def needs_nesting(self) -> bool:
-        """Whether the function returns something other than what a call of a kernel does."""
-        count = len(self.outputs)
-        flat = tuple(range(count)) if count > 1 else 0
-        return self.result is not None and (type(self.result), self.result) != (type(flat), flat)
+    def state(self) -> dict[str, torch.Tensor]:
+        """The last inputs, by name, as the module holds them now."""
+        return {name: get() for name, get in self._getters.items()}
 
-    def nest(self, outputs: Any) -> Any:
-        """Arranges what a call returns as the function did."""
+    def as_function(self, executable: Executable) -> Executable:
+        """What `compile` returns. Most kernels need no Python around their calls."""
+        if self._is_flat and not self._getters:
+            return executable
+        result = None if self._is_flat else self.result
+        return cast(Executable, _Function(executable, list(self._getters.values()), result))
+
+
+class _Function:
+    """An executable that passes a module's state, and nests its outputs as the function did."""
+
+    def __init__(self, executable: Executable, getters: list[Getter], result: Any) -> None:
+        self._executable, self._getters, self._result = executable, getters, result
+
+    def __call__(self, *inputs: Any, out: Any = None) -> Any:
+        self._executable._bound = tuple([get() for get in self._getters])
+        outputs = self._executable(*inputs, out=out)
+        if self._result is None:
+            return outputs
         flat = outputs if isinstance(outputs, tuple) else (outputs,)
-        return pytree.tree_map(lambda place: None if place is None else flat[place], self.result)
+        return pytree.tree_map(lambda place: None if place is None else flat[place], self._result)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._executable, name)
 
 
 def trace(
@@ -110,7 +129,8 @@ class _Tracer:
         state_contracts(translator, sizes, contracts)
         positions = iter(range(len(names)))
         result = pytree.tree_map(lambda x: None if x is None else next(positions), result)
-        return TracedKernel(translator.text(keep_unused=True), state, result)
+        getters = {name: self._modules.getter(tensor) for name, tensor in state.items()}
+        return TracedKernel(translator.text(keep_unused=True), getters, result)
 
     def _capture(self, fixed: Fixed) -> Capture:
         with self._modules.kept():

@@ -7,6 +7,7 @@ from typing import Any
 import sympy
 import torch
 from torch.fx import Node
+from torch.utils._pytree import tree_leaves
 
 from .._kernels import parse
 from .._native import InputError
@@ -184,14 +185,12 @@ def _is_host_scalar(example: Any) -> bool:
     return isinstance(example, torch.Tensor) and example.dim() == 0 and example.device.type == "cpu"
 
 
-def _tensors(node: Node) -> list[torch.Tensor]:
-    example = node.meta.get("val")
-    items = example if isinstance(example, tuple | list) else [example]
-    return [item for item in items if isinstance(item, torch.Tensor)]
+def tensors_of(node: Node) -> list[torch.Tensor]:
+    return [leaf for leaf in tree_leaves(node.meta.get("val")) if isinstance(leaf, torch.Tensor)]
 
 
 def _devices(node: Node | None) -> set[str]:
-    return set() if node is None else {str(x.device) for x in _tensors(node)}
+    return set() if node is None else {str(x.device) for x in tensors_of(node)}
 
 
 def translation_fault(node: Node, sizes: Sizes | None = None) -> str | None:
@@ -222,7 +221,7 @@ def why_unsupported(node: Node) -> str | None:
         return why_unsupported(node.all_input_nodes[0])
     if is_library_op(str(node.target)):
         return "PyTorch's libraries are faster at it"
-    operands = [x for source in node.all_input_nodes for x in _tensors(source)]
+    operands = [x for source in node.all_input_nodes for x in tensors_of(source)]
     if len(_devices(node) | {str(x.device) for x in operands if not _is_host_scalar(x)}) > 1:
         return "its tensors are on several devices"
     return translation_fault(node)

@@ -28,7 +28,7 @@ def declare_inputs(
     order = {identity: rank for rank, identity in enumerate(state_names)}
     held = zip(placeholders[len(call.examples) :], captured.state, strict=True)
     return {
-        translator.input(node, state_names.get(id(x), "constant")).name: x.detach()
+        translator.input(node, state_names.get(id(x), "constant")).name: x
         for node, x in sorted(held, key=lambda pair: order.get(id(pair[1]), len(order)))
         if node in used
     }
