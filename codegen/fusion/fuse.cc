@@ -41,10 +41,8 @@ constexpr std::int64_t kLongestNested = 64;
 constexpr std::int64_t kLongestUnrolled = 16;
 constexpr std::int64_t kMostRepeats = 8;
 
-/// Neighbouring windows overlap, and only terms that are written out share their loads.
 std::int64_t longest_unrolled(const Graph& graph) {
-  const auto is_windows = [](const Node& node) { return node.is(OpCode::windows); };
-  return std::ranges::any_of(graph.nodes, is_windows) ? kLongestNested : kLongestUnrolled;
+  return std::clamp(largest_window(graph), kLongestUnrolled, kLongestNested);
 }
 
 class Fuser {
@@ -246,6 +244,15 @@ class Fuser {
 };
 
 }  // namespace
+
+std::int64_t largest_window(const Graph& graph) {
+  std::vector<std::int64_t> volumes;
+  for (const Node& node : graph.nodes) {
+    volumes.push_back(
+        node.is(OpCode::windows) ? volumes[node.operands[0]] * node.extents().back().hint() : 1);
+  }
+  return volumes.empty() ? 1 : std::ranges::max(volumes);
+}
 
 FusedGraph fuse(const Graph& graph, Fusion fusion) {
   if (fusion == Fusion::factored) return Fuser(factor_reductions(graph), fusion).run();

@@ -55,6 +55,10 @@ struct FusedGraph {
   bool has_joined_pass = false;
 };
 
+/// The most elements in a window, along all its axes; 1 if there is none. Neighbouring windows
+/// overlap, and only terms that are written out share their loads.
+std::int64_t largest_window(const Graph& graph);
+
 /// Divides a graph of primitives (primitives.h) into groups.
 FusedGraph fuse(const Graph& graph, Fusion fusion = Fusion::merged);
 

@@ -194,7 +194,7 @@ class Scatterer {
 
   Formula segment_sums(const SortedIndices& sorted, const Formula& starts,
                        const Formula& ends) const {
-    constexpr std::int64_t kLongestWhole = 128;
+    constexpr std::int64_t kLongestWhole = 256;
     const std::int64_t count = indices_.shape()[0].most();
     if (count <= kLongestWhole) return range_sums(sorted, starts, ends, count);
     const int bits = static_cast<int>(std::clamp<std::int64_t>(ceil_log2(count) / 2 - 1, 5, 6));

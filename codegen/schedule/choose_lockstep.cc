@@ -20,11 +20,11 @@ constexpr Count kLargeBlock = 2 * Chooser::kBlockThreads;
 /// For all sizes.
 Count most_columns(const Chooser& c) { return static_cast<const Domain&>(c.domain).columns.most(); }
 
-/// The terms that a thread holds at once: 128 bytes of them, in no more than 16 accesses.
-Count slots_to_hold(const Chooser& c) {
+/// The terms that a thread holds at once: `room` bytes of them, in no more than 16 accesses.
+Count slots_to_hold(const Chooser& c, Count room = 128) {
   const Domain& domain = c.domain;
   const Count bytes = std::max({domain.scan_bytes, domain.load_bytes, domain.held_bytes, 4});
-  return std::clamp<Count>(floor_pow2(128 / bytes) / c.schedule.vector, 1, 16);
+  return std::clamp<Count>(floor_pow2(room / bytes) / c.schedule.vector, 1, 16);
 }
 
 bool fills_device(const Chooser& c) {
@@ -68,19 +68,28 @@ void choose_scan_along_rows(Chooser& c) {
   c.fill_block(Chooser::kBlockThreads);
 }
 
+/// The threads of a row meet once for each of their rows and iterations, so each takes many columns
+/// of few rows.
 void choose_strided_scan(Chooser& c) {
-  const Count width = c.set(&Schedule::vector, c.aligned_vector(Lanes::rows, 8));
-  const Count unroll = c.set(&Schedule::unroll, std::min(slots_to_hold(c), c.domain.columns));
+  constexpr Count kLeastTeams = 8;
+  const Count width =
+      c.set(&Schedule::vector, c.aligned_vector(Lanes::rows, kVectorBytes / c.domain.scan_bytes));
+  const Count run = c.domain.lead.rows.back().extent.hint() / width;
+  // Long rows with few neighbours: the next of a tile's would be far away.
+  const bool is_narrow = run < kLeastTeams && c.domain.columns >= Chooser::kBlockThreads;
+  const Count slots = is_narrow ? std::min<Count>(slots_to_hold(c), 8) : slots_to_hold(c, 256);
+  const Count unroll = c.set(&Schedule::unroll, std::min(slots, c.domain.columns));
   const Count vectors = ceil_div(c.domain.rows, width);
   const Count iterations = ceil_pow2(ceil_div(c.domain.columns, unroll));
-  // A tile is at least a line wide, and wider if that leaves two for each SM.
-  const Count line = Chooser::kLineBytes / (width * c.domain.widest_bytes);
-  const Count wide = std::max({floor_pow2(vectors / (2 * c.target.sm_count)), line,
+  // A tile is wider if that leaves two for each SM.
+  const Count wide = std::max({floor_pow2(vectors / (2 * c.target.sm_count)),
+                               kLeastTeams * 8 / std::min<Count>(width * c.domain.widest_bytes, 8),
                                Chooser::kBlockThreads / 2 / iterations});
   const Count teams =
-      c.set(&Schedule::teams, std::min({wide, ceil_pow2(vectors), Chooser::kBlockThreads}));
+      c.set(&Schedule::teams,
+            is_narrow ? run : std::min({wide, ceil_pow2(vectors), Chooser::kBlockThreads}));
   const Count wanted =
-      teams == Chooser::kBlockThreads ? 1 : std::min(kLargeBlock / teams, iterations);
+      std::min(floor_pow2(Chooser::kBlockThreads / teams), iterations / (is_narrow ? 2 : 1));
   c.set_threads(std::max(wanted, c.warp() / std::gcd(teams, c.warp())));
 }
 
@@ -109,7 +118,10 @@ void choose_top_k(Chooser& c) {
   // The more threads' maxima the first floor is taken from, the fewer terms get over it.
   const Count wanted =
       std::max(ceil_div(columns, 16), std::min<Count>(2 * domain.top_k, columns / 2));
-  const Count team = std::min(ceil_pow2(wanted), kLargeBlock);
+  // But each warp has work of its own for a row, so where the rows fill the device they get few.
+  const Count enough = std::max({floor_pow2(c.resident_threads() / 2 / c.domain.rows), c.warp(),
+                                 ceil_pow2(2 * domain.top_k)});
+  const Count team = std::min({ceil_pow2(wanted), enough, kLargeBlock});
   c.set(&Schedule::vector, std::min({c.column_vector(), floor_pow2(columns / team), Count{8}}));
   const Count threads = c.set_threads(std::max(team, c.edge_threads()));
   c.set(&Schedule::unroll, std::min(slots_to_hold(c), ceil_div(c.vectors(), threads)));

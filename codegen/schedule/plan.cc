@@ -48,8 +48,12 @@ Attempt default_plan(const Graph& graph, const Target& target) {
     FusedGraph fused = fuse(graph, fusion);
     if (std::ranges::equal(fused.groups, merged.groups, {}, value_count, value_count)) continue;
     Attempt other = plan_fused(std::move(fused), fusion, target, {});
-    if (total_us(other, target) >= limit) continue;
-    limit = total_us(other, target);
+    // The compiler finds what neighbouring windows have in common, and the count of work does not.
+    constexpr double kUnshared = 0.8;
+    const bool shares = fusion == Fusion::unrolled && largest_window(graph) > 1;
+    const double us = total_us(other, target) * (shares ? kUnshared : 1);
+    if (us >= limit) continue;
+    limit = us;
     best = std::move(other);
   }
   return best;
