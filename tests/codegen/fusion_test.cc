@@ -263,5 +263,10 @@ TEST(Cuts, KeepTheWorkOfALongChainLinear) {
   }
 }
 
+TEST(Scans, FromTheEndTakeOneLaunch) {
+  const char* body = "y = slice(cumulative_sum(slice(x, 1, step=-1), 1), 1, step=-1)";
+  EXPECT_EQ(fused(kernel_text("x: f32[64, 256]", body)).groups.size(), 1);
+}
+
 }  // namespace
 }  // namespace kw::test

@@ -56,17 +56,20 @@ using SpeedCommand = ToolTest;
 
 TEST_F(SpeedCommand, HoldsASampleToALimitOnWastedTraffic) {
   const Outcome run = tool(
-      "fuzz --speed --device emulator --target h100 --seed 5 --cases 40 --max-elements 262144 "
+      "fuzz --speed --device emulator --target h100 --seed 5 --cases 80 --max-elements 262144 "
       "--json speed.json --save slow");
   ASSERT_EQ(run.status, 0) << run.err;
-  std::vector<double> efficiencies;
+  std::vector<double> plain;
+  std::vector<double> indexing;
   const Json report = Json::parse(read_file(folder_ / "speed.json"));
-  for (const Json& result : report.at("results")) efficiencies.push_back(result.at("efficiency"));
-  ASSERT_EQ(efficiencies.size(), 40);
-  EXPECT_GE(median(efficiencies), 0.9) << run.out;
+  for (const Json& result : report.at("results"))
+    (result.at("case").get<int>() % 2 == 0 ? plain : indexing).push_back(result.at("efficiency"));
+  ASSERT_EQ(plain.size(), 40);
+  EXPECT_GE(median(plain), 0.9) << run.out;
   // Small graphs are scheduled for latency, and leave much to the caches.
-  EXPECT_GE(quantile(efficiencies, 0.1), 0.09) << run.out;
-  EXPECT_EQ(parse_file(folder_ / "slow/speed_5.kw", builtin_ops()).size(), 40);
+  EXPECT_GE(quantile(plain, 0.1), 0.09) << run.out;
+  EXPECT_GE(quantile(indexing, 0.1), 0.09) << run.out;
+  EXPECT_EQ(parse_file(folder_ / "slow/speed_5.kw", builtin_ops()).size(), 80);
 }
 
 }  // namespace
