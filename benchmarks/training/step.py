@@ -98,7 +98,8 @@ def gpu_times(step: Step, gradient: Tensor) -> tuple[float, dict[str, float]]:
 def measure(block: Block, backend: str) -> Measurement:
     torch.manual_seed(0)
     with torch.device("cuda"):
-        module = block.module().to(block.weights, memory_format=block.layout)
+        module = block.module().to(block.weights)
+        module.to(memory_format=block.layout)  # type: ignore[call-overload]
         x, gradient = (
             torch.randn(block.shape, dtype=block.activations).to(memory_format=block.layout)
             for _ in range(2)

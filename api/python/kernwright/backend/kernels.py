@@ -8,7 +8,7 @@ import os
 import warnings
 from collections.abc import Callable, Set
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy
@@ -84,7 +84,7 @@ def _translate(region: Region, options: Options) -> RegionKernel:
 
 
 def _build(text: str, device: str, options: Options) -> kernwright.Executable:
-    return kernwright.compile(kernwright.parse(text), **(vars(options) | {"device": device}))
+    return kernwright.compile(kernwright.parse(text), **vars(replace(options, device=device)))
 
 
 def _or_fault(function: Callable[..., Any], *arguments: Any) -> Any:

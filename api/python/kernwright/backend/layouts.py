@@ -17,7 +17,7 @@ from .nodes import aten, is_tensor, is_view, is_write
 from .saved import Saved
 from .strides import inverse, is_dense, memory_order
 
-_IMAGES = {aten.convolution.default: 2, aten.convolution_backward.default: 3}
+_IMAGES: dict[object, int] = {aten.convolution.default: 2, aten.convolution_backward.default: 3}
 _CHANNELS_LAST = [0, 2, 3, 1]
 _KEEP_AXES = (aten.permute.default, aten.transpose.int, aten.slice.Tensor, aten.alias.default)
 

@@ -28,7 +28,7 @@ class Saved:
         self._kept = list(results[user_outputs:])
         inputs = {node.name: node for node in backward.find_nodes(op="placeholder")}
         # From each node of `forward` to its input of `backward`.
-        self.inputs = {
+        self.inputs: dict[Node, Node] = {
             node: inputs[node.name]
             for node in self._kept
             if isinstance(node, Node) and is_tensor(node) and node.name in inputs

@@ -10,7 +10,7 @@ from .nodes import hint
 def memory_order(tensor: torch.Tensor) -> list[int]:
     """Its axes, outermost first. Those of one element stay where they are."""
     long = [axis for axis, extent in enumerate(tensor.shape) if hint(extent) > 1]
-    by_stride = iter(sorted(long, key=lambda axis: -hint(tensor.stride(axis))))
+    by_stride = iter(sorted(long, key=lambda axis: -hint(tensor.stride()[axis])))
     return [next(by_stride) if axis in long else axis for axis in range(tensor.dim())]
 
 
