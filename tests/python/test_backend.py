@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, no-check-untyped-defs
 """torch.compile with our back end, against eager: on the emulator, and on a GPU if there is one."""
 
 import copy
@@ -12,7 +13,7 @@ from torch.testing import assert_close
 from torch.utils.checkpoint import checkpoint
 
 import kernwright
-from kernwright.backend import accumulation, explain, kernels, masks, padding
+from kernwright.backend import accumulation, explain, masks, padding
 from kernwright.backend.ordering import Groups
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
@@ -317,7 +318,7 @@ def test_a_kernel_that_cannot_be_made_falls_back_and_says_so(options, monkeypatc
     def refuse(*_, **__):
         raise kernwright.InputError("too large")
 
-    monkeypatch.setattr(kernels.kernwright, "compile", refuse)
+    monkeypatch.setattr(kernwright, "compile", refuse)
     explanation = check_training(Residual(), options, torch.randn(8, 4, 3, 5))
     assert not explanation.kernels
     assert "aten.relu.default" in str(explanation)
