@@ -17,13 +17,13 @@ from torch._dynamo.backends.common import aot_autograd
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch.fx import Graph, GraphModule, Node
 
-from kernwright.tracing import decompositions
+from kernwright.tracing import decompositions, tensors_of
 
 from .accumulation import accumulate_in_products
 from .kernels import build_kernels
 from .layouts import use_channels_last
 from .masks import pack_masks
-from .nodes import is_view, tensors_of
+from .nodes import is_view
 from .options import Options
 from .padding import pad_products
 from .pooling import save_taps

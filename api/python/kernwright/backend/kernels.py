@@ -15,9 +15,9 @@ import sympy
 from torch.fx import Graph, Node, map_arg
 
 import kernwright
-from kernwright.tracing import TraceError, Translator
+from kernwright.tracing import TraceError, Translator, tensors_of
 
-from .nodes import bytes_of, is_elementwise, is_view, is_write, tensors_of
+from .nodes import bytes_of, is_elementwise, is_view, is_write
 from .options import Options
 from .regions import Region
 from .strides import memory_order

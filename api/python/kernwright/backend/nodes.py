@@ -17,15 +17,13 @@ from torch._guards import detect_fake_mode
 from torch.fx import Graph, Node, map_arg
 from torch.utils._pytree import tree_leaves
 
+from kernwright.tracing import tensors_of
+
 aten = torch.ops.aten
 RESHAPES = (aten.view.default, aten._unsafe_view.default)
 
 # A size that depends on data has no example, and is taken to be as large as a usual one.
 _UNKNOWN_EXTENT = 1024
-
-
-def tensors_of(node: Node) -> list[torch.Tensor]:
-    return [leaf for leaf in tree_leaves(node.meta.get("val")) if isinstance(leaf, torch.Tensor)]
 
 
 def is_tensor(node: Node) -> bool:

@@ -6,9 +6,9 @@ import operator
 
 from torch.fx import Node
 
-from kernwright.tracing import why_unsupported
+from kernwright.tracing import tensors_of, why_unsupported
 
-from .nodes import aten, hint, is_view, is_write, tensors_of
+from .nodes import aten, hint, is_view, is_write
 from .options import Options
 from .strides import have_same_type, is_dense, is_row_major
 

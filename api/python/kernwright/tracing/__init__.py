@@ -3,6 +3,14 @@
 from .decompose import decompositions
 from .errors import TraceError
 from .tracer import TracedKernel, trace
-from .translator import Translator, why_unsupported
+from .translator import Translator, tensors_of, why_unsupported
 
-__all__ = ["TraceError", "TracedKernel", "Translator", "decompositions", "trace", "why_unsupported"]
+__all__ = [
+    "TraceError",
+    "TracedKernel",
+    "Translator",
+    "decompositions",
+    "tensors_of",
+    "trace",
+    "why_unsupported",
+]
