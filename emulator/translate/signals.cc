@@ -133,15 +133,21 @@ class Signals {
   llvm::SmallPtrSet<const llvm::Loop*, 4> waits_;
 };
 
+/// The optimiser casts a vector to the types that its elements are used as.
+bool leaves_last_quarter(const llvm::Value& value) {
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(value.getType());
+  return vector != nullptr && llvm::all_of(value.users(), [&](const llvm::User* user) {
+           if (llvm::isa<llvm::BitCastInst>(user)) return leaves_last_quarter(*user);
+           if (!llvm::isa<llvm::ExtractElementInst>(user)) return false;
+           const auto* index = llvm::dyn_cast<llvm::ConstantInt>(user->getOperand(1));
+           return index != nullptr && index->getZExtValue() < vector->getNumElements() * 3 / 4;
+         });
+}
+
 /// Whether it is a vector of four, of which the last is never used.
 bool is_widened(const llvm::LoadInst& load) {
   const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(load.getType());
-  return vector != nullptr && vector->getNumElements() == 4 &&
-         llvm::all_of(load.users(), [](const llvm::User* user) {
-           if (!llvm::isa<llvm::ExtractElementInst>(user)) return false;
-           const auto* index = llvm::dyn_cast<llvm::ConstantInt>(user->getOperand(1));
-           return index != nullptr && index->getZExtValue() < 3;
-         });
+  return vector != nullptr && vector->getNumElements() == 4 && leaves_last_quarter(load);
 }
 
 }  // namespace

@@ -35,23 +35,24 @@ TEST_P(EveryTarget, AnAccessIsStillCheckedAfterManyThatWereRight) {
 }
 
 TEST(WidenedLoads, MayPassTheEndOfASharedArrayOnlyWithAValueThatIsNotUsed) {
-  const auto sum_with = [](const std::string& last) {
+  const auto sum_with = [](const std::string& last, const std::string& add = "add.u32") {
     return Emulated("sm_90", R"(.version 8.0
       .target sm_90
       .address_size 64
       .visible .entry k(.param .u64 x) {
         .shared .align 16 .u32 s[3];
-        .reg .u32 %r<4>; .reg .u64 %x;
+        .reg .b32 %r<4>; .reg .u64 %x;
         st.shared.v2.u32 [s], {1, 2}; st.shared.u32 [s + 8], 4;
         ld.shared.v4.u32 {%r0, %r1, %r2, %r3}, [s];
-        add.u32 %r0, %r0, %r1; add.u32 %r0, %r0, )" +
-                                 last + R"(;
+        )" + add + " %r0, %r0, %r1; " +
+                                 add + " %r0, %r0, " + last + R"(;
         ld.param.u64 %x, [x]; st.global.u32 [%x], %r0;
         ret;
       })")
         .run(shape(1, 1), {0});
   };
   EXPECT_EQ(sum_with("%r2"), Words{7});
+  EXPECT_EQ(sum_with("%r2", "add.f32"), Words{7}) << "subnormals add as their bits do";
   EXPECT_THAT([&] { sum_with("%r3"); },
               testing::ThrowsMessage<ExecutionError>(HasSubstr("out of bounds")));
 }
