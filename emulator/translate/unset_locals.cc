@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include <numeric>
@@ -24,6 +25,15 @@
 namespace kw::emulator {
 namespace {
 
+using llvm::PatternMatch::m_APInt;
+using llvm::PatternMatch::m_BitCast;
+using llvm::PatternMatch::m_Mul;
+using llvm::PatternMatch::m_PtrToInt;
+using llvm::PatternMatch::m_Sub;
+using llvm::PatternMatch::m_Value;
+using llvm::PatternMatch::m_ZExt;
+using llvm::PatternMatch::match;
+
 llvm::SmallVector<const llvm::AllocaInst*> locals_behind(const llvm::Value* pointer) {
   llvm::SmallVector<const llvm::Value*> objects;
   llvm::getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
@@ -34,6 +44,24 @@ llvm::SmallVector<const llvm::AllocaInst*> locals_behind(const llvm::Value* poin
   return locals;
 }
 
+/// The check of an access's bounds only subtracts two addresses, which lets neither escape.
+bool escapes(const llvm::AllocaInst& local) {
+  struct Tracker final : llvm::CaptureTracker {
+    void tooManyUses() override { found = true; }
+    bool captured(const llvm::Use* use) override {
+      const auto is_difference = [](const llvm::User* user) {
+        return match(user, m_Sub(m_PtrToInt(m_Value()), m_PtrToInt(m_Value())));
+      };
+      const llvm::User* user = use->getUser();
+      found = !llvm::isa<llvm::PtrToIntInst>(user) || !llvm::all_of(user->users(), is_difference);
+      return found;
+    }
+    bool found = false;
+  } tracker;
+  llvm::PointerMayBeCaptured(&local, &tracker, UINT32_MAX);
+  return tracker.found;
+}
+
 class GarbageFlow {
  public:
   explicit GarbageFlow(llvm::Function& entry)
@@ -41,7 +69,7 @@ class GarbageFlow {
 
   /// Returns whether a local that holds garbage escapes.
   bool watch() {
-    const bool escapes = find_filled_locals();
+    const bool any_escapes = find_filled_locals();
     std::vector<llvm::Instruction*> code;
     for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&entry_))
       llvm::append_range(code, llvm::make_pointer_range(*block));
@@ -58,7 +86,7 @@ class GarbageFlow {
       }
     }
     for (const auto& [place, use] : uses_) call_if_unset(use);
-    return escapes;
+    return any_escapes;
   }
 
  private:
@@ -72,23 +100,37 @@ class GarbageFlow {
     const auto* call = llvm::dyn_cast<llvm::CallInst>(value);
     return call != nullptr && call->getCalledOperand()->getName() == kGarbageSource;
   }
+  /// Where the instruction puts garbage as it is, or null. The optimiser makes a store of a small
+  /// fill.
+  static const llvm::Value* filled_by(const llvm::Instruction& instruction) {
+    if (const auto* fill = llvm::dyn_cast<llvm::MemSetInst>(&instruction))
+      return is_source(fill->getValue()) ? fill->getDest() : nullptr;
+    const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+    if (store == nullptr) return nullptr;
+    llvm::Value* bits = store->getOperand(0);
+    match(bits, m_BitCast(m_Value(bits)));
+    llvm::Value* byte = nullptr;
+    const llvm::APInt* ones = nullptr;
+    const bool is_spread = match(bits, m_Mul(m_ZExt(m_Value(byte)), m_APInt(ones))) &&
+                           ones->isSplat(8) && ones->trunc(8) == 1;
+    return is_source(is_spread ? byte : bits) ? store->getPointerOperand() : nullptr;
+  }
   static bool is_fill(const llvm::Instruction& instruction) {
-    const auto* fill = llvm::dyn_cast<llvm::MemSetInst>(&instruction);
-    return fill != nullptr && is_source(fill->getValue()) &&
-           !locals_behind(fill->getDest()).empty();
+    const llvm::Value* memory = filled_by(instruction);
+    return memory != nullptr && llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(memory, 0));
   }
   std::uint64_t size_of(const llvm::Value& value) const {
     return entry_.getDataLayout().getTypeStoreSize(value.getType());
   }
 
   bool find_filled_locals() {
-    bool escapes = false;
+    bool any_escapes = false;
     for (llvm::Instruction& instruction : llvm::instructions(entry_)) {
       if (!is_fill(instruction)) continue;
-      for (const llvm::AllocaInst* local : locals_behind(instruction.getOperand(0))) {
-        const bool is_captured = llvm::PointerMayBeCaptured(local, true, true, UINT32_MAX);
+      for (const llvm::AllocaInst* local : locals_behind(filled_by(instruction))) {
+        const bool is_captured = escapes(*local);
         pieces_[local] = is_captured ? 1 : sizeof(std::uint32_t);
-        escapes |= is_captured;
+        any_escapes |= is_captured;
       }
     }
     if (pieces_.empty()) return false;
@@ -98,15 +140,15 @@ class GarbageFlow {
       }
     };
     for (llvm::Instruction& instruction : llvm::instructions(entry_)) {
+      if (is_fill(instruction)) continue;
       if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {
         narrow(store->getPointerOperand(), size_of(*store->getValueOperand()));
-      } else if (const auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction);
-                 block != nullptr && !is_fill(*block)) {
+      } else if (const auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) {
         const auto* length = llvm::dyn_cast<llvm::ConstantInt>(block->getLength());
         narrow(block->getDest(), length == nullptr ? 1 : length->getZExtValue());
       }
     }
-    return escapes;
+    return any_escapes;
   }
 
   /// Zero if no filled local lies behind the pointer.
@@ -159,15 +201,18 @@ class GarbageFlow {
                               builder.CreateSelect(condition, flag_of(select->getTrueValue()),
                                                    flag_of(select->getFalseValue())));
     }
-    if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&carrier)) return looks_like_garbage(*load);
+    if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&carrier))
+      return looks_like_garbage(builder, load->getPointerOperand(), size_of(*load));
     return is_source(&carrier) ? yes_ : flag_of(carrier.getOperand(0));
   }
 
-  llvm::Value* looks_like_garbage(llvm::LoadInst& load) const {
-    const std::uint64_t piece = std::gcd(piece_behind(load.getPointerOperand()), size_of(load));
-    Builder builder(&load);
-    auto* pieces = llvm::FixedVectorType::get(builder.getIntNTy(8 * piece), size_of(load) / piece);
-    llvm::Value* bits = builder.CreateAlignedLoad(pieces, load.getPointerOperand(), llvm::Align(1));
+  llvm::Value* looks_like_garbage(Builder& builder, llvm::Value* pointer,
+                                  std::uint64_t bytes) const {
+    constexpr std::uint64_t kLongest = 256;
+    if (bytes == 0 || bytes > kLongest) return yes_;
+    const std::uint64_t piece = std::gcd(piece_behind(pointer), bytes);
+    auto* pieces = llvm::FixedVectorType::get(builder.getIntNTy(8 * piece), bytes / piece);
+    llvm::Value* bits = builder.CreateAlignedLoad(pieces, pointer, llvm::Align(1));
     const llvm::APInt garbage = llvm::APInt::getSplat(8 * piece, llvm::APInt(8, kLocalGarbage));
     return builder.CreateOrReduce(
         builder.CreateICmpEQ(bits, llvm::ConstantInt::get(pieces, garbage)));
@@ -184,7 +229,11 @@ class GarbageFlow {
       if (flags_.contains(operand)) note(flag_of(operand));
     }
     const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&user);
-    if (copy != nullptr && piece_behind(copy->getSource()) != 0) note(yes_);
+    if (copy == nullptr || piece_behind(copy->getSource()) == 0) return;
+    Builder builder(&user);
+    const auto* length = llvm::dyn_cast<llvm::ConstantInt>(copy->getLength());
+    note(looks_like_garbage(builder, copy->getRawSource(),
+                            length == nullptr ? 0 : length->getZExtValue()));
   }
 
   void call_if_unset(const Uses& uses) const {

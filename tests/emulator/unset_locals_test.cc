@@ -21,6 +21,9 @@ std::vector<VerdictCase> unset_local_cases(const char* target) {
       one("ByteOfAWord", "uninitialized_read",
           "alignas(4) unsigned char a[8]; for (int i = 0; i < in[3]; ++i) a[in[i]] = 1;"
           "x[t] = reinterpret_cast<unsigned*>(a)[in[0]] != 0x00010101;"),
+      one("CopiedStructure", "uninitialized_read",
+          "uint2 a[2]; for (int i = 0; i < in[2]; ++i) a[i].x = 1; a[in[0]].y = 9;"
+          "const uint2 copy = a[in[t] % 2]; x[t] = min(copy.y, 7u);"),
       one("ThroughAPointer", "uninitialized_read",
           "int a[2], c[2]; a[in[0]] = 1; int* p[2] = {a, c}; x[t] = min(p[in[t] % 2][0], 7);"),
   };
