@@ -87,6 +87,19 @@ void AsyncChecker::witness(Thread& thread, Completion& completion) {
   completion.witnesses.push_back({thread.id, checker_.ordering().mark(thread)});
 }
 
+void AsyncChecker::feed(Thread& thread, const std::shared_ptr<Completion>& group) {
+  std::vector<Feed>& feeds = feeds_[thread.id];
+  if (feeds.empty() || feeds.back().group != group) feeds.push_back({.group = group});
+  feeds.back().time = checker_.ordering().mark(thread);
+}
+
+bool AsyncChecker::follows_fed_read(const Thread& thread, const Stamp& read) {
+  const auto found = feeds_.find(read.thread);
+  if (agent_ == nullptr || found == feeds_.end()) return false;
+  const auto next = std::ranges::lower_bound(found->second, read.time, {}, &Feed::time);
+  return next != found->second.end() && knows(thread, *next->group);
+}
+
 bool AsyncChecker::meets_work(Thread& thread, const Place& place, AccessMode access) {
   has_signals_ |= access.has(kSignals) && !place.region.is_shared;
   const bool writes = access.kind != AccessKind::read;
@@ -210,7 +223,10 @@ void AsyncChecker::end_cluster(std::uint64_t windows, std::uint64_t bytes) {
   std::erase_if(pages_, [&](const auto& page) {
     return !has_signals_ || page.first * ShadowPage::kBytes - windows < bytes;
   });
-  if (!has_signals_) fences_.clear();
+  if (!has_signals_) {
+    fences_.clear();
+    feeds_.clear();
+  }
   last_key_ = 0;
   last_page_ = nullptr;
 }

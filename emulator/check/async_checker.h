@@ -57,6 +57,11 @@ class AsyncChecker {
   void read_tensor_map(Thread& thread, const Place& place);
 
   void witness(Thread& thread, Completion& completion);
+  /// The thread has given registers to a `wgmma` of that group, so what it has read is there by the
+  /// group's end.
+  void feed(Thread& thread, const std::shared_ptr<Completion>& group);
+  /// Whether such a group ends that read before the copy that `thread` is issuing, if it is.
+  bool follows_fed_read(const Thread& thread, const Stamp& read);
   /// `map` is the address that an acquiring fence names.
   void fence(Thread& thread, Proxies proxies, std::uint64_t map);
   /// Forgets the shared memory in that range, and all else that only this cluster could meet.
@@ -86,6 +91,11 @@ class AsyncChecker {
     std::uint64_t map = 0;
   };
 
+  struct Feed {
+    Time time = 0;
+    std::shared_ptr<Completion> group;
+  };
+
   Cell* cell_at(std::uint64_t address, bool adds);
   template <class Visit>
   void for_async_cells(const Place& place, bool adds, Visit visit);
@@ -102,6 +112,7 @@ class AsyncChecker {
   std::uint64_t last_key_ = 0;
   Page* last_page_ = nullptr;
   std::unordered_map<ThreadId, std::vector<ProxyFence>> fences_;
+  std::unordered_map<ThreadId, std::vector<Feed>> feeds_;
   /// Set while an asynchronous access is being judged.
   const Agent* agent_ = nullptr;
   /// Whether a flag or an atomic in global memory may order one cluster after another.

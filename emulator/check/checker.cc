@@ -369,6 +369,10 @@ bool Checker::judge(const Thread& thread, const Conflict& conflict) {
 
   const Order order = ordering_->order(thread, earlier.thread, earlier.time);
   if (order == Order::ordered) return false;
+  if (async_ && earlier.use == Use::read && conflict.region->is_shared &&
+      async_->follows_fed_read(thread, earlier)) {
+    return false;
+  }
   const bool inits = earlier.use == Use::barrier_init;
   if (inits && ordering_->is_init_released(thread, earlier.thread, earlier.time)) return false;
   const bool any_volatile = is_volatile(earlier.use) || is_volatile(later);

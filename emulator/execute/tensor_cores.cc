@@ -116,6 +116,10 @@ std::int32_t TensorCores::issue(Thread& thread, const Operands& operands, std::i
     });
   }
   lane.last_site = thread.site;
+  if (AsyncChecker* checker = agents_.checker();
+      checker != nullptr && (!operands.form.a_is_shared || operands.form.is_sparse)) {
+    checker->feed(thread, reader(thread, lane.committed).completion);
+  }
   offer(thread, operands);
   return lane.committed + 1;
 }

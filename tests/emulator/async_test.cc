@@ -24,6 +24,10 @@ constexpr auto kAbbreviations = std::to_array<std::pair<std::string_view, std::s
     {"STORE", "@first cp.async.bulk.global.shared::cta.bulk_group [x], [tile], 512; COMMIT"},
     {"COMMIT", "cp.async.bulk.commit_group;"},
     {"DRAIN", "cp.async.bulk.wait_group 0;"},
+    {"FEED",
+     "ld.shared.b32 r1, [mine]; add.u64 w, matrix, 64; FENCE "
+     "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 "
+     "{d0, d1, d2, d3}, {r1, r1, r1, r1}, w, 0, 1, 1, 0; wgmma.commit_group.sync.aligned;"},
     {"FENCE", "wgmma.fence.sync.aligned;"},
     {"WGMMA",
      "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {d0, d1, d2, d3}, matrix, matrix, 0, 1, 1, "
@@ -168,6 +172,9 @@ const AsyncCase kAsyncCases[] = {
      2},
 
     {"Product", "clean", "FILL PUBLISH FENCE WGMMA mov.b32 r0, d0; RETIRE st.b32 [own], r0; FILL"},
+    {"RefillAfterProductOfRegisters", "clean", "FILL PUBLISH INIT FEED RETIRE EXPECT LOAD WAIT0"},
+    {"RefillBeforeProductOfRegisters", "race: ", "FILL PUBLISH INIT FEED EXPECT LOAD RETIRE WAIT0"},
+    {"RefillAfterLaterRead", "race: ", "FILL PUBLISH INIT FEED RETIRE READ EXPECT LOAD WAIT0"},
     {"ProductOfUnfencedTile", "no proxy fence", "FILL bar.sync 0; FENCE WGMMA RETIRE"},
     {"TileRefilled", "while wgmma may still read",
      "FILL PUBLISH FENCE WGMMA bar.sync 0; FILL RETIRE"},
