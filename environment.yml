@@ -19,9 +19,9 @@ dependencies:
   - zlib
   - zstd
   - fmt=9.1
-  - gflags
-  - nlohmann_json>=3.11
-  - libboost-devel
+  - gflags=2.2
+  - nlohmann_json=3.11
+  - libboost-devel=1.82
   - dlpack
   # The scripts download NVRTC with the first two, and hipRTC with the third.
   - python=3.12

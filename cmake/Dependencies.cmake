@@ -15,7 +15,8 @@ find_package(OpenMP QUIET COMPONENTS CXX)
 kw_need("the compiler's OpenMP" g++ OpenMP_CXX_FOUND)
 
 find_package(fmt 9 QUIET)
-kw_need("fmt 9 or later" libfmt-dev fmt_FOUND)
+# 11 has moved what we take from fmt/core.h and fmt/format.h.
+kw_need("fmt 9 or 10" libfmt-dev fmt_FOUND AND fmt_VERSION VERSION_LESS 11)
 set(kw_fmt fmt::fmt)
 
 find_package(nlohmann_json 3.11 QUIET)

@@ -5,7 +5,7 @@ set(kw_test_environment "KW_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache"
 list(APPEND kw_test_environment OMP_WAIT_POLICY=passive)
 
 # A locale with a decimal comma, built here so that the system's need not change.
-find_program(KW_LOCALEDEF localedef)
+find_program(KW_LOCALEDEF localedef PATHS /usr/bin NO_DEFAULT_PATH)
 if(KW_LOCALEDEF AND EXISTS /usr/share/i18n/locales/de_DE)
   set(locales "${PROJECT_BINARY_DIR}/locales")
   file(MAKE_DIRECTORY "${locales}")

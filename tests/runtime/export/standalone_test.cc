@@ -19,7 +19,8 @@ class Standalone : public ToolTest {
   /// Builds the HIP file for the CPU, after `edit`, and runs it.
   Outcome run_on_host(const std::string& flags, const std::string& edit = "cat") const {
     return shell("kernwright emit sgd.kw --standalone --target gfx942 " + flags + " | " + edit +
-                 " >sgd.cc && clang++-19 -std=c++17 -Wall -Werror -ffp-contract=off -Ihip sgd.cc "
+                 " >sgd.cc && clang-19 --driver-mode=g++ -std=c++17 -Wall -Werror "
+                 "-ffp-contract=off -Ihip sgd.cc "
                  "-o sgd && ./sgd");
   }
 };
