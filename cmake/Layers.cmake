@@ -4,6 +4,10 @@ target_compile_features(kw_options INTERFACE cxx_std_20)
 # The reference must round every operation as written.
 target_compile_options(kw_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers
                        -ffp-contract=off $<$<BOOL:${KW_WERROR}>:-Werror>)
+# GCC 12.4, which conda-forge has, sees a false overflow in `vector = {x}`.
+if(KW_WERROR AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.4")
+  target_compile_options(kw_options INTERFACE -Wno-error=array-bounds)
+endif()
 target_link_libraries(kw_options INTERFACE ${kw_fmt} nlohmann_json::nlohmann_json Threads::Threads)
 
 # kw_layer(NAME SOURCE...) compiles sources as the object library kw_NAME, part of libkernwright.

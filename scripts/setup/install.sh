@@ -33,7 +33,7 @@ install_packages() {
 is_offered() { LC_ALL=C apt-cache policy "$1" | grep 'Candidate: [0-9]' >/dev/null; }
 
 apt_install() {
-  local package missing offered=()
+  local package missing offered=() lists=whole
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
   mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]})) || return 0
@@ -41,10 +41,9 @@ apt_install() {
   if ((EUID != 0)); then apt=(sudo "${apt[@]}"); fi
   if command -v "${apt[0]}" >/dev/null; then
     # One unreachable source fails the update, though the others may have all that we need.
-    "${apt[@]}" update || :
+    "${apt[@]}" -o APT::Update::Error-Mode=any update || lists=partial
     for package in "${missing[@]}"; do
-      # With no lists at all, as when offline, nothing is known to be lacking.
-      if is_offered "$package" || ! apt-get indextargets | grep . >/dev/null; then
+      if [[ $lists == partial ]] || is_offered "$package"; then
         offered+=("$package")
       else
         say "apt-get has no $package here"

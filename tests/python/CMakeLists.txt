@@ -26,7 +26,7 @@ endfunction()
 # A file is a test, so that CTest can run two at once.
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
 foreach(file IN LISTS files)
-  string(REGEX REPLACE "test_|\\.py$" "" name "${file}")
+  string(REGEX REPLACE "(^|/)test_([^/]*)\\.py$" "\\1\\2" name "${file}")
   string(MAKE_C_IDENTIFIER "python_${name}" name)
   kw_pytest(${name} "tests/python/${file}")
 endforeach()
