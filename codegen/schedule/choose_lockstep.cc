@@ -73,7 +73,8 @@ void choose_scan_along_rows(Chooser& c) {
 void choose_strided_scan(Chooser& c) {
   constexpr Count kLeastTeams = 8;
   const Count width =
-      c.set(&Schedule::vector, c.aligned_vector(Lanes::rows, kVectorBytes / c.domain.scan_bytes));
+      c.set(&Schedule::vector,
+            c.aligned_vector(Lanes::rows, kVectorBytes / std::max(c.domain.scan_bytes, 4)));
   const Count run = c.domain.lead.rows.back().extent.hint() / width;
   // Long rows with few neighbours: the next of a tile's would be far away.
   const bool is_narrow = run < kLeastTeams && c.domain.columns >= Chooser::kBlockThreads;

@@ -1,4 +1,4 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "tests/codegen/helpers.h"
 
@@ -33,6 +33,11 @@ TEST(Chains, LeaveWorkThatReadsOtherRows) {
                            "y = v + slice(pad(v, [1, 0], [0, 0]), axis=0, stop=4096)"}) {
     EXPECT_GE(kernels_after_top_k(body), 2) << body;
   }
+}
+
+TEST(TopK, RefusesLanesThatRunOverRows) {
+  const std::string text = kernel_text("x: f32[64, 256]", "y = top_k_values(x, 8)");
+  EXPECT_THAT(refusal(text, "lanes=rows"), testing::HasSubstr("top_k needs lanes=columns"));
 }
 
 TEST(Chains, GiveWayToTheUsersKnobs) {
