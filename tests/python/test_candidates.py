@@ -374,6 +374,14 @@ def test_emulate_runs_launches_outside_of_verify() -> None:
     assert not x.is_cuda
 
 
+def test_a_compiled_function_cannot_pass_without_its_kernels() -> None:
+    halve = torch.compile(lambda x: x * 0.5, fullgraph=True)
+    result = verify(DOUBLE, lambda x: double(double(halve(x))))
+    assert result.status == "inconclusive" and "torch.compile" in str(result), result
+    assert verify(DOUBLE, halve).status == "fail"
+    assert verify(DOUBLE, torch.compiler.disable(double))
+
+
 def test_what_cannot_run_is_not_a_pass() -> None:
     assert verify(DOUBLE, double, target="gfx942").status == "inconclusive"
     assert kernwright.verify(DOUBLE, double, device="cuda:99").status == "skipped"

@@ -223,6 +223,12 @@ void bind_candidate(nb::module_& module) {
     result.notes.insert(result.notes.end(), notes.begin(), notes.end());
     return result;
   });
+  module.def("inconclusive",
+             [](Result result, const std::string& kind, const std::string& message) {
+               result.status = Status::inconclusive;
+               result.findings.push_back({kind, message});
+               return result;
+             });
   module.def("failed_result", [](const Kernel& kernel, bool on_gpu, const std::string& kind,
                                  const std::string& message) {
     return Result{.kernel = kernel.name(),

@@ -28,14 +28,17 @@ class _Runs:
         self._timeout = timeout
         self.on_gpu = False
         self.has_launched = False
+        self.has_skipped_kernels = False
         self.source_files: set[str] = set()
 
     def __call__(self, request: CandidateCall) -> Failure | None:
         self.on_gpu = request.emulator is None
         call = Call(request)
         failure = call.run(self._limited)
-        self.has_launched |= call.emulation is None or call.emulation.launches != 0
-        self.source_files |= call.emulation.source_files if call.emulation else set()
+        if call.emulation is not None:
+            self.has_launched |= call.emulation.launches != 0
+            self.has_skipped_kernels |= call.emulation.has_skipped_kernels
+            self.source_files |= call.emulation.source_files
         return failure
 
     def _limited(self, *arguments: object) -> object:
@@ -89,7 +92,14 @@ def verify_candidate(
                 results.append(result)
     notes = tuning.summary()
     result = next((each for each in results if not each.passed), results[0])
-    if result.passed and not runs.has_launched:
+    if runs.has_skipped_kernels:
+        result = _native.inconclusive(
+            result,
+            "unsupported",
+            "with no GPU, a function under torch.compile runs eagerly, so its kernels were not "
+            "checked. Use a GPU, or give its output_code.py to load_inductor_code",
+        )
+    elif result.passed and not runs.on_gpu and not runs.has_launched:
         notes.append(
             "not checked: any kernel. The candidate launched none through Triton, so only "
             "PyTorch's ops for the CPU have run"

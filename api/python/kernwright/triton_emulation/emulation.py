@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
-import torch
-
 from kernwright import _native, _session
 from kernwright._native import MirroredDevice
+from kernwright.triton_emulation.compiling import skipping_compilation
 from kernwright.triton_emulation.cuda import pretending_cuda
 from kernwright.triton_emulation.mirrors import Mirrors
 from kernwright.triton_emulation.tensors import PretendingTensors
@@ -38,6 +37,7 @@ class Emulation:
         self.device = device
         self.mirrors = Mirrors(device, garbage)
         self.launches = 0
+        self.has_skipped_kernels = False
         self.source_files: set[str] = set()
         self._patches = ExitStack()
 
@@ -56,9 +56,7 @@ class Emulation:
             from kernwright.triton_emulation.driver import driving
 
             enter(driving(self.device, self.mirrors, self._count_launch))
-        if "torch._dynamo" in sys.modules:
-            # It would compile for the CPU, where the tensors really are.
-            enter(torch.compiler.set_stance("force_eager"))
+        enter(skipping_compilation(self._note_skip))
         enter(pretending_cuda(self.device))
         enter(PretendingTensors(self.mirrors).active())
 
@@ -68,6 +66,9 @@ class Emulation:
 
     def close(self) -> None:
         self.mirrors.clear()
+
+    def _note_skip(self) -> None:
+        self.has_skipped_kernels = True
 
     def _count_launch(self, source_files: Sequence[str]) -> None:
         self.launches += 1
