@@ -11,4 +11,11 @@ Result public_part(const StageResult& result) {
   return part;
 }
 
+BenchResult bench_result_of(const StageResult& timed) {
+  const auto figure = [&](std::string_view key) {
+    return find_number(timed.details, key).value_or(0);
+  };
+  return {public_part(timed), figure("kernel_us"), figure("gb_per_s"), figure("efficiency")};
+}
+
 }  // namespace kw

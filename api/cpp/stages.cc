@@ -98,11 +98,7 @@ CompileResult compile_kernel(const Kernel& kernel, const TargetOptions& options)
 }
 
 BenchResult bench_kernel(const Kernel& kernel, const BenchOptions& options) {
-  const StageResult timed = run_on_device(BenchRequest{.seed = options.seed}, kernel, options);
-  const auto figure = [&](std::string_view key) {
-    return find_number(timed.details, key).value_or(0);
-  };
-  return {public_part(timed), figure("kernel_us"), figure("gb_per_s"), figure("efficiency")};
+  return bench_result_of(run_on_device(BenchRequest{.seed = options.seed}, kernel, options));
 }
 
 ProfileResult profile_kernel(const Kernel& kernel, const ProfileOptions& options) {

@@ -12,14 +12,14 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="it needs 
 
 COUNT = 1 << 22
 # A sum over so many elements needs a workspace.
-TOTAL = kernwright.parse(f"""
-size n = {COUNT} range=[1, {COUNT + 1}]
-kernel total(x: f32[n]) {{
+BODY = """
+kernel total(x: f32[n]) {
   doubled = x * 2
   whole = sum(x)
   return doubled, whole
-}}
-""")
+}
+"""
+TOTAL = kernwright.parse(f"size n = {COUNT} range=[1, {COUNT + 1}]\n{BODY}")
 SOME_MILLISECONDS = 20_000_000
 
 
@@ -123,3 +123,15 @@ def test_bench_and_tune(tmp_path: Path) -> None:
     assert "total" in database.read_text()
     _, whole = kernwright.compile(TOTAL, database=database)(torch.ones(1 << 16, device="cuda"))
     assert whole.item() == 1 << 16
+
+
+def test_bench_times_all_that_a_candidate_enqueues(total: Executable) -> None:
+    def wasteful(x: torch.Tensor) -> object:
+        torch.cuda._sleep(1_000_000)
+        return total(x)
+
+    fixed = kernwright.parse(f"param n = {COUNT}\n{BODY}")
+    with torch.cuda.stream(torch.cuda.Stream()):
+        plain, slow = (kernwright.bench(fixed, candidate) for candidate in (total, wasteful))
+    assert plain.passed and slow.passed, (plain, slow)
+    assert 0 < plain.kernel_us < slow.kernel_us

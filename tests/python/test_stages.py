@@ -53,6 +53,13 @@ def test_the_emulator_gives_no_times() -> None:
     assert (timed.status, timed.kernel_us) == (tuned.status, tuned.kernel_us) == ("skipped", 0)
 
 
+def test_bench_refuses_a_wrong_candidate() -> None:
+    wrong = kernwright.bench(adding(1), lambda x: x + 2, device="emulator")
+    assert (wrong.status, wrong.findings[0].kind, wrong.kernel_us) == ("fail", "mismatch", 0)
+    right = kernwright.bench(adding(1), lambda x: x + 1, device="emulator")
+    assert right.status == "skipped" and "no timings" in str(right)
+
+
 def test_goldens(tmp_path: Path) -> None:
     assert not kernwright.golden(adding(1), tmp_path)
     assert kernwright.golden([adding(1), adding(1, "other")], tmp_path, update=True)

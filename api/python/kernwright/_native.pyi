@@ -171,6 +171,14 @@ def emit(kernel: Kernel, stage: str, target: str, codegen: KernelOptions, /) -> 
 def bench(
     kernel: Kernel, device: str, target: str, codegen: KernelOptions, seed: int, timeout: float, /
 ) -> BenchResult: ...
+def bench_candidate(
+    kernel: Kernel,
+    verdict: Result,
+    prepare: Callable[[str, list[int]], Callable[[], object]],
+    device: str,
+    seed: int,
+    /,
+) -> BenchResult: ...
 def golden(
     kernels: Sequence[Kernel],
     folder: str,

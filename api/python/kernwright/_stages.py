@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from kernwright import _native, _session
-from kernwright._native import BenchResult, GoldenResults, Kernel, TuningResult
+from kernwright._native import BenchResult, GoldenResults, InputError, Kernel, TuningResult
 from kernwright._options import (
     Math,
     Path,
@@ -16,6 +16,7 @@ from kernwright._options import (
     spell,
     spell_params,
 )
+from kernwright._verify import Function, taking_all_inputs, verify
 
 
 def emit(
@@ -35,20 +36,45 @@ def emit(
 
 def bench(
     spec: Kernel,
+    candidate: Function | None = None,
     *,
     device: object = "auto",
     target: str | None = None,
-    math: Math = "strict",
+    math: Math | None = None,
     schedule: Schedule | None = None,
     database: Path | None = None,
     batch_invariant: bool = False,
+    assume: Mapping[str, object] | None = None,
     seed: int = 0,
     timeout: float = 600,
 ) -> BenchResult:
-    """Verifies the kernel and, unless it is wrong, times it with a cold L2."""
-    options = kernel_options(math, schedule, database, batch_invariant)
+    """Verifies `candidate`, or else the kernel, and unless it is wrong times it with a cold L2."""
     place = _session.place(device, target)
-    return _session.observed(_native.bench(require_kernel(spec), *place, options, seed, timeout))
+    if candidate is None:
+        if assume:
+            raise InputError("`assume` is for a candidate; an `implement` block has its own")
+        options = kernel_options(math or "strict", schedule, database, batch_invariant)
+        timed = _native.bench(require_kernel(spec), *place, options, seed, timeout)
+        return _session.observed(timed)
+
+    from kernwright.candidates.timing import bench_candidate
+
+    verdict = verify(
+        require_kernel(spec),
+        candidate,
+        device=device,
+        target=target,
+        math=math,
+        schedule=schedule,
+        database=database,
+        batch_invariant=batch_invariant,
+        assume=assume,
+        seed=seed,
+        quick=True,
+        timeout=timeout,
+    )
+    candidate = taking_all_inputs(spec, candidate)
+    return _session.observed(bench_candidate(spec, candidate, verdict, place[0], seed))
 
 
 def tune(

@@ -84,7 +84,8 @@ def verify(
             for each in kernel.outputs
             if each.into is not None and each.into >= count
         ]
-        kernel, candidate = _native.without_updates(kernel, count), _taking(count, candidate)
+        candidate = taking_all_inputs(kernel, candidate)
+        kernel = _native.without_updates(kernel, count)
 
     with ExitStack() as stack:
         options.inputs = _inputs_path(kernel, inputs, stack)
@@ -126,7 +127,10 @@ def _has_own_state(kernel: Kernel, candidate: Function) -> bool:
     return True
 
 
-def _taking(count: int, candidate: Function) -> Function:
+def taking_all_inputs(kernel: Kernel, candidate: Function) -> Function:
+    if not _has_own_state(kernel, candidate):
+        return candidate
+    count = len(kernel.inputs) - len(vars(kernel)["state"])
     return lambda *tensors: candidate(*tensors[:count])
 
 

@@ -10,6 +10,7 @@ namespace nb = nanobind;
 void bind_kernel(nb::module_& module);
 void bind_stages(nb::module_& module);
 void bind_executable(nb::module_& module);
+void bind_bench_candidate(nb::module_& module);
 void bind_candidate(nb::module_& module);
 
 }  // namespace kw::python

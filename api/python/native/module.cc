@@ -36,5 +36,6 @@ NB_MODULE(_native, module) {
   kw::python::bind_kernel(module);
   kw::python::bind_stages(module);
   kw::python::bind_executable(module);
+  kw::python::bind_bench_candidate(module);
   kw::python::bind_candidate(module);
 }

@@ -123,7 +123,7 @@ class Call:
 
     def run(self, candidate: Callable[..., object]) -> Failure | None:
         try:
-            arguments = [self._argument(index) for index in range(len(self._inputs))]
+            arguments = self.arguments()
             try:
                 with self._place.running():
                     returned = candidate(*arguments)
@@ -140,6 +140,9 @@ class Call:
             return "wrong_result", str(error)
         finally:
             self._place.close()
+
+    def arguments(self) -> list[object]:
+        return [self._argument(index) for index in range(len(self._inputs))]
 
     def _argument(self, index: int) -> object:
         spec, address = self._inputs[index], self._buffers[index]
