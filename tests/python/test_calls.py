@@ -185,12 +185,15 @@ def test_what_does_not_fit_is_named(on: Place) -> None:
 def test_a_backward_pass_does_not_skip_a_kernel(on: Place) -> None:
     x = torch.nn.Parameter(on.numbers(4, 6))
     y = on.scale(x, 2)
-    assert torch.equal(y, x * 2) and torch.equal(y, on.scale(x, 2, out=on.numbers(4, 6)))
+    assert torch.equal(y, x * 2)
     with pytest.raises(InputError, match="'scale' has no gradient"):
         (y + x).sum().backward()
     p = torch.nn.Parameter(on.numbers(4, 4))
+    for arguments in [(p, on.numbers(4, 4)), (on.numbers(4, 4), p)]:
+        with pytest.raises(InputError, match="no_grad"):
+            on.step(*arguments)
     with pytest.raises(InputError, match="no_grad"):
-        on.step(p, on.numbers(4, 4))
+        on.scale(x, 2, out=on.numbers(4, 6))
     with torch.no_grad():
         assert on.step(p, on.numbers(4, 4))[1] is p
     with torch.inference_mode():

@@ -37,6 +37,7 @@ class Framework:
     # Only PyTorch has these: see native/framework.cc.
     is_negated: object = None
     is_grad_enabled: object = None
+    forward_mode: object = None
     mark_written: object = None
 
     def export(self, tensor: Any) -> Exported:
