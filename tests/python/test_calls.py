@@ -200,6 +200,14 @@ def test_a_backward_pass_does_not_skip_a_kernel(on: Place) -> None:
         assert not on.scale(x, 2, out=on.numbers(4, 6)).requires_grad
 
 
+def test_a_tangent_is_not_dropped(on: Place) -> None:
+    x = on.numbers(4, 6)
+    with torch.autograd.forward_ad.dual_level(), torch.no_grad():
+        assert torch.equal(on.scale(x, 2), x * 2)
+        with pytest.raises(InputError, match="a dual tensor"):
+            on.scale(torch.autograd.forward_ad.make_dual(x, x), 2)
+
+
 def test_threads_share_an_executable(on: Place) -> None:
     def run(rows: int) -> bool:
         return torch.equal(on.scale(on.numbers(rows, 6), rows), on.numbers(rows, 6) * rows)

@@ -59,6 +59,7 @@ Framework::Framework(nb::object adapter)
       can_allocate_on_gpu_(is_true(adapter_.attr("can_allocate_on_gpu"))),
       is_negated_(adapter_.attr("is_negated")),
       is_grad_enabled_(adapter_.attr("is_grad_enabled")),
+      forward_mode_(adapter_.attr("forward_mode")),
       mark_written_(adapter_.attr("mark_written")) {
   const nb::object table = adapter_.attr("exchange");
   if (PyCapsule_IsValid(table.ptr(), "dlpack_exchange_api") == 0) return;
@@ -130,6 +131,11 @@ void* Framework::stream(const TensorView& tensor) const {
 
 bool Framework::is_special(nb::handle tensor) const {
   if (is_negated_.is_none()) return false;
+  // Small integers are shared, and the level is -1 unless dual tensors may exist.
+  if (PyDict_GetItem(forward_mode_.ptr(), level_.ptr()) != no_level_.ptr() &&
+      is_true(adapter_.attr("has_tangent")(tensor))) {
+    return true;
+  }
   return is_true(is_negated_(tensor)) ||
          (is_true(nb::getattr(tensor, requires_grad_)) && is_true(is_grad_enabled_()));
 }

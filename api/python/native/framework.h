@@ -65,7 +65,11 @@ class Framework {
   /// PyTorch's own functions, or None.
   nb::object is_negated_;
   nb::object is_grad_enabled_;
+  /// The variables of torch.autograd.forward_ad.
+  nb::object forward_mode_;
   nb::object mark_written_;
+  nb::object level_ = nb::steal(PyUnicode_InternFromString("_current_level"));
+  nb::object no_level_ = nb::int_(-1);
   nb::object requires_grad_ = nb::steal(PyUnicode_InternFromString("requires_grad"));
 };
 
