@@ -3,6 +3,7 @@
 //
 // Bounds come from writing each atom as its least value plus something that is not negative, and
 // multiplying out. That sees through differences such as `n * c - c`, which intervals do not.
+// A quotient by a number is also written in terms of its dividend, to see through `n - n // 2`.
 
 #include "ir/extent.h"
 
@@ -85,6 +86,39 @@ void find_bounds(Polynomial& polynomial) {
   polynomial.most = saturated(most);
 }
 
+/// With a term `k * (a // c)`, the whole is `(c * others + k * (a - a % c)) / c`.
+void narrow_by_quotient(Polynomial& polynomial) {
+  constexpr std::int64_t kLargestDivisor = 1 << 16;
+  const auto is_modest = [](const Monomial& term) {
+    double most = std::abs(static_cast<double>(term.coefficient));
+    for (const auto& atom : term.factors)
+      most *= static_cast<double>(std::max(atom->most, -atom->least));
+    return most < 0x1p40;
+  };
+  const auto found = std::ranges::find_if(polynomial.terms, [](const Monomial& term) {
+    return term.factors.size() == 1 && term.factors[0]->kind == Atom::Kind::quotient &&
+           term.factors[0]->right.is_fixed() && term.factors[0]->right.hint() <= kLargestDivisor;
+  });
+  if (found == polynomial.terms.end() || polynomial.terms.size() == 1 ||
+      !std::ranges::all_of(polynomial.terms, is_modest))
+    return;
+  const std::int64_t divisor = found->factors[0]->right;
+  std::vector<Monomial> terms = Polynomial::terms_of(found->factors[0]->left);
+  if (!std::ranges::all_of(terms, is_modest) || std::abs(found->coefficient) > kLargestDivisor ||
+      terms.size() + polynomial.terms.size() > kMostTerms)
+    return;
+  for (Monomial& term : terms) term.coefficient *= found->coefficient;
+  for (const Monomial& other : polynomial.terms) {
+    if (&other != &*found) terms.push_back({other.coefficient * divisor, other.factors});
+  }
+  const Extent scaled = Polynomial::sum(std::move(terms));
+  const std::int64_t slack = found->coefficient * (divisor - 1);
+  const Extent least = -floor_quotient(std::max<std::int64_t>(slack, 0) - scaled.least(), divisor);
+  const Extent most = floor_quotient(scaled.most() - std::min<std::int64_t>(slack, 0), divisor);
+  polynomial.least = std::max(polynomial.least, least.hint());
+  polynomial.most = std::min(polynomial.most, most.hint());
+}
+
 Extent of_atom(Atom atom, std::int64_t coefficient = 1) {
   if (atom.least == atom.most) return atom.least * coefficient;
   if (atom.text.size() > kLongestAtom) fail_too_intricate();
@@ -161,6 +195,7 @@ Extent Polynomial::sum(std::vector<Monomial> terms) {
   if (result.terms.empty() || result.terms[0].factors.empty()) return extent;
   if (result.terms.size() > kMostTerms) fail_too_intricate();
   find_bounds(result);
+  narrow_by_quotient(result);
   extent.terms_ = std::make_shared<const Polynomial>(std::move(result));
   return extent;
 }

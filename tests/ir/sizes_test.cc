@@ -65,6 +65,16 @@ TEST(Extent, AnswersOnlyWhatHoldsForAllValues) {
   EXPECT_THROW(std::ignore = std::int64_t{n}, Undecided);
 }
 
+TEST(Sizes, AQuotientIsKnownToLieWithinItsDividend) {
+  for (const char* body : {"concat([-slice(x, 0, start=n // 2), slice(x, 0, stop=n // 2)], 0) + x",
+                           "reshape(slice(x, 0, stop=n // 2 * 2), [n // 2, 2])",
+                           "reshape(pad(x, [0], [(n + 7) // 8 * 8 - n]), [-1, 8])"}) {
+    EXPECT_NO_THROW(read_sized(std::string("size n = 10\nkernel k(x: f32[n]) {\ny = ") + body +
+                               "\nreturn y\n}"))
+        << body;
+  }
+}
+
 constexpr const char* kSizedBody = R"(
 param half = n // 2
 kernel k(x: f32[m, n] strides=[n + 1, 1] offset=m, label: i64[m] range=[0, n]) {
