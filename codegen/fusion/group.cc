@@ -79,7 +79,8 @@ Group rewrite_values(const Group& group, const ValueRewriter& rewriter) {
     table.name(*replacement, group.values[id].name);
     renamed.push_back(*replacement);
   }
-  Group result{group.dims, std::move(table).take(), group.stores, group.notes};
+  Group result{group.dims, std::move(table).take(), group.stores, group.notes,
+               group.is_batch_invariant};
   for (Store& store : result.stores) store.value = renamed[store.value];
   return without_dead_values(std::move(result));
 }
