@@ -31,6 +31,7 @@
 #include "codegen/schedule/invariant.h"
 #include "codegen/schedule/legality.h"
 #include "codegen/schedule/lockstep.h"
+#include "support/arithmetic.h"
 
 namespace kw {
 namespace {
@@ -58,6 +59,21 @@ void keep_within_grid(const Domain& domain, const Target& target, ScheduleDraft&
   if (domain.stages > 0 || domain.is_lockstep() || s.tile) return;
   const std::int64_t room = most_blocks(s, target) / row_tiles(domain, s).most();
   if (room > 0 && s.split > room) draft.propose(&Schedule::split, room);
+}
+
+/// The compiler does not know how many blocks an SM is meant to hold, and with sizes to carry it
+/// often takes the registers of one more, or saves too many. This is that count, or 0.
+std::int64_t planned_occupancy(const Schedule& s, const LaunchWork& work, const Target& target) {
+  constexpr std::int64_t kLeastRegisters = 64;
+  const std::int64_t resident = work.resident_blocks(target);
+  const std::int64_t one_wave = ceil_div(work.blocks, target.sm_count);
+  if (s.split > 1 && one_wave > 1 && one_wave <= resident &&
+      one_wave * work.block_threads * kLeastRegisters <= target.registers_per_sm) {
+    return one_wave;
+  }
+  const bool is_bound_by_rows = s.residency == Residency::shared && s.lanes == Lanes::columns &&
+                                (resident + 1) * work.shared_bytes > target.shared_bytes_per_sm;
+  return is_bound_by_rows ? resident : 0;
 }
 
 /// What a candidate would add to the plan.
@@ -129,6 +145,8 @@ class Planner {
       if (outcome.refusal || outcome.launches.size() != 1 ||
           !can_follow(open_chain(plan_.launches), outcome.launches[0], plan_.buffers))
         continue;
+      // A shifted load reaches into the row before, which another block may still be writing.
+      if (Peeling(outcome.launches[0].domain, outcome.launches[0].schedule).margin > 0) continue;
       PlannedLaunch& launch = plan_.launches.emplace_back(std::move(outcome.launches[0]));
       launch.is_chained = true;
       launch.chosen.clear();
@@ -185,6 +203,18 @@ class Planner {
     return outcome;
   }
 
+  /// Where a block keeps a whole row, the first choice serves every batch. If both extents are
+  /// sizes, another choice then costs a compile, and must gain more.
+  static bool is_worth_it(const Domain& domain, double us, const Outcome& first) {
+    constexpr double kLeastGainOfVariant = 1.2;
+    constexpr double kLeastGainOfVariantUs = 1.5;
+    if (domain.passes == 1 || domain.rows.is_fixed() || domain.columns.is_fixed() ||
+        first.launches.size() != 1 || first.launches[0].schedule.split > 1) {
+      return us * kLeastGain < first.us;
+    }
+    return us * kLeastGainOfVariant < first.us && us + kLeastGainOfVariantUs < first.us;
+  }
+
   Outcome climb(Search& search, Outcome best) {
     const Group& group = search.group;
     const double floor = floor_of(group);
@@ -233,7 +263,7 @@ class Planner {
     }
     std::ranges::for_each(climbed, note);
 
-    Outcome best = tried.begin()->first * kLeastGain < first.us ? tried.begin()->second : first;
+    Outcome best = is_worth_it(domain, tried.begin()->first, first) ? tried.begin()->second : first;
     PlannedLaunch& launch = best.launches[0];
     const auto name = [](const Outcome& outcome) {
       return outcome.knobs.empty() ? "the first choice" : to_string(outcome.knobs);
@@ -333,6 +363,10 @@ class Planner {
       return count_work(typical, domain, schedule, target_, plan_.buffers, warm);
     };
     const LaunchWork work = is_as_given ? work_of(search->typical) : work_of(at_hints(group));
+    if (!(domain.rows * domain.columns).is_fixed() && !domain.is_lockstep() &&
+        target_.dialect == Dialect::cuda) {
+      draft.propose(&Schedule::occupancy, planned_occupancy(schedule, work, target_));
+    }
     plan_.launches.push_back({std::move(group), domain, schedule, std::move(reasons), least_depth_,
                               work, is_extra, knobs});
     for (std::optional<Group>* extra : {&merging, &clearing}) {
