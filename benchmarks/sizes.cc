@@ -135,7 +135,7 @@ std::vector<Contest> sized_beside_fixed(const std::string& file) {
 std::vector<Contest> invariant_beside_default() {
   std::vector<Contest> contests;
   for (const Graph& graph : parse_text(kRowKernels, builtin_ops())) {
-    for (const std::int64_t columns : {1024, 4096, 4099, 5120, 32768}) {
+    for (const std::int64_t columns : {1001, 1024, 4096, 4099, 5120, 32001, 32768}) {
       for (const std::int64_t rows : {1, 16, 256, 1024, 8192}) {
         const Graph fixed = bind_sizes(graph, IntList{rows, columns}, builtin_ops());
         contests.push_back({fmt::format("{} {} x {}", graph.name, rows, columns), {fixed, fixed}});

@@ -55,8 +55,13 @@ class TileLowering {
 
     const bool by_ticket = finishes_by(Finish::ticket, map_.domain, map_.schedule);
     for (std::size_t index = 0; index < passes_.passes.size(); ++index) {
+      const bool is_last = index + 1 == passes_.passes.size();
+      if (is_last && peels_last_pass(map_.domain, map_.schedule)) {
+        map_.peel();
+        edges_ = Segment{*map_.edges()};
+      }
       const std::vector<Array> states = sweep(index);
-      if (index + 1 == passes_.passes.size()) memory_.tiles().write_back();
+      if (is_last) memory_.tiles().write_back();
       combiner_.merge(states, round);
       if (by_ticket) {
         combiner_.merge_by_ticket(states, [&] {

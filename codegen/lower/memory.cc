@@ -92,6 +92,12 @@ Loaded Memory::load(ValueId id, const Columns& columns, bool reads_once,
       const auto [position, exists] =
           place_of(map_.group.values[id], columns, first,
                    access % transfer.accesses * transfer.width - transfer.lead, offsets);
+      if (transfer.is_shifted) {
+        // A branch around the shift would make each slot wait for the one before it.
+        const Expr start = select(std::exchange(condition, boolean(true)), position, 0);
+        return call("kw_load_shifted", type, {builder_.read_from(load.buffer), start},
+                    {type.width});
+      }
       from = builder_.read_from(load.buffer) + position;
       condition = both(condition, exists);
     }

@@ -66,11 +66,22 @@ void ThreadMap::enter_tile(const Expr& tile) {
   rows_ = {builder.let("tile_start", tile * schedule.tile_step()),
            builder.let("row_in_tile", team * (schedule.row_vector() *
                                               (schedule.share > 0 ? schedule.row_unroll : 1)))};
+  find_head();
+}
+
+void ThreadMap::peel() {
+  peeling = Peeling(domain, schedule, true);
+  transfers.peel();
+  find_head();
+}
+
+void ThreadMap::find_head() {
   if (!peeling.has_head) return;
   const int width = schedule.vector;
   const Expr start = domain.lead.offset + offset_along(domain.lead.rows, row(0));
   head_ = builder.let("head", (width - start % width) % width);
-  body_end_ = builder.let("body_end", head_ + (domain.columns - head_) / width * width);
+  body_end_ =
+      builder.let("body_end", head_ + (domain.columns - peeling.margin - head_) / width * width);
 }
 
 void ThreadMap::end_rows_at(const Expr& length) {

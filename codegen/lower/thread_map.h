@@ -51,8 +51,8 @@ class ThreadMap {
   const Schedule& schedule;
   const Target& target;
   const MathMode math;
-  const Peeling peeling;
-  const Transfers transfers;
+  Peeling peeling;
+  Transfers transfers;
 
   Expr thread;
   /// The thread's place among those that share a row, and its team's place in the block.
@@ -64,6 +64,8 @@ class ThreadMap {
 
   /// Moves on to a tile of rows, and finds where their vectors start.
   void enter_tile(const Expr& tile);
+  /// From now on, the vectors start where the rows' addresses suit them.
+  void peel();
   /// From now on, iterations may leave out the columns from `length` on. It is an i64.
   void end_rows_at(const Expr& length);
   const Rows& rows() const { return rows_; }
@@ -100,6 +102,7 @@ class ThreadMap {
 
  private:
   Columns iteration_at(const Expr& first, const Expr& iteration, std::int64_t sure_slots) const;
+  void find_head();
   Expr first_column() const;
   /// From one of a thread's slots to the next.
   int slot_step() const;

@@ -9,8 +9,7 @@ namespace kw::kir {
 
 Expr Tiles::Tile::place(const Expr& row, const Expr& column) const {
   const Expr& line = is_transposed ? column : row;
-  return address(
-      array[shift + line * length + line / group * gap + (is_transposed ? row : column)]);
+  return address(array[line * length + line / group * gap + (is_transposed ? row : column)]);
 }
 
 Tiles::Tiles(const ThreadMap& map) : map_(map) {
@@ -25,64 +24,50 @@ Tiles::Tiles(const ThreadMap& map) : map_(map) {
     const DType dtype = group.values[id].dtype;
     const Footprint footprint(load->access, group.dims);
     if (!transfers.is_tiled(footprint, dtype)) continue;
-    const Tile& tile = loads_[id] = declare(load->buffer, footprint, false);
+    const Tile& tile = loads_[id] =
+        declare(load->buffer, transfers.tile_layout(footprint, dtype, false));
     const Expr global = map.builder.read_from(load->buffer);
     tile.is_transposed ? copy_transposed(tile, global, footprint, true)
-                       : copy_rows(tile, global, true);
+                       : copy_rows(tile.array, global + footprint.offset, true);
   }
   for (const Store& store : group.stores) {
     if (indirection_of(store, group) != nullptr) continue;
     const DType dtype = group.values[store.value].dtype;
     const Footprint footprint(store.access, group.dims);
     if (transfers.is_tiled(footprint, dtype))
-      stores_[store.buffer] = declare(store.buffer, footprint, true);
+      stores_[store.buffer] = declare(store.buffer, transfers.tile_layout(footprint, dtype, true));
   }
 }
 
-Tiles::Tile Tiles::declare(BufferId buffer, const Footprint& footprint, bool stores) const {
-  FunctionBuilder& b = map_.builder;
-  const Buffer& memory = b.buffers()[buffer];
-  const TileLayout layout = map_.transfers.tile_layout(footprint, memory.dtype, stores);
-  Tile tile{layout, b.declare_shared(derived_name(memory.name, "tile"), element(memory.dtype),
-                                     {layout.elements()})};
-  if (footprint.is_transposed()) return tile;
-  tile.start =
-      b.let("start", footprint.offset + offset_along(footprint.rows, map_.rows().tile_start) +
-                         first_column_);
-  tile.shift = b.let("shift", tile.start % (layout.most_shift + 1));
-  return tile;
+Tiles::Tile Tiles::declare(BufferId buffer, const TileLayout& layout) const {
+  const Buffer& memory = map_.builder.buffers()[buffer];
+  return {layout, map_.builder.declare_shared(derived_name(memory.name, "tile"),
+                                              element(memory.dtype), {layout.elements()})};
 }
 
-// Vectors are copied where both sides are aligned, and the elements before and after one by one.
-void Tiles::copy_rows(const Tile& tile, const Expr& global, bool inwards) const {
+void Tiles::copy_rows(const Expr& tile, const Expr& global, bool inwards) const {
   FunctionBuilder& b = map_.builder;
   const Domain& domain = map_.domain;
-  const Schedule& schedule = map_.schedule;
-  const int width = kVectorBytes / size_of(tile.array->type.dtype);
-  const int threads = schedule.block_threads();
-  const Extent whole = tile.lines * tile.length;
-  const Expr left = schedule.split > 1
-                        ? domain.columns - at_most(first_column_, domain.columns)
-                        : domain.rows * domain.columns - map_.rows().tile_start * domain.columns;
-  const bool is_full = schedule.split == 1 && is_multiple(domain.rows, tile.lines);
-  const Expr count = b.let("count", is_full ? whole : at_most(left, whole));
-  const bool has_head = tile.most_shift > 0;
-  const Expr head = has_head ? b.let("head", at_most((width - tile.shift) % width, count)) : 0;
+  const int width = kVectorBytes / size_of(tile->type.dtype);
+  const int threads = map_.schedule.block_threads();
+  const std::int64_t whole = map_.schedule.tile_rows() * domain.columns;
+  const Expr start = b.let("start", map_.rows().tile_start * domain.columns);
+  const Expr count = b.let("count", domain.rows % map_.schedule.tile_rows() == 0
+                                        ? whole
+                                        : at_most(domain.rows * domain.columns - start, whole));
   const auto copy = [&](const Expr& at, int elements) {
-    const Expr near = address(tile.array[tile.shift + at]);
-    const Expr far = global + (tile.start + at);
+    const Expr near = address(tile[at]);
+    const Expr far = global + (start + at);
     b.evaluate(inwards ? call("kw_copy_async", {}, {near, far}, {elements})
                        : call("kw_copy", {}, {far, near}, {elements}));
   };
-  b.unrolled("i", ceil_div(whole.most(), threads * width), [&](const Expr& i) {
-    const Expr at = b.let("at", head + (i * threads + map_.thread) * width);
+  b.unrolled("i", ceil_div(whole, threads * width), [&](const Expr& i) {
+    const Expr at = b.let("at", (i * threads + map_.thread) * width);
     b.when(less(at + (width - 1), count), [&] { copy(at, width); });
   });
-  if (!has_head && is_multiple(domain.rows * domain.columns, width)) return;
-  const Expr body = b.let("body", (count - head) / width * width);
-  b.loop("edge", map_.thread, count - body, threads, [&](const Expr& edge) {
-    copy(has_head ? b.let("at", select(less(edge, head), edge, edge + body)) : edge + body, 1);
-  });
+  if (domain.rows * domain.columns % width == 0) return;
+  b.loop("at", count / width * width + map_.thread, count, threads,
+         [&](const Expr& at) { copy(at, 1); });
 }
 
 // Neighbouring lanes take neighbouring vectors down a column, where memory is contiguous.
@@ -145,7 +130,7 @@ void Tiles::write_back() const {
     const Expr global = map_.builder.write_to(store.buffer);
     const Footprint footprint(store.access, map_.group.dims);
     footprint.is_transposed() ? copy_transposed(tile, global, footprint, false)
-                              : copy_rows(tile, global, false);
+                              : copy_rows(tile.array, global, false);
   }
 }
 

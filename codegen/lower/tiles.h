@@ -26,15 +26,12 @@ class Tiles {
  private:
   struct Tile : TileLayout {
     Expr array;
-    /// Of a tile of rows: the position of its first element, and that element's place in `array`.
-    Expr start = 0;
-    Expr shift = 0;
 
     Expr place(const Expr& row, const Expr& column) const;
   };
 
-  Tile declare(BufferId buffer, const Footprint& footprint, bool stores) const;
-  void copy_rows(const Tile& tile, const Expr& global, bool inwards) const;
+  Tile declare(BufferId buffer, const TileLayout& layout) const;
+  void copy_rows(const Expr& tile, const Expr& global, bool inwards) const;
   void copy_transposed(const Tile& tile, const Expr& global, const Footprint& footprint,
                        bool inwards) const;
   Expr address_in(const Tile& tile, const Expr& row, const Expr& column) const;

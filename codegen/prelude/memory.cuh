@@ -104,6 +104,42 @@ __device__ __forceinline__ kw_vector<T, N> kw_load(const T* from) {
   return *reinterpret_cast<const kw_vector<T, N>*>(from);
 }
 
+//@ kw_load_shifted
+// N elements from any position, out of the aligned vectors that they lie in. Words move by
+// selection, since registers cannot be indexed.
+template <int N, class T, class Index>
+__device__ __forceinline__ kw_vector<T, N> kw_load_shifted(const T* buffer, Index position) {
+  constexpr int width = N * sizeof(T) > 16 ? 16 / sizeof(T) : N;
+  constexpr int step = width * sizeof(T) / 4;
+  constexpr int words = N / width * step;
+  const int shift = position & (width - 1);
+  kw_vector<T, width> vectors[N / width + 1];
+#pragma unroll
+  for (int i = 0; i <= N / width; ++i) {
+    const bool is_needed = i < N / width || shift != 0;
+    vectors[i] = kw_load<width>(buffer + (position - shift + (is_needed ? i * width : 0)));
+  }
+  unsigned word[words + step];
+  memcpy(word, vectors, sizeof word);
+  const unsigned bytes = shift * sizeof(T);
+#pragma unroll
+  for (int by = step / 2; by > 0; by /= 2) {
+#pragma unroll
+    for (int i = 0; i < words + by; ++i) {
+      const unsigned own = word[i];
+      const unsigned later = word[i + by];
+      word[i] = bytes & 4 * by ? later : own;
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < words; ++i) {
+    word[i] = (unsigned)(((unsigned long long)word[i + 1] << 32 | word[i]) >> (bytes & 3) * 8);
+  }
+  kw_vector<T, N> vector;
+  memcpy(&vector, word, sizeof vector);
+  return vector;
+}
+
 //@ kw_load_once cuda
 // The line is the first to leave the caches, which keeps them for the results.
 template <int N, class T>

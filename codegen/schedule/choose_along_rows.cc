@@ -149,15 +149,6 @@ void choose_registers(Chooser& c) {
   c.because("a row of {} stays in the registers of {} threads", c.domain.columns, threads * split);
 }
 
-/// Batch-invariant rows that are no whole vectors, whose threads take an element at a time.
-bool wants_peeled_tile(const Chooser& c) {
-  const HintedDomain& domain = c.domain;
-  const Count elements = c.schedule.tile_rows() * c.schedule.tile_columns();
-  return !domain.may_peel && c.schedule.vector == 1 && domain.transposed_run == 0 &&
-         domain.widest_bytes < 4 &&
-         elements * (domain.load_bytes + domain.store_bytes) <= c.slab_bytes(2);
-}
-
 void choose_shared(Chooser& c) {
   const Count bytes = c.domain.columns * c.domain.reloaded_bytes;
   // Few rows are spread further than their size demands.
@@ -224,7 +215,7 @@ void choose_with_column_states(Chooser& c) {
 
 void choose_along_rows(Chooser& c) {
   const bool is_transposed = c.domain.transposed_run > 0;
-  if (c.domain.may_peel && c.draft.propose(&Schedule::tile, wants_tile(c) && !is_transposed) &&
+  if (c.draft.propose(&Schedule::tile, wants_tile(c) && !is_transposed) &&
       (!is_transposed || c.domain.passes == 1)) {
     is_transposed ? choose_transpose(c) : choose_tile(c);
     return;
@@ -246,10 +237,7 @@ void choose_along_rows(Chooser& c) {
   const Residency residency = c.draft.propose(&Schedule::residency, residency_by_size(c));
   c.draft.propose(&Schedule::online, residency != Residency::registers);
   if (residency == Residency::launches) return;
-  if (residency == Residency::registers) {
-    choose_registers(c);
-    c.draft.propose(&Schedule::tile, wants_peeled_tile(c));
-  }
+  if (residency == Residency::registers) choose_registers(c);
   if (residency == Residency::shared) choose_shared(c);
   if (residency == Residency::none) choose_streaming(c);
   if (c.schedule.split > 1) c.draft.propose(&Schedule::finish, Finish::cluster);

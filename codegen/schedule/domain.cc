@@ -18,6 +18,23 @@ bool are_multiples(std::span<const Run> runs, int width) {
   return std::ranges::all_of(runs, [&](const Run& run) { return is_multiple(run.stride, width); });
 }
 
+bool is_stray(const Footprint& footprint, const Footprint& lead, int width) {
+  return footprint.has_unit_columns() && !footprint.is_in_step_with(lead, width);
+}
+
+int margin_of(const Domain& domain, const Schedule& schedule, bool has_head) {
+  // The ends of shorter rows would be much of their work, and need more threads than they have.
+  constexpr std::int64_t kShortRow = 256;
+  constexpr int kLeastThreads = 32;
+  const bool shifts =
+      domain.may_peel ? has_head && domain.has_stray_load
+                      : !is_multiple(domain.columns, kOrderVector) && !domain.reduces_across_rows;
+  return shifts && domain.columns.least() > kShortRow && schedule.threads >= kLeastThreads &&
+                 schedule.column_vector() <= kVectorBytes && domain.scan_bytes == 0
+             ? schedule.column_vector() - 1
+             : 0;
+}
+
 }  // namespace
 
 Footprint::Footprint(const Access& access, const std::vector<Dim>& dims) : offset(access.offset) {
@@ -59,6 +76,12 @@ bool Footprint::is_vector(Lanes lanes, int width) const {
          are_multiples(lanes == Lanes::rows ? columns : rows, width);
 }
 
+bool Footprint::is_in_step_with(const Footprint& other, int width) const {
+  const auto in_step = [&](const Extent& a, const Extent& b) { return is_multiple(a - b, width); };
+  return in_step(offset, other.offset) &&
+         std::ranges::equal(row_strides, other.row_strides, in_step);
+}
+
 Domain::Domain(const Group& group)
     : rows(group.rows()), columns(group.columns()), lead(leading_access(group), group.dims) {
   may_peel = !group.is_batch_invariant;
@@ -82,6 +105,8 @@ Domain::Domain(const Group& group)
     stages = std::max(stages, places[id].stage);
     if (const auto* load = value.as<Value::Load>()) {
       add_access(load->access, value.dtype, load_bytes, load->is_plain());
+      has_stray_load |= load->is_plain() && is_stray(Footprint(load->access, group.dims), lead,
+                                                     kVectorBytes / size_of(value.dtype));
       has_column_operand |= places[id].varies_by_column && !places[id].varies_by_row;
     } else if (value.is<Value::Scan>()) {
       scan_bytes = std::max(scan_bytes, size_of(value.dtype));
@@ -118,20 +143,30 @@ Domain at_hints(Domain domain) {
   return domain;
 }
 
-Peeling::Peeling(const Domain& domain, const Schedule& schedule) {
+Peeling::Peeling(const Domain& domain, const Schedule& schedule, bool is_unordered) {
   const int width = schedule.column_vector();
   const Footprint& lead = domain.lead;
-  has_head = domain.may_peel && lead.has_unit_columns() && domain.columns.least() >= 2 * width &&
+  has_head = (domain.may_peel || is_unordered) && lead.has_unit_columns() &&
+             domain.columns.least() >= 2 * width &&
              (!is_multiple(lead.offset, width) || !are_multiples(lead.rows, width));
-  const bool is_whole = is_multiple(domain.columns, width);
-  const Extent rest = is_whole ? Extent(0) : domain.columns % width;
-  body = is_whole ? domain.columns : domain.columns / width * width;
+  margin = margin_of(domain, schedule, has_head);
+  const Extent columns = domain.columns - margin;
+  const bool is_whole = is_multiple(columns, width);
+  const Extent rest = is_whole ? Extent(0) : columns % width;
+  body = is_whole ? columns : columns / width * width;
   // A head longer than the rest takes a whole vector's columns from the body.
   const bool loses_vector = has_head && rest.least() < width - 1;
   most_body = body.most();
   least_body = body.least() - (loses_vector ? width : 0);
-  edge_columns = static_cast<int>(
-      loses_vector ? std::min<std::int64_t>(rest.most(), width - 2) + width : rest.most());
+  edge_columns = margin + static_cast<int>(
+                              loses_vector ? std::min<std::int64_t>(rest.most(), width - 2) + width
+                                           : rest.most());
+}
+
+bool peels_last_pass(const Domain& domain, const Schedule& schedule) {
+  return !domain.may_peel && domain.passes > domain.stages && !domain.is_lockstep() &&
+         schedule.residency == Residency::none && schedule.row_unroll == 1 &&
+         Peeling(domain, schedule).margin > 0;
 }
 
 Extent row_parts(const Domain& domain, const Schedule& schedule) {

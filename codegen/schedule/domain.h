@@ -10,6 +10,9 @@ namespace kw {
 
 /// The widest access, and the alignment of every buffer.
 inline constexpr int kVectorBytes = 16;
+/// Batch-invariant rows whose length is a multiple of this are summed in one order, and the rest in
+/// another.
+inline constexpr std::int64_t kOrderVector = 8;
 
 /// An access collapsed to two axes. An axis that it does not vary along has one run of stride 0.
 struct Footprint {
@@ -32,6 +35,8 @@ struct Footprint {
   bool is_transposed() const;
   /// Every group of `width` along `lanes` is contiguous and aligned.
   bool is_vector(Lanes lanes, int width) const;
+  /// Each row starts as far from a multiple of `width` as the other's does.
+  bool is_in_step_with(const Footprint& other, int width) const;
 };
 
 /// What scheduling needs to know of an arranged group.
@@ -69,6 +74,8 @@ struct Domain {
   bool has_heavy_state = false;
   /// Whether some load varies by column alone, so that rows can share it.
   bool has_column_operand = false;
+  /// Whether some load has contiguous rows that peeling would leave out of line.
+  bool has_stray_load = false;
   /// The largest position that any access reaches.
   std::int64_t reach = 0;
   /// The widest term of a scan, and the largest k of a `top_k`; 0 if there is none.
@@ -99,18 +106,25 @@ Domain at_hints(Domain domain);
 
 /// How a row is covered by vectors that start on the leading access's aligned addresses.
 struct Peeling {
-  Peeling(const Domain& domain, const Schedule& schedule);
+  /// `is_unordered` is for a pass that reduces nothing, which may peel whatever the domain says.
+  Peeling(const Domain& domain, const Schedule& schedule, bool is_unordered = false);
 
   /// The columns before the first vector and after the last, at most.
   int edge_columns = 0;
   /// The number before the first vector follows from the leading access, and is not just 0.
   bool has_head = false;
+  /// The vectors end at least so far before the row does. If that is not 0, one that is out of line
+  /// can be taken from the two aligned vectors around it.
+  int margin = 0;
   /// The columns that the vectors cover in a row with no head.
   Extent body = 0;
   /// The same over all rows and sizes.
   std::int64_t least_body = 0;
   std::int64_t most_body = 0;
 };
+
+/// Whether rows that must not be peeled for their reductions are peeled for their last pass.
+bool peels_last_pass(const Domain& domain, const Schedule& schedule);
 
 /// The blocks that share a row. Where nothing is reduced, they are as many as its length needs.
 Extent row_parts(const Domain& domain, const Schedule& schedule);

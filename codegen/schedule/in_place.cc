@@ -90,6 +90,7 @@ std::string hazard_within(const PlannedLaunch& launch, const Overwrite& overwrit
     const Value& value = group.values[id];
     if (!is_load_of(value, overwrite.input)) continue;
     if (value.load().access != store.access || !value.load().is_plain() || schedule.halo != 0 ||
+        peels_last_pass(launch.domain, schedule) ||
         (schedule.tile && Footprint(value.load().access, group.dims).is_transposed()) ||
         (is_per_row && rows_are_shared && is_spread(group, id))) {
       return "other threads read the old elements";

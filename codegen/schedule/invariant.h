@@ -7,9 +7,6 @@
 
 namespace kw {
 
-/// Rows whose length is a multiple of this move as vectors, and others element by element.
-inline constexpr std::int64_t kOrderVector = 8;
-
 /// The longest row that is summed in the order of one of `length`. There are four to an octave.
 std::int64_t order_length(std::int64_t length);
 

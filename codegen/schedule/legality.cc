@@ -117,7 +117,7 @@ Fault residency_fault(const Schedule& s, const Domain& domain) {
   if (s.halo != 0 && domain.scatters) return "a scatter cannot have a halo";
   if (!s.tile) return {};
   if (!is_one_iteration) return too_short("tile=true");
-  if (domain.transposed_run == 0 && domain.may_peel && !domain.columns.is_fixed()) {
+  if (domain.transposed_run == 0 && !domain.columns.is_fixed()) {
     return "a tile of whole rows needs rows whose length is no size";
   }
   if (s.lanes != Lanes::columns || s.residency == Residency::shared ||

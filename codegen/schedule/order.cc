@@ -24,7 +24,6 @@ std::string summation_order(const Plan& plan) {
     Schedule schedule = launch.schedule;
     schedule.occupancy = 0;
     schedule.streaming = schedule.streaming_stores = schedule.overlap = schedule.reverse = false;
-    if (launch.group.is_batch_invariant) schedule.tile = false;
     if (schedule.split == 1) schedule.finish = Finish::launch;
     if (schedule.lanes == Lanes::columns && !launch.domain.reduces_across_rows) {
       schedule.teams = schedule.row_unroll = 1;

@@ -53,11 +53,11 @@ bool Transfers::is_whole(const Footprint& footprint, int elements) const {
 
   // Peeling aligns the leading access, and with it those that are out of line by as much.
   const Footprint& lead = domain_.lead;
-  const auto in_step = [&](const Extent& own, const Extent& leading) {
-    return is_multiple(peeling_.has_head ? own - leading : own, elements);
-  };
-  return footprint.has_unit_columns() && in_step(footprint.offset, lead.offset) &&
-         std::ranges::equal(footprint.row_strides, lead.row_strides, in_step);
+  const auto is_aligned = [&](const Extent& extent) { return is_multiple(extent, elements); };
+  return footprint.has_unit_columns() &&
+         (peeling_.has_head ? footprint.is_in_step_with(lead, elements)
+                            : is_aligned(footprint.offset) &&
+                                  std::ranges::all_of(footprint.row_strides, is_aligned));
 }
 
 Transfer Transfers::of_indirect(const Value& value, int elements) const {
@@ -129,19 +129,24 @@ Transfer Transfers::of_load(ValueId id, const Extent& buffer_elements, int eleme
   const bool fits_buffer = !load.is_partial || is_multiple(buffer_elements, elements);
   if (load.indirection) return fits_buffer ? of_indirect(group_.values[id], elements) : best;
   if (schedule_.tile && footprint.is_transposed()) return best;
-  const bool can_pick = !peeling_.has_head && !is_tiled(footprint, dtype) &&
-                        std::ranges::count(group_.stores, load.buffer, &Store::buffer) == 0;
+  // Of an input that the launch overwrites, a thread must read only its own elements.
+  const bool may_read_more = !is_tiled(footprint, dtype) &&
+                             std::ranges::count(group_.stores, load.buffer, &Store::buffer) == 0;
+  const bool can_pick = may_read_more && !peeling_.has_head;
   if (fits_buffer && is_whole(footprint, elements) && (elements > 1 || !can_pick))
     return whole_slot(elements);
   if (footprint.along(schedule_.lanes).size() == 1 &&
       footprint.along(schedule_.lanes)[0].stride == 0) {
     best = {.runs = {{elements, 0}}};
   }
-  // Of an input that the launch overwrites, a thread must read only its own elements.
   for (int piece = 1; can_pick && piece <= elements; piece *= 2) {
     const auto transfer = in_pieces(load, dtype, elements, piece, buffer_elements);
     if (transfer && transfer->pieces * transfer->accesses <= best.pieces * best.accesses)
       best = *transfer;
+  }
+  if (may_read_more && peeling_.margin > 0 && !load.is_partial && footprint.has_unit_columns() &&
+      best.pieces * best.accesses > 2) {
+    return {.width = elements, .runs = {{elements, 1}}, .is_shifted = true};
   }
   best.is_whole = elements == 1 && best.width == 1;
   return best;
@@ -188,15 +193,9 @@ RowSlots Transfers::row_slots(const Access& access) const {
 }
 
 bool Transfers::is_tile_of_rows(const Footprint& footprint, DType dtype) const {
-  if (!schedule_.tile || domain_.stages == 0 || domain_.transposed_run != 0) return false;
-  const bool is_one_run = footprint.is_dense() && schedule_.split == 1;
-  if (!domain_.may_peel) {
-    // The tile is peeled in place of its rows, so it may start anywhere.
-    return is_one_run || (schedule_.tile_rows() == 1 && footprint.has_unit_columns() &&
-                          std::ranges::count(footprint.rows, Extent(0), &Run::stride) == 0);
-  }
   const int width = kVectorBytes / size_of(dtype);
-  return is_one_run && is_multiple(footprint.offset, width) &&
+  return schedule_.tile && domain_.stages > 0 && footprint.is_dense() && schedule_.split == 1 &&
+         domain_.transposed_run == 0 && is_multiple(footprint.offset, width) &&
          is_multiple(schedule_.tile_rows() * domain_.columns, width);
 }
 
@@ -206,11 +205,7 @@ bool Transfers::is_tiled(const Footprint& footprint, DType dtype) const {
 
 TileLayout Transfers::tile_layout(const Footprint& footprint, DType dtype, bool stores) const {
   const std::int64_t rows = schedule_.tile_rows();
-  if (is_tile_of_rows(footprint, dtype)) {
-    return {.lines = rows,
-            .length = schedule_.split == 1 ? domain_.columns : Extent(schedule_.tile_columns()),
-            .most_shift = domain_.may_peel ? 0 : kVectorBytes / size_of(dtype) - 1};
-  }
+  if (is_tile_of_rows(footprint, dtype)) return {rows, domain_.columns};
   // The least gap that keeps vectors of `width` aligned.
   const auto gap = [&](int width) {
     return std::max(std::min(width * size_of(dtype), kVectorBytes), 4) / size_of(dtype);

@@ -50,6 +50,8 @@ struct Transfer {
   std::vector<Run> runs = {};
   /// The slot is one vector, in order.
   bool is_whole = false;
+  /// It is one too, but starts anywhere, and is shifted out of the aligned vectors around it.
+  bool is_shifted = false;
 };
 
 /// Whether one load's vectors serve the other.
@@ -69,21 +71,22 @@ struct RowSlots {
 /// the groups, which neighbouring lanes read across, in different banks.
 struct TileLayout {
   std::int64_t lines = 1;
-  Extent length = 1;
+  std::int64_t length = 1;
   int group = 1;
   int gap = 0;
   /// A line is a column.
   bool is_transposed = false;
-  /// How far in its first element may lie, so that it is as far out of line as in global memory.
-  int most_shift = 0;
 
-  std::int64_t elements() const { return lines * length.most() + lines / group * gap + most_shift; }
+  std::int64_t elements() const { return lines * length + lines / group * gap; }
 };
 
 /// The transfers of one launch, for slots of `elements`.
 class Transfers {
  public:
   Transfers(const Group& group, const Domain& domain, const Schedule& schedule);
+
+  /// For the last pass, where `peels_last_pass`.
+  void peel() { peeling_ = Peeling(domain_, schedule_, true); }
 
   Transfer of_load(ValueId id, const Extent& buffer_elements, int elements) const;
   Transfer of_store(const Store& store, int elements) const;
@@ -107,7 +110,7 @@ class Transfers {
   const Group& group_;
   const Domain& domain_;
   const Schedule& schedule_;
-  const Peeling peeling_;
+  Peeling peeling_;
 };
 
 }  // namespace kw

@@ -204,7 +204,8 @@ class WorkCounter {
     const Footprint footprint(access, group_.dims);
     const int size = size_of(dtype);
     const double rows = stores ? s_.row_unroll : transfers_.row_slots(access).count;
-    const double accesses = rows * transfer.pieces * transfer.accesses;
+    const double accesses = rows * transfer.pieces * (transfer.is_shifted ? 2 : transfer.accesses);
+    if (transfer.is_shifted) work_.instructions += slots * rows * transfer.width * size;
     const double words = accesses * static_cast<double>(ceil_div(transfer.width * size, 4));
     const Span tile = tile_extent(access, dtype);
     const double tiles = footprint.varies_by_column() ? slots / s_.unroll : 1;

@@ -86,6 +86,29 @@ TEST(Guards, ABatchOfAnyLargeSizeHasOneSource) {
   EXPECT_EQ(sources.size(), 1);
 }
 
+TEST(Guards, RowsOfAnyShapeNeedFewSources) {
+  for (const char* body : {"y = rms_norm(x, w)", "y = softmax(x, 1)"}) {
+    std::set<std::string> sources;
+    for (const std::int64_t rows : {3, 50, 400, 3000, 30000}) {
+      for (std::int64_t length = 101; length < 16000; length = 2 * length + 1) {
+        const Graph graph = sized_kernel("x: bf16[m, n], w: bf16[n]", body, {rows, length});
+        sources.insert(generate(graph, {h100()}).source);
+      }
+    }
+    EXPECT_LE(sources.size(), 9) << body;
+  }
+}
+
+TEST(BatchInvariance, NoPassThatReducesIsPeeled) {
+  for (const char* input : {"x: f32[9, 4099]", "x: f32[9, 32768] strides=[32769, 1]"}) {
+    Graph graph = parse_kernel(kernel_text(input, "y = softmax(x, 1)"));
+    graph.batch_invariant = true;
+    const PlannedLaunch launch = plan_launches(expand_composites(graph), h100(), {}).launches.at(0);
+    EXPECT_TRUE(launch.schedule.online && launch.schedule.vector > 1) << input;
+    EXPECT_FALSE(Peeling(launch.domain, launch.schedule).has_head) << input;
+  }
+}
+
 TEST(BatchInvariance, TheOrderFollowsFromTheLengthAlone) {
   for (const char* body :
        {"y = softmax(x, 1)", "y = rms_norm(x, w)", "y = sum(x, 1)", "y = var(x, 1)"}) {
