@@ -125,7 +125,7 @@ __device__ __forceinline__ kw_vector<T, N> kw_load_shifted(const T* buffer, Inde
 #pragma unroll
   for (int by = step / 2; by > 0; by /= 2) {
 #pragma unroll
-    for (int i = 0; i < words + by; ++i) {
+    for (int i = 0; i < words + step / 2; ++i) {
       const unsigned own = word[i];
       const unsigned later = word[i + by];
       word[i] = bytes & 4 * by ? later : own;
