@@ -114,7 +114,7 @@ NodeId OpDrawer::cast(NodeId x, DType dtype) {
 }
 
 NodeId OpDrawer::generated(DType dtype, const Shape& shape) {
-  if (!shape.empty() && dtype != DType::boolean && dice_.one_in(2)) {
+  if (!shape.empty() && dtype != DType::boolean && !is_fp8(dtype) && dice_.one_in(2)) {
     const std::int64_t axis = dice_.below(std::ssize(shape));
     return apply("iota", {}, {{"shape", shape}, {"axis", axis}, {"dtype", dtype}});
   }
