@@ -92,3 +92,13 @@ def test_a_suite_may_run_as_if_there_were_a_gpu(tmp_path: Path) -> None:
         "    assert double(torch.ones(5, device='cuda')).tolist() == [2] * 5\n"
     )
     assert "1 passed" in run(tmp_path, "--kw-emulate", "--kw-target", "a100")
+
+
+def test_the_warnings_of_a_pass_reach_the_summary(suite: Path) -> None:
+    (suite / "wrong.cu").write_text(
+        "__global__ void wrong(float* x, float* y) {"
+        "  __shared__ volatile float s; s = 3; y[threadIdx.x] = 3 * x[threadIdx.x]; }"
+    )
+    out = run(suite, "-k", "by_its_field")
+    assert "1 passed" in out and "test_suite.py:11: ResultWarning: tripled: race" in out, out
+    assert "1 failed" in run(suite, "-k", "by_its_field", "-W", "error::kernwright.ResultWarning")

@@ -253,3 +253,51 @@ def test_what_has_no_kernel_is_refused(
 def test_a_traced_kernel_verifies() -> None:
     kernel = trace(nn.GroupNorm(2, 4), torch.randn(2, 4, 5))
     assert kernwright.verify(kernel, device="emulator", quick=True).passed
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_a_call_in_another_mode_is_refused_and_updates_nothing(training: bool) -> None:
+    module, x = nn.Sequential(nn.PReLU(), nn.BatchNorm1d(4)).train(training), torch.randn(6, 4)
+    run = compiled(trace(module, x))
+    before = copy.deepcopy(module)
+    module[1].train(not training)
+    with pytest.raises(kernwright.InputError, match=r"BatchNorm1d in \w+ mode, which is now in"):
+        run(x)
+    assert_close(module.state_dict(), before.state_dict())
+    module.train(training)
+    assert_close(run(x), before(x))
+    assert "training" not in vars(nn.Module)
+
+
+def test_a_mode_counts_only_if_the_function_depends_on_it() -> None:
+    layers, x = [nn.Dropout().eval(), nn.PReLU()], torch.randn(6, 4)
+    reads = compiled(trace(lambda x: layers[0](x) * 2, x))
+    sets = compiled(trace(lambda x: layers[0].eval()(x) * 2, x))
+    ignores = compiled(trace(layers[1], x))
+    layers[0].train()
+    layers[1].eval()
+    with pytest.raises(kernwright.InputError, match="Dropout in eval mode"):
+        reads(x)
+    assert_close(sets(x), x * 2)
+    assert_close(ignores(x), layers[1](x))
+
+
+def test_a_size_that_another_input_fixes_names_it_and_the_line() -> None:
+    with pytest.raises(TraceError, match=r"axis 0 of 'w'.*\n.*test_trace.py:\d+: .*x \* w"):
+        trace(lambda x, w: x * w, torch.empty(5, 12), torch.empty(12), dynamic={"x": 1})
+
+
+def test_dropout_is_refused_with_advice() -> None:
+    with pytest.raises(TraceError, match=r"random numbers as an input.*eval\(\)"):
+        trace(nn.Dropout(), torch.empty(5))
+
+
+def test_tracing_logs_no_blank_records(caplog: pytest.LogCaptureFixture) -> None:
+    trace(lambda x: x * 2, torch.empty(30), dynamic={"x": 0})
+    assert not [record for record in caplog.records if record.name == "torch.__trace"]
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+def test_torchscript_is_refused() -> None:
+    with pytest.raises(TraceError, match="TorchScript"):
+        trace(torch.jit.script(nn.PReLU()), torch.empty(5))

@@ -29,6 +29,7 @@ _EXPORTS = {
         "UnavailableError",
         "__version__",
     ],
+    "_session": ["ResultWarning"],
     "_stages": ["bench", "emit", "golden", "tune"],
     "_verify": ["verify"],
     "tracing": ["trace"],
@@ -56,6 +57,7 @@ if TYPE_CHECKING:
     from kernwright._native import TuningResult as TuningResult
     from kernwright._native import UnavailableError as UnavailableError
     from kernwright._native import __version__ as __version__
+    from kernwright._session import ResultWarning as ResultWarning
     from kernwright._stages import bench as bench
     from kernwright._stages import emit as emit
     from kernwright._stages import golden as golden

@@ -13,6 +13,10 @@ update_goldens = False
 observers: list[Callable[[object], None]] = []
 
 
+class ResultWarning(UserWarning):
+    """A result has passed, but there is something to know about it."""
+
+
 def place(given_device: object, given_target: str | None) -> tuple[str, str]:
     """The device and the target of a call, as the native module spells them."""
     name = str(given_device)

@@ -16,7 +16,8 @@ from kernwright._options import (
     spell,
     spell_params,
 )
-from kernwright._verify import Function, taking_all_inputs, verify
+from kernwright._signatures import Function, taking_all_inputs, taking_constants
+from kernwright._verify import verify
 
 
 def emit(
@@ -73,7 +74,7 @@ def bench(
         quick=True,
         timeout=timeout,
     )
-    candidate = taking_all_inputs(spec, candidate)
+    candidate = taking_all_inputs(spec, taking_constants(spec, candidate))
     return _session.observed(bench_candidate(spec, candidate, verdict, place[0], seed))
 
 

@@ -1,11 +1,11 @@
 """Checking a kernel against its specification."""
 
-import inspect
 import os
 import pathlib
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from typing import Any
 
 from kernwright import _native, _session
 from kernwright._native import InputError, Kernel, Result
@@ -19,8 +19,7 @@ from kernwright._options import (
     require_kernel,
     spell,
 )
-
-Function = Callable[..., object]
+from kernwright._signatures import Function, has_own_state, taking_all_inputs, taking_constants
 
 _SECONDS_FOR_A_KERNEL = 600
 _SECONDS_FOR_A_CALL = 120
@@ -31,10 +30,14 @@ def verify(
     candidate: Function | None = None,
     *,
     examples: object = None,
+    dynamic: bool | Mapping[str, Any] = False,
+    contracts: Mapping[str, str] | None = None,
     device: object = "auto",
     target: str | None = None,
     math: Math | None = None,
     assume: Mapping[str, object] | None = None,
+    atol: float | None = None,
+    rtol: float | None = None,
     schedule: Schedule | None = None,
     database: Path | None = None,
     batch_invariant: bool = False,
@@ -48,14 +51,19 @@ def verify(
 ) -> Result:
     """Checks `candidate`, or else the kernel's own code, against the reference.
 
-    `spec` is a kernel, or a PyTorch function to trace on `examples`. `candidate` takes the inputs
-    as PyTorch's tensors, and returns the outputs that are not in place, or all. With no GPU its
-    Triton launches run on the emulator.
+    `spec` is a kernel, or a PyTorch function to trace on `examples`, with `dynamic` and
+    `contracts` as for `trace`. `candidate` takes the inputs as PyTorch's tensors, and returns the
+    outputs that are not in place, or all. With no GPU its Triton launches run on the emulator.
 
     For a candidate, `assume` has the keys of an `implement` block's, `math` is "fast" unless it is
     given, and `timeout` limits each call. `inputs` holds some or all inputs at given values.
+    `atol` and `rtol` are short for those keys of `assume`.
     """
-    kernel = _specification(spec, examples)
+    kernel = _specification(spec, examples, dynamic, contracts)
+    tolerances = {key: x for key, x in (("atol", atol), ("rtol", rtol)) if x is not None}
+    assume = {**(assume or {}), **tolerances}
+    if callable(candidate):
+        candidate = taking_constants(kernel, candidate, by_default=examples is not None)
     options = _native.VerifyOptions()
     options.device, options.target = _session.place(device, target)
     options.codegen = kernel_options(math or "strict", schedule, database, batch_invariant)
@@ -69,12 +77,14 @@ def verify(
     notes = []
     if candidate is None:
         if assume:
-            raise InputError("`assume` is for a candidate; an `implement` block has its own")
+            raise InputError(
+                "`assume`, `atol` and `rtol` are for a candidate; an `implement` block has its own"
+            )
     elif not callable(candidate):
         raise InputError(f"a candidate is a function of tensors, not {type(candidate).__name__}")
     elif schedule or database or batch_invariant:
         raise InputError("`schedule`, `database` and `batch_invariant` are not for a candidate")
-    elif _has_own_state(kernel, candidate):
+    elif has_own_state(kernel, candidate):
         state = getattr(kernel, "state", {})
         count = len(kernel.inputs) - len(state)
         if inputs is None or isinstance(inputs, Mapping):
@@ -93,16 +103,24 @@ def verify(
             return _session.observed(_native.verify(kernel, options))
         from kernwright.candidates.verification import verify_candidate
 
-        assumed = {"math": math or "fast", **(assume or {})}
+        assumed = {"math": math or "fast", **assume}
         text = " ".join(f"{key}={spell(value)}" for key, value in assumed.items())
         result = verify_candidate(kernel, candidate, options, text)
         return _session.observed(_native.with_notes(result, notes))
 
 
-def _specification(spec: Kernel | Function, examples: object) -> Kernel:
+def _specification(
+    spec: Kernel | Function,
+    examples: object,
+    dynamic: bool | Mapping[str, Any],
+    contracts: Mapping[str, str] | None,
+) -> Kernel:
     if isinstance(spec, Kernel) or not callable(spec):
-        if examples is not None:
-            raise InputError("`examples` are for tracing a function, but a kernel has its types")
+        if examples is not None or dynamic or contracts:
+            raise InputError(
+                "`examples`, `dynamic` and `contracts` are for tracing a function, "
+                "but a kernel has its types"
+            )
         return require_kernel(spec)
     if examples is None:
         raise InputError("a function as the specification needs `examples`, to be traced on")
@@ -110,28 +128,8 @@ def _specification(spec: Kernel | Function, examples: object) -> Kernel:
     from kernwright.triton_emulation import suspended
 
     with suspended():
-        return trace(spec, *(examples if isinstance(examples, Sequence) else [examples]))
-
-
-def _has_own_state(kernel: Kernel, candidate: Function) -> bool:
-    """A traced module's parameters are its last inputs, and a candidate need not take them."""
-    state = getattr(kernel, "state", {})
-    if not state:
-        return False
-    try:
-        inspect.signature(getattr(candidate, "forward", candidate)).bind(
-            *kernel.inputs[: -len(state)]
-        )
-    except (TypeError, ValueError):
-        return False
-    return True
-
-
-def taking_all_inputs(kernel: Kernel, candidate: Function) -> Function:
-    if not _has_own_state(kernel, candidate):
-        return candidate
-    count = len(kernel.inputs) - len(vars(kernel)["state"])
-    return lambda *tensors: candidate(*tensors[:count])
+        arguments = examples if isinstance(examples, Sequence) else [examples]
+        return trace(spec, *arguments, dynamic=dynamic, contracts=contracts)
 
 
 def _inputs_path(

@@ -1,5 +1,6 @@
 """Kernwright's plugin for pytest. It loads nothing more until a test does."""
 
+import warnings
 from collections.abc import Generator
 from contextlib import ExitStack
 from typing import Any
@@ -53,8 +54,19 @@ def pytest_configure(config: pytest.Config) -> None:
     before = {name: getattr(_session, name) for name in settings}
     vars(_session).update(settings)
     config.add_cleanup(lambda: vars(_session).update(before))
+    _session.observers.append(_warn)
+    config.add_cleanup(lambda: _session.observers.remove(_warn))
     if option.kw_emulate:
         _emulate(config, option.kw_target)
+
+
+def _warn(outcome: Any) -> None:
+    """Nothing prints the verdict of a pass, so its warnings go to pytest's summary."""
+    for result in getattr(outcome, "results", [outcome]):
+        for note in result.notes if result.passed else ():
+            if note.startswith("warning: "):
+                message = f"{result.kernel}: {note.removeprefix('warning: ')}"
+                warnings.warn(message, _session.ResultWarning, stacklevel=4)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,6 +5,7 @@ import os
 import re
 import threading
 import traceback
+import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
 
@@ -13,6 +14,7 @@ import torch
 from kernwright import _native
 from kernwright._allocations import is_ours
 from kernwright._native import CandidateCall, Kernel, Result, VerifyOptions
+from kernwright._session import ResultWarning
 from kernwright.candidates.autotuning import Autotuning
 from kernwright.candidates.call import Call, Failure
 from kernwright.candidates.watchdog import Timeout, time_limit
@@ -21,6 +23,11 @@ from kernwright.triton_emulation import refuse_interpreter, suspended
 # What is patched is the whole process's.
 _one_at_a_time = threading.RLock()
 
+_NO_KERNEL = (
+    "not checked: any kernel. The candidate launched none through Triton, so only "
+    "PyTorch's ops for the CPU have run"
+)
+
 
 class _Runs:
     def __init__(self, candidate: Callable[..., object], timeout: float) -> None:
@@ -28,18 +35,21 @@ class _Runs:
         self._timeout = timeout
         self.on_gpu = False
         self.has_launched = False
+        self.eager_ops: set[str] = set()
         self.has_skipped_kernels = False
         self.source_files: set[str] = set()
 
     def __call__(self, request: CandidateCall) -> Failure | None:
         self.on_gpu = request.emulator is None
         call = Call(request)
-        failure = call.run(self._limited)
-        if call.emulation is not None:
-            self.has_launched |= call.emulation.launches != 0
-            self.has_skipped_kernels |= call.emulation.has_skipped_kernels
-            self.source_files |= call.emulation.source_files
-        return failure
+        try:
+            return call.run(self._limited)
+        finally:
+            if call.emulation is not None:
+                self.has_launched |= call.emulation.launches != 0
+                self.eager_ops |= call.emulation.eager_ops
+                self.has_skipped_kernels |= call.emulation.has_skipped_kernels
+                self.source_files |= call.emulation.source_files
 
     def _limited(self, *arguments: object) -> object:
         with time_limit(self._timeout):
@@ -67,6 +77,19 @@ def _quotes(result: Result, runs: _Runs) -> list[str]:
     return [f"{path}:{number}: {line.strip()}" for path, number, line in lines if line]
 
 
+def _what_ran(result: Result, runs: _Runs) -> list[str]:
+    """What ran on the CPU in place of a GPU, where that bears on the result."""
+    if runs.on_gpu or result.status == "skipped":
+        return []
+    notes = [] if runs.has_launched else [_NO_KERNEL]
+    if runs.eager_ops and any(finding.kind == "mismatch" for finding in result.findings):
+        notes.append(
+            f"PyTorch's ops for the CPU ({', '.join(sorted(runs.eager_ops))}) are held to the "
+            "bound too, and may be less exact than on a GPU"
+        )
+    return notes
+
+
 def verify_candidate(
     spec: Kernel, candidate: Callable[..., object], options: VerifyOptions, assume: str
 ) -> Result:
@@ -87,7 +110,8 @@ def verify_candidate(
                 message = _hang(timeout, options.timeout_seconds)
                 result = _native.failed_result(spec, runs.on_gpu, "timeout", message)
             if result.status in ("fail", "skipped"):
-                return _native.with_notes(result, tuning.choices() + _quotes(result, runs))
+                notes = tuning.choices() + _quotes(result, runs) + _what_ran(result, runs)
+                return _native.with_notes(result, notes)
             if not times_configs:
                 results.append(result)
     notes = tuning.summary()
@@ -99,9 +123,8 @@ def verify_candidate(
             "with no GPU, a function under torch.compile runs eagerly, so its kernels were not "
             "checked. Use a GPU, or give its output_code.py to load_inductor_code",
         )
-    elif result.passed and not runs.on_gpu and not runs.has_launched:
-        notes.append(
-            "not checked: any kernel. The candidate launched none through Triton, so only "
-            "PyTorch's ops for the CPU have run"
-        )
+    else:
+        notes += _what_ran(result, runs)
+    if result.passed and _NO_KERNEL in notes:
+        warnings.warn(f"{result.kernel}: {_NO_KERNEL}", ResultWarning, stacklevel=3)
     return _native.with_notes(result, notes)

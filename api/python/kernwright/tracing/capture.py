@@ -30,7 +30,8 @@ from .errors import TraceError, require
 
 aten = torch.ops.aten
 
-_LIBRARIES = (os.path.dirname(torch.__file__) + os.sep, os.path.dirname(__file__) + os.sep)
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+_LIBRARIES = (os.path.dirname(torch.__file__) + os.sep, _PACKAGE + os.sep)
 _LARGEST_LITERAL = 64
 _NEEDS_VALUES = (
     GuardOnDataDependentSymNode,
@@ -48,9 +49,13 @@ class Capture:
     literals: dict[Node, torch.Tensor]
 
 
+def is_users(filename: str) -> bool:
+    return not filename.startswith((*_LIBRARIES, "<"))
+
+
 def users_line(frames: Iterable[traceback.FrameSummary]) -> str:
     """The innermost frame outside PyTorch and this package."""
-    outside = [f for f in frames if not f.filename.startswith((*_LIBRARIES, "<"))]
+    outside = [f for f in frames if is_users(f.filename)]
     if not outside:
         return ""
     return f"\n  {outside[-1].filename}:{outside[-1].lineno}: {outside[-1].line}"
@@ -142,6 +147,16 @@ def _errors_named() -> Iterator[None]:
     except _NEEDS_VALUES as error:
         line = users_line(traceback.extract_tb(error.__traceback__))
         raise TraceError(f"a branch or a shape depends on the values of a tensor{line}") from None
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        runtime = os.path.join(os.sep, "triton", "runtime", "")
+        depth = next((n for n, frame in enumerate(frames) if runtime in frame.filename), None)
+        if depth is None:
+            raise
+        raise TraceError(
+            "cannot trace a launch of a Triton kernel. A specification is made of PyTorch's ops, "
+            f"and comes first: verify(spec, candidate){users_line(frames[:depth])}"
+        ) from None
 
 
 def _is_literal(node: Node, tensor: torch.Tensor) -> bool:

@@ -1,8 +1,11 @@
 """Which dimensions of the examples are sizes, and the fake tensors that stand for them."""
 
 import dataclasses
+import inspect
 import re
+import traceback
 from collections.abc import Callable, Mapping, Sequence
+from types import FrameType
 from typing import Any
 
 import sympy
@@ -10,6 +13,7 @@ import torch
 from torch._dynamo.source import ConstantSource
 from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv
 
+from .capture import is_users, users_line
 from .errors import TraceError, require
 from .guards import Box, holds, narrowed
 from .sizes import Size, limit_for
@@ -54,11 +58,20 @@ def _requests(name: str, x: torch.Tensor, given: Any) -> dict[int, _Request]:
     return found
 
 
+class _ShapeEnv(ShapeEnv):
+    def _get_user_frame(self) -> FrameType | None:
+        """Where a guard is said to come from. PyTorch would name a line of its own."""
+        frame = inspect.currentframe()
+        while frame is not None and not is_users(frame.f_code.co_filename):
+            frame = frame.f_back
+        return frame
+
+
 class Dimensions:
     """The sizes of one trace. `box` has their ranges once `settle` has read the guards."""
 
     def __init__(self, examples: Mapping[str, torch.Tensor], dynamic: Any) -> None:
-        self.shape_env = ShapeEnv(duck_shape=False)
+        self.shape_env = _ShapeEnv(duck_shape=False)
         self.box: Box = {}
         self._requests: dict[sympy.Symbol, _Request] = {}
         self._example_values: dict[sympy.Symbol, int] = {}
@@ -170,13 +183,21 @@ class Dimensions:
         if self._requests[symbol].is_optional:
             return
         names = {s.name: size.name for s, size in self.box.items()}
-        guards = [
-            guard.expr for guard in self.shape_env.guards if symbol in guard.expr.free_symbols
-        ]
-        reasons = " and ".join(_readable(guard, names) for guard in guards[-3:])
+        guards = [guard for guard in self.shape_env.guards if symbol in guard.expr.free_symbols]
+        reasons = " and ".join(_readable(guard.expr, names) for guard in guards[-3:])
         size = self.box[symbol]
+        message = f"'{size.name}' cannot be a size: the function took a path that needs {reasons}"
+        alike = [
+            f"axis {axis} of '{name}'"
+            for name, shape in self._shapes.items()
+            for axis, extent in enumerate(shape)
+            if extent == size.typical
+        ]
+        if alike:
+            message += f". If it is also {' or '.join(alike)}, say so in dynamic="
+        places = [guard.sloc.framework_loc for guard in guards]
         raise TraceError(
-            f"'{size.name}' cannot be a size: the function took a path that needs {reasons}"
+            message + users_line(p for p in places if isinstance(p, traceback.FrameSummary))
         )
 
 

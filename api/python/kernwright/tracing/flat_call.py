@@ -1,5 +1,6 @@
 """Names for the tensors among a call's arguments and results, however they nest."""
 
+import dataclasses
 import inspect
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -14,6 +15,25 @@ from .errors import require
 def _path_name(stem: str, path: Iterable[Any]) -> str:
     keys = re.findall(r"\w+", pytree.keystr(tuple(path)))
     return "_".join([stem, *keys] if stem else keys)
+
+
+@dataclasses.dataclass
+class Arguments:
+    """A call's constants and nesting, with a gap for each of the kernel's inputs."""
+
+    names: list[str]
+    """Of the positional arguments."""
+    keywords: list[str]
+    tree: pytree.TreeSpec
+    leaves: list[Any]
+    gaps: list[int]
+
+    def filled(self, inputs: Sequence[object]) -> tuple[list[Any], dict[str, Any]]:
+        leaves = list(self.leaves)
+        for position, value in zip(self.gaps, inputs, strict=True):
+            leaves[position] = value
+        values, count = pytree.tree_unflatten(leaves, self.tree), len(self.names)
+        return values[:count], dict(zip(self.keywords, values[count:], strict=True))
 
 
 class FlatCall:
@@ -33,11 +53,10 @@ class FlatCall:
         self.by_value = by_value
         self.result: Any = None
         self.examples: dict[str, torch.Tensor] = {}
-        stems = [*_parameter_names(function, len(arguments)), *keywords]
-        self._keywords = list(keywords)
-        leaves, self._tree = pytree.tree_flatten_with_path([*arguments, *keywords.values()])
-        self._leaves = [leaf for _, leaf in leaves]
-        self._positions = []
+        names = _parameter_names(function, len(arguments))
+        stems = [*names, *keywords]
+        leaves, tree = pytree.tree_flatten_with_path([*arguments, *keywords.values()])
+        self.arguments = Arguments(names, list(keywords), tree, [leaf for _, leaf in leaves], [])
         for position, ((first, *path), leaf) in enumerate(leaves):
             name = _path_name(first.get(stems), path)
             if name in by_value and isinstance(leaf, bool | int | float):
@@ -50,19 +69,15 @@ class FlatCall:
                 require(leaf.layout == torch.strided, f"'{name}' has the layout {leaf.layout}")
                 require(name not in self.examples, f"two inputs have the name '{name}'")
                 self.examples[name] = leaf
-                self._positions.append(position)
+                self.arguments.gaps.append(position)
+                self.arguments.leaves[position] = None
         for name in by_value:
             is_number = name in self.examples and self.examples[name].dim() == 0
             require(is_number, f"by_value= names '{name}', which is no number among the arguments")
 
     def __call__(self, *tensors: torch.Tensor) -> list[torch.Tensor]:
-        leaves = list(self._leaves)
-        for position, tensor in zip(self._positions, tensors, strict=True):
-            leaves[position] = tensor
-        arguments = pytree.tree_unflatten(leaves, self._tree)
-        count = len(arguments) - len(self._keywords)
-        keywords = dict(zip(self._keywords, arguments[count:], strict=True))
-        self.result = self.function(*arguments[:count], **keywords)
+        arguments, keywords = self.arguments.filled(tensors)
+        self.result = self.function(*arguments, **keywords)
         returned = [leaf for leaf in pytree.tree_leaves(self.result) if leaf is not None]
         for leaf in returned:
             require(

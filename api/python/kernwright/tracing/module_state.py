@@ -57,6 +57,8 @@ class ModuleState:
 
     def _add_module(self, prefix: str, root: torch.nn.Module) -> None:
         for dotted, module in root.named_modules():
+            is_scripted = isinstance(module, torch.jit.ScriptModule)
+            require(not is_scripted, "cannot trace TorchScript; pass the module that it came from")
             path = dotted.split(".") if dotted else []
             for kind in ("_parameters", "_buffers", ""):
                 table = vars(module)[kind] if kind else vars(module)

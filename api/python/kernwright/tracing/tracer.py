@@ -1,5 +1,6 @@
 """From a PyTorch function and its examples to a kernel."""
 
+import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, cast
 
@@ -9,11 +10,13 @@ from torch.utils import _pytree as pytree
 
 from .._kernels import parse
 from .._native import Executable, InputError, Kernel
+from .._patching import patched
 from .capture import Capture, capture
 from .contracts import state_contracts
 from .dimensions import Dimensions, Fixed
-from .flat_call import FlatCall
+from .flat_call import Arguments, FlatCall
 from .guards import Box
+from .modes import Modes, describe_change, modes_read
 from .module_state import Getter, ModuleState
 from .sizes import Sizes
 from .translator import Translator
@@ -26,9 +29,12 @@ class TracedKernel(Kernel):
     result: Any
     """What the function returns, with each tensor's position among the outputs in its place."""
 
-    def __init__(self, text: str, getters: dict[str, Getter], result: Any) -> None:
+    def __init__(
+        self, text: str, arguments: Arguments, getters: dict[str, Getter], modes: Modes, result: Any
+    ) -> None:
         super().__init__(parse(text))
         self._text, self._getters, self.result = text, getters, result
+        self.arguments, self._modes = arguments, modes
         count = len(self.outputs)
         flat = tuple(range(count)) if count > 1 else 0
         self._is_flat = result is None or (type(result), result) == (type(flat), flat)
@@ -43,19 +49,26 @@ class TracedKernel(Kernel):
 
     def as_function(self, executable: Executable) -> Executable:
         """What `compile` returns. Most kernels need no Python around their calls."""
-        if self._is_flat and not self._getters:
+        if self._is_flat and not self._getters and not self._modes:
             return executable
         result = None if self._is_flat else self.result
-        return cast(Executable, _Function(executable, list(self._getters.values()), result))
+        getters = list(self._getters.values())
+        return cast(Executable, _Function(executable, getters, self._modes, result))
 
 
 class _Function:
     """An executable that passes a module's state, and nests its outputs as the function did."""
 
-    def __init__(self, executable: Executable, getters: list[Getter], result: Any) -> None:
+    def __init__(
+        self, executable: Executable, getters: list[Getter], modes: Modes, result: Any
+    ) -> None:
         self._executable, self._getters, self._result = executable, getters, result
+        self._modes = modes
 
     def __call__(self, *inputs: Any, out: Any = None) -> Any:
+        for module, training in self._modes:
+            if module.training != training:
+                raise InputError(describe_change(module))
         self._executable._bound = tuple([get() for get in self._getters])
         outputs = self._executable(*inputs, out=out)
         if self._result is None:
@@ -87,7 +100,9 @@ def trace(
         function, examples, keywords, [by_value] if isinstance(by_value, str) else by_value
     )
     name = name or getattr(function, "__name__", type(function).__name__).strip("<>")
-    return _Tracer(call, name, dynamic).kernel(contracts or {})
+    # Its records have no text, and pytest would print them all under a failing test.
+    with patched(logging.getLogger("torch.__trace"), disabled=True):
+        return _Tracer(call, name, dynamic).kernel(contracts or {})
 
 
 class _Tracer:
@@ -99,7 +114,8 @@ class _Tracer:
         self._mode = FakeTensorMode(allow_non_fake_inputs=True, shape_env=shape_env)
 
     def kernel(self, contracts: Mapping[str, str]) -> TracedKernel:
-        captured = self._capture({})
+        with modes_read() as modes:
+            captured = self._capture({})
         self._modules.check_none_replaced(captured.state)
         result, names = self._call.result, self._call.result_names()
         constants = self._dimensions.settle()
@@ -130,7 +146,8 @@ class _Tracer:
         positions = iter(range(len(names)))
         result = pytree.tree_map(lambda x: None if x is None else next(positions), result)
         getters = {name: self._modules.getter(tensor) for name, tensor in state.items()}
-        return TracedKernel(translator.text(keep_unused=True), getters, result)
+        text = translator.text(keep_unused=True)
+        return TracedKernel(text, self._call.arguments, getters, modes, result)
 
     def _capture(self, fixed: Fixed) -> Capture:
         with self._modules.kept():

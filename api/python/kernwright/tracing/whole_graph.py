@@ -86,12 +86,21 @@ def _line(node: Node) -> str:
     return str(node.meta.get("users_line", ""))
 
 
+def _advice(node: Node) -> str:
+    if torch.Tag.nondeterministic_seeded not in getattr(node.target, "tags", ()):
+        return ""
+    return (
+        ". Pass random numbers as an input. For dropout, call eval() first, or use "
+        "torch.compile(backend='kernwright')"
+    )
+
+
 def name_faults(captured: Capture, sizes: Sizes) -> None:
     """Raises for the ops that cannot be translated, if there are any."""
     ops = [
         node for node in _needed(captured) if _is_op(node) and node.target is not operator.getitem
     ]
     faults = [(node, translation_fault(node, sizes)) for node in ops]
-    lines = [f"cannot trace {node.target}: {why}{_line(node)}" for node, why in faults if why]
+    lines = [f"cannot trace {n.target}: {why}{_advice(n)}{_line(n)}" for n, why in faults if why]
     if lines:
         raise TraceError("\n".join(dict.fromkeys(lines))) from None

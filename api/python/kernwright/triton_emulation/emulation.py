@@ -37,6 +37,7 @@ class Emulation:
         self.device = device
         self.mirrors = Mirrors(device, garbage)
         self.launches = 0
+        self.eager_ops: set[str] = set()
         self.has_skipped_kernels = False
         self.source_files: set[str] = set()
         self._patches = ExitStack()
@@ -58,7 +59,7 @@ class Emulation:
             enter(driving(self.device, self.mirrors, self._count_launch))
         enter(skipping_compilation(self._note_skip))
         enter(pretending_cuda(self.device))
-        enter(PretendingTensors(self.mirrors).active())
+        enter(PretendingTensors(self.mirrors, self.eager_ops).active())
 
     def stop(self) -> None:
         Emulation.current = None

@@ -32,6 +32,11 @@ _FILLED_LIKE = frozenset(
     [torch.zeros_like, torch.ones_like, torch.full_like, Tensor.clone]
     + [getattr(Tensor, f"new_{name}") for name in ("zeros", "ones", "full")]
 )
+# They compute nothing, or only round once.
+_COPIES = frozenset(
+    {"__get__", "__getitem__", "bfloat16", "cat", "contiguous", "copy", "detach", "double"}
+    | {"fill", "flatten", "float", "half", "requires_grad", "reshape", "stack", "to", "zero"}
+)
 
 
 def _is_gpu(device: object) -> bool:
@@ -86,9 +91,10 @@ class _IntoCustomOps(TorchDispatchMode):
 class PretendingTensors(TorchFunctionMode):
     """PyTorch's own code runs outside of this mode, and so sees where a tensor really is."""
 
-    def __init__(self, mirrors: Mirrors) -> None:
+    def __init__(self, mirrors: Mirrors, eager_ops: set[str]) -> None:
+        """`eager_ops` gets the names of the ops that compute floats."""
         super().__init__()
-        self._mirrors = mirrors
+        self._mirrors, self._eager_ops = mirrors, eager_ops
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -130,7 +136,17 @@ class PretendingTensors(TorchFunctionMode):
                 return self._moved(made, to_gpu=True)
         elif func in UNINITIALISED or func in _FACTORIES or func in _FILLED_LIKE:
             self._note_allocation(func, made, has_device=device is not None or "out" in kwargs)
+        else:
+            self._note_op(getattr(func, "__name__", ""), made)
         return made
+
+    def _note_op(self, name: str, made: Any) -> None:
+        first = made[0] if isinstance(made, tuple) and made else made
+        if not _is_real(first) or not first.is_floating_point():
+            return
+        stem = name if name.startswith("__") else name.removesuffix("_")
+        if stem not in _COPIES and (stem != name or not first._is_view()):
+            self._eager_ops.add(name.strip("_"))
 
     def _note_allocation(self, func: object, made: Tensor, *, has_device: bool) -> None:
         if not _is_real(made):
