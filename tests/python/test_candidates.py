@@ -230,6 +230,18 @@ def test_sizes_are_swept_and_a_failure_is_shrunk() -> None:
     assert "with n=129, the smallest" in str(result)
 
 
+def test_a_capped_grid_is_found_by_default() -> None:
+    sized = spec("x: f32[n]", "y = 2 * x", "return y", head="size n = 100")
+
+    def capped(x: Any) -> Any:
+        return double_into(x, torch.empty_like(x), min(x.numel(), 40000))
+
+    result = verify(sized, capped, quick=False)
+    assert_finds(result, "unwritten")
+    assert "with n=40001, the smallest" in str(result)
+    assert "thorough=True goes further" in str(verify(sized, double))
+
+
 def tuned(kernel: Any, blocks: list[int], **options: Any) -> Any:
     return triton.autotune([triton.Config({"BLOCK": b}) for b in blocks], [], **options)(kernel)
 

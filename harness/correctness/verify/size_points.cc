@@ -1,6 +1,7 @@
 #include "harness/correctness/verify/size_points.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <string_view>
 
@@ -116,19 +117,43 @@ void add_awkward(const Program& program, std::span<const Size> ranges, Points& p
   }
 }
 
+double elements_of(const Graph& graph, const Node& node, std::span<const std::int64_t> point) {
+  double elements = 1;
+  for (const Extent& extent : node.extents())
+    elements *= static_cast<double>(evaluate(extent, graph.sizes, point));
+  return elements;
+}
+
+/// The last extents of the inputs of the highest rank. A vector that is not reduced is no row.
+IntList row_lengths(const Graph& graph, bool reduces, const IntList& point) {
+  std::size_t rank = reduces ? 1 : 2;
+  for (const Input& input : graph.inputs)
+    rank = std::max(rank, graph.nodes[input.node].type.shape.size());
+  IntList lengths;
+  for (const Input& input : graph.inputs) {
+    const Extents shape = graph.nodes[input.node].extents();
+    if (shape.size() == rank) lengths.push_back(evaluate(shape.back(), graph.sizes, point));
+  }
+  return lengths;
+}
+
 }  // namespace
 
 double elements_at(const Graph& graph, std::span<const std::int64_t> point) {
+  double most = stored_elements_at(graph, point);
+  for (const Node& node : graph.nodes) most = std::max(most, elements_of(graph, node, point));
+  return most;
+}
+
+double stored_elements_at(const Graph& graph, std::span<const std::int64_t> point) {
   const auto at = [&](const Extent& extent) {
     return static_cast<double>(evaluate(extent, graph.sizes, point));
   };
   double most = 1;
-  for (const Node& node : graph.nodes) {
-    double elements = 1;
-    for (const Extent& extent : node.extents()) elements *= at(extent);
-    most = std::max(most, elements);
-  }
+  for (const Output& output : graph.outputs)
+    most = std::max(most, elements_of(graph, graph.nodes[output.node], point));
   for (const Input& input : graph.inputs) {
+    most = std::max(most, elements_of(graph, graph.nodes[input.node], point));
     if (!input.sized_strides && input.sized_offset == 0) continue;
     const Extents shape = graph.nodes[input.node].extents();
     const auto [strides, offset] = layout_of(graph, input);
@@ -163,6 +188,31 @@ std::vector<IntList> size_points(const Graph& graph, const Program& program,
   sorted.reserve(costed.size());
   for (auto& entry : costed) sorted.push_back(std::move(entry.second));
   return sorted;
+}
+
+std::vector<IntList> many_row_points(const Graph& graph, bool reduces, const IntList& base,
+                                     std::span<const Size> ranges, double elements) {
+  // Each row may take a block, however short it is. This many are past 16 bits.
+  constexpr std::int64_t kMostRows = (1 << 16) + 1;
+  const IntList lengths = row_lengths(graph, reduces, base);
+  std::vector<IntList> points;
+  for (std::size_t i = 0; i < base.size(); ++i) {
+    IntList point = base;
+    const auto fits = [&](std::int64_t step) {
+      point[i] = step * ranges[i].multiple;
+      return elements_at(graph, point) < elements;
+    };
+    const std::int64_t last = nearest_admitted(
+        ranges[i], lengths.empty() ? static_cast<std::int64_t>(elements) : kMostRows);
+    const std::int64_t first = base[i] / ranges[i].multiple;
+    const auto steps = std::views::iota(first, std::max(first, last / ranges[i].multiple + 1));
+    const auto fitting =
+        static_cast<std::int64_t>(std::ranges::partition_point(steps, fits) - steps.begin());
+    point[i] = (first + fitting - 1) * ranges[i].multiple;
+    if (point[i] > base[i] && row_lengths(graph, reduces, point) == lengths)
+      points.push_back(std::move(point));
+  }
+  return points;
 }
 
 IntList within(const Graph& graph, IntList point, std::span<const Size> ranges, double elements) {

@@ -13,8 +13,11 @@
 #include <utility>
 
 #include "harness/correctness/verify/size_points.h"
+#include "harness/correctness/verify/source_coverage.h"
+#include "harness/oracle/inputs/rows.h"
 #include "harness/results/report.h"
 #include "ir/sizes.h"
+#include "ops/expand.h"
 #include "runtime/launch/loaded_program.h"
 
 namespace kw {
@@ -55,16 +58,28 @@ class Sweep {
     IntList main = values_of(graph_.sizes);
     if (device.info().kind == DeviceKind::emulator)
       main = within(graph_, main, ranges_, budget.each / 4);
+    std::vector<IntList> large;
     if (context_.program.callable) {
       // A JIT such as Triton's compiles for each size, in a time that grows with a row's length.
       const double affordable = (full_.thorough ? 16 : 1) * (1 << 15);
       budget.each = std::min(budget.each, std::max(affordable, elements_at(graph_, main)));
+      // More rows cost it nothing, and show a grid that is capped or an index of 16 bits.
+      if (!full_.quick) {
+        const bool reduces = !find_rows(expand_composites(context_.graph)).empty();
+        large = many_row_points(graph_, reduces, main, ranges_, 1 << 20);
+      }
+      std::erase_if(large,
+                    [&](const IntList& at) { return elements_at(graph_, at) <= budget.each; });
+      for (const IntList& point : large) {
+        std::erase(points_, point);
+        points_.push_back(point);
+      }
     }
 
     for (const IntList& point : points_) {
       const double elements = elements_at(graph_, point);
       if (point == main) continue;
-      if (elements > std::min(budget.each, budget.all)) {
+      if (elements > std::min(budget.each, budget.all) && std::ranges::count(large, point) == 0) {
         too_large_.push_back(point);
         continue;
       }
@@ -79,7 +94,9 @@ class Sweep {
     }
     StageResult result = verify_at(main, full_);
     if (result.status == Status::fail) return shrink(main, std::move(result), full_);
-    if (result.status != Status::skipped) report(main, result);
+    if (result.status == Status::skipped) return result;
+    report(main, result);
+    judge_narrow_address(coverage_, graph_, ranges_, result);
     return result;
   }
 
@@ -169,9 +186,12 @@ class Sweep {
       gaps_.resize(kMostNamed + 1);
     }
     if (!too_large_.empty()) {
-      gaps_.push_back(fmt::format("{} sizes that are too large to run, from {} to {}",
+      gaps_.push_back(fmt::format("{} sizes that are too large to run, from {} to {}{}",
                                   too_large_.size(), text_of(too_large_.front()),
-                                  text_of(too_large_.back())));
+                                  text_of(too_large_.back()),
+                                  full_.thorough              ? ""
+                                  : context_.program.callable ? "; thorough=True goes further"
+                                                              : "; --thorough goes further"));
     }
     for (const std::string& gap : gaps_) {
       result.notes.push_back("not checked: " + gap);

@@ -3,24 +3,56 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
+#include "harness/correctness/verify/size_points.h"
 #include "harness/oracle/reference/reference.h"
+#include "ir/sizes.h"
 
 namespace kw {
+namespace {
 
-void state_source_coverage(const SourceCoverage& coverage, std::vector<std::string>& left_out,
-                           StageResult& result) {
+/// Whether the range ends where one does that was left open, in the language or in a trace.
+bool has_default_end(const Size& range) {
+  return std::ranges::any_of(std::array{31, 48}, [&](int bits) {
+    return range.highest == ((std::int64_t{1} << bits) - 1) / range.multiple * range.multiple;
+  });
+}
+
+}  // namespace
+
+void state_source_coverage(const SourceCoverage& coverage, std::vector<std::string>& left_out) {
   for (const std::string& lines : coverage.lines_not_reached()) {
     left_out.push_back("lines that no thread reached: " + lines);
   }
   for (const std::string& lines : coverage.loops_not_repeated()) {
     left_out.push_back("loops that never took a second trip: " + lines);
   }
-  if (coverage.narrow_address.empty()) return;
-  result.notes.push_back(fmt::format(
-      "warning: narrow_address: at {}, an index times a stride is computed in 32 bits, which "
-      "overflows on a large tensor",
-      coverage.narrow_address));
+}
+
+void judge_narrow_address(const SourceCoverage& coverage, const Graph& graph,
+                          std::span<const Size> ranges, StageResult& result) {
+  constexpr double kMostElements = 0x1p31;
+  IntList highest;
+  IntList declared;
+  for (const Size& range : ranges) {
+    highest.push_back(range.highest);
+    declared.push_back(has_default_end(range) ? range.value : range.highest);
+  }
+  if (coverage.narrow_address.empty() || stored_elements_at(graph, highest) <= kMostElements)
+    return;
+  const bool is_promised = stored_elements_at(graph, declared) > kMostElements;
+  const std::string message = fmt::format(
+      "at {}, an index times a stride is computed in 32 bits, and with {} a tensor has more than "
+      "2^31 elements; compute it in 64 bits, or declare a smaller range",
+      coverage.narrow_address, format_sizes(graph.sizes, is_promised ? declared : highest));
+  if (!is_promised) {
+    result.notes.push_back("warning: narrow_address: " + message);
+    return;
+  }
+  // No run has shown it, and the product may address a smaller tensor, so it is not a failure.
+  result.status = Status::inconclusive;
+  result.findings.push_back({"narrow_address", message});
 }
 
 void hint_at_fast_math(const SourceCoverage& coverage, const Graph& graph, const Program& program,

@@ -12,10 +12,13 @@
 // What the emulator has seen of foreign source, put into words.
 namespace kw {
 
-/// For a kernel that passed: adds what did not run to `left_out`, and warns of what may fail at a
-/// larger size.
-void state_source_coverage(const SourceCoverage& coverage, std::vector<std::string>& left_out,
-                           StageResult& result);
+/// For a kernel that passed: adds what did not run to `left_out`.
+void state_source_coverage(const SourceCoverage& coverage, std::vector<std::string>& left_out);
+
+/// For a kernel that did not fail. An address in 32 bits makes it inconclusive if declared ranges
+/// reach the overflow, and is a warning if only default ones do.
+void judge_narrow_address(const SourceCoverage& coverage, const Graph& graph,
+                          std::span<const Size> ranges, StageResult& result);
 
 /// For wrong `outputs`: says so if approximate instructions ran and fast math accounts for them.
 void hint_at_fast_math(const SourceCoverage& coverage, const Graph& graph, const Program& program,

@@ -117,7 +117,7 @@ void state_coverage(const Attempt& attempt, const Verification& verification,
     settings.coverage->add(coverage);
     coverage = *settings.coverage;
   }
-  state_source_coverage(coverage, left_out, result);
+  state_source_coverage(coverage, left_out);
   for (const std::string& gap : left_out) result.notes.push_back("not checked: " + gap);
   std::vector<std::string> checked{"every output element is written, and within its bound",
                                    "inputs, guard zones and counters are as they must be"};

@@ -230,13 +230,22 @@ class Chooser {
         affordable_family(graph_, options_, std::move(name), use, std::move(rounds)));
   }
 
-  /// Shows an accumulator that is too narrow, and a variance that cancels. Which mean shows the
-  /// latter best depends on the depth of the sum and on the dtype.
+  /// Which mean best shows a cancellation depends on the depth of the sum and on the dtype.
+  std::vector<double> large_means() const {
+    if (sums_exponentials(graph_)) {
+      // A plain softmax may be exp(x - logsumexp), which is allowed for only at modest scores.
+      if (!has(OpCode::log, OpCode::log2, OpCode::logsumexp)) return {100};
+      return {1e6, 1e4};
+    }
+    if (!has(OpCode::sum, OpCode::mean, OpCode::var)) return {};
+    if (sums_squares()) return {3000, 1e5, 100, 1.5e4};
+    return {has(OpCode::mean) ? 100.0 : 2.0};
+  }
+
+  /// Shows an accumulator that is too narrow, and a variance or a log-softmax that cancels.
   void add_large_means() {
-    if (!has(OpCode::sum, OpCode::mean, OpCode::var) || sums_exponentials(graph_)) return;
     std::vector<Fill> rounds;
-    for (const double mean : sums_squares() ? std::vector{3000.0, 1e5, 100.0, 1.5e4}
-                                            : std::vector{has(OpCode::mean) ? 100.0 : 2.0}) {
+    for (const double mean : large_means()) {
       add_round(rounds, [&](Recipe& recipe, DType dtype) {
         if (!is_float(dtype)) return false;
         const double scale = dtype == DType::f64 && sums_squares() ? 0x1p15 : 1;
@@ -252,6 +261,11 @@ class Chooser {
              OpCode::sin, OpCode::cos))
       return;
     std::vector<Fill> rounds;
+    if (sums_exponentials(graph_)) {
+      for (const Rows& rows : rows_) add_lowest_rows(rows, rounds);
+    }
+    // However large the tensors are, those rounds run, and the next.
+    const std::int64_t least = std::ssize(rounds) + 1;
     for (const double scale : {0.4, 1e12}) {
       add_round(rounds, [&](Recipe& recipe, DType dtype) {
         if (!is_float(dtype)) return false;
@@ -269,7 +283,29 @@ class Chooser {
         return true;
       });
     }
-    add_affordable("large magnitudes", FamilyUse::to_probe, std::move(rounds));
+    families_.push_back(affordable_family(graph_, options_, "large magnitudes", FamilyUse::to_probe,
+                                          std::move(rounds), least));
+  }
+
+  /// Scores at the low end of their type, below any finite padding. One in each row is higher,
+  /// since the forms of a softmax differ on a tie so far out.
+  void add_lowest_rows(const Rows& rows, std::vector<Fill>& rounds) const {
+    const Carrier& carrier = rows.carriers[0];
+    if (!of_floats(rows) || !has(rows, OpCode::max, OpCode::logsumexp) ||
+        inputs_[carrier.input].domain.positive)
+      return;
+    const FloatFormat format = float_format(carrier.dtype);
+    // A type as wide as the arithmetic leaves room for a factor such as log2(e).
+    const bool is_wide = format.largest >= float_format(DType::bf16).largest;
+    const double lowest = -format.largest / (is_wide ? 4 : 1);
+    const double higher = lowest * (is_wide ? 0.5 : 1 - 2 * format.unit_roundoff);
+    Probes probes{rows, seam_positions(rows, options_.launches)};
+    probes.patterns = {{higher, Reach::point, lowest}};
+    rounds.emplace_back([probes, recipes = random_recipes(inputs_)](std::span<HostTensor> inputs,
+                                                                    std::uint64_t seed) {
+      fill_round(inputs, recipes, 0, seed);
+      plant(probes, 0, seed, inputs);
+    });
   }
 
   /// An epsilon that is missing, wrong or in the wrong place shows only beside values of its size.

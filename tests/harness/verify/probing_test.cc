@@ -115,6 +115,32 @@ TEST_P(Probing, SoftmaxesThatOverflowOrUnderflow) {
             "large magnitudes");
 }
 
+TEST_P(Probing, AFinitePaddingShowsInEveryType) {
+  const auto padded = [&](const std::string& dtype, const std::string& padding) {
+    const std::string score = dtype == "f16" ? "kw_f16::decode(X.bits, 0)" : "X";
+    return verify(fmt::format("x: {}[4, 300] finite", dtype), "softmax(cast(x, f32), axis=1)",
+                  fmt::format("float m = {0}; EACH m = fmaxf(m, {1}); float s = expf({0} - m);"
+                              "EACH s += expf({1} - m); EACH Y = expf({1} - m) / s;",
+                              padding, score));
+  };
+  EXPECT_TRUE(passes(padded("f16", "-1e9f")));
+  EXPECT_EQ(found_by(padded("f16", "-1e4f")), "large magnitudes");
+  EXPECT_EQ(found_by(padded("f16", "-65000.f")), "large magnitudes");
+  EXPECT_EQ(found_by(padded("f32", "-1e30f")), "large magnitudes");
+}
+
+TEST_P(Probing, ALogSoftmaxMustSubtractItsMaximumFirst) {
+  const auto ending = [&](const std::string& expression, const std::string& result) {
+    return verify("x: f32[4, 300] finite", expression,
+                  "float m = -inf, s = 0; EACH m = fmaxf(m, X); EACH s += expf(X - m); EACH Y = " +
+                      result + ";");
+  };
+  EXPECT_TRUE(passes(ending("log_softmax(x, axis=1)", "(X - m) - logf(s)")));
+  EXPECT_EQ(found_by(ending("log_softmax(x, axis=1)", "X - (m + logf(s))")), "large mean");
+  EXPECT_TRUE(passes(ending("logsumexp(x, axis=1, keepdims=true) - x", "(m + logf(s)) - X")));
+  EXPECT_TRUE(passes(ending("softmax(x, axis=1)", "expf(X - (m + logf(s)))")));
+}
+
 TEST_P(Probing, AnOnlineSoftmaxMustSurviveAMaskedPrefix) {
   const auto online = [&](const std::string& guard) {
     return verify_rows("softmax(x, axis=1)",

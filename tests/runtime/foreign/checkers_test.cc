@@ -72,17 +72,24 @@ TEST_F(Checkers, SayWhatDidNotRun) {
   EXPECT_THAT(verify(), Not(Ends(0, "k.cu")));
 }
 
-TEST_F(Checkers, WarnOfAnAddressIn32Bits) {
-  const auto verify_with = [&](const std::string& index) {
-    write_twice("__global__ void k(const float* x, float* y, int n) {\n auto i = " + index +
-                    " + threadIdx.x; y[i] = 2 * x[i]; }",
-                "launch k(x, y, i32(32)) grid=[1] block=[32]");
-    return verify();
+TEST_F(Checkers, AnAddressIn32BitsCountsWhereTheSizesReachItsOverflow) {
+  const auto verify_with = [&](const std::string& index, const std::string& range) {
+    write("k.cu", "__global__ void k(const float* x, float* y, int n) {\n auto i = " + index +
+                      " + threadIdx.x; y[i] = 2 * x[i]; }");
+    write("k.kw", "size m = 2 " + range +
+                      "\nkernel twice(x: f32[m, 32]) {\n y = 2 * x\n return y\n}\n"
+                      "implement twice from \"k.cu\" {\n"
+                      "launch k(x, y, i32(32)) grid=[m] block=[32]\n}\n");
+    return verify("--quick");
   };
-  const auto warns = Ends(0, "warning: narrow_address: at k.cu:2");
-  EXPECT_THAT(verify_with("blockIdx.x * n"), warns);
-  EXPECT_THAT(verify_with("(size_t)blockIdx.x * n"), AllOf(Ends(0, "PASS"), Not(warns)));
-  EXPECT_THAT(verify_with("blockIdx.x * blockDim.x"), AllOf(Ends(0, "PASS"), Not(warns)));
+  const std::string narrow = "blockIdx.x * n";
+  const std::string wide_range = "range=[1, 100000000]";
+  const auto is_silent = AllOf(Ends(0, "PASS"), Not(Ends(0, "narrow_address")));
+  EXPECT_THAT(verify_with(narrow, ""), Ends(0, "warning: narrow_address: at k.cu:2"));
+  EXPECT_THAT(verify_with(narrow, wide_range), Ends(3, "narrow_address: at k.cu:2"));
+  EXPECT_THAT(verify_with(narrow, "range=[1, 100]"), is_silent);
+  EXPECT_THAT(verify_with("(size_t)blockIdx.x * n", wide_range), is_silent);
+  EXPECT_THAT(verify_with("blockIdx.x * blockDim.x", ""), is_silent);
 }
 
 TEST_F(Checkers, AnApproximateInstructionGetsAHint) {
