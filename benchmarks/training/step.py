@@ -115,6 +115,8 @@ def measure(block: Block, backend: str) -> Measurement:
     torch.cuda.synchronize()
     compile_s = time.perf_counter() - start
 
+    # Before the profiler, which leaves each launch slower.
+    whole_us = step_us(step, gradient)
     other_us, kernels = gpu_times(step, gradient)
     ratio = error_ratio(ours, eager, exact)
-    return Measurement(compile_s, step_us(step, gradient), other_us, ratio, kernels)
+    return Measurement(compile_s, whole_us, other_us, ratio, kernels)

@@ -301,6 +301,18 @@ def test_an_upcast_is_repeated_and_not_stored(options):
     assert [[y.shape for y in k.outputs] for k in explanation.kernels] == [[(4,), (4,)], [(4, 64)]]
 
 
+def test_equal_values_are_stored_once_unless_they_are_returned(options):
+    def f(x, w):
+        return x.exp() @ w + (x.exp() @ w.t()) / (x * 0.0) / (x * -0.0), x.sin(), x.sin()
+
+    x, w = torch.randn(4, 4), torch.randn(4, 4)
+    ours = compiled(f, options)(x, w)
+    assert_close(ours, f(x, w))
+    assert ours[1].data_ptr() != ours[2].data_ptr()
+    kernels = explain(f, x, w, options=options).kernels
+    assert sum("exp" in y.name for kernel in kernels for y in kernel.outputs) == 1
+
+
 def test_random_ops_keep_their_order(options):
     def f(x):
         a = torch.rand_like(x.exp())

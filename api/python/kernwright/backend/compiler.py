@@ -33,6 +33,7 @@ from .runner import RunnerWriter, size_sources
 from .saved import Saved, drop_aliases
 from .seeds import merge_seeds
 from .support import why_fallback
+from .twins import merge_twins
 from .widening import widen_products
 
 
@@ -60,12 +61,14 @@ class Compiler:
         self, joint: GraphModule, inputs: Any, *, num_fwd_outputs: int, **more: Any
     ) -> tuple[GraphModule, GraphModule]:
         drop_aliases(joint.graph)
+        merge_twins(joint.graph)
         # It gives nodes other ops, so what is known of them must not be kept.
         save_taps(lambda node: why_fallback(node, self._options) is None, joint.graph)
         pad_products(self._options, joint.graph)
-        forward, backward = min_cut_rematerialization_partition(
-            joint, inputs, num_fwd_outputs=num_fwd_outputs, **more
-        )
+        with torch._functorch.config.patch(cse=False):
+            forward, backward = min_cut_rematerialization_partition(
+                joint, inputs, num_fwd_outputs=num_fwd_outputs, **more
+            )
         saved = Saved(forward.graph, backward.graph, num_fwd_outputs)
         use_channels_last(self._is_fusible, saved)
         pack_masks(self._is_fusible, saved)
@@ -74,6 +77,7 @@ class Compiler:
         return forward, backward
 
     def _compile_inference(self, module: GraphModule, examples: Any) -> Callable[..., Any]:
+        merge_twins(module.graph)
         pad_products(self._options, module.graph)
         use_channels_last(self._is_fusible, module.graph)
         return self._compile(module, examples)
