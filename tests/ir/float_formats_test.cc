@@ -70,10 +70,13 @@ TEST_P(FloatFormats, EveryIntervalRoundsToNearestEven) {
 TEST_P(FloatFormats, ExtremesOverflowUnderflowOrStayNan) {
   const Specification& format = GetParam();
   EXPECT_EQ(format.encode(1e300), format.overflow_code());
-  EXPECT_EQ(format.encode(-INFINITY), format.overflow_code() | format.sign_bit());
+  EXPECT_EQ(format.encode(-INFINITY),
+            (format.largest_code + (format.has_infinity ? 1 : 0)) | format.sign_bit());
   EXPECT_EQ(format.encode(5e-324), 0U);
   EXPECT_TRUE(std::isnan(format.decode(format.encode(NAN))));
 }
+
+TEST(Fp8, ACastOfInfinitySaturates) { EXPECT_EQ(to_f8e5m2(-INFINITY), 0xfb); }
 
 TEST_P(FloatFormats, ConstantsMatchTheSpecification) {
   const Specification& format = GetParam();
