@@ -247,6 +247,7 @@ class Fuser {
 
 std::int64_t largest_window(const Graph& graph) {
   std::vector<std::int64_t> volumes;
+  volumes.reserve(graph.nodes.size());
   for (const Node& node : graph.nodes) {
     volumes.push_back(
         node.is(OpCode::windows) ? volumes[node.operands[0]] * node.extents().back().hint() : 1);

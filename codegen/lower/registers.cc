@@ -257,6 +257,7 @@ void Registers::sweep(const Pass& pass, Segment& segment) {
     }
     builder_.unrolled("u", columns.slots, [&](const Expr& u) {
       std::vector<Expr> outputs;
+      outputs.reserve(pass.stores.size());
       for (const Store& store : pass.stores) {
         outputs.push_back(declare_output(store, width));
       }

@@ -12,14 +12,6 @@ namespace {
 
 constexpr int kMostFocusedRuns = 8;
 
-std::vector<Finding> take_kind(std::vector<Finding>& findings, std::string_view kind) {
-  const auto taken = std::ranges::stable_partition(
-      findings, [&](const Finding& finding) { return finding.kind != kind; });
-  std::vector<Finding> result(taken.begin(), taken.end());
-  findings.erase(taken.begin(), taken.end());
-  return result;
-}
-
 void file_as(std::vector<Finding>& list, std::vector<Finding> findings, std::string_view remark) {
   for (Finding& finding : findings) list.emplace_back(std::move(finding)).message += remark;
 }
@@ -27,6 +19,13 @@ void file_as(std::vector<Finding>& list, std::vector<Finding> findings, std::str
 constexpr std::string_view kDropped = ";\nthe value did not reach an output";
 
 }  // namespace
+
+std::vector<Finding> take_kind(std::vector<Finding>& findings, std::string_view kind) {
+  std::vector<Finding> taken;
+  for (Finding& finding : std::exchange(findings, {}))
+    (finding.kind == kind ? taken : findings).push_back(std::move(finding));
+  return taken;
+}
 
 std::array<std::uint8_t, 3> other_garbage(Undefined source) {
   return {source == Undefined::locals ? std::uint8_t{0xff} : kLocalGarbage, 0xfa, 0x00};

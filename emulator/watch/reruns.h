@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
+#include <vector>
 
 #include "emulator/check/checker.h"
 #include "emulator/execute/grid.h"
@@ -78,6 +80,9 @@ class Reruns {
   Evidence& evidence_;
   RunEnd first_;
 };
+
+/// Moves those of one kind out, and keeps the order of both.
+std::vector<Finding> take_kind(std::vector<Finding>& findings, std::string_view kind);
 
 /// The warning for Evidence::incomplete. `subject` names the kernel.
 Finding partly_checked(std::string_view subject);

@@ -270,10 +270,9 @@ class Watch final : public RunChecker {
     }
     // A race is mostly the cause of whatever else there is.
     std::vector<Finding>& failures = evidence.log.of(Severity::failure);
-    const auto others = std::ranges::stable_partition(
-        failures, [](const Finding& finding) { return finding.kind == kRace; });
-    failures.insert(others.begin(), report.failures.begin(), report.failures.end());
-    report.failures = std::move(failures);
+    const std::vector<Finding> races = take_kind(failures, kRace);
+    report.failures.insert(report.failures.begin(), races.begin(), races.end());
+    report.failures.insert(report.failures.end(), failures.begin(), failures.end());
     report.warnings = std::move(evidence.log.of(Severity::warning));
     if (evidence.incomplete) report.warnings.push_back(partly_checked("the kernel"));
     return {outcome, std::move(report)};

@@ -125,9 +125,11 @@ Signature CallArguments::signature() const {
 
 bool CallArguments::has_signature(const Signature& signature) const {
   auto next = signature.begin();
-  return visit_signature(
-             [&](std::uint64_t word) { return next != signature.end() && *next++ == word; }) &&
-         next == signature.end();
+  const auto matches = [&](std::uint64_t word) {
+    if (next == signature.end()) return false;
+    return *next++ == word;
+  };
+  return visit_signature(matches) && next == signature.end();
 }
 
 }  // namespace kw::python
