@@ -15,6 +15,7 @@ from .nodes import (
     RESHAPES,
     aten,
     bytes_of,
+    chain_to,
     emit,
     is_tensor,
     is_view,
@@ -46,14 +47,6 @@ def _adds_like_tensors(add: Node) -> bool:
     )
 
 
-def _reshapes_to(node: Node) -> list[Node]:
-    """A value that is no reshape, and those that lead from it to `node`."""
-    chain = [node]
-    while chain[0].target in RESHAPES:
-        chain.insert(0, chain[0].all_input_nodes[0])
-    return chain
-
-
 class _Accumulator:
     def __init__(self, is_fusible: Callable[[Node], bool], graph: Graph) -> None:
         self._is_fusible = is_fusible
@@ -67,7 +60,7 @@ class _Accumulator:
         # The later product takes the earlier, which then need not wait.
         first, second = sorted(add.all_input_nodes, key=self._place.__getitem__)
         for addend, term in ((first, second), (second, first)):
-            total, chain = _reshapes_to(addend)[0], _reshapes_to(term)
+            total, chain = chain_to(addend, RESHAPES)[0], chain_to(term, RESHAPES)
             if self._can_move(chain, total) and self._can_overwrite(total, chain[0], add):
                 return self._accumulate(total, chain, add)
         return None

@@ -23,7 +23,7 @@ from .accumulation import accumulate_in_products
 from .kernels import build_kernels
 from .layouts import use_channels_last
 from .masks import pack_masks
-from .nodes import is_view
+from .nodes import chain_to, is_view
 from .options import Options
 from .padding import pad_products
 from .pooling import save_taps
@@ -43,7 +43,7 @@ class Compiler:
     def __init__(self, options: Options) -> None:
         self.explanation = Explanation()
         self._options = options
-        self._why_fallback = functools.cache(lambda node: why_fallback(node, options))
+        self._judge = functools.cache(lambda node: why_fallback(node, options))
 
     def __call__(self, module: GraphModule, examples: Sequence[Any]) -> Callable[..., Any]:
         return aot_autograd(
@@ -53,6 +53,10 @@ class Compiler:
             decompositions=decompositions(),
             keep_inference_input_mutations=True,
         )(module, examples)
+
+    def _why_fallback(self, node: Node) -> str | None:
+        """A tuple is judged once, for all its parts."""
+        return self._judge(chain_to(node, [operator.getitem])[0])
 
     def _is_fusible(self, node: Node) -> bool:
         return node.op == "call_function" and self._why_fallback(node) is None

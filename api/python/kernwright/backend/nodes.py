@@ -99,6 +99,14 @@ def base_of(node: Node, fusible: Collection[Node]) -> Node:
     return node
 
 
+def chain_to(node: Node, views: Collection[object]) -> list[Node]:
+    """A value that is none of these views, and those that lead from it to `node`."""
+    chain = [node]
+    while chain[0].target in views:
+        chain.insert(0, chain[0].all_input_nodes[0])
+    return chain
+
+
 def operands_of(node: Node, fusible: Collection[Node]) -> list[Node]:
     return list(dict.fromkeys(base_of(operand, fusible) for operand in node.all_input_nodes))
 

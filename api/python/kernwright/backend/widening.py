@@ -8,7 +8,7 @@ from __future__ import annotations
 import torch
 from torch.fx import Graph, Node
 
-from .nodes import RESHAPES, aten, emit, is_view
+from .nodes import RESHAPES, aten, chain_to, emit, is_view
 from .strides import memory_order
 
 _REARRANGE = (aten.t.default, aten.permute.default, *RESHAPES)
@@ -16,9 +16,7 @@ _REARRANGE = (aten.t.default, aten.permute.default, *RESHAPES)
 
 def widen_products(graph: Graph) -> None:
     for cast in graph.find_nodes(op="call_function", target=aten._to_copy.default):
-        chain = [cast.all_input_nodes[0]]
-        while chain[0].target in _REARRANGE:
-            chain.insert(0, chain[0].all_input_nodes[0])
+        chain = chain_to(cast.all_input_nodes[0], _REARRANGE)
         if not _is_only_upcast(chain, cast):
             continue
         with graph.inserting_before(chain[0]):
